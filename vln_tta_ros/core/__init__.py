@@ -1,0 +1,1 @@
+"""Plain data, geometry, protocols and errors. Imports nothing else of the project."""

@@ -1,0 +1,53 @@
+"""An instruction, and the record of following it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from vln_tta_ros.core.decision import Outcome, Waypoint
+from vln_tta_ros.core.observation import Observation
+
+
+@dataclass(frozen=True)
+class Instruction:
+    text: str
+    token_ids: tuple[int, ...] = ()
+    """A benchmark's stored BERT ids, which a WordPiece policy prefers to the text."""
+
+
+class Ending(IntEnum):
+    """The numbers are those of Episode.msg, and are stored in bags."""
+
+    STOPPED = 0
+    STEP_LIMIT = 1
+    CANCELLED = 2
+    FAULT = 3
+    UNCHECKED = 4
+
+    @property
+    def complete(self) -> bool:
+        """Whether the policy was left to finish. Only such episodes train."""
+        return self in (Ending.STOPPED, Ending.STEP_LIMIT)
+
+
+@dataclass(frozen=True)
+class Step:
+    observation: Observation
+    proposed: Waypoint
+    executed: str
+    """The action that the body attempted; empty if it attempted none."""
+    outcome: Outcome
+    reached: str
+    """Where the body then was; empty if it did not answer."""
+    decided_ns: int = 0
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: str
+    instruction: Instruction
+    steps: tuple[Step, ...]
+    ending: Ending
+    message: str = ""
+    encoder: str = ""
+    policy_checksum: str = ""
+    started_ns: int = 0

@@ -1,0 +1,31 @@
+"""Errors whose message is meant for the user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class VlnTtaError(Exception):
+    """Shown as one message, without a traceback."""
+
+
+class InputError(VlnTtaError):
+    """A file, flag or message is wrong. The text names the place and the remedy."""
+
+
+class RunError(VlnTtaError):
+    """A run cannot go on, for a reason other than its input."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """An error for a misspelt name, with the nearest known one."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    remedy = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+    return InputError(f"Unknown {kind} '{name}'. {remedy}")
+
+
+def describe_error(error: Exception) -> str:
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}. Check the path and the disk."
+    return str(error)

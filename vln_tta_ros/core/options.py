@@ -1,0 +1,85 @@
+"""Dataclasses of named, described values: one definition for flags, files and ROS parameters."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from vln_tta_ros.core.errors import InputError, unknown_name
+
+T = TypeVar("T")
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def option(
+    default: T,
+    description: str,
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    choices: Sequence[str] = (),
+) -> T:
+    """A dataclass field whose type is that of its default: bool, int, float or str."""
+    limits = {"minimum": minimum, "maximum": maximum, "choices": tuple(choices)}
+    return dataclasses.field(default=default, metadata={"description": description, **limits})
+
+
+def describe(options: type[Any], prefix: str = "") -> dict[str, dataclasses.Field[Any]]:
+    return {prefix + field.name: field for field in dataclasses.fields(options)}
+
+
+def build(options: type[T], values: Mapping[str, object], prefix: str = "") -> T:
+    """Fill `options` from those of the values that are its own."""
+    own = describe(options, prefix).items()
+    return options(**{f.name: _convert(key, values[key], f) for key, f in own if key in values})
+
+
+def build_strictly(options: type[T], values: Mapping[str, object], prefix: str = "") -> T:
+    """As `build`, but every key under the prefix must be known."""
+    known = describe(options, prefix)
+    for key in values:
+        if key.startswith(prefix) and key not in known:
+            raise unknown_name("setting", key, known)
+    return build(options, values, prefix)
+
+
+def flatten(tree: Mapping[Any, object], prefix: str = "") -> dict[str, object]:
+    """Nested mappings as dotted keys, the way ROS names parameters."""
+    flat: dict[str, object] = {}
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            flat.update(flatten(value, f"{prefix}{key}."))
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def _convert(key: str, given: object, field: dataclasses.Field[Any]) -> object:
+    kind = type(field.default)
+    value = _parse(given, kind)
+    minimum, maximum, choices = (field.metadata.get(k) for k in ("minimum", "maximum", "choices"))
+    if value is None:
+        wanted = _KINDS[kind]
+    elif choices and value not in choices:
+        wanted = f"one of {', '.join(choices)}"
+    elif minimum is not None and value < minimum:
+        wanted = f"at least {minimum}"
+    elif maximum is not None and value > maximum:
+        wanted = f"at most {maximum}"
+    else:
+        return value
+    raise InputError(f"'{key}' is {given!r}, but must be {wanted}.")
+
+
+def _parse(given: object, kind: type) -> Any:
+    # Going through text accepts 1 for a float, and YAML's 1e-5, which arrives as a string.
+    if not isinstance(given, (bool, int, float, str)):
+        return None
+    text = str(given)
+    if kind is bool:
+        return {"true": True, "false": False}.get(text.lower())
+    try:
+        value = kind(text)
+    except ValueError:
+        return None
+    return None if kind is float and not math.isfinite(value) else value

@@ -1,0 +1,25 @@
+"""Finding a policy or a method by name, among ours and those of other packages."""
+
+import pkgutil
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from vln_tta_ros.core.errors import InputError, unknown_name
+
+
+def find_class(kind: str, name: str, built_in: Mapping[str, str], group: str) -> type[Any]:
+    """`built_in` maps names to 'module:Class'. A colcon install has no entry points of its own."""
+    targets = dict(built_in)
+    if name not in targets:
+        targets |= {point.name: point.value for point in entry_points(group=group)}
+    if name not in targets:
+        raise unknown_name(kind, name, targets)
+    try:
+        found: type[Any] = pkgutil.resolve_name(targets[name])
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"The {kind} '{name}' ({targets[name]}) cannot be loaded: {error}. "
+            "Install what it needs."
+        ) from error
+    return found
