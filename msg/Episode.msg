@@ -1,0 +1,16 @@
+# Closes an episode, on a topic and in the journal. A body that is still moving must halt.
+uint8 STOPPED=0                 # The policy chose to stop.
+uint8 STEP_LIMIT=1
+uint8 CANCELLED=2
+uint8 FAULT=3
+uint8 UNCHECKED=4               # There was no body, so it had one unchecked waypoint.
+
+string episode_id
+builtin_interfaces/Time started
+string instruction
+int32[] token_ids
+uint32 steps
+uint8 ending
+string message                  # Why it ended, for people.
+string encoder                  # The policy's view encoder.
+string policy_checksum

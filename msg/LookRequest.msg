@@ -1,0 +1,4 @@
+# Opens an episode. The body stays where it is, and answers with an Observation.
+std_msgs/Header header
+string episode_id
+uint32 sequence

@@ -1,0 +1,20 @@
+# The body's one answer to a LookRequest or a Waypoint.
+uint8 ARRIVED=0                 # Also the answer to a look.
+uint8 BLOCKED=1                 # The body is at the place below, short of the waypoint.
+uint8 CANCELLED=2               # The body calls the episode off. No field after outcome is read.
+uint8 REJECTED=3                # The body, or its operator, refused to try.
+
+std_msgs/Header header          # The frame must not jump during an episode.
+string episode_id               # Of the request.
+uint32 sequence                 # Of the request.
+uint8 outcome
+
+string building
+string place
+geometry_msgs/Pose pose         # The camera's position; +x is the way that the robot faces.
+Candidate[] candidates
+
+# Fill one of these three. A panorama is equirectangular, and its centre looks along +x.
+ViewFeatures views
+sensor_msgs/Image panorama
+sensor_msgs/CompressedImage compressed_panorama

@@ -1,0 +1,1 @@
+"""What lies on disk: the journal of episodes and the versioned weights."""

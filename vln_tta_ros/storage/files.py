@@ -1,0 +1,98 @@
+"""Reading users' files with clear errors, and writing ours so that a crash leaves no half."""
+
+import gzip
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+
+from vln_tta_ros.core.errors import InputError
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 text, with or without a byte-order mark or gzip."""
+    try:
+        data = path.read_bytes()
+        return (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged gzip data ({error}). Copy it again.") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}). "
+            "Mend it, or copy it again."
+        ) from error
+
+
+def read_yaml_mapping(path: Path) -> dict[Any, Any]:
+    try:
+        tree = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise InputError(f"{path}: not YAML ({problem}). Mend it there.") from error
+    if not isinstance(tree, dict):
+        raise InputError(f"{path}: holds no settings. Write lines of 'name: value'.")
+    return tree
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(data)
+        sync(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    sync(path.parent)
+
+
+def write_json(path: Path, value: object, indent: int | None = 2) -> None:
+    write_atomically(path, (json.dumps(value, indent=indent) + "\n").encode())
+
+
+def sync(path: Path) -> None:
+    """Push a file, or a folder's list of names, to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def checksum(paths: Iterable[Path]) -> str:
+    """SHA-256 of the files' bytes, end to end."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+def check_format(path: Path, found: object, newest: int) -> None:
+    if not str(found).isdecimal():
+        raise InputError(f"{path}: has no format version, so vln_tta_ros did not write it.")
+    if int(str(found)) > newest:
+        raise InputError(
+            f"{path}: has format version {found}, and this release reads up to {newest}. "
+            "Upgrade vln_tta_ros."
+        )
+
+
+def safe_name(text: str) -> str:
+    """A file name that cannot lead out of its folder. `urllib.parse.unquote` reverses it."""
+    return quote(text, safe="").replace(".", "%2E")

@@ -1,0 +1,128 @@
+"""The journal: `journal/<encoder>/<number>_<episode id>/` in a state folder, one bag each."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from filelock import FileLock
+
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.storage import bag, files
+
+LABEL_FILE = "label.json"
+_ENTRY = re.compile(r"(\d+)_(.+)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    """Counts the episodes of one state folder, from 1, and is never used twice."""
+    episode_id: str
+    encoder: str
+    path: Path
+
+    @property
+    def labelled(self) -> bool:
+        return (self.path / LABEL_FILE).exists()
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.path.iterdir())
+
+    def read(self) -> Episode:
+        return bag.read_bag(self.path)
+
+
+class Journal:
+    """Several processes may share one. A bag appears whole, or not at all."""
+
+    def __init__(self, state: Path) -> None:
+        self._folder = state / "journal"
+        self._scratch = self._folder / ".scratch"
+        self._lock = FileLock(self._folder / ".lock")
+        self._entries: dict[tuple[str, str], Entry] = {}
+        self._sizes: dict[int, int] = {}
+
+    def prepare(self) -> None:
+        """Find out before an episode, not after it, whether the journal can be written."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._lock:
+            self._clear_scratch()
+
+    def append(self, episode: Episode) -> Entry:
+        steps = (
+            replace(s, observation=replace(s.observation, panorama=None)) for s in episode.steps
+        )
+        shelf = self._folder / files.safe_name(episode.encoder)
+        shelf.mkdir(parents=True, exist_ok=True)
+        # Numbering and renaming under one lock, so that no reader's cursor skips a late bag.
+        with self._lock:
+            number = self._take_number()
+            draft = self._clear_scratch() / f"{number:08d}_{files.safe_name(episode.id)}"
+            bag.write_bag(draft, replace(episode, steps=tuple(steps)))
+            for path in (*draft.iterdir(), draft):
+                files.sync(path)
+            path = draft.rename(shelf / draft.name)
+            files.sync(shelf)
+        return Entry(number, episode.id, episode.encoder, path)
+
+    def entries(self, encoder: str | None = None) -> list[Entry]:
+        """Oldest first."""
+        shelves = _names(self._folder) if encoder is None else [files.safe_name(encoder)]
+        keys = ((shelf, name) for shelf in shelves for name in _names(self._folder / shelf))
+        found = {key: self._entries.get(key) or self._entry(*key) for key in keys}
+        self._entries = {key: entry for key, entry in found.items() if entry}
+        return sorted(self._entries.values(), key=lambda entry: entry.number)
+
+    def delete(self, entry: Entry) -> None:
+        with self._lock:
+            if entry.path.exists():
+                entry.path.rename(self._clear_scratch() / entry.path.name)
+                self._clear_scratch()
+
+    def trim(self, cap: int, kept_ids: Callable[[], Collection[str]]) -> bool:
+        """Drop the oldest episodes past `cap` bytes, but no labelled or kept one, nor the newest.
+
+        Returns whether the journal then fits.
+        """
+        with self._lock:
+            entries = self.entries()
+            self._sizes = {e.number: self._sizes.get(e.number) or e.size() for e in entries}
+            excess = sum(self._sizes.values()) - cap
+            kept = kept_ids() if excess > 0 else ()
+            for entry in entries[:-1]:
+                if excess <= 0:
+                    break
+                if entry.episode_id not in kept and not entry.labelled:
+                    self.delete(entry)
+                    excess -= self._sizes[entry.number]
+        return excess <= 0
+
+    def _entry(self, shelf: str, name: str) -> Entry | None:
+        match = _ENTRY.fullmatch(name)
+        if match is None:
+            return None
+        return Entry(int(match[1]), unquote(match[2]), unquote(shelf), self._folder / shelf / name)
+
+    def _take_number(self) -> int:
+        # The counter outlives deleted episodes, and the bags outlive a lost counter.
+        counter = self._folder / ".counter"
+        text = counter.read_text().strip() if counter.exists() else ""
+        taken = [int(text) if text.isdecimal() else 0, *(e.number for e in self.entries()[-1:])]
+        files.write_atomically(counter, f"{max(taken) + 1}\n".encode())
+        return max(taken) + 1
+
+    def _clear_scratch(self) -> Path:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.mkdir(exist_ok=True)
+        return self._scratch
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    except (FileNotFoundError, NotADirectoryError):
+        return []

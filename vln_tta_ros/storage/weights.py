@@ -1,0 +1,162 @@
+"""What the adapter has learnt: `adaptation/<encoder>/` in a state folder.
+
+Each version of the weights is a file that never changes. `manifest.json`, renamed last, commits
+one of them together with the methods' states and the cursor into the journal.
+"""
+
+import hashlib
+import json
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.storage import files
+
+FORMAT_VERSION = 1
+_FOLDER, _MANIFEST = "adaptation", "manifest.json"
+_SPARE_VERSIONS = 3  # a navigator may be about to read one that is no longer the newest
+
+Arrays = Mapping[str, NDArray[np.generic]]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    weights: Weights
+    cursor: int = 0
+    """The number of the last journal entry that the adapter has dealt with."""
+    kept_episodes: Sequence[str] = ()
+    methods: Mapping[str, Any] = field(default_factory=dict)
+    """Each method's plain values, by its name."""
+    tensors_checksum: str = ""
+    """Names the file of the methods' tensors, such as an optimiser's."""
+
+
+class WeightStore:
+    """One adapter writes, and holds the lock. Navigators read without it."""
+
+    def __init__(self, state: Path, encoder: str) -> None:
+        self.folder = state / _FOLDER / files.safe_name(encoder)
+        self._lock = FileLock(self.folder / ".lock", thread_local=False)
+        self._remedy = f"Restore it, or remove {self.folder} to learn again from the journal."
+
+    def lock(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout as error:
+            raise RunError(
+                f"{self.folder}: another adapter is using it. Stop that one, or choose another "
+                "state_dir."
+            ) from error
+        for partial in self.folder.glob(".*.partial"):
+            partial.unlink()
+
+    def unlock(self) -> None:
+        self._lock.release()
+
+    def manifest(self) -> Manifest | None:
+        path = self.folder / _MANIFEST
+        return _read_manifest(path) if path.exists() else None
+
+    def newest_version(self) -> int:
+        return max(self._versions(), default=0)
+
+    def write_weights(self, arrays: Arrays, policy_checksum: str, after: int) -> Weights:
+        """A version above `after`, and above every version that was ever written here."""
+        version = max(self.newest_version(), after) + 1
+        data = _serialise(arrays, policy_checksum)
+        files.write_atomically(self._weights_file(version), data)
+        self._prune()
+        return Weights(version, hashlib.sha256(data).hexdigest(), policy_checksum)
+
+    def read_weights(self, weights: Weights) -> Arrays:
+        return self._read(self._weights_file(weights.version), weights.checksum)
+
+    def read_tensors(self, manifest: Manifest) -> Arrays:
+        checksum = manifest.tensors_checksum
+        return self._read(self._tensors_file(checksum), checksum) if checksum else {}
+
+    def commit(self, manifest: Manifest, tensors: Arrays) -> None:
+        data = _serialise(tensors, manifest.weights.policy_checksum)
+        checksum = hashlib.sha256(data).hexdigest()
+        files.write_atomically(self._tensors_file(checksum), data)
+        entries = asdict(manifest) | {"tensors_checksum": checksum}
+        files.write_json(
+            self.folder / _MANIFEST, {"format_version": FORMAT_VERSION, **entries}, None
+        )
+        self._prune()
+
+    def _prune(self) -> None:
+        manifest = self.manifest()
+        needed = {self._weights_file(version) for version in self._versions()[-_SPARE_VERSIONS:]}
+        if manifest:
+            needed.add(self._weights_file(manifest.weights.version))
+            needed.add(self._tensors_file(manifest.tensors_checksum))
+        for path in (*self.folder.glob("weights-*"), *self.folder.glob("methods-*")):
+            if path not in needed and path.suffix == ".safetensors":
+                path.unlink()
+
+    def _versions(self) -> list[int]:
+        numbers = (path.stem.removeprefix("weights-") for path in self.folder.glob("weights-*"))
+        return sorted(int(number) for number in numbers if number.isdecimal())
+
+    def _weights_file(self, version: int) -> Path:
+        return self.folder / f"weights-{version:08d}.safetensors"
+
+    def _tensors_file(self, checksum: str) -> Path:
+        return self.folder / f"methods-{files.safe_name(checksum[:16])}.safetensors"
+
+    def _read(self, path: Path, checksum: str) -> Arrays:
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"{path}: {error.strerror}. Navigator and adapter must share one state_dir. "
+                f"{self._remedy}"
+            ) from error
+        if hashlib.sha256(data).hexdigest() != checksum:
+            raise InputError(f"{path}: damaged, as its checksum differs. {self._remedy}")
+        [length] = struct.unpack_from("<Q", data)
+        metadata = json.loads(data[8 : 8 + length]).get("__metadata__", {})
+        files.check_format(path, metadata.get("format_version"), FORMAT_VERSION)
+        return safetensors.numpy.load(data)
+
+
+def kept_episodes(state: Path) -> set[str]:
+    """The episodes that some adapter of this state folder still replays."""
+    manifests = map(_read_manifest, (state / _FOLDER).glob(f"*/{_MANIFEST}"))
+    return {episode_id for manifest in manifests for episode_id in manifest.kept_episodes}
+
+
+def _serialise(arrays: Arrays, policy_checksum: str) -> bytes:
+    metadata = {"format_version": str(FORMAT_VERSION), "policy_checksum": policy_checksum}
+    return safetensors.numpy.save(dict(arrays), metadata)
+
+
+def _read_manifest(path: Path) -> Manifest:
+    stored = files.read_json(path)
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    files.check_format(path, version, FORMAT_VERSION)
+    try:
+        weights = stored["weights"]
+        return Manifest(
+            Weights(int(weights["version"]), weights["checksum"], weights["policy_checksum"]),
+            int(stored["cursor"]),
+            list(stored["kept_episodes"]),
+            dict(stored["methods"]),
+            str(stored["tensors_checksum"]),
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: damaged ({error!r}). Restore it, or remove {path.parent} to learn again "
+            "from the journal."
+        ) from error
