@@ -1,0 +1,6 @@
+"""The names of view encoders. Policy folders and bags store them, so they never change."""
+
+CAPTIONS = "blip-captions"
+COLOURS = "colour-histogram"
+VIT = "vit-b16"
+VIT_END_TO_END = "vit-b16-hamt-e2e"

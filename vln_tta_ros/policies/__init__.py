@@ -1,0 +1,1 @@
+"""The networks, their planners and checkpoint import."""

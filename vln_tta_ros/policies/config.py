@@ -1,0 +1,66 @@
+"""A policy folder's config.json and checksum. Reading them needs no torch."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.storage import files
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+VOCABULARY_FILE = "vocab.txt"
+WEIGHTS_FILE = "model.safetensors"
+DEMO_POLICY = Path(__file__).parent / "demo"
+
+
+@dataclass(frozen=True)
+class PolicyConfig:
+    architecture: str
+    tokenizer: str
+    view_encoder: str
+    max_tokens: int
+    max_steps: int
+    network: dict[str, Any] = field(default_factory=dict)
+    """The sizes that the architecture needs."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_tokens: int = options.option(60, "Tokens of an instruction that are read.", minimum=3)
+    max_steps: int = options.option(15, "Moves in an episode.", minimum=1)
+
+
+def policy_folder(name: str) -> Path:
+    """The folder that a `policy` setting names. Empty means the demo policy."""
+    return Path(name).expanduser() if name else DEMO_POLICY
+
+
+def policy_checksum(folder: Path) -> str:
+    """Stored weights name their base policy by this, so its definition must never change."""
+    return files.checksum(folder / name for name in (CONFIG_FILE, VOCABULARY_FILE, WEIGHTS_FILE))
+
+
+def read_config(folder: Path) -> PolicyConfig:
+    path = folder / CONFIG_FILE
+    if not path.is_file():
+        raise InputError(
+            f"{folder}: not a policy folder, as it has no {CONFIG_FILE}. "
+            "Make one with 'vln-tta import' or 'vln-tta train'."
+        )
+    stored = files.read_json(path)
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    files.check_format(path, version, FORMAT_VERSION)
+    try:
+        limits = options.build(Limits, {key: stored[key] for key in options.describe(Limits)})
+        names = (str(stored[key]) for key in ("architecture", "tokenizer", "view_encoder"))
+        return PolicyConfig(*names, **asdict(limits), network=dict(stored["network"]))
+    except KeyError as error:
+        raise InputError(f"{path}: lacks the entry {error}. Add it.") from error
+    except (InputError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def write_config(folder: Path, config: PolicyConfig) -> None:
+    files.write_json(folder / CONFIG_FILE, {"format_version": FORMAT_VERSION, **asdict(config)})

@@ -1,0 +1,84 @@
+"""A policy on disk: config.json, vocab.txt and model.safetensors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.plugins import find_class
+from vln_tta_ros.policies.config import (
+    CONFIG_FILE,
+    VOCABULARY_FILE,
+    WEIGHTS_FILE,
+    PolicyConfig,
+    read_config,
+    write_config,
+)
+from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
+from vln_tta_ros.storage import files
+
+_ARCHITECTURES = {
+    "compact": "vln_tta_ros.policies.compact:CompactPolicy",
+    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtPolicy",
+}
+
+
+def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
+    """A policy with random weights."""
+    found = find_class("architecture", config.architecture, _ARCHITECTURES, "vln_tta_ros.policies")
+    policy: Policy = found(config, tokenizer)
+    return policy
+
+
+def load_policy(folder: Path) -> Policy:
+    """The policy in a folder, on the CPU, with dropout off."""
+    config = read_config(folder)
+    tokenizer = read_tokenizer(config.tokenizer, folder / VOCABULARY_FILE)
+    try:
+        policy = build_policy(config, tokenizer)
+    except InputError as error:
+        raise InputError(f"{folder / CONFIG_FILE}: {error}") from error
+    path = folder / WEIGHTS_FILE
+    try:
+        tensors = safetensors.torch.load_file(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise InputError(f"{path}: cannot be read ({error}). Copy the policy again.") from error
+    check_tensors(path, tensors, policy.state_dict())
+    policy.load_state_dict(tensors)
+    return policy.eval()
+
+
+def save_policy(policy: Policy, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in policy.state_dict().items()}
+    files.write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(tensors))
+    lines = "".join(f"{token}\n" for token in policy.tokenizer.vocabulary)
+    files.write_atomically(folder / VOCABULARY_FILE, lines.encode())
+    write_config(folder, policy.config)
+
+
+def check_tensors(
+    source: object, found: Mapping[str, Tensor], wanted: Mapping[str, Tensor]
+) -> None:
+    """Refuse tensors that do not fit, naming them."""
+    shared = [name for name in wanted if name in found]
+    problems = {
+        "missing": [name for name in wanted if name not in found],
+        "unexpected": [name for name in found if name not in wanted],
+        "misshapen": [
+            f"{name} is {list(found[name].shape)}, not {list(wanted[name].shape)}"
+            for name in shared
+            if found[name].shape != wanted[name].shape
+        ],
+        "not finite": [name for name in shared if not torch.isfinite(found[name]).all()],
+    }
+    lines = [f"  {kind}: {name}" for kind, names in problems.items() for name in names]
+    if lines:
+        raise InputError(
+            f"{source}: the tensors do not fit the policy. Check that it is the right file.\n"
+            + "\n".join(lines)
+        )

@@ -1,0 +1,64 @@
+"""Planners own an episode's topology and turn scores into decisions. They have no weights."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from vln_tta_ros.core.decision import Decision, Outcome, Situation
+from vln_tta_ros.core.observation import STOP, Observation
+
+
+class Planner(ABC):
+    """Each step is `observe`, `decide` (left out in replay) and, unless it stops, `record`."""
+
+    @abstractmethod
+    def observe(self, observation: Observation) -> Situation: ...
+
+    @abstractmethod
+    def decide(self, logits: Sequence[float], proposal: Sequence[str] | None = None) -> Decision:
+        """Choose by the logits, unless a method proposes a route that is open from here."""
+
+    @abstractmethod
+    def record(self, action: str, outcome: Outcome) -> None: ...
+
+    @property
+    @abstractmethod
+    def exhausted(self) -> bool:
+        """Whether the episode has used up its steps."""
+
+
+class NeighbourPlanner(Planner):
+    """One hop at a time, revisits allowed. The actions are the candidates, then STOP."""
+
+    _situation: Situation
+
+    def __init__(self, max_steps: int) -> None:
+        self._max_steps = max_steps
+        self._trail: tuple[Observation, ...] = ()
+        self._closed: list[str] = []
+
+    def observe(self, observation: Observation) -> Situation:
+        places = [candidate.place for candidate in observation.candidates]
+        allowed = (*(place not in self._closed for place in places), True)
+        self._situation = Situation(observation, (*places, STOP), allowed, self._trail)
+        return self._situation
+
+    def decide(self, logits: Sequence[float], proposal: Sequence[str] | None = None) -> Decision:
+        actions, allowed = self._situation.actions, self._situation.allowed
+        choices = {action: index for index, action in enumerate(actions) if allowed[index]}
+        action = max(choices, key=lambda name: logits[choices[name]])
+        if proposal is not None and (proposed := next(iter(proposal), STOP)) in choices:
+            action = proposed
+        if action == STOP:
+            return Decision(STOP, stop=True)
+        return Decision(action, (self._situation.observation.candidates[choices[action]],))
+
+    def record(self, action: str, outcome: Outcome) -> None:
+        if outcome is Outcome.ARRIVED:
+            self._trail += (self._situation.observation,)
+        else:
+            self._closed.append(action)
+
+    @property
+    def exhausted(self) -> bool:
+        # A body that offers new places and reaches none must not keep the episode alive.
+        return max(len(self._trail), len(self._closed)) >= self._max_steps

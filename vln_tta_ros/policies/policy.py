@@ -1,0 +1,184 @@
+"""The policy contract. Every call takes a batch of episodes; a robot's batch is one."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from vln_tta_ros.core.decision import Outcome, Situation
+from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import PRECOMPUTED, Observation, ViewFeatures
+from vln_tta_ros.policies.config import PolicyConfig
+from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
+from vln_tta_ros.policies.tokenizer import Tokenizer
+
+State = dict[str, Tensor]
+"""What a branch remembers of its episodes. The first axis of every tensor is the batch."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    logits: Tensor
+    """Batch x actions, in the situations' order. Slots past a row's actions are ignored."""
+    history: Tensor
+    """Batch x width: a summary of the episode so far."""
+    observation: Tensor
+    """Batch x width: a summary of this place."""
+    features: Tensor
+    """Batch x actions x width: the head's input."""
+    pending: State
+    """What `advance` needs, should the body arrive."""
+
+
+class Policy(nn.Module, ABC):
+    """A network that scores actions. It keeps nothing of an episode outside its `State`."""
+
+    feature_width: int = 0
+    """The length of the view vectors that it reads; 0 if it reads captions."""
+
+    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.config = config
+        self.tokenizer = tokenizer
+
+    @abstractmethod
+    def begin(self, instructions: Sequence[Instruction]) -> State: ...
+
+    @abstractmethod
+    def score(self, state: State, situations: Sequence[Situation]) -> Scores: ...
+
+    @abstractmethod
+    def advance(
+        self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
+    ) -> State:
+        """The state after arriving. Each action is an index into its situation's actions."""
+
+    @abstractmethod
+    def attention_sites(self) -> list[str]:
+        """The names of the visual and cross-modal attention modules that run at each step."""
+
+    @abstractmethod
+    def parameter_groups(self) -> dict[str, list[str]]:
+        """Parameter names under text, trunk, top, head, personal and norms (which overlaps)."""
+
+    def adaptable_parameters(self) -> dict[str, nn.Parameter]:
+        """Those that the policy's own fine-tuning trained."""
+        return dict(self.named_parameters())
+
+    def planner(self) -> Planner:
+        return NeighbourPlanner(self.config.max_steps)
+
+    def rescore(self, episodes: Sequence[Episode]) -> list[list[Tensor]]:
+        """The masked logits of every recorded step, with gradients.
+
+        The recorded actions drive the history, whatever this policy would have chosen.
+        """
+        situations = [self._situations(episode) for episode in episodes]
+        logits: list[list[Tensor]] = [[] for _ in episodes]
+        live = [index for index, episode in enumerate(episodes) if episode.steps]
+        state = self.begin([episodes[index].instruction for index in live]) if live else {}
+
+        def score_next(state: State, indices: list[int]) -> tuple[Scores, list[Situation]]:
+            now = [situations[index][len(logits[index])] for index in indices]
+            scores = self.score(state, now)
+            for index, row, situation in zip(indices, mask(scores.logits, now), now, strict=True):
+                logits[index].append(row[: len(situation.actions)])
+            return scores, now
+
+        def retries(index: int) -> bool:
+            upcoming = episodes[index].steps[len(logits[index]) :]
+            return len(upcoming) > 1 and upcoming[0].outcome is not Outcome.ARRIVED
+
+        while live:
+            # A move that failed is scored on the side, as it left the state as it was.
+            while rows := [row for row, index in enumerate(live) if retries(index)]:
+                score_next(select(state, rows), [live[row] for row in rows])
+            scores, now = score_next(state, live)
+            rows = [
+                r for r, index in enumerate(live) if len(logits[index]) < len(situations[index])
+            ]
+            live, now = [live[row] for row in rows], [now[row] for row in rows]
+            if live:
+                taken = (episodes[index].steps[len(logits[index]) - 1].executed for index in live)
+                actions = [s.actions.index(action) for s, action in zip(now, taken, strict=True)]
+                state = self.advance(select(scores.pending, rows), now, actions)
+        return logits
+
+    def _situations(self, episode: Episode) -> list[Situation]:
+        planner, situations = self.planner(), []
+        for step in episode.steps:
+            situations.append(planner.observe(step.observation))
+            planner.record(step.proposed.decision.action, step.outcome)
+        return situations
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def view_features(self, observation: Observation) -> ViewFeatures:
+        """The observation's features, if they are of the kind that this policy reads."""
+        views, wanted = observation.views, self.config.view_encoder
+        if views is None:
+            raise InputError(f"The observation has no view features. Give those of '{wanted}'.")
+        width = 0 if views.vectors is None else views.vectors.shape[1]
+        named_other = wanted != views.encoder and PRECOMPUTED not in (wanted, views.encoder)
+        if named_other or width != self.feature_width:
+            raise InputError(
+                f"The view features are {_kind(width)} from '{views.encoder}', but the policy "
+                f"reads {_kind(self.feature_width)} from '{wanted}'. Give it those."
+            )
+        return views
+
+    def view_vectors(self, observation: Observation) -> NDArray[np.float32]:
+        vectors = self.view_features(observation).vectors
+        assert vectors is not None, "only for policies with a feature_width"
+        return vectors
+
+    def token_batch(self, instructions: Sequence[Instruction]) -> tuple[Tensor, Tensor]:
+        """Padded ids and their mask. As in HAMT, a long instruction loses its closing token."""
+        ids = [self.tokenizer.encode(each)[: self.config.max_tokens] for each in instructions]
+        return pad([np.array(row, np.int64) for row in ids], self.device)
+
+    def groups_by_prefix(
+        self, text: tuple[str, ...], top: tuple[str, ...], head: tuple[str, ...]
+    ) -> dict[str, list[str]]:
+        """Parameter groups in which all that has none of these prefixes is the trunk."""
+        names = [name for name, _ in self.named_parameters()]
+        norms = tuple(f"{n}." for n, part in self.named_modules() if isinstance(part, nn.LayerNorm))
+        prefixes = {"text": text, "top": top, "head": head, "norms": norms, "personal": ()}
+        groups = {key: [n for n in names if n.startswith(start)] for key, start in prefixes.items()}
+        return groups | {"trunk": [n for n in names if not n.startswith(text + top + head)]}
+
+
+def _kind(width: int) -> str:
+    return f"vectors of {width}" if width else "captions"
+
+
+def pad(rows: Sequence[NDArray[Any]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Stack arrays of different lengths. The mask is true where an entry is real."""
+    lengths = np.array([len(row) for row in rows])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.zeros((*real.shape, *rows[0].shape[1:]), rows[0].dtype)
+    padded[real] = np.concatenate(rows)
+    return torch.from_numpy(padded).to(device), torch.from_numpy(real).to(device)
+
+
+def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:
+    """Minus infinity for padding and for actions that are not allowed."""
+    allowed, _ = pad([np.array(situation.allowed) for situation in situations], logits.device)
+    return logits[:, : allowed.shape[1]].masked_fill(~allowed, -math.inf)
+
+
+def select(state: State, rows: Sequence[int]) -> State:
+    """The state of some of the batch's episodes. `rows` ascends."""
+    if all(len(tensor) == len(rows) for tensor in state.values()):
+        return state
+    index = torch.tensor(rows, device=next(iter(state.values())).device)
+    return {name: tensor.index_select(0, index) for name, tensor in state.items()}

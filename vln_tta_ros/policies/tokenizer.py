@@ -1,0 +1,78 @@
+"""From text to token ids."""
+
+import logging
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.storage import files
+
+SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]")
+_WORD = re.compile(r"\w+|[.,]")
+_log = logging.getLogger(__name__)
+
+
+class Tokenizer(ABC):
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        self.vocabulary = tuple(vocabulary)
+        self.ids = {token: index for index, token in enumerate(vocabulary)}
+
+    @abstractmethod
+    def encode(self, instruction: Instruction) -> list[int]:
+        """[CLS], the instruction's tokens and [SEP], however many they are."""
+
+
+class WordTokenizer(Tokenizer):
+    """Lower-case words, commas and full stops."""
+
+    def encode(self, instruction: Instruction) -> list[int]:
+        known = (self.ids.get(word, self.ids["[UNK]"]) for word in words(instruction.text))
+        return [self.ids["[CLS]"], *known, self.ids["[SEP]"]]
+
+
+class WordPieceTokenizer(Tokenizer):
+    """Uncased BERT."""
+
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        import tokenizers  # only imported policies need it
+
+        super().__init__(vocabulary)
+        pieces = tokenizers.Tokenizer(tokenizers.models.WordPiece(self.ids, unk_token="[UNK]"))
+        pieces.normalizer = tokenizers.normalizers.BertNormalizer(lowercase=True)
+        pieces.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+        # Version 1, which needs Python 3.11, encodes only after compiling.
+        self._pieces = pieces.compile() if hasattr(pieces, "compile") else pieces
+        self._warned = False
+
+    def encode(self, instruction: Instruction) -> list[int]:
+        stored = instruction.token_ids
+        if stored and min(stored) >= 0 and max(stored) < len(self.vocabulary):
+            return list(stored)
+        if stored and not self._warned:
+            self._warned = True
+            _log.warning("The stored token ids are of another vocabulary; using the text instead.")
+        ids = map(int, self._pieces.encode(instruction.text).ids)
+        return [self.ids["[CLS]"], *ids, self.ids["[SEP]"]]
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def frequent_words(texts: Iterable[str], minimum_count: int) -> list[str]:
+    counts = Counter(word for text in texts for word in words(text))
+    return sorted(word for word, count in counts.items() if count >= minimum_count)
+
+
+def read_tokenizer(kind: str, path: Path) -> Tokenizer:
+    kinds: dict[str, type[Tokenizer]] = {"words": WordTokenizer, "wordpiece": WordPieceTokenizer}
+    if kind not in kinds:
+        raise unknown_name("tokenizer", kind, kinds)
+    vocabulary = [line.strip() for line in files.read_text(path).rstrip().split("\n")]
+    if missing := [token for token in SPECIAL_TOKENS if token not in vocabulary]:
+        raise InputError(f"{path}: lacks {', '.join(missing)}. Give a file of one token a line.")
+    return kinds[kind](vocabulary)
