@@ -1,0 +1,22 @@
+# Makes the demo policy, vln_tta_ros/policies/demo. The keys are explained in train_r2r.yaml.
+#   ./run train --config config/train_demo.yaml --out DIR
+dataset: house
+held_out: 8
+instruction_word_count: 4
+seed: 0
+limits:
+  max_tokens: 60
+  max_steps: 15
+network:
+  width: 48
+  heads: 2
+  dropout: 0.1
+  word_dropout: 0.02
+imitation:
+  epochs: 8
+  batch_size: 32
+  learning_rate: 0.003
+  weight_decay: 0.05
+  student_share: 0.25
+  mirror: true
+  averaging: 0.99

@@ -1,0 +1,1 @@
+"""Training a policy from a world and a teacher."""

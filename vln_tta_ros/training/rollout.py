@@ -1,0 +1,58 @@
+"""Walking a batch of tasks through a world."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from vln_tta_ros.core.decision import Outcome, Situation
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.protocols import Task, World
+from vln_tta_ros.policies.policy import Policy, mask, select
+
+Chooser = Callable[[Tensor, Sequence[Task], Sequence[Situation]], list[int]]
+"""From the masked logits of the tasks still under way to an action index for each."""
+
+
+def roll_out(
+    policy: Policy, world: World, tasks: Sequence[Task], choose: Chooser
+) -> list[list[str]]:
+    """The places that each task passed."""
+    planners = [policy.planner() for _ in tasks]
+    observations = [world.start(task) for task in tasks]
+    paths = [[observation.place] for observation in observations]
+    state = policy.begin([task.instruction for task in tasks])
+    live = list(range(len(tasks)))
+    while live:
+        situations = [planners[index].observe(observations[index]) for index in live]
+        scores = policy.score(state, situations)
+        chosen = choose(mask(scores.logits, situations), [tasks[i] for i in live], situations)
+        rows = []
+        for row, index in enumerate(live):
+            action = situations[row].actions[chosen[row]]
+            if action != STOP:
+                observations[index] = world.move(observations[index], action)
+                paths[index].append(action)
+                planners[index].record(action, Outcome.ARRIVED)
+                if not planners[index].exhausted:
+                    rows.append(row)
+        live = [live[row] for row in rows]
+        if live:
+            state = policy.advance(
+                select(scores.pending, rows),
+                [situations[row] for row in rows],
+                [chosen[row] for row in rows],
+            )
+    return paths
+
+
+@torch.no_grad()
+def greedy_paths(
+    policy: Policy, world: World, tasks: Sequence[Task], batch_size: int = 128
+) -> list[list[str]]:
+    batches = (tasks[start : start + batch_size] for start in range(0, len(tasks), batch_size))
+    return [
+        path
+        for batch in batches
+        for path in roll_out(policy, world, batch, lambda logits, *_: logits.argmax(1).tolist())
+    ]
