@@ -1,0 +1,34 @@
+# Every setting of the navigator and the adapter, at its default. Copy it, and give it to
+#   ros2 launch vln_tta_ros sim.launch.xml config:=FILE
+#   ros2 run vln_tta_ros navigator --ros-args --params-file FILE
+#   vln-tta eval --config FILE
+/**:
+  ros__parameters:
+    # Both nodes. They must agree on policy, adapt and state_dir.
+    policy: ""                # a policy folder; empty means the demo policy
+    adapt: eam                # eam, none, or several methods joined by +
+    state_dir: ""             # journal and weights; empty means $ROS_HOME/vln_tta
+    device: auto              # auto, cpu or cuda
+    threads: 1                # CPU threads for torch
+    seed: 0                   # for the method's random choices
+
+    # The navigator.
+    robot_name: ""            # opens each episode id; empty means the namespace, or "robot"
+    autostart: true           # false leaves configure and activate to a lifecycle manager
+    look_timeout: 10.0        # seconds for a body to appear, and for its first observation
+    move_timeout: 300.0       # seconds for the body to answer a waypoint
+    journal_cap_mb: 2000.0    # past this, the oldest episodes that nothing needs are dropped
+    lockstep: false           # wait for the adapter after each episode, as benchmarks do
+    adapter_timeout: 120.0    # in lockstep, seconds for the adapter to appear
+    ring_headings: 0          # without a body, choose among this many headings; 0 is off
+    ring_distance: 2.0        # metres to that unchecked waypoint
+    base_frame: base_link     # its frame
+
+    # The adapter.
+    commit_every: 20          # episodes between commits; after a crash the rest are redone
+
+    eam:
+      learning_rate: 1.0e-5   # Adam's
+      entropy_threshold: 0.4  # the paper's a: confident below an entropy of a ln(actions)
+      buffer_size: 32         # the paper's M: episodes in the reservoir
+      batch_size: 8           # the paper's K: episodes in an update

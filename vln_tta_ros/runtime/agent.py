@@ -1,0 +1,147 @@
+"""What the navigator does: follow an instruction with a body, and write the episode down."""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.decision import Answer, Outcome, Request
+from vln_tta_ros.core.episode import Ending, Episode, Instruction, Step
+from vln_tta_ros.core.errors import InputError, VlnTtaError
+from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.core.observation import PRECOMPUTED, Observation
+from vln_tta_ros.core.protocols import Body, Cancelled
+from vln_tta_ros.perception.encoders import encode_panorama
+from vln_tta_ros.runtime.model import Model
+from vln_tta_ros.runtime.settings import NavigatorSettings
+from vln_tta_ros.runtime.walk import Walk
+from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.weights import kept_episodes
+
+_log = logging.getLogger(__name__)
+
+
+class Agent:
+    def __init__(
+        self, values: Mapping[str, object], clock: Callable[[], int] = time.time_ns
+    ) -> None:
+        self.settings = options.build(NavigatorSettings, values)
+        self.model = Model(self.settings, values)
+        self._clock = clock
+        self._warned: set[str] = set()
+        self._journal = Journal(self.model.state_folder)
+        self._journal.prepare()
+        try:
+            manifest = self.model.store.manifest()
+            if manifest and self.model.fits(manifest.weights):
+                self.adopt(manifest.weights)
+        except InputError as error:
+            _log.warning("Starting from the policy's own weights. %s", error)
+
+    def adopt(self, weights: Weights) -> None:
+        """Swap the auxiliary branch's weights. Call it only between episodes."""
+        if self.model.stack.uses_auxiliary:
+            self.model.adopt(weights)
+
+    def follow(self, instruction: Instruction, body: Body) -> Episode:
+        """However it ends, the episode is in the journal before the body hears of it."""
+        episode = Episode(
+            f"{self.settings.robot_name or 'robot'}-{uuid.uuid4().hex[:12]}",
+            instruction,
+            (),
+            Ending.FAULT,
+            encoder=self.model.encoder,
+            policy_checksum=self.model.weights.policy_checksum,
+            started_ns=self._clock(),
+        )
+        steps: list[Step] = []
+        try:
+            ending, message = self._walk(episode, body, steps)
+            message = f"{message} {self._truncation(instruction)}".strip()
+        except Cancelled as reason:
+            ending, message = Ending.CANCELLED, str(reason)
+        except VlnTtaError as error:
+            ending, message = Ending.FAULT, str(error)
+        except Exception as error:  # whatever went wrong, a moving body must hear of the end
+            _log.exception("Episode %s failed.", episode.id)
+            ending, message = Ending.FAULT, f"{type(error).__name__}: {error}"
+        episode = self._write(replace(episode, steps=tuple(steps), ending=ending, message=message))
+        body.end(episode)
+        self._trim_journal()
+        return episode
+
+    def _walk(self, episode: Episode, body: Body, steps: list[Step]) -> tuple[Ending, str]:
+        body.send(Request(episode.id, 0))
+        answer = _receive(body)
+        walk = Walk(self.model, episode.instruction)
+        while not walk.exhausted:
+            observation = self._perceive(answer.observation)
+            moment = walk.decide(observation, unchecked=not body.drives)
+            decision = moment.waypoint.decision
+            # The step stands as cancelled unless the body answers.
+            steps.append(
+                Step(observation, moment.waypoint, "", Outcome.CANCELLED, "", self._clock())
+            )
+            body.send(Request(episode.id, len(steps), moment.waypoint))
+            self.model.stack.after_step(moment)
+            if not body.drives:
+                return Ending.UNCHECKED, "There is no body, so the one waypoint is unchecked."
+            steps[-1] = replace(steps[-1], executed=decision.action)
+            answer = _receive(body)
+            steps[-1] = replace(steps[-1], outcome=answer.outcome, reached=answer.observation.place)
+            if answer.outcome is Outcome.REJECTED:
+                steps[-1] = replace(steps[-1], executed="")
+            if decision.stop:
+                return Ending.STOPPED, ""
+            walk.record(decision.action, answer.outcome)
+        return Ending.STEP_LIMIT, "The policy did not stop within its limit of steps."
+
+    def _perceive(self, observation: Observation) -> Observation:
+        observation.check()
+        views, wanted = observation.views, self.model.encoder
+        if views is None:
+            if observation.panorama is None:
+                raise InputError(
+                    f"The observation at '{observation.place}' has neither a panorama nor view "
+                    "features. Fill one of them."
+                )
+            views = encode_panorama(wanted, observation.panorama, observation.pose.heading)
+        views.check()
+        if PRECOMPUTED in (views.encoder, wanted):
+            self.warn_once("It cannot be checked that these are the features the policy expects.")
+        return replace(observation, views=views, panorama=None)
+
+    def _truncation(self, instruction: Instruction) -> str:
+        policy = self.model.branches.frozen
+        count, limit = len(policy.tokenizer.encode(instruction)), policy.config.max_tokens
+        return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
+
+    def _write(self, episode: Episode) -> Episode:
+        try:
+            self._journal.append(episode)
+        except OSError as error:
+            message = f"The episode cannot be written to the journal: {error}. Check the disk."
+            return replace(episode, ending=Ending.FAULT, message=message)
+        return episode
+
+    def _trim_journal(self) -> None:
+        cap, state = int(self.settings.journal_cap_mb * 1e6), self.model.state_folder
+        try:
+            if not self._journal.trim(cap, lambda: kept_episodes(state)):
+                self.warn_once("The episodes that must be kept exceed journal_cap_mb. Raise it.")
+        except (OSError, InputError) as error:
+            self.warn_once(f"The journal cannot be trimmed to its cap. {error}")
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            _log.warning(message)
+
+
+def _receive(body: Body) -> Answer:
+    answer = body.receive()
+    if answer.outcome is Outcome.CANCELLED:
+        raise Cancelled("The body cancelled the episode.")
+    return answer

@@ -1,0 +1,155 @@
+"""What the adapter does: work through the journal, and hand weights over."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from vln_tta_ros.adaptation.method import MethodState
+from vln_tta_ros.core import options
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
+from vln_tta_ros.runtime.model import Model, to_arrays, to_tensors
+from vln_tta_ros.runtime.settings import AdapterSettings
+from vln_tta_ros.storage.journal import Entry, Journal
+from vln_tta_ros.storage.weights import Manifest
+
+_log = logging.getLogger(__name__)
+
+
+class _EpisodesById(Mapping[str, Episode]):
+    """Reads a bag only when its episode is asked for."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self._entries = {entry.episode_id: entry for entry in entries}
+
+    def __getitem__(self, episode_id: str) -> Episode:
+        return self._entries[episode_id].read()
+
+    def __contains__(self, episode_id: object) -> bool:
+        return episode_id in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+class Learner:
+    """Holds its folder's lock until `close`. Not for several threads at once."""
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        self.settings = options.build(AdapterSettings, values)
+        self.model = Model(self.settings, values)
+        self._journal = Journal(self.model.state_folder)
+        self._cursor = self._uncommitted = self._committed_version = 0
+        self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
+        self._idle_episodes: list[str] = []
+        self._unpublished = self._mid_update = False
+        self.model.store.lock()
+        try:
+            self._resume()
+        except BaseException:
+            self.model.store.unlock()
+            raise
+
+    @property
+    def weights(self) -> Weights:
+        return self.model.weights
+
+    def catch_up(self, stopping: Callable[[], bool] = lambda: False) -> Iterator[Acknowledgement]:
+        """Learn from all new episodes. With a backlog, weights go out only at each commit."""
+        entries = self._journal.entries(self.model.encoder)
+        episodes, waiting = _EpisodesById(entries), [e for e in entries if e.number > self._cursor]
+        while waiting and not stopping():
+            count = max(self.settings.commit_every - self._uncommitted, 1)
+            batch, waiting = waiting[:count], waiting[count:]
+            verdicts = [self._learn(entry, episodes) for entry in batch if not stopping()]
+            self._publish()
+            if self._uncommitted >= self.settings.commit_every:
+                self._commit()
+            for entry, (verdict, message) in zip(batch, verdicts, strict=False):
+                yield Acknowledgement(entry.episode_id, verdict, message, self.weights)
+        self._publish()
+
+    def reset(self) -> list[Acknowledgement]:
+        """Back to the policy's own weights, as a new version. No earlier episode trains again."""
+        self.model.stack.reset()
+        self._idle, self._idle_episodes, self._unpublished = {}, [], True
+        waiting = [e for e in self._journal.entries(self.model.encoder) if e.number > self._cursor]
+        self._cursor = max((entry.number for entry in waiting), default=self._cursor)
+        self._commit()
+        skipped = Verdict.SKIPPED, "It came before a reset.", self.weights
+        return [Acknowledgement(entry.episode_id, *skipped) for entry in waiting]
+
+    def close(self) -> None:
+        try:
+            # Half an update is never committed: the next start redoes it from the journal.
+            changed = self._uncommitted or self.weights.version > self._committed_version
+            if changed and not self._mid_update:
+                self._commit()
+        finally:
+            self.model.store.unlock()
+
+    def _learn(self, entry: Entry, episodes: Mapping[str, Episode]) -> tuple[Verdict, str]:
+        self._mid_update = True
+        try:
+            episode = entry.read()
+            if not episode.ending.complete:
+                verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
+            elif self.model.stack.after_episode(episode, episodes):
+                verdict, self._unpublished = (Verdict.UPDATED, ""), True
+            else:
+                verdict = Verdict.SKIPPED, "The method made no update."
+        except InputError as error:
+            _log.warning("Episode %s is rejected. %s", entry.episode_id, error)
+            verdict = Verdict.REJECTED, str(error)
+        self._cursor, self._uncommitted = entry.number, self._uncommitted + 1
+        self._mid_update = False
+        return verdict
+
+    def _publish(self) -> None:
+        if self._unpublished:
+            model, after = self.model, max(self.weights.version, self._committed_version)
+            arrays = to_arrays(model.branches.adaptable)
+            model.weights = model.store.write_weights(arrays, self.weights.policy_checksum, after)
+            self._unpublished = False
+
+    def _commit(self) -> None:
+        self._publish()
+        methods = self.model.stack.methods
+        states = self._idle | {name: method.state() for name, method in methods.items()}
+        kept = [each for method in methods.values() for each in method.kept_episodes()]
+        manifest = Manifest(
+            self.weights,
+            self._cursor,
+            list(dict.fromkeys(kept + self._idle_episodes)),
+            {name: state.values for name, state in states.items() if state.values or state.tensors},
+        )
+        tensors = {
+            f"{n}/{key}": t for n, state in states.items() for key, t in state.tensors.items()
+        }
+        self.model.store.commit(manifest, to_arrays(tensors))
+        self._uncommitted, self._committed_version = 0, self.weights.version
+
+    def _resume(self) -> None:
+        model = self.model
+        manifest = model.store.manifest() or Manifest(self.weights)
+        if model.fits(manifest.weights):
+            model.adopt(manifest.weights)
+        else:
+            _log.warning("The policy has changed, so the auxiliary branch starts afresh.")
+            manifest = replace(manifest, tensors_checksum="")
+        tensors = to_tensors(model.store.read_tensors(manifest))
+        for name, values in manifest.methods.items():
+            start = f"{name}/"
+            own = {k.removeprefix(start): t for k, t in tensors.items() if k.startswith(start)}
+            if name in model.stack.methods:
+                model.stack.methods[name].restore(MethodState(values, own))
+            else:
+                self._idle[name] = MethodState(values, own)
+                self._idle_episodes = list(manifest.kept_episodes)
+        self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
+        # Navigators may hold a later version, from before a crash or of another policy.
+        self._unpublished = model.store.newest_version() > self.weights.version

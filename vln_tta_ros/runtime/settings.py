@@ -1,0 +1,98 @@
+"""The navigator's and the adapter's settings: ROS parameters, --config and --set alike."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.options import option
+from vln_tta_ros.storage import files
+
+DEVICES = ("auto", "cpu", "cuda")
+Fields = dict[str, dataclasses.Field[Any]]
+
+
+@dataclass(frozen=True)
+class SharedSettings:
+    policy: str = option("", "The policy folder. Empty means the demo policy.")
+    adapt: str = option("eam", "The adaptation method: eam, none, or several joined by +.")
+    state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
+    device: str = option("auto", "Where the networks run.", choices=DEVICES)
+    threads: int = option(1, "CPU threads for torch.", minimum=1)
+    seed: int = option(0, "Seeds the method's random choices.", minimum=0)
+
+
+@dataclass(frozen=True)
+class NavigatorSettings(SharedSettings):
+    robot_name: str = option("", "Opens each episode id. Empty means the namespace, or 'robot'.")
+    autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
+    lockstep: bool = option(False, "Wait for the adapter after each episode, as benchmarks do.")
+    adapter_timeout: float = option(120.0, "Seconds for the adapter to appear.", minimum=0)
+    look_timeout: float = option(10.0, "Seconds for the first observation to come.", minimum=0)
+    move_timeout: float = option(300.0, "Seconds for the body to answer a waypoint.", minimum=0)
+    ring_headings: int = option(
+        0, "Without a body, choose among this many headings. 0 is off.", minimum=0, maximum=72
+    )
+    ring_distance: float = option(2.0, "Metres to an unchecked waypoint.", minimum=0.1)
+    base_frame: str = option("base_link", "The frame of an unchecked waypoint.")
+    journal_cap_mb: float = option(2000.0, "Megabytes that the journal may fill.", minimum=0)
+
+
+@dataclass(frozen=True)
+class AdapterSettings(SharedSettings):
+    commit_every: int = option(20, "Episodes between commits of the adapter's state.", minimum=1)
+
+
+def state_folder(state_dir: str) -> Path:
+    default = Path(os.environ.get("ROS_HOME") or "~/.ros") / "vln_tta"
+    return Path(state_dir or default).expanduser()
+
+
+def method_fields(adapt: str) -> Fields:
+    from vln_tta_ros.adaptation.stack import method_classes  # imports torch
+
+    return {
+        key: field
+        for name, kind in method_classes(adapt).items()
+        for key, field in options.describe(kind.Settings, f"{name}.").items()
+    }
+
+
+def known_fields(adapt: str) -> Fields:
+    """One file may serve both nodes, and hold settings of a built-in method that is not in use."""
+    from vln_tta_ros.adaptation.stack import built_in_methods
+
+    nodes = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
+    return nodes | method_fields(f"{built_in_methods()}+{adapt}")
+
+
+def complete(values: Mapping[str, object]) -> dict[str, object]:
+    """Every setting that is in force, checked and of its own type."""
+    from vln_tta_ros.adaptation.stack import method_classes
+
+    adapt = options.build(SharedSettings, values).adapt
+    known = known_fields(adapt)
+    for key in values:
+        if key not in known:
+            raise unknown_name("setting", key, known)
+    full = dataclasses.asdict(options.build(NavigatorSettings, values))
+    full |= dataclasses.asdict(options.build(AdapterSettings, values))
+    for name, kind in method_classes(adapt).items():
+        own = dataclasses.asdict(options.build(kind.Settings, values, f"{name}."))
+        full |= options.flatten(own, f"{name}.")
+    return full
+
+
+def read_settings(path: Path) -> dict[str, object]:
+    """A ROS parameter file, or a plain mapping of settings."""
+    values: dict[str, object] = {}
+    for key, value in options.flatten(files.read_yaml_mapping(path)).items():
+        name = key.rpartition("ros__parameters.")[2]
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{path}: gives '{name}' two values. In a benchmark it has one.")
+    values.pop("use_sim_time", None)
+    return values

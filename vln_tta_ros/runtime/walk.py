@@ -1,0 +1,80 @@
+"""One episode's decisions: both branches' states, and the planner that they share."""
+
+import math
+
+import torch
+
+from vln_tta_ros.adaptation.method import Moment
+from vln_tta_ros.core.decision import Decision, Outcome, Situation, Waypoint
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.geometry import bearing
+from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.policies.policy import State, mask
+from vln_tta_ros.runtime.model import Model
+
+
+class Walk:
+    """Call `decide`, and then `record` with what came of it."""
+
+    _situation: Situation
+    _pending: list[State]
+
+    @torch.no_grad()
+    def __init__(self, model: Model, instruction: Instruction) -> None:
+        self._model, self._instruction = model, instruction
+        self._policies = [model.branches.frozen]
+        if model.stack.uses_auxiliary:
+            self._policies.append(model.branches.auxiliary)
+        self._states = [policy.begin([instruction]) for policy in self._policies]
+        self._planner = model.branches.frozen.planner()
+
+    @property
+    def exhausted(self) -> bool:
+        return self._planner.exhausted
+
+    @torch.no_grad()
+    def decide(self, observation: Observation, unchecked: bool) -> Moment:
+        situation = self._situation = self._planner.observe(observation)
+        pairs = zip(self._policies, self._states, strict=True)
+        scores = [policy.score(state, [situation]) for policy, state in pairs]
+        self._pending = [each.pending for each in scores]
+        branch_logits = [mask(each.logits, [situation])[0] for each in scores]
+        logits, auxiliary_used = self._model.stack.combine(branch_logits[0], branch_logits[-1])
+        probabilities = tuple(logits.softmax(0).tolist())
+        if not math.isfinite(sum(probabilities)):
+            raise RunError(
+                f"The policy's scores at '{observation.place}' are not finite. "
+                "Check the scale of the view features and the positions."
+            )
+        proposal = self._model.stack.propose(self._instruction, situation)
+        decision = self._planner.decide(logits.tolist(), proposal)
+        waypoint = Waypoint(
+            decision,
+            *_destination(observation, decision),
+            observation.frame,
+            situation.actions,
+            probabilities,
+            auxiliary_used,
+            self._model.weights.version,
+            unchecked,
+        )
+        auxiliary_state = self._states[1] if len(self._states) > 1 else {}
+        return Moment(self._instruction, situation, auxiliary_state, waypoint)
+
+    @torch.no_grad()
+    def record(self, action: str, outcome: Outcome) -> None:
+        self._planner.record(action, outcome)
+        if outcome is Outcome.ARRIVED and not self.exhausted:
+            index = self._situation.actions.index(action)
+            self._states = [
+                policy.advance(pending, [self._situation], [index])
+                for policy, pending in zip(self._policies, self._pending, strict=True)
+            ]
+
+
+def _destination(observation: Observation, decision: Decision) -> tuple[str, Pose]:
+    if not decision.route:
+        return observation.place, observation.pose
+    positions = [observation.pose.position, *(each.position for each in decision.route)]
+    return decision.route[-1].place, Pose(positions[-1], bearing(*positions[-2:]).heading)
