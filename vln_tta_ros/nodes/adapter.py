@@ -1,0 +1,94 @@
+"""The adapter node."""
+
+import logging
+import threading
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import VlnTtaError, describe_error
+from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.nodes import parameters, topics
+from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_message
+from vln_tta_ros.nodes.process import run_node
+from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.runtime.learner import Learner
+from vln_tta_ros.runtime.settings import AdapterSettings, known_fields, method_fields
+
+# Navigators in other namespaces may share the journal, and their end messages do not come here.
+_POLL_SECONDS = 2.0
+_log = logging.getLogger(__name__)
+
+
+class Adapter(Node):
+    _learner: Learner
+
+    def __init__(self) -> None:
+        super().__init__("adapter")
+        self._lock, self._ended = threading.Lock(), threading.Event()
+        self._waiter = Waiter(self.get_clock())
+        self._closed = False
+        self._announced: Weights | None = None
+        self._weights = topics.WEIGHTS.publisher(self)
+        self._acknowledgements = topics.ACKNOWLEDGEMENT.publisher(self)
+        topics.EPISODE_END.subscribe(self, self._on_episode_end)
+
+    def work(self, stopping: threading.Event) -> None:
+        values = parameters.declare(self, options.describe(AdapterSettings), read_only=True)
+        adapt = options.build(AdapterSettings, values).adapt
+        values |= parameters.declare(self, method_fields(adapt), read_only=True)
+        parameters.warn_of_unknown(self, known_fields(adapt))
+        self._learner = learner = Learner(values)
+        folder = learner.model.state_folder
+        _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        try:
+            while not stopping.is_set():
+                self._ended.clear()
+                with self._lock:
+                    self._catch_up(stopping)
+                self._waiter.until(
+                    lambda: self._ended.is_set() or stopping.is_set(), _POLL_SECONDS, steady=True
+                )
+        finally:
+            with self._lock:
+                self._closed = True
+                learner.close()
+
+    def _catch_up(self, stopping: threading.Event) -> None:
+        for acknowledgement in self._learner.catch_up(stopping.is_set):
+            self._acknowledgements.publish(acknowledgement_message(acknowledgement))
+            self._announce()
+        self._announce()
+
+    def _announce(self) -> None:
+        if self._announced != self._learner.weights:
+            self._announced = self._learner.weights
+            self._weights.publish(weights_message(self._announced))
+
+    def _on_episode_end(self, message: object) -> None:
+        self._ended.set()
+        self._waiter.notify()
+
+    def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        with self._lock:
+            if self._closed:
+                return Trigger.Response(success=False, message="The adapter is shutting down.")
+            try:
+                for acknowledgement in self._learner.reset():
+                    self._acknowledgements.publish(acknowledgement_message(acknowledgement))
+            except (VlnTtaError, OSError) as error:
+                return Trigger.Response(success=False, message=describe_error(error))
+            self._announce()
+            message = f"Weights version {self._learner.weights.version} is the policy's own."
+        _log.info(message)
+        return Trigger.Response(success=True, message=message)
+
+
+def main() -> int:
+    return run_node(Adapter)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,155 @@
+"""The navigator's end of a body on topics, and the stand-in that has only a camera."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from vln_tta_ros import msg
+from vln_tta_ros.core.decision import Answer, Outcome, Request
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes import topics
+from vln_tta_ros.nodes.conversion import MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.runtime.ring import ring_observation
+from vln_tta_ros.runtime.settings import NavigatorSettings
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
+_PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
+
+
+class Link:
+    """The topics between the navigator and its body. They last as long as the node."""
+
+    def __init__(self, node: Node, waiter: Waiter) -> None:
+        self.node, self.waiter = node, waiter
+        self.look = topics.LOOK.publisher(node)
+        self.waypoint = topics.WAYPOINT.publisher(node)
+        self.episode_end = topics.EPISODE_END.publisher(node)
+        self.answer: msg.Observation | None = None
+        self.frame: tuple[int, Image | CompressedImage] | None = None
+        self._awaited: tuple[str, int] | None = None
+        self._cameras: list[Any] = []
+        topics.OBSERVATION.subscribe(node, self._on_observation)
+
+    def now(self) -> int:
+        return int(self.node.get_clock().now().nanoseconds)
+
+    def expect(self, request: Request) -> None:
+        self._awaited = None
+        self.answer = None
+        self._awaited = request.episode_id, request.sequence
+
+    def has_body(self) -> bool:
+        matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()
+        return bool(matched) and topics.OBSERVATION.has_publisher(self.node)
+
+    def watch_camera(self) -> None:
+        if not self._cameras:
+            # Best effort alone loses large frames; reliable alone misses best-effort cameras.
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            self._cameras = [
+                self.node.create_subscription(
+                    kind, name, self._on_frame, QoSProfile(depth=1, reliability=reliability),
+                    event_callbacks=quiet,
+                )
+                for name, kind in _PANORAMAS.items()
+                for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT)
+            ]  # fmt: skip
+
+    def _on_observation(self, message: msg.Observation) -> None:
+        # Late, repeated and foreign answers match no request.
+        if (message.episode_id, message.sequence) == self._awaited:
+            self._awaited, self.answer = None, message
+            self.waiter.notify()
+
+    def _on_frame(self, image: Image | CompressedImage) -> None:
+        self.frame = self.now(), image
+        self.waiter.notify()
+
+
+class TopicBody:
+    """For one episode. `check` raises `Cancelled` once that is called off."""
+
+    drives = True
+
+    def __init__(
+        self,
+        link: Link,
+        settings: NavigatorSettings,
+        check: Callable[[], None],
+        on_waypoint: Callable[[msg.Waypoint], None],
+    ) -> None:
+        self._link, self._settings = link, settings
+        self._check, self._on_waypoint = check, on_waypoint
+        self._timeout = "look_timeout"
+
+    def send(self, request: Request) -> None:
+        link = self._link
+        self._check()
+        link.expect(request)
+        if request.waypoint is None:
+            self._look(request)
+        else:
+            self._timeout = "move_timeout"
+            message = MESSAGES.waypoint(request, link.now())
+            link.waypoint.publish(message)
+            self._on_waypoint(message)
+
+    def receive(self) -> Answer:
+        if not self._wait(lambda: self._link.answer):
+            raise RunError(
+                f"The body gave no answer on {topics.OBSERVATION.resolved(self._link.node)} in "
+                f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
+                f"episode_id and sequence, or raise {self._timeout}."
+            )
+        return read_answer(self._link.answer)
+
+    def end(self, episode: Episode) -> None:
+        self._link.episode_end.publish(MESSAGES.episode(episode))
+
+    def _look(self, request: Request) -> None:
+        link = self._link
+        if not self._wait(link.has_body):
+            raise RunError(
+                f"There is no body: no node answers {topics.LOOK.resolved(link.node)} and "
+                f"{topics.WAYPOINT.resolved(link.node)} on "
+                f"{topics.OBSERVATION.resolved(link.node)}, so the pose and the candidates are "
+                "missing. Start one, or set ring_headings to steer by a panorama alone."
+            )
+        header = MESSAGES.header(link.now())
+        link.look.publish(
+            msg.LookRequest(header=header, episode_id=request.episode_id, sequence=request.sequence)
+        )
+
+    def _wait(self, ready: Callable[[], object]) -> bool:
+        def ready_unless_cancelled() -> object:
+            self._check()
+            return ready()
+
+        seconds = getattr(self._settings, self._timeout)
+        return self._link.waiter.until(ready_unless_cancelled, seconds)
+
+
+class RingBody(TopicBody):
+    """Offers a ring of headings around the newest panorama."""
+
+    drives = False
+
+    def receive(self) -> Answer:
+        link, seconds = self._link, self._settings.look_timeout
+        oldest = link.now() - seconds * 1e9
+        if not self._wait(lambda: link.frame and link.frame[0] >= oldest) or link.frame is None:
+            names = " or ".join(map(link.node.resolve_topic_name, _PANORAMAS))
+            raise RunError(f"The panorama is missing: none came on {names} in {seconds:g} s.")
+        return Answer(Outcome.ARRIVED, ring_observation(read_image(link.frame[1]), self._settings))
+
+    def _look(self, request: Request) -> None:
+        """The camera publishes without being asked."""

@@ -1,0 +1,144 @@
+"""The navigator node. Its callbacks only store what comes; inference runs in `work`."""
+
+import logging
+import threading
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.episode import Ending
+from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
+from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.nodes import parameters
+from vln_tta_ros.nodes.bodies import Link, RingBody, TopicBody
+from vln_tta_ros.nodes.handover import AdapterLost, Handover
+from vln_tta_ros.nodes.orders import Order, Orders, Result
+from vln_tta_ros.nodes.process import run_node
+from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.runtime.settings import NavigatorSettings, known_fields, method_fields
+
+_CODES = {
+    Ending.STOPPED: Result.NONE,
+    Ending.UNCHECKED: Result.NONE,
+    Ending.STEP_LIMIT: Result.STEP_LIMIT,
+    Ending.CANCELLED: Result.CANCELLED,
+    Ending.FAULT: Result.FAULT,
+}
+_log = logging.getLogger(__name__)
+
+
+class Navigator(LifecycleNode):
+    def __init__(self) -> None:
+        super().__init__("navigator")
+        self._agent: Agent | None = None
+        self._fields = options.describe(NavigatorSettings)
+        self._waiter = Waiter(self.get_clock())
+        self._link = Link(self, self._waiter)
+        self._handover = Handover(self, self._waiter)
+        self._orders = Orders(self, self._waiter)
+        self._start_failed = False
+        parameters.declare(self, self._fields)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+        # As the first callback, so that an instruction sent during loading waits its turn.
+        self._starter = self.create_guard_condition(self._start)
+        self._starter.trigger()
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        try:
+            values = parameters.declare(self, self._fields)
+            adapt = options.build(NavigatorSettings, values).adapt
+            values |= parameters.declare(self, method_fields(adapt))
+            parameters.warn_of_unknown(self, known_fields(adapt))
+            values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
+            self._agent = Agent(values, self._link.now)
+        except Exception as error:  # the state machine would swallow it without a word
+            _log.error(
+                describe_error(error), exc_info=not isinstance(error, (VlnTtaError, OSError))
+            )
+            return TransitionCallbackReturn.FAILURE
+        if self._agent.settings.ring_headings:
+            self._link.watch_camera()
+        model = self._agent.model
+        _log.info(
+            "Loaded on %s, with weights version %d. Episodes are recorded in %s.",
+            *(model.branches.frozen.device, model.weights.version, model.state_folder),
+        )
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        self._orders.accept()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        self._orders.refuse("The navigator was deactivated.")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        self._agent = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        self._orders.refuse("The navigator was shut down.")
+        return self.on_cleanup(state)
+
+    def work(self, stopping: threading.Event) -> None:
+        def has_news() -> bool:
+            return self._start_failed or stopping.is_set() or self._orders.next() is not None
+
+        while self._waiter.until(has_news) and (order := self._orders.next()):
+            self._orders.finish(order, *self._follow(order, stopping))
+            if stopping.is_set():
+                self._orders.refuse("The navigator was shut down.")
+        self._orders.flush()
+        if self._start_failed:
+            raise RunError("The navigator cannot start.")
+
+    def _start(self) -> None:
+        if str(self.get_parameter("autostart").value).lower() == "false":
+            return
+        if self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
+            self.trigger_activate()
+        else:
+            self._start_failed = True
+
+    def _follow(self, order: Order, stopping: threading.Event) -> tuple[int, str]:
+        def check() -> None:
+            if order.called_off or stopping.is_set():
+                raise Cancelled(order.called_off or "The navigator was shut down.")
+
+        agent = self._agent
+        try:
+            check()
+            assert agent is not None, "orders are called off before the agent goes"
+            self._handover.before_episode(agent, check)
+            alone = agent.settings.ring_headings and not self._link.has_body()
+            body = (RingBody if alone else TopicBody)(
+                self._link, agent.settings, check, order.report
+            )
+            episode = agent.follow(order.instruction, body)
+            order.result.episode_id = episode.id
+            if agent.settings.lockstep and episode.ending.complete:
+                self._handover.await_acknowledgement(episode.id, check)
+        except Cancelled as reason:
+            return Result.CANCELLED, str(reason)
+        except AdapterLost as error:
+            return Result.ADAPTER_LOST, str(error)
+        return _CODES[episode.ending], episode.message
+
+    def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        if self._agent is not None and any(each.name != "use_sim_time" for each in changes):
+            reason = "Parameters are read on configure. Deactivate and clean up first."
+            return SetParametersResult(successful=False, reason=reason)
+        return SetParametersResult(successful=True)
+
+
+def main() -> int:
+    return run_node(Navigator)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,129 @@
+"""Instructions as they come in, from a topic or an action, and the answers to them."""
+
+import logging
+import threading
+from collections import deque
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from vln_tta_ros import msg
+from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.nodes import topics
+from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.storage.messages import read_instruction
+
+Result = FollowInstruction.Result
+_RESULT_SECONDS = 60  # for which a client can still ask for a result
+_FLUSH_SECONDS = 1
+_log = logging.getLogger(__name__)
+
+
+class Order:
+    def __init__(self, instruction: Instruction, goal: Any = None) -> None:
+        self.instruction, self.goal = instruction, goal
+        self.result = Result()
+        self.called_off = ""
+        """Why, once it is."""
+
+    def report(self, waypoint: msg.Waypoint) -> None:
+        self.result.last_waypoint = waypoint
+        if self.goal is not None:
+            self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
+
+
+class Orders:
+    """Callbacks queue them. The worker takes each, and then finishes it."""
+
+    def __init__(self, node: Node, waiter: Waiter) -> None:
+        self._waiter = waiter
+        self._open: deque[Order] = deque()
+        self._results: dict[bytes, Result] = {}
+        self._lock = threading.Lock()
+        self._accepting = False
+        topics.INSTRUCTION.subscribe(node, self._on_text)
+        self._server = ActionServer(
+            node,
+            FollowInstruction,
+            topics.FOLLOW_INSTRUCTION,
+            self._deliver,
+            handle_accepted_callback=self._on_goal,
+            cancel_callback=self._on_cancel,
+            result_timeout=_RESULT_SECONDS,
+        )
+
+    def accept(self) -> None:
+        self._accepting = True
+
+    def refuse(self, reason: str) -> None:
+        """Call off all that are open, and take no more."""
+        self._accepting = False
+        self._call_off(reason)
+
+    def next(self) -> Order | None:
+        with self._lock:
+            return self._open[0] if self._open else None
+
+    def finish(self, order: Order, code: int, message: str) -> None:
+        with self._lock:
+            if order in self._open:
+                self._open.remove(order)
+        if code in (Result.FAULT, Result.REFUSED, Result.ADAPTER_LOST):
+            _log.error(message)
+        else:
+            _log.info("Episode %s has ended. %s", order.result.episode_id, message)
+        if order.goal is not None:
+            order.result.error_code, order.result.error_msg = code, message
+            self._results[_key(order.goal)] = order.result
+            # A callback that awaited the worker would be polled; this one has only to answer.
+            order.goal.execute()
+
+    def flush(self) -> None:
+        """Give the last results a moment to go out."""
+        self._waiter.until(lambda: not self._results, _FLUSH_SECONDS, steady=True)
+
+    def _on_text(self, message: String) -> None:
+        self._submit(Order(Instruction(message.data)))
+
+    def _on_goal(self, goal: Any) -> None:
+        self._submit(Order(read_instruction(goal.request), goal))
+
+    def _on_cancel(self, goal: Any) -> CancelResponse:
+        self._call_off("The client cancelled it.", goal)
+        return CancelResponse.ACCEPT
+
+    def _submit(self, order: Order) -> None:
+        if not order.instruction.text.strip():
+            self.finish(order, Result.REFUSED, "The instruction is empty. Say where to go.")
+        elif not self._accepting:
+            message = "The navigator is not active, so the instruction is dropped. Activate it."
+            self.finish(order, Result.REFUSED, message)
+        else:
+            self._call_off("A new instruction replaced it.")
+            with self._lock:
+                self._open.append(order)
+            self._waiter.notify()
+
+    def _call_off(self, reason: str, goal: Any = None) -> None:
+        with self._lock:
+            for order in self._open:
+                if goal is None or order.goal is goal:
+                    order.called_off = order.called_off or reason
+        self._waiter.notify()
+
+    def _deliver(self, goal: Any) -> Result:
+        result = self._results.pop(_key(goal))
+        if goal.is_cancel_requested:
+            goal.canceled()
+        elif result.error_code == Result.NONE:
+            goal.succeed()
+        else:
+            goal.abort()
+        return result
+
+
+def _key(goal: Any) -> bytes:
+    return bytes(goal.goal_id.uuid)

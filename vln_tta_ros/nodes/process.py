@@ -1,0 +1,88 @@
+"""Running one node as a process: logging, signals and the exit status."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from vln_tta_ros.core.errors import VlnTtaError, describe_error
+
+
+class Worker(Protocol):
+    def work(self, stopping: threading.Event) -> None:
+        """Do all that is slow, outside callbacks, until it is done or `stopping` is set."""
+
+
+class _ToRosLog(logging.Handler):
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy allows one severity for each line of code.
+        if record.levelno >= logging.ERROR:
+            self._logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self._logger.warning(self.format(record))
+        else:
+            self._logger.info(self.format(record))
+
+
+@contextmanager
+def spinning(node: Node, stopping: threading.Event) -> Iterator[None]:
+    """Run the node's callbacks on a thread of their own. If one fails, `stopping` is set."""
+    executor = SingleThreadedExecutor(context=node.context)
+    executor.add_node(node)
+    leaving, failures = threading.Event(), []
+
+    def spin() -> None:
+        try:
+            while not leaving.is_set():
+                executor.spin_once()
+        except Exception as error:
+            failures.append(error)
+            stopping.set()
+
+    thread = threading.Thread(target=spin, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        executor.wake()
+        thread.join()
+        executor.shutdown()
+        if failures:
+            raise failures[0]
+
+
+def run_node(build: Callable[[], Node]) -> int:
+    """The node is a `Worker`, and works on the main thread."""
+    stopping = threading.Event()
+    # Our own handlers leave ROS up, so that a node can still say that its episode has ended.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+    node = build()
+    for package in ("vln_tta_ros", "sim_bridge"):
+        logging.getLogger(package).addHandler(_ToRosLog(node))
+        logging.getLogger(package).setLevel(logging.INFO)
+    worker: Worker = node
+    try:
+        with spinning(node, stopping):
+            worker.work(stopping)
+    except (VlnTtaError, OSError) as error:
+        node.get_logger().fatal(describe_error(error))
+        return 1
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+    return 0

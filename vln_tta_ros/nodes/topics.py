@@ -1,0 +1,47 @@
+"""The names, types and qualities of service that the nodes agree on. All names are relative."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
+from std_msgs.msg import String
+
+from vln_tta_ros import msg
+
+FOLLOW_INSTRUCTION = "follow_instruction"
+
+
+class Topic(NamedTuple):
+    name: str
+    kind: Any
+    depth: int = 10
+    latched: bool = False
+
+    def publisher(self, node: Node) -> Publisher:
+        return node.create_publisher(self.kind, self.name, self._quality())
+
+    def subscribe(self, node: Node, callback: Callable[[Any], object]) -> Subscription:
+        return node.create_subscription(self.kind, self.name, callback, self._quality())
+
+    def resolved(self, node: Node) -> str:
+        return str(node.resolve_topic_name(self.name))
+
+    def has_publisher(self, node: Node) -> bool:
+        return bool(node.count_publishers(self.resolved(node)))
+
+    def _quality(self) -> QoSProfile:
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
+        return QoSProfile(depth=self.depth, durability=durability)
+
+
+# Nothing that could start a motion is latched.
+INSTRUCTION = Topic("instruction", String)
+LOOK = Topic("look", msg.LookRequest)
+WAYPOINT = Topic("waypoint", msg.Waypoint)
+OBSERVATION = Topic("observation", msg.Observation)
+EPISODE_END = Topic("episode_end", msg.Episode)
+WEIGHTS = Topic("weights", msg.Weights, depth=1, latched=True)
+ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latched=True)
