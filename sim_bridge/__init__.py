@@ -1,0 +1,1 @@
+"""Data sets, the graph simulator, the generated house, metrics and reports."""

@@ -1,0 +1,85 @@
+"""A benchmark run: its stream of episodes, and the files that it leaves."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sim_bridge import metrics
+from sim_bridge.body import Journey, SimBody
+from sim_bridge.house.report import write_report
+from sim_bridge.house.splits import HouseCamera
+from sim_bridge.loading import load_stream
+from sim_bridge.selection import Selection
+from sim_bridge.world import GraphWorld
+from vln_tta_ros import __version__
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.policies.config import policy_checksum, policy_folder, read_config
+from vln_tta_ros.storage import files
+
+_REPORTED_EPISODES = 24
+_log = logging.getLogger(__name__)
+
+
+class Benchmark:
+    def __init__(self, selection: Selection, settings: Mapping[str, object], out: Path) -> None:
+        """`settings` are the navigator's and the adapter's: they name the policy."""
+        self._selection, self._out = selection, out
+        policy = policy_folder(str(settings["policy"]))
+        self._dataset, self._scenery = load_stream(selection, read_config(policy))
+        sources = self._dataset.sources.items()
+        self._record = {
+            "version": __version__,
+            **asdict(selection),
+            "settings": dict(settings),
+            "inputs": {"policy": policy_checksum(policy)}
+            | {role: files.checksum(paths) for role, paths in sources},
+        }
+        out.mkdir(parents=True, exist_ok=True)
+        self._done: list[Journey] = []
+
+    def run(self, follow: Callable[[Instruction, SimBody], object]) -> str:
+        """`follow` takes one body through its task. Returns a summary, for people."""
+        world = GraphWorld(self._dataset.graphs, self._scenery)
+        try:
+            for task in tqdm(self._dataset.tasks, unit="episode", mininterval=1, smoothing=0):
+                body = SimBody(world, task)
+                try:
+                    follow(task.instruction, body)
+                except RunError as error:
+                    raise RunError(f"Episode {task.id} failed. {error}") from error
+                self._done.append(body.journey)
+        except BaseException:
+            if self._done:
+                path = self._write_trajectories("trajectories.partial.json")
+                _log.warning("The %d episodes that finished are in %s.", len(self._done), path)
+            raise
+        return self._conclude()
+
+    def _write_trajectories(self, name: str) -> Path:
+        results = [{"instr_id": j.task.id, "trajectory": j.trajectory} for j in self._done]
+        files.write_json(self._out / name, results, indent=None)
+        return self._out / name
+
+    def _conclude(self) -> str:
+        self._write_trajectories("trajectories.json")
+        (self._out / "trajectories.partial.json").unlink(missing_ok=True)
+        paths = {journey.task.id: journey.path for journey in self._done}
+        scores = metrics.score_paths(self._dataset, paths, self._selection.spl)
+        decisions = [waypoint for each in self._done for _, waypoint in each.decisions]
+        adaptation = {
+            "last_weights_version": decisions[-1].weights_version,
+            "auxiliary_used": 100 * sum(each.auxiliary_used for each in decisions) / len(decisions),
+        }
+        files.write_json(self._out / "metrics.json", {**scores, "run": self._record | adaptation})
+        lines = [metrics.as_table(scores), f"Results: {self._out}"]
+        if not self._dataset.references:
+            lines.insert(1, "This split has no goals, so it has no scores.")
+        if isinstance(self._scenery, HouseCamera):
+            report, shown = self._out / "report.html", self._done[:_REPORTED_EPISODES]
+            write_report(report, self._dataset, self._scenery, shown, scores)
+            lines.append(f"Report: {report.resolve()}")
+        return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""The simulator as a body: it answers one episode's requests and notes where it has been."""
+
+from dataclasses import dataclass, field
+
+from sim_bridge.world import GraphWorld
+from vln_tta_ros.core.decision import Answer, Outcome, Request, Waypoint
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.protocols import Task
+
+Visit = tuple[str, float, float]
+"""Viewpoint, heading and elevation: one entry of a leaderboard trajectory."""
+
+
+@dataclass(frozen=True)
+class Journey:
+    task: Task
+    trajectory: list[Visit] = field(default_factory=list)
+    decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
+
+    @property
+    def path(self) -> list[str]:
+        return [viewpoint for viewpoint, _, _ in self.trajectory]
+
+
+class SimBody:
+    drives = True
+    _request: Request
+
+    def __init__(self, world: GraphWorld, task: Task) -> None:
+        self.journey, self._world = Journey(task), world
+        self._enter(world.start(task))
+
+    def answer(self, request: Request) -> Answer:
+        if request.waypoint is not None:
+            self.journey.decisions.append((self.journey.trajectory[-1], request.waypoint))
+            for hop in request.waypoint.decision.route:
+                if all(hop.place != candidate.place for candidate in self._here.candidates):
+                    return Answer(Outcome.BLOCKED, self._here)
+                self._enter(self._world.move(self._here, hop.place))
+        return Answer(Outcome.ARRIVED, self._here)
+
+    def send(self, request: Request) -> None:
+        self._request = request
+
+    def receive(self) -> Answer:
+        return self.answer(self._request)
+
+    def end(self, episode: Episode) -> None:
+        """Nothing moves between requests, so there is nothing to halt."""
+
+    def _enter(self, observation: Observation) -> None:
+        self._here, pose = observation, observation.pose
+        self.journey.trajectory.append((observation.place, pose.heading, pose.elevation))

@@ -1,0 +1,64 @@
+"""The tasks, scenery and vocabulary that a recipe trains on."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from sim_bridge import r2r
+from sim_bridge.dataset import Dataset
+from sim_bridge.features import CaptionFolder, usual_features
+from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
+from sim_bridge.world import RememberingWorld, Scenery
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.perception.encoders import COLOUR_BINS
+from vln_tta_ros.perception.names import CAPTIONS, COLOURS
+from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words
+from vln_tta_ros.training.recipe import Material
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    dataset: Dataset
+    world: RememberingWorld
+    encoder: str
+    feature_width: int
+    vocabulary: list[str]
+    lessons: list[Task]
+    exam: list[Task]
+    """The tasks of the held-out buildings. Not even their words are learnt."""
+
+
+def build_curriculum(material: Material, root: Path | None) -> Curriculum:
+    scenery: Scenery
+    if material.dataset == "house":
+        dataset, houses = generate_split("train")
+        scenery, encoder, width = EncodedCamera(HouseCamera(houses), COLOURS), COLOURS, COLOUR_BINS
+    elif root is None:
+        raise InputError("R2R needs a data root. Add --data DIR; 'vln-tta data fetch' fills one.")
+    else:
+        dataset = r2r.read_r2r(r2r.annotation_file(root, "train"), root / "connectivity")
+        scenery = CaptionFolder(usual_features(root, CAPTIONS), dataset.graphs)
+        encoder, width = CAPTIONS, 0
+    if material.held_out >= len(dataset.graphs):
+        raise InputError(
+            f"'held_out' is {material.held_out}, but the training split has only "
+            f"{len(dataset.graphs)} buildings. Lower it."
+        )
+    # Not the recipe's seed: runs are comparable only on the same held-out buildings.
+    held_out = random.Random(0).sample(sorted(dataset.graphs), material.held_out)
+    lessons = [task for task in dataset.tasks if task.building not in held_out]
+    exam = [task for task in dataset.tasks if task.building in held_out]
+    texts = (task.instruction.text for task in lessons)
+    known = set(frequent_words(texts, material.instruction_word_count))
+    if isinstance(scenery, CaptionFolder):
+        captions = (
+            caption
+            for building, graph in dataset.graphs.items()
+            if building not in held_out
+            for place in graph.positions
+            for caption in scenery.look(building, place, 0.0).captions
+        )
+        known.update(frequent_words(captions, material.caption_word_count))
+    world, vocabulary = RememberingWorld(dataset.graphs, scenery), [*SPECIAL_TOKENS, *sorted(known)]
+    return Curriculum(dataset, world, encoder, width, vocabulary, lessons, exam)

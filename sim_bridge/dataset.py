@@ -1,0 +1,34 @@
+"""A split of a data set: tasks for the agent and, apart from them, the right answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sim_bridge.graph import Graph
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.protocols import Task
+
+
+@dataclass(frozen=True)
+class Dataset:
+    tasks: Sequence[Task]
+    graphs: Mapping[str, Graph]
+    references: Mapping[str, Sequence[str]]
+    """The annotated path of each task. Empty for a test split."""
+    sources: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """The files that it was read from, by role."""
+
+
+class ReferenceTeacher:
+    """Follows the annotated path, and off that path heads for the goal."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    def action(self, task: Task, place: str) -> str:
+        path = self._dataset.references[task.id]
+        if place == path[-1]:
+            return STOP
+        if place in path:
+            return path[path.index(place) + 1]
+        return self._dataset.graphs[task.building].next_hop(place, path[-1])

@@ -1,0 +1,1 @@
+"""Downloading the public data sets into a data root."""

@@ -1,0 +1,114 @@
+"""A building as a graph of viewpoints, with the Matterport3D simulator's candidate order."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, Position, bearing, wrap
+from vln_tta_ros.core.observation import Candidate
+from vln_tta_ros.storage import files
+
+# The simulator's linear estimate of half its horizontal field of view: 60 * 640 / 480 / 2.
+_HALF_FIELD = math.radians(40)
+
+
+class Graph:
+    def __init__(
+        self, positions: Mapping[str, Position], neighbours: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.positions, self.neighbours = positions, neighbours
+        self._index = {place: index for index, place in enumerate(positions)}
+        self._candidates: dict[str, tuple[Candidate, ...]] = {}
+
+    def seen_position(self, place: str) -> Position:
+        """Policies see float32 positions, as in the simulator. Metrics use the exact ones."""
+        x, y, z = np.array(self.positions[place], np.float32).tolist()
+        return x, y, z
+
+    def candidates(self, place: str) -> tuple[Candidate, ...]:
+        """The neighbours, in the order of first sighting when sweeping the bottom row of views."""
+        if place not in self._candidates:
+            origin = self.seen_position(place)
+            found = [Candidate(each, self.seen_position(each)) for each in self.neighbours[place]]
+            found.sort(key=lambda candidate: _sighting(origin, candidate.position))
+            self._candidates[place] = tuple(found)
+        return self._candidates[place]
+
+    def distance(self, origin: str, target: str) -> float:
+        return float(self._distances[self._index[origin], self._index[target]])
+
+    def distances(self, origins: Sequence[str], targets: Sequence[str]) -> NDArray[np.float64]:
+        rows, columns = ([self._index[place] for place in side] for side in (origins, targets))
+        return self._distances[np.ix_(rows, columns)]
+
+    def length(self, path: Sequence[str]) -> float:
+        return float(sum(map(self.distance, path, path[1:])))
+
+    def next_hop(self, origin: str, target: str) -> str:
+        """The second place of a shortest route."""
+        return min(
+            self.neighbours[origin],
+            key=lambda via: self._edge(origin, via) + self.distance(via, target),
+        )
+
+    def _edge(self, origin: str, target: str) -> float:
+        return math.dist(self.positions[origin], self.positions[target])
+
+    @cached_property
+    def _distances(self) -> NDArray[np.float64]:
+        edges = [(a, b) for a, others in self.neighbours.items() for b in others]
+        ends = ([self._index[a] for a, _ in edges], [self._index[b] for _, b in edges])
+        lengths = [self._edge(a, b) for a, b in edges]
+        matrix = csr_matrix((lengths, ends), shape=(len(self._index),) * 2)
+        return np.asarray(dijkstra(matrix))
+
+
+def _sighting(origin: Position, target: Position) -> tuple[int, float]:
+    heading, elevation, _ = bearing(origin, target)
+    offsets = [wrap(heading - column * VIEW_STEP) for column in range(VIEW_COLUMNS)]
+    column = next(c for c, offset in enumerate(offsets) if abs(offset) <= _HALF_FIELD)
+    return column, offsets[column] ** 2 + (elevation + VIEW_STEP) ** 2
+
+
+def connectivity_file(folder: Path, building: str) -> Path:
+    return folder / f"{building}_connectivity.json"
+
+
+def read_graph(path: Path) -> Graph:
+    """A Matterport `<scan>_connectivity.json`."""
+    records = files.read_json(path)
+    remedy = "Give a Matterport connectivity file."
+    if not isinstance(records, list):
+        raise InputError(f"{path}: not a list of viewpoints. {remedy}")
+    positions: dict[str, Position] = {}
+    flags: dict[str, list[bool]] = {}
+    names = []
+    for number, record in enumerate(records):
+        try:
+            names.append(name := str(record["image_id"]))
+            x, y, z = (float(record["pose"][element]) for element in (3, 7, 11))
+            marks = [record["included"], *record["unobstructed"]]
+            if len(marks) != len(records) + 1 or not set(marks) <= {True, False}:
+                raise ValueError("'included' and each viewpoint's 'unobstructed' must be booleans")
+            if not math.isfinite(x + y + z) or name in positions:
+                raise ValueError("its position is not finite, or its id is repeated")
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise InputError(f"{path}, viewpoint {number}: {error!r}. {remedy}") from error
+        if marks[0]:
+            positions[name], flags[name] = (x, y, z), marks[1:]
+    neighbours = {
+        place: [
+            other
+            for other, free in zip(names, flags[place], strict=True)
+            if free and other != place and other in positions
+        ]
+        for place in positions
+    }
+    return Graph(positions, neighbours)

@@ -1,0 +1,1 @@
+"""Seeded, generated houses with rendered panoramas: a demonstration, not a benchmark."""

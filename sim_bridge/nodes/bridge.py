@@ -1,0 +1,138 @@
+"""The sim bridge node: a body on topics that also gives the navigator its instructions."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rclpy.action import ActionClient
+from rclpy.node import Node
+
+from sim_bridge.benchmark import Benchmark
+from sim_bridge.body import SimBody
+from sim_bridge.selection import BridgeSettings, Selection
+from vln_tta_ros import msg
+from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core import options
+from vln_tta_ros.core.decision import Request
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes import parameters, topics
+from vln_tta_ros.nodes.conversion import MESSAGES
+from vln_tta_ros.nodes.process import run_node
+from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.runtime import settings
+from vln_tta_ros.storage.messages import read_waypoint
+
+_START_SECONDS = 120
+_FINISHED = (FollowInstruction.Result.NONE, FollowInstruction.Result.STEP_LIMIT)
+
+
+class Bridge:
+    """`check` is called all through every wait, and raises to end the run."""
+
+    def __init__(self, node: Node, check: Callable[[], None]) -> None:
+        self._node, self._check = node, check
+        self._waiter = Waiter(node.get_clock())
+        self._requests: deque[Request] = deque()
+        self._last: Request | None = None
+        self._observations = topics.OBSERVATION.publisher(node)
+        self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        topics.LOOK.subscribe(node, self._on_look)
+        topics.WAYPOINT.subscribe(node, self._on_waypoint)
+
+    def connect(self) -> None:
+        def matched() -> bool:
+            self._check()
+            return bool(
+                self._client.server_is_ready() and self._observations.get_subscription_count()
+            )
+
+        if not self._waiter.until(matched, _START_SECONDS, steady=True):
+            raise RunError(
+                f"No navigator appeared in {self._node.get_namespace()} within {_START_SECONDS} s. "
+                "Start one in that namespace."
+            )
+
+    def follow(self, instruction: Instruction, body: SimBody) -> None:
+        self._requests.clear()
+        self._last = None
+        goal = FollowInstruction.Goal(
+            instruction=instruction.text, token_ids=list(instruction.token_ids)
+        )
+        handle = self._serve(body, self._client.send_goal_async(goal))
+        result = self._serve(body, handle.get_result_async()).result
+        if result.error_code not in _FINISHED:
+            raise RunError(result.error_msg)
+        if self._last is None or self._last.episode_id != result.episode_id:
+            raise RunError("Another body answered the navigator. Give this run its own namespace.")
+
+    def _serve(self, body: SimBody, future: Any) -> Any:
+        """Answer requests until the future is done."""
+        future.add_done_callback(lambda _: self._waiter.notify())
+
+        def done() -> bool:
+            self._check()
+            while self._requests:
+                self._answer(body, self._requests.popleft())
+            if not future.done() and not self._client.server_is_ready():
+                raise RunError("The navigator has gone. Its own log says why.")
+            return bool(future.done())
+
+        self._waiter.until(done)
+        return future.result()
+
+    def _answer(self, body: SimBody, request: Request) -> None:
+        last = self._last
+        if last is None:
+            expected = request.waypoint is None
+        else:
+            expected = (request.episode_id, request.sequence) == (
+                last.episode_id,
+                last.sequence + 1,
+            )
+        if expected:  # late, repeated and foreign requests are dropped
+            self._last = request
+            stamp = self._node.get_clock().now().nanoseconds
+            self._observations.publish(MESSAGES.observation(request, body.answer(request), stamp))
+
+    def _on_look(self, message: msg.LookRequest) -> None:
+        self._requests.append(Request(message.episode_id, message.sequence))
+        self._waiter.notify()
+
+    def _on_waypoint(self, message: msg.Waypoint) -> None:
+        if not message.unchecked:
+            self._requests.append(
+                Request(message.episode_id, message.sequence, read_waypoint(message))
+            )
+            self._waiter.notify()
+
+
+class SimBridge(Node):
+    """Runs one benchmark from its parameters, and exits."""
+
+    def __init__(self) -> None:
+        super().__init__("sim_bridge")
+
+    def work(self, stopping: threading.Event) -> None:
+        def check() -> None:
+            if stopping.is_set():
+                raise RunError("The run was interrupted.")
+
+        fields = options.describe(BridgeSettings)
+        values = parameters.declare(self, fields, read_only=True)
+        out = Path(options.build(BridgeSettings, values).out).expanduser()
+        # The launch gives all three nodes the same settings, so this one can record them.
+        given = parameters.overrides(self)
+        known = settings.known_fields(options.build(settings.SharedSettings, given).adapt)
+        parameters.warn_of_unknown(self, known | fields)
+        in_force = settings.complete({key: given[key] for key in given if key in known})
+        benchmark = Benchmark(options.build(Selection, values), in_force, out)
+        bridge = Bridge(self, check)
+        bridge.connect()
+        print(benchmark.run(bridge.follow), flush=True)
+
+
+def main() -> int:
+    return run_node(SimBridge)

@@ -1,0 +1,52 @@
+"""Which episodes a benchmark runs, in what order, and where their files are."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option
+from vln_tta_ros.core.protocols import Task
+
+DATASETS = ("r2r", "house")
+ORDERS = ("authors", "file", "shuffle", "by-building")
+SPL_LENGTHS = ("shortest", "annotated")
+
+
+@dataclass(frozen=True)
+class Selection:
+    dataset: str = option("r2r", "R2R, or the generated houses.", choices=DATASETS)
+    split: str = option("val_unseen", "The split of the data set.")
+    data: str = option("", "The data root.")
+    annotations: str = option("", "An annotation file, in place of the data root's.")
+    connectivity: str = option("", "A folder of graphs, in place of the data root's.")
+    features: str = option("", "View features, in place of the data root's.")
+    spl: str = option("shortest", "The length that SPL calls optimal.", choices=SPL_LENGTHS)
+    order: str = option("authors", "The order of the episodes.", choices=ORDERS)
+    limit: int = option(0, "Run only this many episodes. 0 means all.", minimum=0)
+    seed: int = option(0, "Seeds the order and the demo's house.", minimum=0)
+
+    def root(self, needed_for: str) -> Path:
+        if not self.data:
+            raise InputError(
+                f"The {needed_for} cannot be found without a data root. Add --data DIR or "
+                f"--{needed_for}, or set VLN_TTA_DATA. 'vln-tta data fetch' fills a data root."
+            )
+        return Path(self.data).expanduser()
+
+    def stream(self, tasks: Sequence[Task]) -> list[Task]:
+        ordered = list(tasks)
+        if self.order != "file":
+            # HAMT's and DUET's evaluation programs always seed their shuffle with 0.
+            random.Random(0 if self.order == "authors" else self.seed).shuffle(ordered)
+        if self.order == "by-building":
+            buildings = sorted({task.building for task in ordered})
+            random.Random(self.seed).shuffle(buildings)
+            ordered.sort(key=lambda task: buildings.index(task.building))
+        return ordered[: self.limit or None]
+
+
+@dataclass(frozen=True)
+class BridgeSettings(Selection):
+    out: str = option("runs/sim", "The folder for the results.")

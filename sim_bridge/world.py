@@ -1,0 +1,53 @@
+"""The graph simulator."""
+
+import math
+from collections.abc import Mapping
+from typing import Protocol
+
+from sim_bridge.graph import Graph
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, view_angles
+from vln_tta_ros.core.observation import Observation, Pixels, Pose, ViewFeatures
+from vln_tta_ros.core.protocols import Task
+
+
+class Scenery(Protocol):
+    """What there is to see."""
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels: ...
+
+
+class GraphWorld:
+    """The agent stands on a viewpoint, and always faces one of the 36 views."""
+
+    def __init__(self, graphs: Mapping[str, Graph], scenery: Scenery) -> None:
+        self._graphs, self._scenery = graphs, scenery
+
+    def start(self, task: Task) -> Observation:
+        column = math.floor(task.heading % math.tau / VIEW_STEP + 0.5) % VIEW_COLUMNS
+        return self.observe(task.building, task.start, VIEW_COLUMNS + column)
+
+    def move(self, origin: Observation, place: str) -> Observation:
+        index = [candidate.place for candidate in origin.candidates].index(place)
+        return self.observe(origin.building, place, origin.candidate_views[index])
+
+    def observe(self, building: str, place: str, view: int) -> Observation:
+        graph = self._graphs[building]
+        pose = Pose(graph.seen_position(place), *view_angles(view))
+        sight = self._scenery.look(building, place, pose.heading)
+        if isinstance(sight, ViewFeatures):
+            return Observation(building, place, pose, graph.candidates(place), views=sight)
+        return Observation(building, place, pose, graph.candidates(place), panorama=sight)
+
+
+class RememberingWorld(GraphWorld):
+    """For training, which meets each observation many times. Its memory has no bound."""
+
+    def __init__(self, graphs: Mapping[str, Graph], scenery: Scenery) -> None:
+        super().__init__(graphs, scenery)
+        self._observations: dict[tuple[str, str, int], Observation] = {}
+
+    def observe(self, building: str, place: str, view: int) -> Observation:
+        key = (building, place, view)
+        if key not in self._observations:
+            self._observations[key] = super().observe(*key)
+        return self._observations[key]
