@@ -1,0 +1,5 @@
+import sys
+
+from vln_tta_ros.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The vln-tta command, one module a verb."""

@@ -1,0 +1,59 @@
+"""The vln-tta command. A verb's module imports torch and ROS only once it runs."""
+
+import argparse
+import importlib
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+
+from vln_tta_ros import __version__
+from vln_tta_ros.core.errors import VlnTtaError, describe_error
+
+_VERBS = {
+    "demo": "demo",
+    "replay": "replay",
+    "eval": "evaluate",
+    "score": "score",
+    "import": "import_checkpoint",
+    "train": "train",
+    "episodes": "episodes",
+    "data": "data",
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    verbs = parser.add_subparsers(required=True, metavar="VERB")
+    for verb, name in _VERBS.items():
+        module = importlib.import_module(f"vln_tta_ros.cli.{name}")
+        # An abbreviation that works today would break when a later release adds a flag.
+        own = verbs.add_parser(
+            verb, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_flags(own)
+        own.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    logging.basicConfig(format="%(message)s")
+    for package in ("vln_tta_ros", "sim_bridge"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    # So that a plain kill also stops the nodes and saves what has been run.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args.run(args)
+    except (VlnTtaError, OSError) as error:
+        print(f"vln-tta: {describe_error(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("vln-tta: interrupted.", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0

@@ -1,0 +1,86 @@
+"""What demo, replay and eval share: their flags, and the two ways to run a benchmark."""
+
+import argparse
+import importlib.util
+import tempfile
+from pathlib import Path
+
+from sim_bridge.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
+from vln_tta_ros.cli import flags
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.runtime import settings
+
+_SETTING_FLAGS = ("policy", "adapt", "seed", "device")
+
+
+def add_data_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dataset", choices=DATASETS, help="default: r2r")
+    parser.add_argument("--split", metavar="NAME", help="default: val_unseen")
+    flags.add_data(parser)
+    parser.add_argument("--annotations", metavar="FILE", help="in place of the data root's")
+    parser.add_argument("--connectivity", metavar="DIR", help="in place of the data root's")
+    parser.add_argument("--features", metavar="PATH", help="in place of the data root's")
+    parser.add_argument(
+        "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
+    )
+
+
+def add_run_flags(parser: argparse.ArgumentParser, out: str) -> None:
+    parser.add_argument("--policy", metavar="DIR", help="default: the demo policy")
+    parser.add_argument("--adapt", metavar="METHOD", help="eam (the default), or none")
+    parser.add_argument(
+        "--config", type=flags.path, metavar="FILE", help="settings, as in config/params.yaml"
+    )
+    flags.add_set(parser, "eam.learning_rate=1e-4")
+    parser.add_argument("--order", choices=ORDERS, help="default: authors")
+    parser.add_argument("--limit", type=flags.positive, metavar="N", help="run only N episodes")
+    parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
+    flags.add_device(parser)
+    parser.add_argument(
+        "--out", type=flags.path, default=out, metavar="DIR", help=f"for results (default: {out})"
+    )
+
+
+def selection(args: argparse.Namespace, **fixed: object) -> Selection:
+    given = {key: str(value) for key, value in vars(args).items() if value is not None}
+    return options.build(Selection, given | fixed)
+
+
+def ros_is_available() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("rclpy", "vln_tta_ros.msg"))
+
+
+def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:
+    from sim_bridge.benchmark import Benchmark
+
+    values = _settings(args)
+    benchmark = Benchmark(selection(args, seed=values["seed"], **fixed), values, args.out)
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        # Unless told otherwise, a benchmark starts from nothing and leaves a robot's state alone.
+        values["state_dir"] = values["state_dir"] or str(Path(scratch) / "state")
+        if over_topics:
+            from sim_bridge.nodes.replay import replay
+
+            print(replay(benchmark, values, Path(scratch)))
+        else:
+            from vln_tta_ros.runtime.lockstep import Lockstep
+
+            with Lockstep(values) as both:
+                print(benchmark.run(both.follow))
+
+
+def _settings(args: argparse.Namespace) -> dict[str, object]:
+    """The file, then --set, then the flags. A benchmark always runs in lockstep."""
+    from_file = settings.read_settings(args.config) if args.config else {}
+    given = flags.assignments(args.set)
+    given |= {
+        name: getattr(args, name) for name in _SETTING_FLAGS if getattr(args, name) is not None
+    }
+    fixed = {"lockstep": True, "autostart": True, "ring_headings": 0}
+    try:
+        return settings.complete(from_file | given | fixed)
+    except InputError as error:
+        if any(f"'{key}'" in str(error).split(". ")[0] for key in from_file if key not in given):
+            raise InputError(f"{args.config}: {error}") from error
+        raise
