@@ -68,12 +68,12 @@ def generate_house(name: str) -> House:
         for count in counts
     )
     cells = itertools.product(itertools.pairwise(xs), itertools.pairwise(ys))
-    for (x, y), kind in zip(cells, chance.sample(ROOM_KINDS, len(ROOM_KINDS)), strict=True):
-        house.rooms.append(Room(kind, x, y, _vary(kind.wall, chance), _vary(kind.floor, chance)))
-    middles = {
-        room: house.add_place(*(value + chance.uniform(-0.3, 0.3) for value in room.centre), room)
-        for room in house.rooms
-    }
+    for cell, kind in zip(cells, chance.sample(ROOM_KINDS, len(ROOM_KINDS)), strict=True):
+        house.rooms.append(Room(kind, *cell, _vary(kind.wall, chance), _vary(kind.floor, chance)))
+    middles = {}
+    for room in house.rooms:
+        x, y = (value + chance.uniform(-0.3, 0.3) for value in room.centre)
+        middles[room] = house.add_place(x, y, room)
     doors = []
     for one, other in _connected_pairs(house.rooms, chance):
         shift = chance.uniform(-0.5, 0.5)

@@ -25,8 +25,8 @@ def render(house: House, eye: Position) -> Pixels:
     palette = [box.colour for box in boxes] + [room.floor for room in house.rooms]
     palette.append(_CEILING_COLOUR)
     # Depth is distance along the ground, so each box's sides are found once for a whole column.
-    depth = np.tile(np.where(_SLOPES > 0, CEILING - eye[2], -eye[2]) / _SLOPES, (WIDTH, 1))
-    depth = depth.astype(np.float32)
+    to_planes = np.where(_SLOPES > 0, CEILING - eye[2], -eye[2]) / _SLOPES
+    depth = np.tile(to_planes.astype(np.float32), (WIDTH, 1))
     paint = _floor_rooms(house, eye, depth) + len(boxes)
     paint[:, _SLOPES > 0] = len(palette) - 1
     face = np.full((WIDTH, HEIGHT), 2, np.int8)

@@ -9,10 +9,10 @@ from typing import Any
 from rclpy.action import ActionClient
 from rclpy.node import Node
 
+import vln_tta_ros.msg as msg
 from sim_bridge.benchmark import Benchmark
 from sim_bridge.body import SimBody
 from sim_bridge.selection import BridgeSettings, Selection
-from vln_tta_ros import msg
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Request

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from vln_tta_ros import msg
+import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Answer, Outcome, Request
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
 
-from vln_tta_ros import msg
+import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Answer, Outcome
 from vln_tta_ros.core.learning import Acknowledgement, Weights
 from vln_tta_ros.core.observation import Observation, Pixels, Pose

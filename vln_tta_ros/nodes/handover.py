@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
-from vln_tta_ros import msg
+import vln_tta_ros.msg as msg
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.nodes import topics

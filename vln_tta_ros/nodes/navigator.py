@@ -28,6 +28,7 @@ _CODES = {
     Ending.CANCELLED: Result.CANCELLED,
     Ending.FAULT: Result.FAULT,
 }
+_SHUT_DOWN = "The navigator was shut down."
 _log = logging.getLogger(__name__)
 
 
@@ -40,12 +41,11 @@ class Navigator(LifecycleNode):
         self._link = Link(self, self._waiter)
         self._handover = Handover(self, self._waiter)
         self._orders = Orders(self, self._waiter)
-        self._start_failed = False
-        parameters.declare(self, self._fields)
+        values = parameters.declare(self, self._fields)
         self.add_on_set_parameters_callback(self._on_set_parameters)
-        # As the first callback, so that an instruction sent during loading waits its turn.
-        self._starter = self.create_guard_condition(self._start)
-        self._starter.trigger()
+        self._autostart = str(values["autostart"]).lower() != "false"
+        if self._autostart:
+            self._orders.accept()  # an instruction that comes during loading waits its turn
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -82,33 +82,26 @@ class Navigator(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
-        self._orders.refuse("The navigator was shut down.")
+        self._orders.refuse(_SHUT_DOWN)
         return self.on_cleanup(state)
 
     def work(self, stopping: threading.Event) -> None:
-        def has_news() -> bool:
-            return self._start_failed or stopping.is_set() or self._orders.next() is not None
-
-        while self._waiter.until(has_news) and (order := self._orders.next()):
-            self._orders.finish(order, *self._follow(order, stopping))
-            if stopping.is_set():
-                self._orders.refuse("The navigator was shut down.")
-        self._orders.flush()
-        if self._start_failed:
-            raise RunError("The navigator cannot start.")
-
-    def _start(self) -> None:
-        if str(self.get_parameter("autostart").value).lower() == "false":
-            return
-        if self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
-            self.trigger_activate()
-        else:
-            self._start_failed = True
+        try:
+            if self._autostart:
+                if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+                    raise RunError("The navigator cannot start.")
+                self.trigger_activate()
+            while not stopping.is_set():
+                self._waiter.until(lambda: stopping.is_set() or self._orders.next())
+                if order := self._orders.next():
+                    self._orders.finish(order, *self._follow(order, stopping))
+        finally:
+            self._orders.close(_SHUT_DOWN)
 
     def _follow(self, order: Order, stopping: threading.Event) -> tuple[int, str]:
         def check() -> None:
             if order.called_off or stopping.is_set():
-                raise Cancelled(order.called_off or "The navigator was shut down.")
+                raise Cancelled(order.called_off or _SHUT_DOWN)
 
         agent = self._agent
         try:

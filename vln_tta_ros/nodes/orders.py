@@ -3,20 +3,21 @@
 import logging
 import threading
 from collections import deque
-from typing import Any
+from typing import Any, TypeAlias
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
+from rclpy.task import Future
 from std_msgs.msg import String
 
-from vln_tta_ros import msg
+import vln_tta_ros.msg as msg
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.nodes import topics
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.storage.messages import read_instruction
 
-Result = FollowInstruction.Result
+Result: TypeAlias = FollowInstruction.Result
 _RESULT_SECONDS = 60  # for which a client can still ask for a result
 _FLUSH_SECONDS = 1
 _log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ _log = logging.getLogger(__name__)
 class Order:
     def __init__(self, instruction: Instruction, goal: Any = None) -> None:
         self.instruction, self.goal = instruction, goal
-        self.result = Result()
+        self.result, self.finished = Result(), Future()
         self.called_off = ""
         """Why, once it is."""
 
@@ -39,9 +40,9 @@ class Orders:
     """Callbacks queue them. The worker takes each, and then finishes it."""
 
     def __init__(self, node: Node, waiter: Waiter) -> None:
-        self._waiter = waiter
+        self._node, self._waiter = node, waiter
         self._open: deque[Order] = deque()
-        self._results: dict[bytes, Result] = {}
+        self._unanswered = 0
         self._lock = threading.Lock()
         self._accepting = False
         topics.INSTRUCTION.subscribe(node, self._on_text)
@@ -49,8 +50,7 @@ class Orders:
             node,
             FollowInstruction,
             topics.FOLLOW_INSTRUCTION,
-            self._deliver,
-            handle_accepted_callback=self._on_goal,
+            self._on_goal,
             cancel_callback=self._on_cancel,
             result_timeout=_RESULT_SECONDS,
         )
@@ -75,21 +75,35 @@ class Orders:
             _log.error(message)
         else:
             _log.info("Episode %s has ended. %s", order.result.episode_id, message)
-        if order.goal is not None:
-            order.result.error_code, order.result.error_msg = code, message
-            self._results[_key(order.goal)] = order.result
-            # A callback that awaited the worker would be polled; this one has only to answer.
-            order.goal.execute()
+        order.result.error_code, order.result.error_msg = code, message
+        order.finished.set_result(True)
+        self._node.executor.wake()
 
-    def flush(self) -> None:
-        """Give the last results a moment to go out."""
-        self._waiter.until(lambda: not self._results, _FLUSH_SECONDS, steady=True)
+    def close(self, reason: str) -> None:
+        """Finish all that are open, and give their results a moment to go out."""
+        self.refuse(reason)
+        while order := self.next():
+            self.finish(order, Result.CANCELLED, reason)
+        self._waiter.until(lambda: not self._unanswered, _FLUSH_SECONDS, steady=True)
 
     def _on_text(self, message: String) -> None:
         self._submit(Order(Instruction(message.data)))
 
-    def _on_goal(self, goal: Any) -> None:
-        self._submit(Order(read_instruction(goal.request), goal))
+    async def _on_goal(self, goal: Any) -> Result:
+        order = Order(read_instruction(goal.request), goal)
+        self._unanswered += 1
+        if not goal.is_cancel_requested:
+            self._submit(order)
+            await order.finished
+        if goal.is_cancel_requested:
+            order.result.error_code = Result.CANCELLED
+            goal.canceled()
+        elif order.result.error_code == Result.NONE:
+            goal.succeed()
+        else:
+            goal.abort()
+        self._unanswered -= 1
+        return order.result
 
     def _on_cancel(self, goal: Any) -> CancelResponse:
         self._call_off("The client cancelled it.", goal)
@@ -113,17 +127,3 @@ class Orders:
                 if goal is None or order.goal is goal:
                     order.called_off = order.called_off or reason
         self._waiter.notify()
-
-    def _deliver(self, goal: Any) -> Result:
-        result = self._results.pop(_key(goal))
-        if goal.is_cancel_requested:
-            goal.canceled()
-        elif result.error_code == Result.NONE:
-            goal.succeed()
-        else:
-            goal.abort()
-        return result
-
-
-def _key(goal: Any) -> bytes:
-    return bytes(goal.goal_id.uuid)

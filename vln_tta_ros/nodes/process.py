@@ -15,6 +15,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
+_SPIN_SECONDS = 0.25  # waking an executor does not make spin_once return
+
 
 class Worker(Protocol):
     def work(self, stopping: threading.Event) -> None:
@@ -46,7 +48,7 @@ def spinning(node: Node, stopping: threading.Event) -> Iterator[None]:
     def spin() -> None:
         try:
             while not leaving.is_set():
-                executor.spin_once()
+                executor.spin_once(timeout_sec=_SPIN_SECONDS)
         except Exception as error:
             failures.append(error)
             stopping.set()
@@ -57,7 +59,6 @@ def spinning(node: Node, stopping: threading.Event) -> Iterator[None]:
         yield
     finally:
         leaving.set()
-        executor.wake()
         thread.join()
         executor.shutdown()
         if failures:

@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
-from vln_tta_ros import msg
+import vln_tta_ros.msg as msg
 
 FOLLOW_INSTRUCTION = "follow_instruction"
 

@@ -1,5 +1,6 @@
 """The one attention module that all policies share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,4 +31,4 @@ class Attention(nn.Module):
         return attended.transpose(1, 2).flatten(2)
 
     def _split(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(tokens, 2, (self.heads, -1)).transpose(1, 2)

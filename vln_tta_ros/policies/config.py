@@ -54,8 +54,13 @@ def read_config(folder: Path) -> PolicyConfig:
     files.check_format(path, version, FORMAT_VERSION)
     try:
         limits = options.build(Limits, {key: stored[key] for key in options.describe(Limits)})
-        names = (str(stored[key]) for key in ("architecture", "tokenizer", "view_encoder"))
-        return PolicyConfig(*names, **asdict(limits), network=dict(stored["network"]))
+        return PolicyConfig(
+            str(stored["architecture"]),
+            str(stored["tokenizer"]),
+            str(stored["view_encoder"]),
+            **asdict(limits),
+            network=dict(stored["network"]),
+        )
     except KeyError as error:
         raise InputError(f"{path}: lacks the entry {error}. Add it.") from error
     except (InputError, TypeError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 _FORMAT_KEY = "vln_tta_ros.format_version"
 _STEPS, _EPISODE = "/journal/step", "/journal/episode"
 _TYPES = {_STEPS: "vln_tta_ros/msg/Step", _EPISODE: "vln_tta_ros/msg/Episode"}
-_ROSBAG2_VERSION = 8
+_ROSBAG2_VERSION: Final = 8
 
 
 def write_bag(folder: Path, episode: Episode) -> None:

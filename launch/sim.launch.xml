@@ -1,0 +1,44 @@
+<?xml version="1.0"?>
+<!-- The sim bridge, the navigator and the adapter, in lockstep. It ends with the last episode. -->
+<launch>
+  <arg name="dataset" default="house" description="house or r2r"/>
+  <arg name="split" default="$(eval '\'demo\' if \'$(var dataset)\' == \'house\' else \'val_unseen\'')"
+       description="By default, demo for the house and val_unseen for R2R"/>
+  <arg name="data" default="$(env VLN_TTA_DATA '')" description="The data root"/>
+  <arg name="features" default="" description="View features, in place of the data root's"/>
+  <arg name="order" default="authors" description="authors, file, shuffle or by-building"/>
+  <arg name="limit" default="0" description="Run only this many episodes; 0 means all"/>
+  <arg name="out" default="runs/sim" description="The folder for the results"/>
+  <arg name="state_dir" default="$(var out)/$(anon state)"
+       description="Journal and weights. By default each run starts from nothing, in a new folder"/>
+  <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/params.yaml"
+       description="A parameter file for all three nodes"/>
+  <arg name="policy" default="" description="A policy folder. Empty leaves it to the config"/>
+  <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
+  <arg name="device" default="" description="auto, cpu or cuda. Empty leaves it to the config"/>
+  <arg name="seed" default="" description="Empty leaves it to the config"/>
+  <arg name="namespace" default="sim" description="Keeps simulated waypoints away from a robot"/>
+
+  <group>
+    <push-ros-namespace namespace="$(var namespace)"/>
+    <set_parameters_from_file filename="$(var config)"/>
+    <set_parameter name="lockstep" value="true"/>
+    <set_parameter name="state_dir" value="$(var state_dir)"/>
+    <set_parameter name="policy" value="$(var policy)" unless="$(equals $(var policy) '')"/>
+    <set_parameter name="adapt" value="$(var adapt)" unless="$(equals $(var adapt) '')"/>
+    <set_parameter name="device" value="$(var device)" unless="$(equals $(var device) '')"/>
+    <set_parameter name="seed" value="$(var seed)" unless="$(equals $(var seed) '')"/>
+
+    <node pkg="vln_tta_ros" exec="navigator" output="screen" on_exit="shutdown"/>
+    <node pkg="vln_tta_ros" exec="adapter" output="screen" on_exit="shutdown"/>
+    <node pkg="vln_tta_ros" exec="sim_bridge" output="screen" on_exit="shutdown">
+      <param name="dataset" value="$(var dataset)" type="str"/>
+      <param name="split" value="$(var split)" type="str"/>
+      <param name="data" value="$(var data)" type="str"/>
+      <param name="features" value="$(var features)" type="str"/>
+      <param name="order" value="$(var order)" type="str"/>
+      <param name="limit" value="$(var limit)"/>
+      <param name="out" value="$(var out)" type="str"/>
+    </node>
+  </group>
+</launch>

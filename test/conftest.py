@@ -1,0 +1,90 @@
+import json
+import os
+import random
+import tarfile
+from pathlib import Path
+
+import pytest
+import torch
+
+from support import ROOT, skip_or_fail
+
+torch.set_num_threads(1)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(20, 101))
+os.environ.pop("VLN_TTA_DATA", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_ros_home(tmp_path_factory):
+    os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros_home"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        skip_or_fail("needs the Matterport-derived data in ../shared, which cannot ship")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data_root(shared, tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    for name in ("benchmarks", "captions", "golden"):
+        with tarfile.open(shared / "data" / f"{name}.tar.xz") as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def golden(data_root):
+    return data_root / "golden"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs vln-tta in this process. Returns its output, or its error if it `fails`."""
+    from vln_tta_ros.cli.main import main
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        status = main([str(each) for each in arguments])
+        output, errors = capsys.readouterr()
+        assert bool(status) == fails, errors
+        return errors if fails else output
+
+    return run
+
+
+@pytest.fixture
+def toy_root(tmp_path) -> Path:
+    """A data root of our own: two buildings of five viewpoints, 2 m apart along +x."""
+    root = tmp_path / "data root"
+    for folder in ("connectivity", "R2R", "captions/langnav"):
+        (root / folder).mkdir(parents=True)
+    places, records = list("abcde"), []
+    for building in ("hall", "shed"):
+        graph = [
+            {
+                "image_id": place,
+                "included": True,
+                "pose": [1, 0, 0, 2.0 * i, 0, 1, 0, 0, 0, 0, 1, 1.5, 0, 0, 0, 1],
+                "unobstructed": [abs(i - j) == 1 for j in range(len(places))],
+            }
+            for i, place in enumerate(places)
+        ]
+        (root / f"connectivity/{building}_connectivity.json").write_text(json.dumps(graph))
+        views = {str(view): {"global_cap": "a hallway with a door"} for view in range(36)}
+        captions = json.dumps(dict.fromkeys(places, views))
+        (root / f"captions/langnav/{building}.json").write_text(captions)
+        for path in (places[:4], places[:1:-1]):
+            texts = [f"Walk {len(path)} steps down the hallway.", "Go to the door and stop."]
+            record = {"scan": building, "path": path, "heading": 1.0, "instructions": texts}
+            records.append({"path_id": len(records), **record})
+    for split in ("train", "val_unseen"):
+        (root / f"R2R/R2R_{split}.json").write_text(json.dumps(records))
+    return root

@@ -1,0 +1,76 @@
+import pytest
+
+from support import load, require_ros
+
+require_ros()
+
+from rclpy.serialization import deserialize_message
+from rosbags.rosbag2 import Reader
+from std_srvs.srv import Trigger
+
+from sim_bridge.nodes.bridge import Bridge
+from support.episodes import assert_same_episode, follow, quick_settings
+from support.ros import Stage
+from vln_tta_ros import msg
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes import topics
+from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.storage import messages
+from vln_tta_ros.storage.journal import Journal
+
+EAM = {"eam.buffer_size": 4, "eam.batch_size": 2}
+
+
+@pytest.fixture
+def stage(tmp_path):
+    with Stage(tmp_path) as stage:
+        yield stage
+
+
+def test_weights_reach_the_navigator_through_a_crash_and_a_reset(stage):
+    stage.start("navigator", lockstep=True, **EAM)
+    adapter = stage.start("adapter", commit_every=3, **EAM)
+    acknowledgement, bridge = stage.inbox(topics.ACKNOWLEDGEMENT), Bridge(stage.node, lambda: None)
+    bridge.connect()
+
+    def version_used(number):
+        follow(bridge, number)
+        return (
+            Journal(stage.folder / "state").entries()[-1].read().steps[0].proposed.weights_version
+        )
+
+    assert [version_used(number) for number in range(4)] == [0, 0, 0, 1]
+    skipped, updated = msg.Acknowledgement.SKIPPED, msg.Acknowledgement.UPDATED
+    assert [acknowledgement().verdict for _ in range(4)] == [skipped, skipped, updated, updated]
+
+    adapter.kill()
+    adapter.wait()
+    adapter = stage.start("adapter", commit_every=3, **EAM)
+    redone = acknowledgement()
+    assert (redone.verdict, redone.weights.version) == (updated, 3)
+    assert stage.call(Trigger, "adapter/reset").success
+    version_used(4)
+    assert (acknowledgement().verdict, version_used(5)) == (skipped, 4)
+
+    adapter.terminate()
+    assert adapter.wait(30) == 0
+    assert load(stage.folder / "state/adaptation/colour-histogram/manifest.json")["cursor"] == 6
+    with pytest.raises(RunError, match="adapter has gone"):
+        version_used(6)
+
+
+def test_the_sim_bridge_runs_from_its_parameters(stage):
+    stage.start("navigator")
+    flags = {"dataset": "house", "split": "demo", "limit": 2, "out": stage.folder / "out"}
+    assert stage.start("sim_bridge", **flags).wait(120) == 0
+    assert load(stage.folder / "out/metrics.json")["episodes"] == 2
+
+
+def test_rclpy_decodes_the_journal(tmp_path):
+    episode = follow(Agent(quick_settings(tmp_path)))
+    kinds = {"vln_tta_ros/msg/Step": msg.Step, "vln_tta_ros/msg/Episode": msg.Episode}
+    with Reader(Journal(tmp_path).entries()[0].path) as reader:
+        *steps, end = (
+            deserialize_message(bytes(d), kinds[c.msgtype]) for c, _, d in reader.messages()
+        )
+    assert_same_episode(messages.read_episode(end, steps), episode)

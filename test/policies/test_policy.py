@@ -1,0 +1,76 @@
+"""The contract, on every architecture."""
+
+import shutil
+
+import pytest
+import torch
+
+from support import R2R_POLICY, edit_json
+from support.episodes import failing_at, follow, quick_settings
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.policies.attention import Attention
+from vln_tta_ros.policies.config import DEMO_POLICY, PolicyConfig
+from vln_tta_ros.policies.folder import build_policy, load_policy, save_policy
+from vln_tta_ros.runtime.agent import Agent
+
+BERT = {"width": 16, "heads": 2, "feed_forward": 24, "vocabulary": 128, "text_layers": 1}
+NETWORKS = {"compact": {"width": 16}, "hamt-r2r": BERT | {"cross_layers": 2}}
+
+
+@pytest.fixture(params=NETWORKS)
+def agent(request, tmp_path):
+    torch.manual_seed(1)
+    network = NETWORKS[request.param] | {"feature_width": 125}
+    config = PolicyConfig(request.param, "words", "colour-histogram", 60, 6, network)
+    save_policy(build_policy(config, load_policy(DEMO_POLICY).tokenizer), tmp_path / "policy")
+    return Agent(quick_settings(tmp_path, policy=str(tmp_path / "policy")))
+
+
+def test_a_batch_rescores_as_each_episode_was_walked(agent):
+    episodes = [follow(agent, n, failing_at(n, Outcome.BLOCKED)) for n in range(1, 9)]
+    assert any(s.outcome is Outcome.BLOCKED for each in episodes for s in each.steps[:-1])
+    rescored = agent.model.branches.auxiliary.rescore(episodes)
+    for episode, steps in zip(episodes, rescored, strict=True):
+        for step, logits in zip(episode.steps, steps, strict=True):
+            assert logits.requires_grad
+            assert logits.softmax(0).tolist() == pytest.approx(
+                step.proposed.probabilities, abs=1e-5
+            )
+
+
+def test_it_names_its_parts(agent):
+    policy = agent.model.branches.frozen
+    groups = policy.parameter_groups()
+    assert set(groups) == {"text", "trunk", "top", "norms", "head", "personal"}
+    disjoint = [name for key, names in groups.items() if key != "norms" for name in names]
+    assert sorted(disjoint) == sorted(dict(policy.named_parameters()))
+    assert all(names for key, names in groups.items() if key != "personal")
+    assert {type(policy.get_submodule(site)) for site in policy.attention_sites()} == {Attention}
+
+
+def test_it_exposes_each_steps_summaries(agent):
+    episode, policy = follow(agent), agent.model.branches.frozen
+    situation = policy.planner().observe(episode.steps[0].observation)
+    scores = policy.score(policy.begin([episode.instruction]), [situation])
+    assert scores.history.shape == scores.observation.shape == (1, 16)
+    assert scores.features.shape == (1, len(situation.actions), 16)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "Upgrade"),
+        ({"architecture": "compakt"}, "Did you mean 'compact'"),
+        ({"network": {"width": 32, "feature_width": 125}}, "misshapen: words.weight"),
+    ],
+)
+def test_a_bad_policy_folder_is_named(tmp_path, change, message):
+    folder = shutil.copytree(DEMO_POLICY, tmp_path / "policy")
+    edit_json(folder / "config.json", lambda config: config.update(change))
+    with pytest.raises(InputError, match=message):
+        load_policy(folder)
+
+
+def test_the_committed_policy_is_small():
+    assert sum(path.stat().st_size for path in R2R_POLICY.iterdir()) < 10e6

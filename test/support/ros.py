@@ -1,0 +1,87 @@
+"""Nodes in processes of their own, and the test's end of their topics."""
+
+import queue
+import subprocess
+import threading
+import time
+import uuid
+from contextlib import ExitStack
+
+import rclpy
+from ament_index_python import get_package_prefix
+from lifecycle_msgs.srv import ChangeState
+from rclpy.action import ActionClient
+
+from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.nodes import topics
+from vln_tta_ros.nodes.process import spinning
+
+PATIENCE = 90
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return value
+
+
+def outcome(future):
+    wait_for(future.done)
+    return future.result()
+
+
+class Stage(ExitStack):
+    """A namespace, with one node of the test's own in it."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.namespace = folder, f"/test_{uuid.uuid4().hex[:8]}"
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context)
+        self.callback(context.try_shutdown)
+        self.node = rclpy.create_node("test", namespace=self.namespace, context=context)
+        self.callback(self.node.destroy_node)
+        self.action = ActionClient(self.node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        self.enter_context(spinning(self.node, threading.Event()))
+
+    def start(self, name, **parameters):
+        """The installed executable, as ros2 run would start it."""
+        command = [f"{get_package_prefix('vln_tta_ros')}/lib/vln_tta_ros/{name}", "--ros-args"]
+        command += ["-r", f"__ns:={self.namespace}"]
+        for key, value in {"state_dir": self.folder / "state", **parameters}.items():
+            command += ["-p", f"{key}:={value}"]
+        with (self.folder / f"{name}.log").open("ab") as log:
+            process = subprocess.Popen(command, stdout=log, stderr=log)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        return process
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
+
+    def inbox(self, topic):
+        messages = queue.Queue()
+        topic.subscribe(self.node, messages.put)
+        return lambda: messages.get(timeout=PATIENCE)
+
+    def call(self, kind, name, **fields):
+        client = self.node.create_client(kind, name)
+        wait_for(client.service_is_ready)
+        return outcome(client.call_async(kind.Request(**fields)))
+
+    def transition(self, number):
+        request = ChangeState.Request()
+        request.transition.id = number
+        return self.call(
+            ChangeState, "navigator/change_state", transition=request.transition
+        ).success
+
+    def order(self, instruction, **options):
+        wait_for(self.action.server_is_ready)
+        goal = FollowInstruction.Goal(instruction=instruction)
+        return outcome(self.action.send_goal_async(goal, **options))
+
+    def result(self, handle):
+        return outcome(handle.get_result_async()).result
