@@ -4,7 +4,7 @@
   <arg name="dataset" default="house" description="house or r2r"/>
   <arg name="split" default="$(eval '\'demo\' if \'$(var dataset)\' == \'house\' else \'val_unseen\'')"
        description="By default, demo for the house and val_unseen for R2R"/>
-  <arg name="data" default="$(env VLN_TTA_DATA '')" description="The data root"/>
+  <arg name="data" default="" description="The data root"/>
   <arg name="features" default="" description="View features, in place of the data root's"/>
   <arg name="order" default="authors" description="authors, file, shuffle or by-building"/>
   <arg name="limit" default="0" description="Run only this many episodes; 0 means all"/>
@@ -24,10 +24,10 @@
     <set_parameters_from_file filename="$(var config)"/>
     <set_parameter name="lockstep" value="true"/>
     <set_parameter name="state_dir" value="$(var state_dir)"/>
-    <set_parameter name="policy" value="$(var policy)" unless="$(equals $(var policy) '')"/>
-    <set_parameter name="adapt" value="$(var adapt)" unless="$(equals $(var adapt) '')"/>
-    <set_parameter name="device" value="$(var device)" unless="$(equals $(var device) '')"/>
-    <set_parameter name="seed" value="$(var seed)" unless="$(equals $(var seed) '')"/>
+    <set_parameter name="policy" value="$(var policy)" if="$(eval '\'$(var policy)\' != \'\'')"/>
+    <set_parameter name="adapt" value="$(var adapt)" if="$(eval '\'$(var adapt)\' != \'\'')"/>
+    <set_parameter name="device" value="$(var device)" if="$(eval '\'$(var device)\' != \'\'')"/>
+    <set_parameter name="seed" value="$(var seed)" if="$(eval '\'$(var seed)\' != \'\'')"/>
 
     <node pkg="vln_tta_ros" exec="navigator" output="screen" on_exit="shutdown"/>
     <node pkg="vln_tta_ros" exec="adapter" output="screen" on_exit="shutdown"/>

@@ -5,13 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from tqdm import tqdm
-
 from sim_bridge import metrics
 from sim_bridge.body import Journey, SimBody
 from sim_bridge.house.report import write_report
 from sim_bridge.house.splits import HouseCamera
 from sim_bridge.loading import load_stream
+from sim_bridge.progress import progress_bar
 from sim_bridge.selection import Selection
 from sim_bridge.world import GraphWorld
 from vln_tta_ros import __version__
@@ -44,19 +43,23 @@ class Benchmark:
     def run(self, follow: Callable[[Instruction, SimBody], object]) -> str:
         """`follow` takes one body through its task. Returns a summary, for people."""
         world = GraphWorld(self._dataset.graphs, self._scenery)
+        bar = progress_bar(len(self._dataset.tasks), "episode")
         try:
-            for task in tqdm(self._dataset.tasks, unit="episode", mininterval=1, smoothing=0):
+            for task in self._dataset.tasks:
                 body = SimBody(world, task)
                 try:
                     follow(task.instruction, body)
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
                 self._done.append(body.journey)
+                bar.update()
         except BaseException:
             if self._done:
                 path = self._write_trajectories("trajectories.partial.json")
                 _log.warning("The %d episodes that finished are in %s.", len(self._done), path)
             raise
+        finally:
+            bar.close()
         return self._conclude()
 
     def _write_trajectories(self, name: str) -> Path:

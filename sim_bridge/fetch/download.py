@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
-from tqdm import tqdm
-
 from sim_bridge.fetch.catalogue import Item
+from sim_bridge.progress import progress_bar
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.storage import files
 
@@ -32,7 +31,7 @@ def missing_items(items: Sequence[Item], root: Path) -> list[Item]:
 
 def fetch_items(items: Sequence[Item], root: Path) -> None:
     total, done = sum(item.size for item in items), 0
-    with tqdm(total=total, unit="B", unit_scale=True, mininterval=1) as bar:
+    with progress_bar(total, "B") as bar:
 
         def progress(count: int) -> None:
             # An archive may be larger than what is taken from it.
