@@ -20,7 +20,7 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes import parameters, topics
 from vln_tta_ros.nodes.conversion import MESSAGES
-from vln_tta_ros.nodes.process import run_node
+from vln_tta_ros.nodes.process import on_executor, run_node
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime import settings
 from vln_tta_ros.storage.messages import read_waypoint
@@ -59,17 +59,21 @@ class Bridge:
         self._requests.clear()
         self._last = None
         goal = FollowInstruction.Goal(
-            instruction=instruction.text, token_ids=list(instruction.token_ids)
+            instruction=instruction.text,
+            token_ids=list(instruction.token_ids),
+            max_tokens=instruction.max_tokens,
+            max_steps=instruction.max_steps,
         )
-        handle = self._serve(body, self._client.send_goal_async(goal))
-        result = self._serve(body, handle.get_result_async()).result
+        handle = self._serve(body, lambda: self._client.send_goal_async(goal))
+        result = self._serve(body, handle.get_result_async).result
         if result.error_code not in _FINISHED:
             raise RunError(result.error_msg)
         if self._last is None or self._last.episode_id != result.episode_id:
             raise RunError("Another body answered the navigator. Give this run its own namespace.")
 
-    def _serve(self, body: SimBody, future: Any) -> Any:
-        """Answer requests until the future is done."""
+    def _serve(self, body: SimBody, call: Callable[[], Any]) -> Any:
+        """Make a call to the navigator, and answer its requests until it answers that."""
+        future = on_executor(self._node, call)
         future.add_done_callback(lambda _: self._waiter.notify())
 
         def done() -> bool:

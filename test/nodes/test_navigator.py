@@ -16,7 +16,7 @@ from std_msgs.msg import String
 from sim_bridge.body import SimBody
 from sim_bridge.house.splits import HouseCamera, generate_split
 from sim_bridge.world import GraphWorld
-from support.ros import Stage, outcome, wait_for
+from support.ros import Stage, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.decision import Request
 from vln_tta_ros.nodes import topics
@@ -77,7 +77,7 @@ def test_an_action_gives_feedback_and_a_result(stage, puppet):
     handle = stage.order(TASK.instruction.text, feedback_callback=feedback.append)
     waypoints = puppet.drive(puppet.observations.publish)
     result, end = stage.result(handle), puppet.end()
-    assert puppet.body.journey.path == DATASET.references[TASK.id]
+    assert puppet.body.journey.attempt.path == DATASET.references[TASK.id].path
     assert (result.error_code, result.last_waypoint) == (Result.NONE, waypoints[-1])
     assert (end.episode_id, end.ending) == (result.episode_id, msg.Episode.STOPPED)
     assert end.episode_id.startswith(stage.namespace[1:])
@@ -109,14 +109,14 @@ def test_a_topic_instruction_with_jpeg_and_stray_answers(stage, puppet):
     instructions.publish(String(data=TASK.instruction.text))
     puppet.drive(send)
     assert puppet.end().ending == msg.Episode.STOPPED
-    assert puppet.body.journey.path == DATASET.references[TASK.id]
+    assert puppet.body.journey.attempt.path == DATASET.references[TASK.id].path
 
 
 def test_cancel_ends_the_episode(stage, puppet):
     handle = stage.order("Go to the kitchen.")
     puppet.set_off()
-    handle.cancel_goal_async()
-    answer = outcome(handle.get_result_async())
+    stage.ask(handle.cancel_goal_async)
+    answer = stage.ask(handle.get_result_async)
     assert (answer.status, answer.result.error_code) == (
         GoalStatus.STATUS_CANCELED,
         Result.CANCELLED,

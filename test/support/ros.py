@@ -14,7 +14,7 @@ from rclpy.action import ActionClient
 
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.nodes import topics
-from vln_tta_ros.nodes.process import spinning
+from vln_tta_ros.nodes.process import on_executor, spinning
 
 PATIENCE = 90
 
@@ -78,10 +78,13 @@ class Stage(ExitStack):
             ChangeState, "navigator/change_state", transition=request.transition
         ).success
 
+    def ask(self, request):
+        return outcome(on_executor(self.node, request))
+
     def order(self, instruction, **options):
         wait_for(self.action.server_is_ready)
         goal = FollowInstruction.Goal(instruction=instruction)
-        return outcome(self.action.send_goal_async(goal, **options))
+        return self.ask(lambda: self.action.send_goal_async(goal, **options))
 
     def result(self, handle):
-        return outcome(handle.get_result_async()).result
+        return self.ask(handle.get_result_async).result

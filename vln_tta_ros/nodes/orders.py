@@ -31,7 +31,7 @@ class Order:
         """Why, once it is."""
 
     def report(self, waypoint: msg.Waypoint) -> None:
-        self.result.last_waypoint = waypoint
+        self.result.last_waypoint, self.result.object_id = waypoint, waypoint.object_id
         if self.goal is not None:
             self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
 

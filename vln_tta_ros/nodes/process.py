@@ -12,6 +12,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
@@ -63,6 +64,18 @@ def spinning(node: Node, stopping: threading.Event) -> Iterator[None]:
         executor.shutdown()
         if failures:
             raise failures[0]
+
+
+def on_executor(node: Node, request: Callable[[], Future]) -> Future:
+    """Make an action client's request on the thread that spins, and give its answer.
+
+    From any other thread, rclpy drops an answer that comes before the request is noted down.
+    """
+
+    async def ask() -> object:
+        return await request()
+
+    return node.executor.create_task(ask)
 
 
 def run_node(build: Callable[[], Node]) -> int:
