@@ -14,6 +14,7 @@
 
     # The navigator.
     robot_name: ""            # opens each episode id; empty means the namespace, or "robot"
+    encoder_weights: ""       # the ViT for panoramas: a folder or a hub name; empty means the usual
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation
     move_timeout: 300.0       # seconds for the body to answer a waypoint

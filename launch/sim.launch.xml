@@ -1,11 +1,12 @@
 <?xml version="1.0"?>
 <!-- The sim bridge, the navigator and the adapter, in lockstep. It ends with the last episode. -->
 <launch>
-  <arg name="dataset" default="house" description="house or r2r"/>
+  <arg name="dataset" default="house" description="house, or a benchmark: r2r, reverie and so on"/>
   <arg name="split" default="$(eval '\'demo\' if \'$(var dataset)\' == \'house\' else \'val_unseen\'')"
-       description="By default, demo for the house and val_unseen for R2R"/>
+       description="By default, demo for the house and val_unseen otherwise"/>
   <arg name="data" default="" description="The data root"/>
   <arg name="features" default="" description="View features, in place of the data root's"/>
+  <arg name="panoramas" default="" description="Pictures to send in place of features"/>
   <arg name="order" default="authors" description="authors, file, shuffle or by-building"/>
   <arg name="limit" default="0" description="Run only this many episodes; 0 means all"/>
   <arg name="out" default="runs/sim" description="The folder for the results"/>
@@ -36,6 +37,7 @@
       <param name="split" value="$(var split)" type="str"/>
       <param name="data" value="$(var data)" type="str"/>
       <param name="features" value="$(var features)" type="str"/>
+      <param name="panoramas" value="$(var panoramas)" type="str"/>
       <param name="order" value="$(var order)" type="str"/>
       <param name="limit" value="$(var limit)"/>
       <param name="out" value="$(var out)" type="str"/>

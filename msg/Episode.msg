@@ -9,6 +9,8 @@ string episode_id
 builtin_interfaces/Time started
 string instruction
 int32[] token_ids
+uint32 max_tokens               # As in FollowInstruction.
+uint32 max_steps
 uint32 steps
 uint8 ending
 string message                  # Why it ended, for people.

@@ -13,6 +13,7 @@ string building
 string place
 geometry_msgs/Pose pose         # The camera's position; +x is the way that the robot faces.
 Candidate[] candidates
+SeenObject[] objects            # Only for policies that name an object.
 
 # Fill one of these three. A panorama is equirectangular, and its centre looks along +x.
 ViewFeatures views

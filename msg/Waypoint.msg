@@ -7,7 +7,7 @@ geometry_msgs/Pose pose         # Where the route ends, facing the way of travel
 string viewpoint                # The id of that place.
 Candidate[] route               # The places to pass, in order. A stop may have a route too.
 bool stop                       # The episode ends there.
-string object_id                # The object that was asked for, if the policy names one.
+string object_id                # In the last waypoint: the object asked for, if one is named.
 bool unchecked                  # No body has confirmed that the way is free. It gets no answer.
 
 string action                   # The chosen one of the actions.

@@ -6,7 +6,7 @@ from sim_bridge.world import GraphWorld
 from vln_tta_ros.core.decision import Answer, Outcome, Request, Waypoint
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import Observation
-from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.core.protocols import Attempt, Task
 
 Visit = tuple[str, float, float]
 """Viewpoint, heading and elevation: one entry of a leaderboard trajectory."""
@@ -19,8 +19,9 @@ class Journey:
     decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
 
     @property
-    def path(self) -> list[str]:
-        return [viewpoint for viewpoint, _, _ in self.trajectory]
+    def attempt(self) -> Attempt:
+        path = [viewpoint for viewpoint, _, _ in self.trajectory]
+        return Attempt(path, self.decisions[-1][1].decision.object_id)
 
 
 class SimBody:

@@ -4,15 +4,17 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from sim_bridge import r2r
 from sim_bridge.dataset import Dataset
-from sim_bridge.features import CaptionFolder, usual_features
+from sim_bridge.features import CaptionFolder
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
+from sim_bridge.loading import find_features, load_boxes, load_dataset
+from sim_bridge.selection import Selection
 from sim_bridge.world import RememberingWorld, Scenery
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders import COLOUR_BINS
 from vln_tta_ros.perception.names import CAPTIONS, COLOURS
+from vln_tta_ros.policies.config import LABELS
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words
 from vln_tta_ros.training.recipe import Material
 
@@ -23,6 +25,7 @@ class Curriculum:
     world: RememberingWorld
     encoder: str
     feature_width: int
+    object_input: str
     vocabulary: list[str]
     lessons: list[Task]
     exam: list[Task]
@@ -31,15 +34,20 @@ class Curriculum:
 
 def build_curriculum(material: Material, root: Path | None) -> Curriculum:
     scenery: Scenery
+    boxes = None
     if material.dataset == "house":
         dataset, houses = generate_split("train")
         scenery, encoder, width = EncodedCamera(HouseCamera(houses), COLOURS), COLOURS, COLOUR_BINS
     elif root is None:
-        raise InputError("R2R needs a data root. Add --data DIR; 'vln-tta data fetch' fills one.")
+        raise InputError(
+            "Training needs a data root. Add --data DIR; 'vln-tta data fetch' fills one."
+        )
     else:
-        dataset = r2r.read_r2r(r2r.annotation_file(root, "train"), root / "connectivity")
-        scenery = CaptionFolder(usual_features(root, CAPTIONS), dataset.graphs)
-        encoder, width = CAPTIONS, 0
+        selection = Selection(material.dataset, "train", str(root))
+        dataset, encoder, width = load_dataset(selection), CAPTIONS, 0
+        scenery = CaptionFolder(find_features(selection, encoder), dataset.graphs)
+        if material.dataset == "reverie":
+            boxes = load_boxes(selection, dataset)
     if material.held_out >= len(dataset.graphs):
         raise InputError(
             f"'held_out' is {material.held_out}, but the training split has only "
@@ -60,5 +68,6 @@ def build_curriculum(material: Material, root: Path | None) -> Curriculum:
             for caption in scenery.look(building, place, 0.0).captions
         )
         known.update(frequent_words(captions, material.caption_word_count))
-    world, vocabulary = RememberingWorld(dataset.graphs, scenery), [*SPECIAL_TOKENS, *sorted(known)]
-    return Curriculum(dataset, world, encoder, width, vocabulary, lessons, exam)
+    world = RememberingWorld(dataset.graphs, scenery, boxes)
+    vocabulary, object_input = [*SPECIAL_TOKENS, *sorted(known)], LABELS if boxes else ""
+    return Curriculum(dataset, world, encoder, width, object_input, vocabulary, lessons, exam)

@@ -10,11 +10,24 @@ from vln_tta_ros.core.protocols import Task
 
 
 @dataclass(frozen=True)
+class Reference:
+    path: Sequence[str]
+    goal_region: Sequence[str] = ()
+    """CVDN: progress counts towards the nearest of these, and not the path's end."""
+    turning_point: str = ""
+    """R2R-Back: success also needs a visit here."""
+    target: str = ""
+    """REVERIE: the id of the object that was asked for."""
+    target_places: frozenset[str] = frozenset()
+    """REVERIE: success is to end where the target is visible."""
+
+
+@dataclass(frozen=True)
 class Dataset:
     tasks: Sequence[Task]
     graphs: Mapping[str, Graph]
-    references: Mapping[str, Sequence[str]]
-    """The annotated path of each task. Empty for a test split."""
+    references: Mapping[str, Reference]
+    """By task id. Empty for a test split."""
     sources: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """The files that it was read from, by role."""
 
@@ -26,9 +39,13 @@ class ReferenceTeacher:
         self._dataset = dataset
 
     def action(self, task: Task, place: str) -> str:
-        path = self._dataset.references[task.id]
-        if place == path[-1]:
+        reference = self._dataset.references[task.id]
+        path = reference.path
+        if place == path[-1] or place in reference.target_places:
             return STOP
         if place in path:
             return path[path.index(place) + 1]
         return self._dataset.graphs[task.building].next_hop(place, path[-1])
+
+    def target(self, task: Task) -> str:
+        return self._dataset.references[task.id].target

@@ -1,21 +1,27 @@
-"""Precomputed view features: LangNav's captions, and HDF5 files as HAMT's authors wrote them."""
+"""Precomputed view features: LangNav's captions, and HDF5 and TSV files as authors wrote them."""
 
+import base64
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT
 from vln_tta_ros.core.observation import PRECOMPUTED, ViewFeatures
-from vln_tta_ros.perception.names import CAPTIONS, VIT, VIT_END_TO_END
+from vln_tta_ros.perception.names import CAPTIONS, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.storage import files
 
-_USUAL_PLACES = {
+FEATURE_FILES = {
     CAPTIONS: "captions/langnav",
-    VIT: "R2R/features/pth_vit_base_patch16_224_imagenet.hdf5",
-    VIT_END_TO_END: "R2R/features/pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k.hdf5",
+    RESNET: "ResNet-152-places365.tsv",
+    VIT: "pth_vit_base_patch16_224_imagenet.hdf5",
+    VIT_END_TO_END: "pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k.hdf5",
 }
+_ENCODERS = {name: encoder for encoder, name in FEATURE_FILES.items()}
+_ENCODERS["ResNet-152-imagenet.tsv"] = "resnet152-imagenet"
+_TSV_COLUMNS = 6
 
 
 class CaptionFolder:
@@ -53,15 +59,9 @@ class Hdf5Views:
     """One 36-row data set for each `<scan>_<viewpoint>`, read when it is needed."""
 
     def __init__(self, path: Path, width: int) -> None:
-        import h5py  # only imported policies need it
-
         self._path, self._width, self.sources = path, width, [path]
-        try:
-            self._file = h5py.File(path, "r")
-        except OSError as error:
-            raise InputError(f"{path}: not HDF5 ({error}). Check --features.") from error
-        by_name = {Path(place).name: encoder for encoder, place in _USUAL_PLACES.items()}
-        self.encoder = by_name.get(path.name, PRECOMPUTED)
+        self._file = open_hdf5(path, "--features")
+        self.encoder = str(self._file.attrs.get("encoder") or _ENCODERS.get(path.name, PRECOMPUTED))
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:
         key = f"{building}_{place}"
@@ -77,27 +77,61 @@ class Hdf5Views:
         return ViewFeatures(self.encoder, self._file[key][:, : self._width].astype(np.float32))
 
 
-def usual_features(root: Path, encoder: str) -> Path:
-    if encoder not in _USUAL_PLACES:
-        raise InputError(
-            f"The policy reads '{encoder}' features, which have no usual place in a data root. "
-            "Name their file with --features."
-        )
-    return root / _USUAL_PLACES[encoder]
+def open_hdf5(path: Path, flag: str) -> Any:
+    import h5py  # only imported policies need it
+
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read as HDF5 ({error}). Check {flag}.") from error
+
+
+class TsvViews:
+    """A line for each viewpoint. Only where the lines begin is kept in memory."""
+
+    def __init__(self, path: Path, width: int) -> None:
+        self._path, self._width, self.sources = path, width, [path]
+        self.encoder = _ENCODERS.get(path.name, PRECOMPUTED)
+        self._lines: dict[tuple[str, ...], tuple[int, int]] = {}
+        offset = 0
+        with path.open("rb", buffering=1 << 22) as file:
+            for number, line in enumerate(file, 1):
+                names = line[:512].decode("utf-8-sig", "replace").split("\t")[:2]
+                self._lines[tuple(names)] = number, offset
+                offset += len(line)
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures:
+        if (building, place) not in self._lines:
+            raise InputError(
+                f"{self._path}: has no line for {building} and {place}. Give a tab-separated file "
+                "that covers this split."
+            )
+        number, offset = self._lines[building, place]
+        with self._path.open("rb") as file:
+            file.seek(offset)
+            columns = file.readline().strip().split(b"\t")
+        try:
+            values = np.frombuffer(base64.b64decode(columns[_TSV_COLUMNS - 1]), "<f4")
+            vectors = values.reshape(VIEW_COUNT, self._width).astype(np.float32)
+        except (IndexError, ValueError) as error:
+            raise InputError(
+                f"{self._path}, line {number}: its sixth column is not base64 of {VIEW_COUNT} rows "
+                f"of {self._width} floats. Give the features that the policy was trained on."
+            ) from error
+        return ViewFeatures(self.encoder, vectors)
 
 
 def open_features(
     path: Path, buildings: Iterable[str], encoder: str, width: int
-) -> CaptionFolder | Hdf5Views:
+) -> CaptionFolder | Hdf5Views | TsvViews:
     """The features at `path`, for a policy that reads this encoder (width 0: captions)."""
     if not path.exists():
-        raise InputError(
-            f"{path}: does not exist. Put '{encoder}' features there, or use --features."
-        )
+        raise InputError(f"{path}: does not exist. Check --features.")
     if path.is_dir() == bool(width):
-        wanted = "an HDF5 file" if width else "a folder of captions"
+        wanted = "an HDF5 or TSV file" if width else "a folder of captions"
         raise InputError(f"{path}: the policy reads '{encoder}' features. Give {wanted}.")
-    source = Hdf5Views(path, width) if width else CaptionFolder(path, buildings)
+    vectors = TsvViews if path.suffix.lower() == ".tsv" else Hdf5Views
+    source = vectors(path, width) if width else CaptionFolder(path, buildings)
     if source.encoder != encoder and PRECOMPUTED not in (source.encoder, encoder):
         raise InputError(
             f"{path}: holds '{source.encoder}' features, but the policy reads '{encoder}'. "

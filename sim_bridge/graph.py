@@ -21,8 +21,13 @@ _HALF_FIELD = math.radians(40)
 
 class Graph:
     def __init__(
-        self, positions: Mapping[str, Position], neighbours: Mapping[str, Sequence[str]]
+        self,
+        positions: Mapping[str, Position],
+        neighbours: Mapping[str, Sequence[str]],
+        rotations: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
+        """`rotations` turn each viewpoint's camera into the world: 3 x 3, row by row."""
+        self.rotations = rotations or {}
         self.positions, self.neighbours = positions, neighbours
         self._index = {place: index for index, place in enumerate(positions)}
         self._candidates: dict[str, tuple[Candidate, ...]] = {}
@@ -58,6 +63,13 @@ class Graph:
             key=lambda via: self._edge(origin, via) + self.distance(via, target),
         )
 
+    def route(self, origin: str, target: str) -> list[str]:
+        """A shortest one, with both ends."""
+        path = [origin]
+        while path[-1] != target:
+            path.append(self.next_hop(path[-1], target))
+        return path
+
     def _edge(self, origin: str, target: str) -> float:
         return math.dist(self.positions[origin], self.positions[target])
 
@@ -89,11 +101,13 @@ def read_graph(path: Path) -> Graph:
         raise InputError(f"{path}: not a list of viewpoints. {remedy}")
     positions: dict[str, Position] = {}
     flags: dict[str, list[bool]] = {}
+    rotations: dict[str, list[float]] = {}
     names = []
     for number, record in enumerate(records):
         try:
             names.append(name := str(record["image_id"]))
             x, y, z = (float(record["pose"][element]) for element in (3, 7, 11))
+            rotations[name] = [float(record["pose"][i]) for i in (0, 1, 2, 4, 5, 6, 8, 9, 10)]
             marks = [record["included"], *record["unobstructed"]]
             if len(marks) != len(records) + 1 or not set(marks) <= {True, False}:
                 raise ValueError("'included' and each viewpoint's 'unobstructed' must be booleans")
@@ -111,4 +125,4 @@ def read_graph(path: Path) -> Graph:
         ]
         for place in positions
     }
-    return Graph(positions, neighbours)
+    return Graph(positions, neighbours, rotations)

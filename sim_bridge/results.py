@@ -1,45 +1,64 @@
-"""Reading result files: the leaderboard's form, DUET's nested lists and NaviLLM's pred_path."""
+"""Result files. The leaderboards' form is written; DUET's, NaviLLM's and CVDN's are read too."""
 
 import itertools
 from pathlib import Path
 from typing import Any
 
+from sim_bridge.body import Journey
 from sim_bridge.dataset import Dataset
 from sim_bridge.graph import Graph
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.core.protocols import Attempt, Task
 from vln_tta_ros.storage import files
 
 _FORM = "Give a list of records, each with instr_id and trajectory."
 _OTHER_SPLIT = "Check --dataset and --split."
 
 
-def read_results(path: Path, dataset: Dataset) -> dict[str, list[str]]:
-    """The viewpoints that each episode passed."""
-    records = files.read_json(path)
-    if not isinstance(records, list):
-        raise InputError(f"{path}: not a list. {_FORM}")
+def result_record(journey: Journey, dataset: str) -> dict[str, object]:
+    name = journey.task.id
+    record: dict[str, object] = {"instr_id": name, "trajectory": journey.trajectory}
+    if dataset == "reverie":
+        record["predObjId"] = journey.attempt.object_id or None
+    # These two leaderboards have keys of their own.
+    number = int(name) if name.isdecimal() else name
+    if dataset == "cvdn":
+        record["inst_idx"] = number
+    if dataset == "rxr":
+        record |= {"instruction_id": number, "path": journey.attempt.path}
+    return record
+
+
+def read_results(path: Path, dataset: Dataset) -> dict[str, Attempt]:
+    records = files.read_json_records(path)
     tasks = {task.id: task for task in dataset.tasks}
-    paths: dict[str, list[str]] = {}
+    attempts: dict[str, Attempt] = {}
     for number, record in enumerate(records):
         where = f"{path}, record {number}"
         if not isinstance(record, dict):
             raise InputError(f"{where}: not a mapping. {_FORM}")
-        trajectory = record.get("trajectory", record.get("pred_path"))
-        if number == 0 and trajectory is None and "instr_id" not in record:
+        trajectory = _first_of(record, "trajectory", "pred_path", "path")
+        name = _first_of(record, "instr_id", "inst_idx", "instruction_id")
+        if number == 0 and trajectory is None and name is None:
             continue  # NaviLLM opens with a summary
-        if "instr_id" not in record:
+        if name is None:
             raise InputError(f"{where}: has no instr_id. {_FORM}")
-        episode = str(record["instr_id"])
+        episode = str(name)
         if episode not in tasks:
             raise InputError(f"{where}: the split has no episode '{episode}'. {_OTHER_SPLIT}")
-        if episode in paths:
+        if episode in attempts:
             raise InputError(f"{where}: repeats episode {episode}. Keep one result for each.")
-        paths[episode] = _viewpoints(where, trajectory)
-        _check_walk(where, paths[episode], tasks[episode], dataset.graphs[tasks[episode].building])
-    if not paths:
+        places = _viewpoints(where, trajectory)
+        _check_walk(where, places, tasks[episode], dataset.graphs[tasks[episode].building])
+        answer = _first_of(record, "predObjId", "pred_objid")
+        attempts[episode] = Attempt(places, "" if answer is None else str(answer))
+    if not attempts:
         raise InputError(f"{path}: holds no episodes. {_FORM}")
-    return paths
+    return attempts
+
+
+def _first_of(record: dict[str, Any], *keys: str) -> Any:
+    return next((record[key] for key in keys if key in record), None)
 
 
 def _viewpoints(where: str, trajectory: Any) -> list[str]:

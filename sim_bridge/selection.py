@@ -1,7 +1,7 @@
 """Which episodes a benchmark runs, in what order, and where their files are."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,25 +9,34 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.protocols import Task
 
-DATASETS = ("r2r", "house")
+DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "house")
 ORDERS = ("authors", "file", "shuffle", "by-building")
 SPL_LENGTHS = ("shortest", "annotated")
 
 
 @dataclass(frozen=True)
 class Selection:
-    dataset: str = option("r2r", "R2R, or the generated houses.", choices=DATASETS)
+    dataset: str = option("r2r", "A benchmark, or the generated houses.", choices=DATASETS)
     split: str = option("val_unseen", "The split of the data set.")
     data: str = option("", "The data root.")
     annotations: str = option("", "An annotation file, in place of the data root's.")
     connectivity: str = option("", "A folder of graphs, in place of the data root's.")
     features: str = option("", "View features, in place of the data root's.")
+    panoramas: str = option("", "A folder of panoramas or skyboxes, to send in place of features.")
+    objects: str = option("", "REVERIE's object features, in place of the data root's.")
+    boxes: str = option("", "REVERIE's boxes, a file or a folder, in place of the data root's.")
+    language: str = option("", "RxR's languages, such as en or en-US,hi. Empty means all.")
     spl: str = option("shortest", "The length that SPL calls optimal.", choices=SPL_LENGTHS)
     order: str = option("authors", "The order of the episodes.", choices=ORDERS)
     limit: int = option(0, "Run only this many episodes. 0 means all.", minimum=0)
     seed: int = option(0, "Seeds the order and the demo's house.", minimum=0)
 
-    def root(self, needed_for: str) -> Path:
+    def find(self, name: str, search: Callable[[Path], Path]) -> Path:
+        """The input of that name: as it was given, or as `search` finds it in the data root."""
+        given = getattr(self, name)
+        return Path(given).expanduser() if given else search(self._root(name))
+
+    def _root(self, needed_for: str) -> Path:
         if not self.data:
             raise InputError(
                 f"The {needed_for} cannot be found without a data root. Add --data DIR or "

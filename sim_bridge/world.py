@@ -6,7 +6,7 @@ from typing import Protocol
 
 from sim_bridge.graph import Graph
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, view_angles
-from vln_tta_ros.core.observation import Observation, Pixels, Pose, ViewFeatures
+from vln_tta_ros.core.observation import Observation, Pixels, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.core.protocols import Task
 
 
@@ -16,11 +16,17 @@ class Scenery(Protocol):
     def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels: ...
 
 
+class Objects(Protocol):
+    def at(self, building: str, place: str) -> tuple[SeenObject, ...]: ...
+
+
 class GraphWorld:
     """The agent stands on a viewpoint, and always faces one of the 36 views."""
 
-    def __init__(self, graphs: Mapping[str, Graph], scenery: Scenery) -> None:
-        self._graphs, self._scenery = graphs, scenery
+    def __init__(
+        self, graphs: Mapping[str, Graph], scenery: Scenery, objects: Objects | None = None
+    ) -> None:
+        self._graphs, self.scenery, self._objects = graphs, scenery, objects
 
     def start(self, task: Task) -> Observation:
         column = math.floor(task.heading % math.tau / VIEW_STEP + 0.5) % VIEW_COLUMNS
@@ -33,17 +39,20 @@ class GraphWorld:
     def observe(self, building: str, place: str, view: int) -> Observation:
         graph = self._graphs[building]
         pose = Pose(graph.seen_position(place), *view_angles(view))
-        sight = self._scenery.look(building, place, pose.heading)
-        if isinstance(sight, ViewFeatures):
-            return Observation(building, place, pose, graph.candidates(place), views=sight)
-        return Observation(building, place, pose, graph.candidates(place), panorama=sight)
+        sight = self.scenery.look(building, place, pose.heading)
+        views, panorama = (sight, None) if isinstance(sight, ViewFeatures) else (None, sight)
+        objects = self._objects.at(building, place) if self._objects else ()
+        candidates = graph.candidates(place)
+        return Observation(building, place, pose, candidates, views, panorama, objects=objects)
 
 
 class RememberingWorld(GraphWorld):
     """For training, which meets each observation many times. Its memory has no bound."""
 
-    def __init__(self, graphs: Mapping[str, Graph], scenery: Scenery) -> None:
-        super().__init__(graphs, scenery)
+    def __init__(
+        self, graphs: Mapping[str, Graph], scenery: Scenery, objects: Objects | None = None
+    ) -> None:
+        super().__init__(graphs, scenery, objects)
         self._observations: dict[tuple[str, str, int], Observation] = {}
 
     def observe(self, building: str, place: str, view: int) -> Observation:

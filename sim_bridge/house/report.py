@@ -64,9 +64,9 @@ def write_report(
 
 
 def _episode(number: int, dataset: Dataset, camera: HouseCamera, journey: Journey) -> str:
-    task, path = journey.task, journey.path
+    task, attempt = journey.task, journey.attempt
     reference = dataset.references[task.id]
-    scores = metrics.score_path(dataset.graphs[task.building], path, reference)
+    scores = metrics.score_attempt(dataset.graphs[task.building], attempt, reference)
     verdict = "success" if scores["sr"] else "failure"
     steps = "".join(_step(camera, task.building, *decision) for decision in journey.decisions)
     return (
@@ -74,7 +74,7 @@ def _episode(number: int, dataset: Dataset, camera: HouseCamera, journey: Journe
         f'<p><b class="{verdict}">{verdict.capitalize()}</b>: walked {scores["tl"]:.1f} m, and '
         f"ended {scores['ne']:.1f} m from the goal. Weights version "
         f'{journey.decisions[0][1].weights_version}.</p><div class="episode">'
-        f"{draw_plan(camera.houses[task.building], reference, path)}"
+        f"{draw_plan(camera.houses[task.building], reference.path, attempt.path)}"
         f'<div class="steps">{steps}</div></div></section>'
     )
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sim_bridge.dataset import Dataset
+from sim_bridge.dataset import Dataset, Reference
 from sim_bridge.graph import Graph
 from sim_bridge.house import render
 from sim_bridge.house.instructions import describe_route
@@ -16,7 +16,7 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.perception.encoders import encode_panorama
+from vln_tta_ros.perception.encoders import ViewEncoder
 
 BLANK_SPLIT = "val_unseen_blank"
 # The stem of the houses' names, which are their seeds; how many houses; tasks in each.
@@ -46,7 +46,7 @@ def generate_split(split: str, seed: int = 0) -> tuple[Dataset, dict[str, House]
             instruction = Instruction(describe_route(house, path, chance))
             heading = chance.uniform(0, math.tau)
             tasks.append(Task(f"{name}_{number}", name, path[0], heading, instruction))
-            references[tasks[-1].id] = path
+            references[tasks[-1].id] = Reference(path)
     return Dataset(tasks, graphs, references), houses
 
 
@@ -54,9 +54,7 @@ def _random_route(house: House, graph: Graph, chance: random.Random) -> list[str
     starts = [name for name, place in house.places.items() if place.room]
     goals = [name for name, place in house.places.items() if place.furniture]
     while True:
-        path, goal = [chance.choice(starts)], chance.choice(goals)
-        while path[-1] != goal:
-            path.append(graph.next_hop(path[-1], goal))
+        path = graph.route(chance.choice(starts), chance.choice(goals))
         if 1 <= sum(house.places[name].room is None for name in path) <= _MOST_DOORS:
             return path
 
@@ -82,11 +80,11 @@ class EncodedCamera:
     """A camera's panoramas as view features, computed once for each place. For training."""
 
     def __init__(self, camera: HouseCamera, encoder: str) -> None:
-        self._camera, self._encoder = camera, encoder
+        self._camera, self._encoder = camera, ViewEncoder(encoder)
         self._features: dict[tuple[str, str], ViewFeatures] = {}
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:
         if (building, place) not in self._features:
             panorama = self._camera.look(building, place, 0.0)
-            self._features[building, place] = encode_panorama(self._encoder, panorama, 0.0)
+            self._features[building, place] = self._encoder.encode(panorama, 0.0)
         return self._features[building, place]

@@ -8,7 +8,7 @@ import pytest
 
 from sim_bridge.fetch.catalogue import GROUPS, Item, read_catalogue
 from sim_bridge.fetch.download import missing_items
-from vln_tta_ros.cli import data
+from vln_tta_ros.cli import data_fetch
 
 CONTENT = bytes(range(256)) * 1000
 
@@ -53,7 +53,7 @@ def fetch(cli, server, tmp_path):
 def one_file(server, monkeypatch, tmp_path):
     server.files["/file"] = CONTENT
     item = Item(f"{server.url}/file", "R2R/file", len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
-    monkeypatch.setattr(data, "read_catalogue", lambda *_: [item])
+    monkeypatch.setattr(data_fetch, "read_catalogue", lambda *_: [item])
     return tmp_path / "R2R/file"
 
 

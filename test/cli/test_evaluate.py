@@ -51,7 +51,7 @@ def test_a_failure_keeps_the_episodes_that_finished(evaluate, toy_root, tmp_path
         (("--policy", "nowhere"), "nowhere: not a policy folder"),
         (("--policy", ""), "Add --policy models/r2r-captions"),
         (("--dataset", "house"), "Leave out --policy"),
-        (("--split", "val"), "has no R2R_val.json"),
+        (("--split", "val"), "has no R2R/R2R_val.json"),
         (("--set", "threads"), "Write --set KEY=VALUE"),
         (("--config", ROOT / "config/train_r2r.yaml"), "train_r2r.yaml: Unknown setting"),
         (("--out", ROOT / "README.md"), "README.md: File exists"),

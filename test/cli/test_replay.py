@@ -11,6 +11,7 @@ from support import R2R_POLICY, ROOT, load, require_ros
 
 require_ros()
 
+from support.golden import assert_results_match, import_flags, run_flags
 from support.ros import wait_for
 
 COMMAND = [sys.executable, ROOT / "scripts/vln-tta"]
@@ -33,6 +34,14 @@ def test_replay_equals_eval_on_fifty_real_episodes(cli, data_root, tmp_path):
     assert replayed == load(tmp_path / "eval/trajectories.json")
     assert replayed != load(tmp_path / "frozen/trajectories.json")
     assert load(tmp_path / "replay/metrics.json") == load(tmp_path / "eval/metrics.json")
+
+
+@pytest.mark.parametrize("model", ["duet-reverie", "hamt-reverie"])
+def test_recorded_decisions_match_over_topics(cli, golden, tmp_path, model):
+    cli("import", golden / model / "checkpoint.pt", *import_flags(golden, tmp_path / "policy"))
+    flags = ["--policy", tmp_path / "policy", "--set", "eam.learning_rate=0", "--out", tmp_path]
+    run("replay", *run_flags(golden, model), *flags)
+    assert_results_match(golden, model, tmp_path)
 
 
 def test_the_demo_writes_a_self_contained_report(tmp_path):

@@ -20,6 +20,15 @@ def test_published_results_score_as_their_authors_logged(cli, data_root, name):
     assert {key: scores[key] for key in ROWS[name]} == pytest.approx(ROWS[name], abs=0.005)
 
 
+def test_published_cvdn_results_score_as_their_authors_logged(cli, data_root):
+    path = data_root / "reference/results/cvdn_val_seen_seq2seq.json"
+    flags = ("--dataset", "cvdn", "--split", "val_seen", "--data", data_root, "--json")
+    row = dict(episodes=382, tl=8.9492, ne=10.4597, osr=31.68, sr=15.97, spl=14.48)
+    scores = json.loads(cli("score", path, *flags))
+    assert {key: scores[key] for key in row} == pytest.approx(row, abs=0.005)
+    assert scores["goal_progress"] == pytest.approx(0.6636, abs=5e-5)
+
+
 def test_spl_can_use_the_annotated_length(cli, data_root):
     path = data_root / "reference/results/r2r_val_unseen_navillm.json"
     assert "59.03" in cli("score", path, "--data", data_root, "--spl", "annotated")

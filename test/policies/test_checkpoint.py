@@ -1,65 +1,20 @@
 import os
-from dataclasses import asdict
 
-import numpy as np
 import pytest
 import torch
 
 from support import load
+from support.golden import import_flags
 from vln_tta_ros.core.episode import Instruction
-from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.folder import build_policy, load_policy
-from vln_tta_ros.policies.hamt import HamtSizes
-from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, WordTokenizer, read_tokenizer
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.policies.tokenizer import read_tokenizer
 
 
 @pytest.fixture
 def run_import(cli, golden, tmp_path):
     def run(checkpoint, fails=False):
-        flags = ["--encoder", "precomputed", "--heads", 4, "--vocab", golden / "vocab.txt"]
-        return cli("import", checkpoint, *flags, "--out", tmp_path / "policy", fails=fails)
+        return cli("import", checkpoint, *import_flags(golden, tmp_path / "policy"), fails=fails)
 
     return run
-
-
-@pytest.mark.parametrize("adapt", ["none", "eam"])
-def test_it_decides_as_the_authors_agent_did(cli, run_import, golden, tmp_path, adapt):
-    run_import(golden / "hamt-r2r/checkpoint.pt")
-    cli(
-        *("eval", "--policy", tmp_path / "policy", "--adapt", adapt, "--spl", "annotated"),
-        *("--annotations", golden / "annotations/R2R_val_unseen_enc.json"),
-        *("--connectivity", golden / "connectivity", "--features", golden / "features/views.hdf5"),
-        *("--set", "eam.learning_rate=0", "--set", "eam.entropy_threshold=1"),
-        *("--set", f"state_dir={tmp_path / 'state'}", "--out", tmp_path),
-    )
-    recorded = load(golden / "hamt-r2r/rollouts.json")
-    expected = {episode["instr_id"]: episode for episode in recorded["episodes"]}
-    results, policy = load(tmp_path / "trajectories.json"), load_policy(tmp_path / "policy")
-    assert {result["instr_id"] for result in results} == set(expected)
-    episodes = [entry.read() for entry in Journal(tmp_path / "state").entries()]
-    for result, episode, logits in zip(results, episodes, policy.rescore(episodes), strict=True):
-        theirs = expected[result["instr_id"]]
-        for ours, visit in zip(result["trajectory"], theirs["trajectory"], strict=True):
-            assert ours == pytest.approx(visit, abs=1e-6)
-        for step, ours, their_step in zip(episode.steps, logits, theirs["steps"], strict=True):
-            assert list(step.proposed.actions) == their_step["actions"]
-            np.testing.assert_allclose(ours.detach(), their_step["logits"], atol=1e-4, rtol=0)
-            probabilities = torch.tensor(their_step["logits"]).softmax(0).tolist()
-            assert step.proposed.probabilities == pytest.approx(probabilities, abs=1e-4)
-    metrics = load(tmp_path / "metrics.json")
-    names = {"tl": "lengths", "ne": "nav_error", "osr": "oracle_sr", "ndtw": "nDTW", "cls": "CLS"}
-    for ours, theirs in names.items():
-        assert metrics[ours] == pytest.approx(recorded["summary_metrics"][theirs])
-    assert (metrics["run"]["last_weights_version"] > 0) == (adapt == "eam")
-
-
-def test_at_full_size_it_has_the_released_keys_and_shapes(shared):
-    config = PolicyConfig("hamt-r2r", "words", "vit-b16", 60, 15, asdict(HamtSizes()))
-    with torch.device("meta"):
-        policy = build_policy(config, WordTokenizer(SPECIAL_TOKENS))
-    shapes = {k: list(v.shape) for k, v in policy.state_dict(prefix="vln_bert.").items()}
-    assert shapes == load(shared / "specs/manifests/hamt-r2r.json")
 
 
 def test_text_is_split_into_the_stored_ids(golden):
@@ -107,3 +62,11 @@ def test_a_checkpoint_cannot_run_code(cli, tmp_path):
 def test_the_encoder_must_be_named(cli, golden, tmp_path):
     flags = ("--heads", 4, "--out", tmp_path)
     assert "Add --encoder" in cli("import", golden / "hamt-r2r/checkpoint.pt", *flags, fails=True)
+
+
+def test_duets_leftovers_from_pre_training_are_ignored(run_import, golden, tmp_path):
+    stored = torch.load(golden / "duet-reverie/checkpoint.pt", weights_only=True)
+    leftover = "vln_bert.local_encoder.encoder.x_layers.0.lang_inter.dense.bias"
+    stored["vln_bert"]["state_dict"][leftover] = torch.zeros(80)
+    torch.save(stored, tmp_path / "duet.pt")
+    assert "Wrote duet-reverie" in run_import(tmp_path / "duet.pt")

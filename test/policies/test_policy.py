@@ -3,32 +3,28 @@
 import shutil
 
 import pytest
-import torch
 
-from support import R2R_POLICY, edit_json
-from support.episodes import failing_at, follow, quick_settings
+from support import ROOT, edit_json
+from support.episodes import failing_at, follow, house_body, quick_settings
+from support.golden import MODELS
+from support.policies import save_tiny_policy
 from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.policies.attention import Attention
-from vln_tta_ros.policies.config import DEMO_POLICY, PolicyConfig
-from vln_tta_ros.policies.folder import build_policy, load_policy, save_policy
+from vln_tta_ros.policies.config import DEMO_POLICY
+from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.runtime.agent import Agent
 
-BERT = {"width": 16, "heads": 2, "feed_forward": 24, "vocabulary": 128, "text_layers": 1}
-NETWORKS = {"compact": {"width": 16}, "hamt-r2r": BERT | {"cross_layers": 2}}
 
-
-@pytest.fixture(params=NETWORKS)
+@pytest.fixture(params=["compact", *MODELS])
 def agent(request, tmp_path):
-    torch.manual_seed(1)
-    network = NETWORKS[request.param] | {"feature_width": 125}
-    config = PolicyConfig(request.param, "words", "colour-histogram", 60, 6, network)
-    save_policy(build_policy(config, load_policy(DEMO_POLICY).tokenizer), tmp_path / "policy")
+    save_tiny_policy(request.param, tmp_path / "policy")
     return Agent(quick_settings(tmp_path, policy=str(tmp_path / "policy")))
 
 
 def test_a_batch_rescores_as_each_episode_was_walked(agent):
-    episodes = [follow(agent, n, failing_at(n, Outcome.BLOCKED)) for n in range(1, 9)]
+    episodes = [follow(agent, n, failing_at(n % 4 + 1, Outcome.BLOCKED)) for n in range(8)]
     assert any(s.outcome is Outcome.BLOCKED for each in episodes for s in each.steps[:-1])
     rescored = agent.model.branches.auxiliary.rescore(episodes)
     for episode, steps in zip(episodes, rescored, strict=True):
@@ -51,7 +47,7 @@ def test_it_names_its_parts(agent):
 
 def test_it_exposes_each_steps_summaries(agent):
     episode, policy = follow(agent), agent.model.branches.frozen
-    situation = policy.planner().observe(episode.steps[0].observation)
+    situation = policy.planner(episode.instruction).observe(episode.steps[0].observation)
     scores = policy.score(policy.begin([episode.instruction]), [situation])
     assert scores.history.shape == scores.observation.shape == (1, 16)
     assert scores.features.shape == (1, len(situation.actions), 16)
@@ -72,5 +68,13 @@ def test_a_bad_policy_folder_is_named(tmp_path, change, message):
         load_policy(folder)
 
 
-def test_the_committed_policy_is_small():
-    assert sum(path.stat().st_size for path in R2R_POLICY.iterdir()) < 10e6
+def test_an_instruction_can_set_its_own_limits(agent):
+    instruction = Instruction("go to the kitchen and stop", max_tokens=4, max_steps=1)
+    episode = agent.follow(instruction, house_body())
+    assert len(agent.model.branches.frozen.token_ids(instruction)) == 4
+    assert len(episode.steps) == 1
+
+
+@pytest.mark.parametrize("name", ["r2r-captions", "reverie-captions"])
+def test_a_committed_policy_is_small(name):
+    assert sum(path.stat().st_size for path in (ROOT / "models" / name).iterdir()) < 10e6

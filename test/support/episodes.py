@@ -30,11 +30,14 @@ def follow(follower, number=0, kind=SimBody):
 
 
 def failing_at(sequence, outcome):
-    """A kind of body that stays put at that request, and reports this outcome."""
+    """A kind of body that falls short at that request, and reports this outcome."""
 
     class Failing(SimBody):
         def answer(self, request):
             if request.sequence == sequence:
+                # Part of the way, if the route has several hops.
+                for hop in request.waypoint.decision.route[:-1][:1]:
+                    self._enter(self._world.move(self._here, hop.place))
                 return Answer(outcome, self._here)
             return super().answer(request)
 

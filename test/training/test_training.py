@@ -71,7 +71,12 @@ def test_a_mirror_swaps_left_and_right(toy_root):
 
 
 @pytest.mark.parametrize(
-    ("config", "policy"), [("r2r", "models/r2r-captions"), ("demo", "vln_tta_ros/policies/demo")]
+    ("config", "policy"),
+    [
+        ("r2r", "models/r2r-captions"),
+        ("reverie", "models/reverie-captions"),
+        ("demo", "vln_tta_ros/policies/demo"),
+    ],
 )
 def test_the_committed_policies_were_trained_with_the_committed_configs(config, policy):
     recipe = build_recipe(options.flatten(read_yaml_mapping(ROOT / f"config/train_{config}.yaml")))

@@ -1,4 +1,4 @@
-"""Fill a data root."""
+"""Download the public graphs, annotations and captions. Run it again to resume."""
 
 import argparse
 import sys
@@ -9,33 +9,28 @@ from vln_tta_ros.core.errors import InputError
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    about = "Download the public graphs, annotations and captions. Run it again to resume."
-    fetch = parser.add_subparsers(required=True, metavar="ACTION").add_parser(
-        "fetch", help=about, description=about, allow_abbrev=False
-    )
-    flags.add_data(fetch)
-    fetch.add_argument(
+    flags.add_data(parser)
+    parser.add_argument(
         "--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="default: all of them"
     )
-    fetch.add_argument("--accept-terms", action="store_true", help="do not ask")
-    fetch.add_argument("--mirror", metavar="URL", help="a server with GitHub's paths")
+    parser.add_argument("--accept-terms", action="store_true", help="do not ask")
+    parser.add_argument("--mirror", metavar="URL", help="a server with GitHub's paths")
 
 
 def run(args: argparse.Namespace) -> None:
     from sim_bridge.fetch.download import fetch_items, missing_items
 
-    if args.data is None:
-        raise InputError("There is no data root to fill. Add --data DIR, or set VLN_TTA_DATA.")
+    root = flags.data_root(args)
     if args.mirror and not args.mirror.startswith(("http://", "https://")):
         raise InputError(f"--mirror {args.mirror}: not a URL. Begin it with http:// or https://.")
-    missing = missing_items(read_catalogue(args.only, args.mirror), args.data)
+    missing = missing_items(read_catalogue(args.only, args.mirror), root)
     if missing:
         print(TERMS)
-        print(f"To fetch: {sum(item.size for item in missing) / 1e6:.0f} MB, into {args.data}")
+        print(f"To fetch: {sum(item.size for item in missing) / 1e6:.0f} MB, into {root}")
         if not (args.accept_terms or _asked_and_accepted()):
             raise InputError("Nothing was fetched. If you accept the terms, add --accept-terms.")
-        fetch_items(missing, args.data)
-    print(f"{args.data} holds {', '.join(args.only)}, and all checksums match.")
+        fetch_items(missing, root)
+    print(f"{root} holds {', '.join(args.only)}, and all checksums match.")
 
 
 def _asked_and_accepted() -> bool:

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.runtime.settings import DEVICES
@@ -26,6 +28,27 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the data root (default: $VLN_TTA_DATA)",
     )
+
+
+def data_root(args: argparse.Namespace) -> Path:
+    if args.data is None:
+        raise InputError("There is no data root. Add --data DIR, or set VLN_TTA_DATA.")
+    return Path(args.data)
+
+
+def add_verbs(
+    parser: argparse.ArgumentParser, modules: Mapping[str, ModuleType], kind: str
+) -> None:
+    """A module has `add_flags` and, unless that adds verbs of its own, `run`."""
+    verbs = parser.add_subparsers(required=True, metavar=kind)
+    for verb, module in modules.items():
+        # An abbreviation that works today would break when a later release adds a flag.
+        own = verbs.add_parser(
+            verb, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_flags(own)
+        if hasattr(module, "run"):
+            own.set_defaults(run=module.run)
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:

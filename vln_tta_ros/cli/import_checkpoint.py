@@ -1,4 +1,4 @@
-"""Turn the authors' HAMT checkpoint into a policy folder."""
+"""Turn the authors' RecBERT, HAMT or DUET checkpoint, or HAMT's tuned ViT, into a folder."""
 
 import argparse
 
@@ -11,7 +11,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoder",
         metavar="NAME",
-        help="the view features that it expects: vit-b16, vit-b16-hamt-e2e or precomputed",
+        help="its features: vit-b16, vit-b16-hamt-e2e, resnet152-places365 or precomputed",
     )
     parser.add_argument(
         "--heads", type=flags.positive, metavar="N", help="attention heads (default: width / 64)"
@@ -20,18 +20,27 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--vocab", type=flags.path, metavar="FILE", help="default: bert-base-uncased's, downloaded"
     )
     parser.add_argument(
-        "--out", type=flags.path, required=True, metavar="DIR", help="the policy folder to write"
+        "--out", type=flags.path, required=True, metavar="DIR", help="the folder to write"
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from vln_tta_ros.policies.checkpoint import import_checkpoint
-    from vln_tta_ros.policies.config import CONFIG_FILE
+    from vln_tta_ros.perception import vit_weights
+    from vln_tta_ros.policies.checkpoint import import_policy, read_checkpoint
+    from vln_tta_ros.policies.config import WEIGHTS_FILE
     from vln_tta_ros.policies.folder import save_policy
 
-    if (args.out / CONFIG_FILE).exists():
-        raise InputError(f"{args.out}: already holds a policy. Choose another --out.")
-    policy = import_checkpoint(args.checkpoint, args.encoder, args.heads, args.vocab)
+    if (args.out / WEIGHTS_FILE).exists():
+        raise InputError(f"{args.out}: already holds weights. Choose another --out.")
+    stored = read_checkpoint(args.checkpoint)
+    if vit_weights.holds_vit(stored):
+        vit_weights.import_vit(args.checkpoint, stored, args.out)
+        print(f"Wrote HAMT's end-to-end ViT to {args.out}. It is a view encoder, and no policy.")
+        return
+    policy = import_policy(args.checkpoint, stored, args.encoder, args.heads, args.vocab)
     save_policy(policy, args.out)
     count = sum(parameter.numel() for parameter in policy.parameters())
-    print(f"Wrote {policy.config.architecture}, with {count:,} parameters, to {args.out}")
+    print(
+        f"Wrote {policy.config.architecture}, with {count:,} parameters, to {args.out}. "
+        f"It reads '{policy.config.view_encoder}' features."
+    )

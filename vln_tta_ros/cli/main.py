@@ -1,24 +1,34 @@
 """The vln-tta command. A verb's module imports torch and ROS only once it runs."""
 
 import argparse
-import importlib
 import logging
 import signal
 import sys
 from collections.abc import Sequence
 
 from vln_tta_ros import __version__
+from vln_tta_ros.cli import (
+    data,
+    demo,
+    episodes,
+    evaluate,
+    flags,
+    import_checkpoint,
+    replay,
+    score,
+    train,
+)
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
 _VERBS = {
-    "demo": "demo",
-    "replay": "replay",
-    "eval": "evaluate",
-    "score": "score",
-    "import": "import_checkpoint",
-    "train": "train",
-    "episodes": "episodes",
-    "data": "data",
+    "demo": demo,
+    "replay": replay,
+    "eval": evaluate,
+    "score": score,
+    "import": import_checkpoint,
+    "train": train,
+    "episodes": episodes,
+    "data": data,
 }
 
 
@@ -27,15 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    verbs = parser.add_subparsers(required=True, metavar="VERB")
-    for verb, name in _VERBS.items():
-        module = importlib.import_module(f"vln_tta_ros.cli.{name}")
-        # An abbreviation that works today would break when a later release adds a flag.
-        own = verbs.add_parser(
-            verb, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_flags(own)
-        own.set_defaults(run=module.run)
+    flags.add_verbs(parser, _VERBS, "VERB")
     return parser
 
 

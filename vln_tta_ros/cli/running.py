@@ -11,6 +11,8 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.runtime import settings
 
+_INPUTS = {"annotations": "FILE", "connectivity": "DIR", "features": "PATH"}
+_INPUTS |= {"objects": "FILE", "boxes": "PATH"}
 _SETTING_FLAGS = ("policy", "adapt", "seed", "device")
 
 
@@ -18,9 +20,12 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dataset", choices=DATASETS, help="default: r2r")
     parser.add_argument("--split", metavar="NAME", help="default: val_unseen")
     flags.add_data(parser)
-    parser.add_argument("--annotations", metavar="FILE", help="in place of the data root's")
-    parser.add_argument("--connectivity", metavar="DIR", help="in place of the data root's")
-    parser.add_argument("--features", metavar="PATH", help="in place of the data root's")
+    for name, kind in _INPUTS.items():
+        parser.add_argument(f"--{name}", metavar=kind, help="in place of the data root's")
+    parser.add_argument(
+        "--panoramas", metavar="DIR", help="panoramas or skyboxes, to send in place of features"
+    )
+    parser.add_argument("--language", metavar="CODES", help="for RxR, such as en or en-US,hi")
     parser.add_argument(
         "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
     )

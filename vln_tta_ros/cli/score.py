@@ -26,11 +26,11 @@ def run(args: argparse.Namespace) -> None:
             f"{dataset.sources['annotations'][0]}: has no goals, so nothing can be scored. "
             "Submit the result file to the leaderboard."
         )
-    paths = read_results(args.file, dataset)
-    if len(paths) < len(dataset.tasks):
+    attempts = read_results(args.file, dataset)
+    if len(attempts) < len(dataset.tasks):
         logging.getLogger(__name__).warning(
             "The file covers %d of the split's %d episodes. Only those are scored.",
-            *(len(paths), len(dataset.tasks)),
+            *(len(attempts), len(dataset.tasks)),
         )
-    scores = metrics.score_paths(dataset, paths, selection.spl)
+    scores = metrics.score_attempts(dataset, attempts, selection.spl)
     print(json.dumps(scores) if args.json else metrics.as_table(scores))

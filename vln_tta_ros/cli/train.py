@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.training.course import run_course
     from vln_tta_ros.training.imitation import Imitation
     from vln_tta_ros.training.recipe import build_recipe
-    from vln_tta_ros.training.rollout import greedy_paths
+    from vln_tta_ros.training.rollout import greedy_attempts
 
     values = options.flatten(files.read_yaml_mapping(args.config))
     recipe = build_recipe(values | flags.assignments(args.set))
@@ -43,7 +43,12 @@ def run(args: argparse.Namespace) -> None:
     course = build_curriculum(recipe.material, args.data)
     network = asdict(replace(recipe.network, feature_width=course.feature_width))
     config = PolicyConfig(
-        "compact", "words", course.encoder, **asdict(recipe.limits), network=network
+        "compact",
+        "words",
+        course.encoder,
+        **asdict(recipe.limits),
+        network=network,
+        object_input=course.object_input,
     )
     torch.manual_seed(recipe.material.seed)
     policy = build_policy(config, WordTokenizer(course.vocabulary)).to(device)
@@ -53,9 +58,9 @@ def run(args: argparse.Namespace) -> None:
     )
 
     def examine(candidate: Policy) -> dict[str, float]:
-        paths = greedy_paths(candidate, course.world, course.exam)
-        by_task = {task.id: path for task, path in zip(course.exam, paths, strict=True)}
-        return metrics.score_paths(course.dataset, by_task)
+        attempts = greedy_attempts(candidate, course.world, course.exam)
+        by_task = {task.id: each for task, each in zip(course.exam, attempts, strict=True)}
+        return metrics.score_attempts(course.dataset, by_task)
 
     facts = {
         "held_out_buildings": sorted({task.building for task in course.exam}),

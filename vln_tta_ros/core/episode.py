@@ -12,6 +12,9 @@ class Instruction:
     text: str
     token_ids: tuple[int, ...] = ()
     """A benchmark's stored BERT ids, which a WordPiece policy prefers to the text."""
+    max_tokens: int = 0
+    max_steps: int = 0
+    """A benchmark's own limits. 0 leaves them to the policy."""
 
 
 class Ending(IntEnum):

@@ -64,6 +64,19 @@ class ViewFeatures:
 
 
 @dataclass(frozen=True, eq=False)
+class SeenObject:
+    """An object that a policy may name. It reads either the label or the vector."""
+
+    id: str
+    heading: float
+    elevation: float
+    box: tuple[float, float, float, float]
+    """x, y, width and height, in pixels of a 640 x 480 view."""
+    label: str = ""
+    vector: NDArray[np.float32] | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Observation:
     """A place, the ways on from it, and a panorama or its view features.
 
@@ -77,6 +90,7 @@ class Observation:
     views: ViewFeatures | None = None
     panorama: Pixels | None = None
     frame: str = "map"
+    objects: tuple[SeenObject, ...] = ()
 
     @cached_property
     def bearings(self) -> tuple[Bearing, ...]:
@@ -102,3 +116,7 @@ class Observation:
                 f"The pose or a candidate at '{self.place}' is NaN or infinite. "
                 "Check the body's localisation."
             )
+        for each in self.objects:
+            finite = each.vector is None or np.isfinite(each.vector).all()
+            if not finite or not math.isfinite(sum(each.box) + each.heading + each.elevation):
+                raise InputError(f"Object '{each.id}' holds NaN or infinity. Check its source.")

@@ -1,7 +1,8 @@
 """What the lower floors need from a body, a simulator and a source of labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from vln_tta_ros.core.decision import Answer, Request
 from vln_tta_ros.core.episode import Episode, Instruction
@@ -19,6 +20,13 @@ class Task:
     instruction: Instruction
 
 
+class Attempt(NamedTuple):
+    """What an agent made of a task."""
+
+    path: Sequence[str]
+    object_id: str = ""
+
+
 class World(Protocol):
     """A simulator without a state of its own, so that many episodes can share it."""
 
@@ -31,6 +39,9 @@ class World(Protocol):
 class Teacher(Protocol):
     def action(self, task: Task, place: str) -> str:
         """The right action at any place: a neighbour, or STOP."""
+
+    def target(self, task: Task) -> str:
+        """The id of the object that is asked for; empty if there is none."""
 
 
 class Cancelled(Exception):

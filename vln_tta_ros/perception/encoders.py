@@ -1,6 +1,7 @@
 """View encoders that run on live panoramas."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
-from vln_tta_ros.perception.names import COLOURS
+from vln_tta_ros.perception.names import COLOURS, VIT, VIT_END_TO_END
 from vln_tta_ros.perception.panorama import cut_views
+from vln_tta_ros.storage import files
 
 _LEVELS = 5
 COLOUR_BINS = _LEVELS**3
@@ -24,17 +26,30 @@ def colour_histograms(panorama: Pixels, heading: float) -> NDArray[np.float32]:
     return np.asarray(np.cbrt(shares), np.float32)
 
 
-_ENCODERS: dict[str, Callable[[Pixels, float], NDArray[np.float32]]] = {COLOURS: colour_histograms}
-
-
 def reads_panoramas(encoder: str) -> bool:
-    return encoder in _ENCODERS
+    return encoder in (COLOURS, VIT, VIT_END_TO_END)
 
 
-def encode_panorama(encoder: str, panorama: Pixels, heading: float) -> ViewFeatures:
-    if not reads_panoramas(encoder):
-        raise InputError(
-            f"The policy reads '{encoder}' features, which cannot be computed from a panorama "
-            "here. Send precomputed view features."
-        )
-    return ViewFeatures(encoder, _ENCODERS[encoder](panorama, heading))
+class ViewEncoder:
+    """`weights` is a folder or a hub name. Empty means the encoder's usual ones."""
+
+    def __init__(self, name: str, weights: str = "", device: str = "cpu") -> None:
+        if not reads_panoramas(name):
+            raise InputError(
+                f"The policy reads '{name}' features, which cannot be computed from a panorama "
+                "here. Send precomputed view features."
+            )
+        self.name = name
+        self._files: list[Path] = []
+        self._encode: Callable[[Pixels, float], NDArray[np.float32]] = colour_histograms
+        if name != COLOURS:
+            from vln_tta_ros.perception import vit_weights  # imports torch
+
+            self._files.append(vit_weights.weights_file(name, weights))
+            self._encode = vit_weights.load_vit(name, self._files[0]).to(device).encode
+
+    def encode(self, panorama: Pixels, heading: float) -> ViewFeatures:
+        return ViewFeatures(self.name, self._encode(panorama, heading))
+
+    def checksum(self) -> str:
+        return files.checksum(self._files)

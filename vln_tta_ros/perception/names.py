@@ -2,5 +2,6 @@
 
 CAPTIONS = "blip-captions"
 COLOURS = "colour-histogram"
+RESNET = "resnet152-places365"
 VIT = "vit-b16"
 VIT_END_TO_END = "vit-b16-hamt-e2e"

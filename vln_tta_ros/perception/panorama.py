@@ -15,14 +15,19 @@ _VERTICAL_FIELD = math.radians(60)
 _ASPECT_TOLERANCE = 0.02
 
 
-def cut_views(panorama: Pixels, heading: float, width: int, height: int) -> Pixels:
-    """36 x height x width x 3. The panorama's centre column looks along `heading`."""
+def check_shape(panorama: Pixels) -> None:
     rows, columns = panorama.shape[:2]
     if rows == 0 or abs(columns / (2 * rows) - 1) > _ASPECT_TOLERANCE:
         raise InputError(
             f"The panorama is {columns} x {rows}. Give an equirectangular one, "
             "twice as wide as it is high."
         )
+
+
+def cut_views(panorama: Pixels, heading: float, width: int, height: int) -> Pixels:
+    """36 x height x width x 3. The panorama's centre column looks along `heading`."""
+    check_shape(panorama)
+    rows, columns = panorama.shape[:2]
     headings, elevations = _directions(width, height)
     x = ((headings - heading) / math.tau + 0.5) % 1 * columns - 0.5
     y = np.clip((0.5 - elevations / math.pi) * rows - 0.5, 0, rows - 1)

@@ -1,6 +1,8 @@
 """BERT's building blocks. Attribute names are the keys of the authors' checkpoints."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,6 +11,7 @@ from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.attention import Attention
 
 DROPOUT = 0.1
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,21 @@ class BertSizes:
     feed_forward: int = option(3072, "Width inside a feed-forward block.", minimum=1)
     vocabulary: int = option(30522, "Rows of the word table.", minimum=1)
     positions: int = option(512, "Rows of the text position table.", minimum=1)
+    feature_width: int = option(768, "Length of a view's or an object's vector.", minimum=1)
+    step_rows: int = option(100, "Rows of the step table.", minimum=2)
+    text_layers: int = option(9, "Layers of the text encoder.", minimum=0)
+    panorama_layers: int = option(2, "Layers of the panorama encoder.", minimum=1)
+    cross_layers: int = option(4, "Cross-modal layers.", minimum=1)
+
+
+class Layers(nn.ModuleList, Generic[Layer]):
+    """A module list that a type checker can see into."""
+
+    def __init__(self, layers: Iterable[Layer]) -> None:
+        super().__init__(layers)
+
+    def __iter__(self) -> Iterator[Layer]:
+        return cast(Iterator[Layer], super().__iter__())
 
 
 def layer_norm(width: int) -> nn.LayerNorm:
@@ -71,8 +89,8 @@ class SelfAttention(nn.Module):
         self.self = Attention(sizes.width, sizes.heads)
         self.output = Residual(sizes.width, sizes.width)
 
-    def forward(self, tokens: Tensor, real: Tensor | None) -> Tensor:
-        updated: Tensor = self.output(self.self(tokens, tokens, real), tokens)
+    def forward(self, tokens: Tensor, real: Tensor | None, bias: Tensor | None = None) -> Tensor:
+        updated: Tensor = self.output(self.self(tokens, tokens, real, bias), tokens)
         return updated
 
 
@@ -111,25 +129,55 @@ class BertStack(nn.Module):
         return tokens
 
 
-class CrossLayer(nn.Module):
-    """Vision and text read each other through one set of attention weights."""
+class VisualLayer(nn.Module):
+    """Vision reads the text, and then itself."""
 
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.visual_attention = CrossAttention(sizes)
-        self.visn_self_att, self.lang_self_att = SelfAttention(sizes), SelfAttention(sizes)
-        self.visn_inter, self.lang_inter = Expansion(sizes), Expansion(sizes)
+        self.visn_self_att = SelfAttention(sizes)
+        self.visn_inter = Expansion(sizes)
         self.visn_output = Residual(sizes.feed_forward, sizes.width)
-        self.lang_output = Residual(sizes.feed_forward, sizes.width)
 
     def forward(
-        self, visual: Tensor, visual_real: Tensor, text: Tensor, text_real: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        visual, text = (
-            self.visn_self_att(self.visual_attention(visual, text, text_real), visual_real),
-            self.lang_self_att(self.visual_attention(text, visual, visual_real), text_real),
-        )
-        return (
-            self.visn_output(self.visn_inter(visual), visual),
-            self.lang_output(self.lang_inter(text), text),
-        )
+        self,
+        visual: Tensor,
+        real: Tensor,
+        text: Tensor,
+        text_real: Tensor,
+        bias: Tensor | None = None,
+    ) -> Tensor:
+        return self.mix(self.visual_attention(visual, text, text_real), real, bias)
+
+    def mix(self, visual: Tensor, real: Tensor, bias: Tensor | None = None) -> Tensor:
+        visual = self.visn_self_att(visual, real, bias)
+        mixed: Tensor = self.visn_output(self.visn_inter(visual), visual)
+        return mixed
+
+
+class CrossLayer(VisualLayer):
+    """The text can read vision too, through the same attention weights."""
+
+    def __init__(self, sizes: BertSizes) -> None:
+        super().__init__(sizes)
+        self.lang_self_att = SelfAttention(sizes)
+        self.lang_inter = Expansion(sizes)
+        self.lang_output = Residual(sizes.feed_forward, sizes.width)
+
+    def update_text(self, visual: Tensor, real: Tensor, text: Tensor, text_real: Tensor) -> Tensor:
+        text = self.lang_self_att(self.visual_attention(text, visual, real), text_real)
+        updated: Tensor = self.lang_output(self.lang_inter(text), text)
+        return updated
+
+
+class Head(nn.Module):
+    """One number for each token. A dropout layer shifts the last layer's key."""
+
+    def __init__(self, inputs: int, width: int, dropout: bool = False) -> None:
+        super().__init__()
+        hidden = [nn.Linear(inputs, width), nn.ReLU(), layer_norm(width)]
+        self.net = nn.Sequential(*hidden, *[nn.Dropout(DROPOUT)] * dropout, nn.Linear(width, 1))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        logits: Tensor = self.net(tokens)[..., 0]
+        return logits

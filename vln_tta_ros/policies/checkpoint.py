@@ -3,122 +3,149 @@
 import re
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.observation import PRECOMPUTED
-from vln_tta_ros.perception.names import VIT, VIT_END_TO_END
-from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.folder import check_tensors
-from vln_tta_ros.policies.hamt import HamtPolicy, HamtSizes
+from vln_tta_ros.perception.names import RESNET, VIT, VIT_END_TO_END
+from vln_tta_ros.policies import recbert
+from vln_tta_ros.policies.bert import BertSizes
+from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES, PolicyConfig
+from vln_tta_ros.policies.folder import build_policy, check_tensors
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tokenizer import read_tokenizer
+from vln_tta_ros.policies.transformer import TransformerPolicy
+from vln_tta_ros.storage.hub import hub_file
 
-_PREFIX = "vln_bert."
-_HEAD_WIDTH, _MAX_TOKENS, _MAX_STEPS = 64, 60, 15
+_HEAD_WIDTH, _MAX_STEPS = 64, 15
 _RELEASED_VOCABULARY = "google-bert/bert-base-uncased"
-_HAMT_ENCODERS = (VIT, VIT_END_TO_END, PRECOMPUTED)
-_OTHER_MODELS = {
-    "lalayer.": "RecBERT",
-    "global_encoder.": "DUET",
-    "ref_object.": "HAMT for REVERIE",
-}
+_ENCODERS = (VIT, VIT_END_TO_END, RESNET, PRECOMPUTED)
+_REMEDY = "Give a fine-tuned checkpoint, which the authors name best_val_unseen."
+# DUET's pre-training has these in each cross layer, and navigation never uses them.
+_DUET_LEFTOVER = re.compile(r"x_layers\.\d+\.lang_(self_att|inter|output)\.")
 
 
-def import_checkpoint(
-    path: Path, encoder: str | None, heads: int | None = None, vocabulary: Path | None = None
-) -> Policy:
-    tensors = _read_tensors(path)
-    for start, model in _OTHER_MODELS.items():
-        if any(name.startswith(_PREFIX + start) for name in tensors):
-            raise InputError(f"{path}: this is {model}. Only HAMT for R2R can be imported.")
-    sizes = _hamt_sizes(path, tensors, heads)
-    if encoder is None:
-        raise InputError(
-            f"{path}: its keys do not tell which view features it expects. "
-            f"Add --encoder with one of: {', '.join(_HAMT_ENCODERS)}."
-        )
-    if encoder not in _HAMT_ENCODERS:
-        raise unknown_name("encoder", encoder, _HAMT_ENCODERS)
-    tokenizer = read_tokenizer("wordpiece", vocabulary or _released_vocabulary(path, sizes))
-    config = PolicyConfig("hamt-r2r", "wordpiece", encoder, _MAX_TOKENS, _MAX_STEPS, asdict(sizes))
-    policy = HamtPolicy(config, tokenizer)
-    check_tensors(path, tensors, policy.state_dict(prefix=_PREFIX))
-    if len(tokenizer.vocabulary) != sizes.vocabulary:
-        raise InputError(
-            f"{path}: {_PREFIX}embeddings.word_embeddings.weight has {sizes.vocabulary} rows, "
-            f"but the vocabulary has {len(tokenizer.vocabulary)} tokens. Give its own with --vocab."
-        )
-    policy.load_state_dict({name.removeprefix(_PREFIX): value for name, value in tensors.items()})
-    return policy.eval()
+class Release(NamedTuple):
+    architecture: str
+    signs: tuple[str, ...]
+    """A key that begins with one of these, after `vln_bert.`, marks it."""
+    encoder: str | None
+    max_tokens: int
+    object_input: str = ""
 
 
-def _read_tensors(path: Path) -> dict[str, Tensor]:
-    remedy = "Give a fine-tuned checkpoint, which the authors name best_val_unseen."
+_RELEASES = (
+    Release("recbert-r2r", ("lalayer.",), RESNET, 80),
+    Release("hamt-reverie", ("ref_object.", "obj_embeddings."), VIT_END_TO_END, 60, BOXED_FEATURES),
+    Release("hamt-r2r", ("hist_embeddings.",), None, 60),
+    Release("duet-reverie", ("og_head.",), VIT, 200, SIZED_FEATURES),
+    Release("duet-r2r", ("global_encoder.",), VIT, 200),
+)
+
+
+def read_checkpoint(path: Path) -> Any:
     try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
+        return torch.load(path, map_location="cpu", weights_only=True)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. {remedy}") from error
+        raise InputError(f"{path}: {error.strerror}. {_REMEDY}") from error
     except Exception as error:  # the unpickler fails in many ways on a foreign file
         raise InputError(
             f"{path}: damaged, or not a PyTorch file of tensors and plain data alone "
-            f"({type(error).__name__}). {remedy}"
+            f"({type(error).__name__}). {_REMEDY}"
         ) from error
+
+
+def import_policy(
+    path: Path, stored: Any, encoder: str | None, heads: int | None, vocabulary: Path | None
+) -> Policy:
+    """`stored` is what `read_checkpoint` found at `path`."""
+    tensors = _policy_tensors(path, stored)
+    release = _recognise(path, tensors)
+    if release.architecture.startswith("duet"):
+        tensors = {name: t for name, t in tensors.items() if not _DUET_LEFTOVER.search(name)}
+    sizes = _sizes(path, tensors, heads)
+    encoder = encoder or release.encoder
+    if encoder is None:
+        raise InputError(
+            f"{path}: its keys do not tell which view features it expects. "
+            f"Add --encoder with one of: {VIT}, {VIT_END_TO_END}, {PRECOMPUTED}."
+        )
+    if encoder not in _ENCODERS:
+        raise unknown_name("encoder", encoder, _ENCODERS)
+    tokenizer = read_tokenizer("wordpiece", vocabulary or _released_vocabulary(path, sizes))
+    limits = release.max_tokens, _MAX_STEPS
+    config = PolicyConfig(
+        release.architecture, "wordpiece", encoder, *limits, asdict(sizes), release.object_input
+    )
+    policy = build_policy(config, tokenizer)
+    assert isinstance(policy, TransformerPolicy)
+    check_tensors(path, tensors, policy.state_dict(prefix=policy.key_prefix))
+    if len(tokenizer.vocabulary) != sizes.vocabulary:
+        raise InputError(
+            f"{path}: vln_bert.embeddings.word_embeddings.weight has {sizes.vocabulary} rows, "
+            f"but the vocabulary has {len(tokenizer.vocabulary)} tokens. Give its own with --vocab."
+        )
+    policy.load_state_dict({k.removeprefix(policy.key_prefix): t for k, t in tensors.items()})
+    return policy.eval()
+
+
+def _policy_tensors(path: Path, stored: Any) -> dict[str, Tensor]:
     for key in ("vln_bert", "state_dict"):
         stored = stored.get(key) if isinstance(stored, dict) else None
     if not isinstance(stored, dict) or not all(isinstance(v, Tensor) for v in stored.values()):
-        raise InputError(f"{path}: has no tensors under vln_bert and state_dict. {remedy}")
+        raise InputError(f"{path}: has no tensors under vln_bert and state_dict. {_REMEDY}")
     return {str(name).removeprefix("module."): value for name, value in stored.items()}
 
 
-def _hamt_sizes(path: Path, tensors: dict[str, Tensor], heads: int | None) -> HamtSizes:
+def _recognise(path: Path, tensors: dict[str, Tensor]) -> Release:
+    for release in _RELEASES:
+        signs = tuple(f"vln_bert.{sign}" for sign in release.signs)
+        if any(name.startswith(signs) for name in tensors):
+            return release
+    raise InputError(
+        f"{path}: is not RecBERT (PREVALENT), HAMT or DUET, as it has no vln_bert.lalayer, "
+        f"hist_embeddings or global_encoder. Its first keys are: {', '.join(list(tensors)[:3])}."
+    )
+
+
+def _sizes(path: Path, tensors: dict[str, Tensor], heads: int | None) -> BertSizes:
     """Each size is the commonest among the tensors that show it, so that the odd one is named."""
 
-    def size(pattern: str, axis: int) -> int:
+    def size(pattern: str, axis: int, default: int = 1) -> int:
         matching = [value for name, value in tensors.items() if re.search(pattern, name)]
         found = [value.shape[axis] for value in matching if value.dim() > axis]
-        return max(found, key=found.count, default=1)
+        return max(found, key=found.count, default=default)
 
-    def layers(start: str) -> int:
-        numbered = (re.match(re.escape(_PREFIX + start) + r"(\d{1,2})\.", name) for name in tensors)
+    def layers(stack: str) -> int:
+        numbered = (re.search(rf"{stack}\.(\d{{1,2}})\.", name) for name in tensors)
         return 1 + max((int(match[1]) for match in numbered if match), default=0)
 
-    if not any(name.startswith(f"{_PREFIX}hist_embeddings.") for name in tensors):
-        raise InputError(
-            f"{path}: has no {_PREFIX}hist_embeddings.* tensors, so it is not HAMT. "
-            f"Its first keys are: {', '.join(list(tensors)[:3])}."
-        )
     width = size(r"LayerNorm\.weight", 0)
     if heads is None and width % _HEAD_WIDTH:
         raise InputError(f"{path}: its width of {width} is not the released one. Add --heads N.")
-    return HamtSizes(
+    with_angles = size(r"(visn_fc|img_projection)\.weight", 1)
+    steps = r"(hist_embeddings\.position|gmap_step)_embeddings\.weight"
+    return BertSizes(
         width=width,
         heads=width // _HEAD_WIDTH if heads is None else heads,
         feed_forward=size(r"inter(mediate)?\.dense\.weight", 0),
         vocabulary=size(r"word_embeddings\.weight", 0),
         positions=size(r"\.embeddings\.position_embeddings\.weight", 0),
-        feature_width=size(r"img_linear\.weight", 1),
-        step_rows=max(_MAX_STEPS, size(r"hist_embeddings\.position_embeddings\.weight", 0)),
-        text_layers=layers("encoder.layer."),
-        panorama_layers=layers("hist_embeddings.pano_encoder.layer."),
-        cross_layers=layers("encoder.x_layers."),
+        feature_width=size(r"img_linear\.weight", 1, max(with_angles - recbert.ANGLES, 1)),
+        step_rows=max(_MAX_STEPS + 1, size(steps, 0, BertSizes.step_rows)),
+        text_layers=layers(r"vln_bert\.(?:lalayer|encoder\.layer|lang_encoder\.layer)"),
+        panorama_layers=layers(r"pano_encoder\.layers?"),
+        cross_layers=layers("(?:x_layers|addlayer)"),
     )
 
 
-def _released_vocabulary(path: Path, sizes: HamtSizes) -> Path:
-    if sizes.vocabulary != HamtSizes.vocabulary:
+def _released_vocabulary(path: Path, sizes: BertSizes) -> Path:
+    if sizes.vocabulary != BertSizes.vocabulary:
         raise InputError(
-            f"{path}: {_PREFIX}embeddings.word_embeddings.weight is missing, or has not the "
-            f"{HamtSizes.vocabulary} rows of BERT's vocabulary. Give its own with --vocab."
+            f"{path}: vln_bert.embeddings.word_embeddings.weight is missing, or has not the "
+            f"{BertSizes.vocabulary} rows of BERT's vocabulary. Give its own with --vocab."
         )
-    try:
-        from huggingface_hub import hf_hub_download
-
-        return Path(hf_hub_download(_RELEASED_VOCABULARY, "vocab.txt"))
-    except Exception as error:  # the hub's errors share no base class across its versions
-        raise InputError(
-            f"The vocab.txt of {_RELEASED_VOCABULARY} cannot be downloaded "
-            f"({type(error).__name__}). Give a copy with --vocab."
-        ) from error
+    return hub_file(_RELEASED_VOCABULARY, "vocab.txt", "Give a copy with --vocab.")

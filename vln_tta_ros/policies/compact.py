@@ -17,6 +17,7 @@ from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_ROWS, VIEW_STEP
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies import compact_inputs
 from vln_tta_ros.policies.attention import Attention
+from vln_tta_ros.policies.compact_grounding import Grounding
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.policy import Policy, Scores, State, pad
 from vln_tta_ros.policies.tokenizer import Tokenizer
@@ -107,6 +108,7 @@ class CompactPolicy(Policy):
         self.intent = nn.Linear(2 * width, 2 * width)
         self.top = ActionLayer(width, sizes.heads)
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
+        self.grounding = Grounding(width, tokenizer.ids) if config.object_input else None
         self.dropout = nn.Dropout(sizes.dropout)
         self._sector_words = lru_cache(_CACHED_PLACES)(
             partial(compact_inputs.sector_words, ids=tokenizer.ids)
@@ -114,12 +116,14 @@ class CompactPolicy(Policy):
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
         ids, real = self.token_batch(instructions)
+        written = ids
         if self.training:
             hidden = torch.rand(ids.shape, device=ids.device) < self.sizes.word_dropout
             ids = ids.masked_fill(hidden, self.tokenizer.ids["[UNK]"])
-        words = self.word_norm(self.words(ids))
+        words = self._word_vectors(ids)
         text = self.dropout(self.text(self.dropout(words), real))
         return {
+            "ids": written,
             "words": words,
             "text": text,
             "real": real,
@@ -153,10 +157,16 @@ class CompactPolicy(Policy):
         gain, shift = self.intent(thought)[:, None].chunk(2, 2)
         actions = moves * (1 + gain) + shift + progress[:, None]
         actions = actions + self.match(self._matches(state, thought, contents))
+        objects = None
+        if self.grounding is not None:
+            observations = [each.observation for each in situations]
+            objects, found = self.grounding(state, thought, observations, self._word_vectors)
+            is_stop = geometry[..., :1]
+            actions = actions + is_stop * found[:, None]
         features = self.top(actions, real, state)
         pending = state | {"memory": memory, "read": read, "move": moves}
         logits = self.head(features)[..., 0]
-        return Scores(logits, state["memory"], surroundings, features, pending)
+        return Scores(logits, state["memory"], surroundings, features, pending, objects)
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
@@ -167,7 +177,13 @@ class CompactPolicy(Policy):
         return ["view_attention", "text_attention", "top.text_attention", "top.rival_attention"]
 
     def parameter_groups(self) -> dict[str, list[str]]:
-        return self.groups_by_prefix(("words.", "word_norm.", "text."), ("top.",), ("head.",))
+        return self.groups_by_prefix(
+            ("words.", "word_norm.", "text."), ("top.",), ("head.", "grounding.")
+        )
+
+    def _word_vectors(self, ids: Tensor) -> Tensor:
+        vectors: Tensor = self.word_norm(self.words(ids))
+        return vectors
 
     def _sectors(self, situations: Sequence[Situation]) -> Tensor:
         """Batch x 12 x width: what lies in each direction."""

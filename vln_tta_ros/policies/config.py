@@ -24,6 +24,15 @@ class PolicyConfig:
     max_steps: int
     network: dict[str, Any] = field(default_factory=dict)
     """The sizes that the architecture needs."""
+    object_input: str = ""
+    """What it reads of objects: one of the three below, or nothing."""
+
+
+LABELS = "labels"
+BOXED_FEATURES = "features-with-boxes"
+"""A vector, the direction of the view that shows the object, and its box there."""
+SIZED_FEATURES = "features-with-sizes"
+"""A vector, the object's own direction, and its width and height."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ def read_config(folder: Path) -> PolicyConfig:
             str(stored["view_encoder"]),
             **asdict(limits),
             network=dict(stored["network"]),
+            object_input=str(stored.get("object_input", "")),
         )
     except KeyError as error:
         raise InputError(f"{path}: lacks the entry {error}. Add it.") from error

@@ -23,7 +23,11 @@ from vln_tta_ros.storage import files
 
 _ARCHITECTURES = {
     "compact": "vln_tta_ros.policies.compact:CompactPolicy",
-    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtPolicy",
+    "recbert-r2r": "vln_tta_ros.policies.recbert:RecBert",
+    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtR2r",
+    "hamt-reverie": "vln_tta_ros.policies.hamt:HamtReverie",
+    "duet-r2r": "vln_tta_ros.policies.duet:Duet",
+    "duet-reverie": "vln_tta_ros.policies.duet:Duet",
 }
 
 
@@ -79,6 +83,6 @@ def check_tensors(
     lines = [f"  {kind}: {name}" for kind, names in problems.items() for name in names]
     if lines:
         raise InputError(
-            f"{source}: the tensors do not fit the policy. Check that it is the right file.\n"
+            f"{source}: the tensors do not fit the network. Check that it is the right file.\n"
             + "\n".join(lines)
         )

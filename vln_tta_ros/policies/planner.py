@@ -14,8 +14,13 @@ class Planner(ABC):
     def observe(self, observation: Observation) -> Situation: ...
 
     @abstractmethod
-    def decide(self, logits: Sequence[float], proposal: Sequence[str] | None = None) -> Decision:
-        """Choose by the logits, unless a method proposes a route that is open from here."""
+    def decide(
+        self, logits: Sequence[float], proposal: Sequence[str] | None, best_object: str
+    ) -> Decision:
+        """Choose by the logits, unless a method proposes a route that is open from here.
+
+        `best_object` is the id of the likeliest object at this place, or empty.
+        """
 
     @abstractmethod
     def record(self, action: str, outcome: Outcome) -> None: ...
@@ -23,7 +28,19 @@ class Planner(ABC):
     @property
     @abstractmethod
     def exhausted(self) -> bool:
-        """Whether the episode has used up its steps."""
+        """Whether the episode has used up its steps; after a stop, whether that forced it."""
+
+
+def choose_action(
+    situation: Situation, logits: Sequence[float], proposal: Sequence[str] | None
+) -> str:
+    """The proposal's first place if it is allowed; else the first of the best allowed actions."""
+    choices = {
+        name: index for index, name in enumerate(situation.actions) if situation.allowed[index]
+    }
+    if proposal is not None and (proposed := next(iter(proposal), STOP)) in choices:
+        return proposed
+    return max(choices, key=lambda name: logits[choices[name]])
 
 
 class NeighbourPlanner(Planner):
@@ -42,15 +59,16 @@ class NeighbourPlanner(Planner):
         self._situation = Situation(observation, (*places, STOP), allowed, self._trail)
         return self._situation
 
-    def decide(self, logits: Sequence[float], proposal: Sequence[str] | None = None) -> Decision:
-        actions, allowed = self._situation.actions, self._situation.allowed
-        choices = {action: index for index, action in enumerate(actions) if allowed[index]}
-        action = max(choices, key=lambda name: logits[choices[name]])
-        if proposal is not None and (proposed := next(iter(proposal), STOP)) in choices:
-            action = proposed
+    def decide(
+        self, logits: Sequence[float], proposal: Sequence[str] | None, best_object: str
+    ) -> Decision:
+        action = choose_action(self._situation, logits, proposal)
         if action == STOP:
-            return Decision(STOP, stop=True)
-        return Decision(action, (self._situation.observation.candidates[choices[action]],))
+            return Decision(STOP, stop=True, object_id=best_object)
+        # As in HAMT, an episode that ends on a move answers with an object of the place before.
+        is_last = len(self._trail) + 1 >= self._max_steps
+        route = (self._situation.observation.candidates[self._situation.actions.index(action)],)
+        return Decision(action, route, object_id=best_object if is_last else "")
 
     def record(self, action: str, outcome: Outcome) -> None:
         if outcome is Outcome.ARRIVED:

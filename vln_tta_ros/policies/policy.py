@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from vln_tta_ros.core.decision import Outcome, Situation
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.observation import PRECOMPUTED, Observation, ViewFeatures
+from vln_tta_ros.core.observation import PRECOMPUTED, Observation, SeenObject, ViewFeatures
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 from vln_tta_ros.policies.tokenizer import Tokenizer
@@ -35,6 +35,13 @@ class Scores:
     """Batch x actions x width: the head's input."""
     pending: State
     """What `advance` needs, should the body arrive."""
+    objects: Tensor | None = None
+    """Batch x objects: logits in the observation's order, if the policy names objects."""
+
+    def best_object(self, row: int, observation: Observation) -> str:
+        if self.objects is None or not observation.objects:
+            return ""
+        return observation.objects[int(self.objects[row, : len(observation.objects)].argmax())].id
 
 
 class Policy(nn.Module, ABC):
@@ -72,8 +79,18 @@ class Policy(nn.Module, ABC):
         """Those that the policy's own fine-tuning trained."""
         return dict(self.named_parameters())
 
-    def planner(self) -> Planner:
-        return NeighbourPlanner(self.config.max_steps)
+    def planner(self, instruction: Instruction) -> Planner:
+        return NeighbourPlanner(self.step_limit(instruction))
+
+    def step_limit(self, instruction: Instruction) -> int:
+        return instruction.max_steps or self.config.max_steps
+
+    def token_limit(self, instruction: Instruction) -> int:
+        return instruction.max_tokens or self.config.max_tokens
+
+    def token_ids(self, instruction: Instruction) -> list[int]:
+        """As in HAMT and DUET, a long instruction loses its closing token."""
+        return self.tokenizer.encode(instruction)[: self.token_limit(instruction)]
 
     def rescore(self, episodes: Sequence[Episode]) -> list[list[Tensor]]:
         """The masked logits of every recorded step, with gradients.
@@ -112,7 +129,7 @@ class Policy(nn.Module, ABC):
         return logits
 
     def _situations(self, episode: Episode) -> list[Situation]:
-        planner, situations = self.planner(), []
+        planner, situations = self.planner(episode.instruction), []
         for step in episode.steps:
             situations.append(planner.observe(step.observation))
             planner.record(step.proposed.decision.action, step.outcome)
@@ -141,10 +158,16 @@ class Policy(nn.Module, ABC):
         assert vectors is not None, "only for policies with a feature_width"
         return vectors
 
+    def object_vectors(self, objects: Sequence[SeenObject]) -> NDArray[np.float32]:
+        width = self.feature_width
+        for each in objects:
+            if each.vector is None or len(each.vector) != width:
+                raise InputError(f"Object '{each.id}' has no vector of {width}. Give it one.")
+        return np.array([each.vector for each in objects], np.float32).reshape(-1, width)
+
     def token_batch(self, instructions: Sequence[Instruction]) -> tuple[Tensor, Tensor]:
-        """Padded ids and their mask. As in HAMT, a long instruction loses its closing token."""
-        ids = [self.tokenizer.encode(each)[: self.config.max_tokens] for each in instructions]
-        return pad([np.array(row, np.int64) for row in ids], self.device)
+        """Padded ids and their mask."""
+        return pad([np.array(self.token_ids(each), np.int64) for each in instructions], self.device)
 
     def groups_by_prefix(
         self, text: tuple[str, ...], top: tuple[str, ...], head: tuple[str, ...]
@@ -152,8 +175,9 @@ class Policy(nn.Module, ABC):
         """Parameter groups in which all that has none of these prefixes is the trunk."""
         names = [name for name, _ in self.named_parameters()]
         norms = tuple(f"{n}." for n, part in self.named_modules() if isinstance(part, nn.LayerNorm))
-        prefixes = {"text": text, "top": top, "head": head, "norms": norms, "personal": ()}
+        prefixes = {"text": text, "head": head, "norms": norms, "personal": ()}
         groups = {key: [n for n in names if n.startswith(start)] for key, start in prefixes.items()}
+        groups["top"] = [n for n in names if n.startswith(top) and not n.startswith(head)]
         return groups | {"trunk": [n for n in names if not n.startswith(text + top + head)]}
 
 
@@ -168,6 +192,18 @@ def pad(rows: Sequence[NDArray[Any]], device: torch.device) -> tuple[Tensor, Ten
     padded = np.zeros((*real.shape, *rows[0].shape[1:]), rows[0].dtype)
     padded[real] = np.concatenate(rows)
     return torch.from_numpy(padded).to(device), torch.from_numpy(real).to(device)
+
+
+def pad_each(
+    rows: Sequence[Sequence[NDArray[Any]]], device: torch.device
+) -> tuple[list[Tensor], Tensor]:
+    """As `pad`, for rows of several arrays. The mask is that of the first."""
+    padded = [pad(part, device) for part in zip(*rows, strict=True)]
+    return [tensor for tensor, _ in padded], padded[0][1]
+
+
+def masked_mean(tokens: Tensor, real: Tensor) -> Tensor:
+    return tokens.masked_fill(~real[..., None], 0).sum(1) / real.sum(1, keepdim=True)
 
 
 def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:

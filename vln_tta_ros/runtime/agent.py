@@ -13,13 +13,14 @@ from vln_tta_ros.core.errors import InputError, VlnTtaError
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
-from vln_tta_ros.perception.encoders import encode_panorama
+from vln_tta_ros.perception.encoders import ViewEncoder
 from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.runtime.walk import Walk
 from vln_tta_ros.storage.journal import Journal
 from vln_tta_ros.storage.weights import kept_episodes
 
+_SHORT_STOP = "The body did not reach the place where the policy chose to stop."
 _log = logging.getLogger(__name__)
 
 
@@ -31,6 +32,9 @@ class Agent:
         self.model = Model(self.settings, values)
         self._clock = clock
         self._warned: set[str] = set()
+        self._encoder: ViewEncoder | None = None
+        if self.settings.encoder_weights:
+            self._view_encoder()
         self._journal = Journal(self.model.state_folder)
         self._journal.prepare()
         try:
@@ -94,7 +98,9 @@ class Agent:
             if answer.outcome is Outcome.REJECTED:
                 steps[-1] = replace(steps[-1], executed="")
             if decision.stop:
-                return Ending.STOPPED, ""
+                if walk.exhausted:
+                    break
+                return Ending.STOPPED, "" if answer.outcome is Outcome.ARRIVED else _SHORT_STOP
             walk.record(decision.action, answer.outcome)
         return Ending.STEP_LIMIT, "The policy did not stop within its limit of steps."
 
@@ -107,15 +113,22 @@ class Agent:
                     f"The observation at '{observation.place}' has neither a panorama nor view "
                     "features. Fill one of them."
                 )
-            views = encode_panorama(wanted, observation.panorama, observation.pose.heading)
+            views = self._view_encoder().encode(observation.panorama, observation.pose.heading)
         views.check()
         if PRECOMPUTED in (views.encoder, wanted):
             self.warn_once("It cannot be checked that these are the features the policy expects.")
         return replace(observation, views=views, panorama=None)
 
+    def _view_encoder(self) -> ViewEncoder:
+        # Not before it is needed: with precomputed features nothing has to be downloaded.
+        if self._encoder is None:
+            device = str(self.model.branches.frozen.device)
+            self._encoder = ViewEncoder(self.model.encoder, self.settings.encoder_weights, device)
+        return self._encoder
+
     def _truncation(self, instruction: Instruction) -> str:
         policy = self.model.branches.frozen
-        count, limit = len(policy.tokenizer.encode(instruction)), policy.config.max_tokens
+        count, limit = len(policy.tokenizer.encode(instruction)), policy.token_limit(instruction)
         return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
 
     def _write(self, episode: Episode) -> Episode:

@@ -29,6 +29,7 @@ class SharedSettings:
 @dataclass(frozen=True)
 class NavigatorSettings(SharedSettings):
     robot_name: str = option("", "Opens each episode id. Empty means the namespace, or 'robot'.")
+    encoder_weights: str = option("", "The ViT, as a folder or a hub name. Empty means the usual.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
     lockstep: bool = option(False, "Wait for the adapter after each episode, as benchmarks do.")
     adapter_timeout: float = option(120.0, "Seconds for the adapter to appear.", minimum=0)

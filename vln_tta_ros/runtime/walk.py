@@ -27,7 +27,7 @@ class Walk:
         if model.stack.uses_auxiliary:
             self._policies.append(model.branches.auxiliary)
         self._states = [policy.begin([instruction]) for policy in self._policies]
-        self._planner = model.branches.frozen.planner()
+        self._planner = model.branches.frozen.planner(instruction)
 
     @property
     def exhausted(self) -> bool:
@@ -48,7 +48,9 @@ class Walk:
                 "Check the scale of the view features and the positions."
             )
         proposal = self._model.stack.propose(self._instruction, situation)
-        decision = self._planner.decide(logits.tolist(), proposal)
+        # No method trains grounding, so it is the frozen branch's.
+        best_object = scores[0].best_object(0, observation)
+        decision = self._planner.decide(logits.tolist(), proposal, best_object)
         waypoint = Waypoint(
             decision,
             *_destination(observation, decision),

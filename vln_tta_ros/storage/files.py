@@ -4,8 +4,10 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +15,8 @@ from urllib.parse import quote
 import yaml
 
 from vln_tta_ros.core.errors import InputError
+
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_text(path: Path) -> str:
@@ -29,8 +33,24 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
-    try:
+    with _naming_bad_json(path):
         return json.loads(read_text(path))
+
+
+def read_json_records(path: Path) -> list[Any]:
+    """The items of a JSON list, or the values of JSON Lines."""
+    text, values, position = read_text(path), [], 0
+    with _naming_bad_json(path):
+        while start := _NOT_SPACE.search(text, position):
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
+            values.append(value)
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+
+
+@contextmanager
+def _naming_bad_json(path: Path) -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}). "

@@ -14,7 +14,14 @@ from vln_tta_ros.core.decision import Answer, Decision, Outcome, Request, Waypoi
 from vln_tta_ros.core.episode import Ending, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT, Position
-from vln_tta_ros.core.observation import PRECOMPUTED, Candidate, Observation, Pose, ViewFeatures
+from vln_tta_ros.core.observation import (
+    PRECOMPUTED,
+    Candidate,
+    Observation,
+    Pose,
+    SeenObject,
+    ViewFeatures,
+)
 
 _NANOSECONDS = 10**9
 _NO_BYTES = np.zeros(0, np.uint8)
@@ -44,6 +51,7 @@ class Messages:
             place=seen.place,
             pose=self._pose(seen.pose),
             candidates=self._candidates(seen.candidates),
+            objects=list(map(self._object, seen.objects)),
             views=self._views(seen.views or ViewFeatures("")),
             panorama=self._make(
                 "sensor_msgs/msg/Image",
@@ -102,6 +110,8 @@ class Messages:
             started=self._time(episode.started_ns),
             instruction=episode.instruction.text,
             token_ids=np.array(episode.instruction.token_ids, np.int32),
+            max_tokens=episode.instruction.max_tokens,
+            max_steps=episode.instruction.max_steps,
             steps=len(episode.steps),
             ending=int(episode.ending),
             message=episode.message,
@@ -131,6 +141,17 @@ class Messages:
             for c in candidates
         ]
 
+    def _object(self, seen: SeenObject) -> Any:
+        return self._make(
+            "vln_tta_ros/msg/SeenObject",
+            id=seen.id,
+            heading=seen.heading,
+            elevation=seen.elevation,
+            **dict(zip(("x", "y", "width", "height"), seen.box, strict=True)),
+            label=seen.label,
+            vector=np.zeros(0, np.float32) if seen.vector is None else seen.vector,
+        )
+
     def _views(self, views: ViewFeatures) -> Any:
         vectors = np.zeros(0, np.float32) if views.vectors is None else views.vectors.reshape(-1)
         return self._make(
@@ -157,6 +178,7 @@ def read_observation(message: Any) -> Observation:
         _read_candidates(message.candidates),
         _read_views(message.views),
         frame=message.header.frame_id,
+        objects=tuple(map(_read_object, message.objects)),
     )
 
 
@@ -176,7 +198,8 @@ def read_waypoint(message: Any) -> Waypoint:
 
 
 def read_instruction(message: Any) -> Instruction:
-    return Instruction(message.instruction, tuple(map(int, message.token_ids)))
+    ids = tuple(map(int, message.token_ids))
+    return Instruction(message.instruction, ids, message.max_tokens, message.max_steps)
 
 
 def read_episode(message: Any, steps: Sequence[Any]) -> Episode:
@@ -218,6 +241,12 @@ def _read_pose(message: Any) -> Pose:
 
 def _read_candidates(messages: Sequence[Any]) -> tuple[Candidate, ...]:
     return tuple(Candidate(m.place, (m.position.x, m.position.y, m.position.z)) for m in messages)
+
+
+def _read_object(message: Any) -> SeenObject:
+    box = message.x, message.y, message.width, message.height
+    vector = np.array(message.vector, np.float32) if len(message.vector) else None
+    return SeenObject(message.id, message.heading, message.elevation, box, message.label, vector)
 
 
 def _read_views(message: Any) -> ViewFeatures | None:

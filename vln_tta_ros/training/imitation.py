@@ -14,7 +14,7 @@ from torch.nn import functional
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.protocols import Task, Teacher, World
-from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.policy import Policy, Scores
 from vln_tta_ros.training.mirror import MirroredWorld, mirror_task
 from vln_tta_ros.training.rollout import roll_out
 
@@ -96,7 +96,10 @@ class Imitation:
     def _loss(self, world: World, batch: Sequence[Task], student: bool) -> Tensor:
         losses: list[Tensor] = []
 
-        def choose(logits: Tensor, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
+        def choose(scores: Scores, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
+            logits = scores.logits
+            if scores.objects is not None:
+                losses.append(self._grounding_losses(scores.objects, tasks, now))
             labels = [
                 situation.actions.index(self._teacher.action(task, situation.observation.place))
                 for task, situation in zip(tasks, now, strict=True)
@@ -109,6 +112,19 @@ class Imitation:
 
         roll_out(self._policy, world, batch, choose)
         return torch.cat(losses).mean()
+
+    def _grounding_losses(
+        self, logits: Tensor, tasks: Sequence[Task], now: Sequence[Situation]
+    ) -> Tensor:
+        """One for each row whose place shows its target."""
+        found = [
+            (row, column)
+            for row, (task, situation) in enumerate(zip(tasks, now, strict=True))
+            for column, each in enumerate(situation.observation.objects)
+            if each.id == self._teacher.target(task)
+        ]
+        rows, columns = torch.tensor(found, dtype=torch.long, device=logits.device).reshape(-1, 2).T
+        return -logits[rows].log_softmax(1).gather(1, columns[:, None])[:, 0]
 
     def _descend(self, loss: Tensor, done: float) -> None:
         rate = min(done / _WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * done)) / 2

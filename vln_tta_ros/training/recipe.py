@@ -13,7 +13,7 @@ from vln_tta_ros.training.imitation import ImitationSettings
 
 @dataclass(frozen=True)
 class Material:
-    dataset: str = option("r2r", "What to train on.", choices=("r2r", "house"))
+    dataset: str = option("r2r", "What to train on.", choices=("r2r", "reverie", "house"))
     held_out: int = option(8, "Training buildings set aside to pick the epoch.", minimum=1)
     instruction_word_count: int = option(4, "Uses in instructions that earn an id.", minimum=1)
     caption_word_count: int = option(100, "Uses in captions that earn an id.", minimum=1)

@@ -1,24 +1,23 @@
 """Walking a batch of tasks through a world."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from vln_tta_ros.core.decision import Outcome, Situation
 from vln_tta_ros.core.observation import STOP
-from vln_tta_ros.core.protocols import Task, World
-from vln_tta_ros.policies.policy import Policy, mask, select
+from vln_tta_ros.core.protocols import Attempt, Task, World
+from vln_tta_ros.policies.policy import Policy, Scores, mask, select
 
-Chooser = Callable[[Tensor, Sequence[Task], Sequence[Situation]], list[int]]
-"""From the masked logits of the tasks still under way to an action index for each."""
+Chooser = Callable[[Scores, Sequence[Task], Sequence[Situation]], list[int]]
+"""From the masked scores of the tasks still under way to an action index for each."""
 
 
-def roll_out(
-    policy: Policy, world: World, tasks: Sequence[Task], choose: Chooser
-) -> list[list[str]]:
-    """The places that each task passed."""
-    planners = [policy.planner() for _ in tasks]
+def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Chooser) -> list[Attempt]:
+    """For policies that move one hop at a time."""
+    planners = [policy.planner(task.instruction) for task in tasks]
+    objects = [""] * len(tasks)
     observations = [world.start(task) for task in tasks]
     paths = [[observation.place] for observation in observations]
     state = policy.begin([task.instruction for task in tasks])
@@ -26,10 +25,15 @@ def roll_out(
     while live:
         situations = [planners[index].observe(observations[index]) for index in live]
         scores = policy.score(state, situations)
-        chosen = choose(mask(scores.logits, situations), [tasks[i] for i in live], situations)
+        chosen = choose(
+            replace(scores, logits=mask(scores.logits, situations)),
+            [tasks[i] for i in live],
+            situations,
+        )
         rows = []
         for row, index in enumerate(live):
             action = situations[row].actions[chosen[row]]
+            objects[index] = scores.best_object(row, observations[index])
             if action != STOP:
                 observations[index] = world.move(observations[index], action)
                 paths[index].append(action)
@@ -43,16 +47,16 @@ def roll_out(
                 [situations[row] for row in rows],
                 [chosen[row] for row in rows],
             )
-    return paths
+    return list(map(Attempt, paths, objects))
 
 
 @torch.no_grad()
-def greedy_paths(
+def greedy_attempts(
     policy: Policy, world: World, tasks: Sequence[Task], batch_size: int = 128
-) -> list[list[str]]:
+) -> list[Attempt]:
     batches = (tasks[start : start + batch_size] for start in range(0, len(tasks), batch_size))
     return [
-        path
+        attempt
         for batch in batches
-        for path in roll_out(policy, world, batch, lambda logits, *_: logits.argmax(1).tolist())
+        for attempt in roll_out(policy, world, batch, lambda s, *_: s.logits.argmax(1).tolist())
     ]

@@ -1,0 +1,1 @@
+"""The benchmarks: a reader for each, and where their files lie."""

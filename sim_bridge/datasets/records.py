@@ -1,0 +1,99 @@
+"""What all annotation files share: records that give episodes, checked against their graphs."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sim_bridge.dataset import Dataset, Reference
+from sim_bridge.graph import Graph, connectivity_file, read_graph
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.storage import files
+
+Record = dict[str, Any]
+Examples = Iterable[tuple[Task, Reference]]
+
+
+def read_dataset(
+    annotations: Path, connectivity: Path, parse: Callable[[Record], Examples], remedy: str
+) -> Dataset:
+    """`parse` raises KeyError, TypeError or ValueError on a bad record."""
+    tasks: dict[str, Task] = {}
+    graphs: dict[str, Graph] = {}
+    references: dict[str, Reference] = {}
+    for number, record in enumerate(files.read_json_records(annotations)):
+        where = f"{annotations}, record {number}"
+        try:
+            if not isinstance(record, dict):
+                raise TypeError("not a mapping")
+            examples = list(parse(record))
+        except KeyError as error:
+            raise InputError(f"{where}: lacks {error}. {remedy}") from error
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{where}: {error}. {remedy}") from error
+        for task, reference in examples:
+            if task.building not in graphs:
+                graphs[task.building] = read_graph(connectivity_file(connectivity, task.building))
+            _check_places(where, reference, graphs[task.building])
+            if task.id in tasks:
+                raise InputError(f"{where}: repeats episode {task.id}. Give it an id of its own.")
+            tasks[task.id], references[task.id] = task, reference
+    if not tasks:
+        raise InputError(f"{annotations}: holds no episodes. {remedy}")
+    has_goals = any(len(each.path) > 1 or each.target for each in references.values())
+    sources = {
+        "annotations": [annotations],
+        "connectivity": [connectivity_file(connectivity, name) for name in sorted(graphs)],
+    }
+    return Dataset(list(tasks.values()), graphs, references if has_goals else {}, sources)
+
+
+def numbered_tasks(record: Record, stem: str) -> Iterator[Task]:
+    """A task `<stem>_<index>` for each of the record's instructions."""
+    start, stored = places(record, "path")[0], record.get("instr_encodings") or []
+    for index, each in enumerate(items(record, "instructions")):
+        ids = tuple(map(int, stored[index])) if index < len(stored) else ()
+        instruction = Instruction(text(each, f"instruction {index}"), ids)
+        yield Task(f"{stem}_{index}", name(record, "scan"), start, heading(record), instruction)
+
+
+def items(record: Record, key: str) -> list[Any]:
+    found = record[key]
+    if not isinstance(found, list) or not found:
+        raise TypeError(f"'{key}' is not a list with entries")
+    return found
+
+
+def places(record: Record, key: str) -> list[str]:
+    return [str(place) for place in items(record, key)]
+
+
+def name(record: Record, key: str) -> str:
+    if not isinstance(record[key], (int, str)):
+        raise TypeError(f"'{key}' is {record[key]!r}")
+    return str(record[key])
+
+
+def text(value: object, what: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"{what} is {value!r}")
+    return value
+
+
+def heading(record: Record) -> float:
+    if not math.isfinite(value := float(record["heading"])):
+        raise ValueError(f"the heading is {value}")
+    return value
+
+
+def _check_places(where: str, reference: Reference, graph: Graph) -> None:
+    remedy = "Use the connectivity files that belong to these annotations."
+    for place in filter(None, (*reference.goal_region, reference.turning_point)):
+        if place not in graph.positions:
+            raise InputError(f"{where}: the building has no viewpoint '{place}'. {remedy}")
+    if unknown := [place for place in reference.path if place not in graph.positions]:
+        raise InputError(f"{where}: the building has no viewpoint '{unknown[0]}'. {remedy}")
+    if not math.isfinite(graph.length(reference.path)):
+        raise InputError(f"{where}: the graph does not connect this path. {remedy}")

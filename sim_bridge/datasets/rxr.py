@@ -1,0 +1,27 @@
+"""Room-Across-Room's guide annotations."""
+
+from pathlib import Path
+
+from sim_bridge.dataset import Dataset, Reference
+from sim_bridge.datasets import records
+from sim_bridge.datasets.records import Examples, Record
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.protocols import Task
+
+_FORM = "An RxR record has instruction_id, scan, path, heading, language and instruction."
+
+
+def read_rxr(annotations: Path, connectivity: Path, languages: str = "") -> Dataset:
+    """`languages` is like 'en-US,hi'. 'en' takes in en-US and en-IN; empty takes in all."""
+    wanted = {each.strip().lower() for each in languages.split(",")} - {""}
+
+    def examples(record: Record) -> Examples:
+        language = records.name(record, "language").lower()
+        if not wanted or wanted & {language, language.partition("-")[0]}:
+            path = records.places(record, "path")
+            instruction = Instruction(records.text(record["instruction"], "the instruction"))
+            names = records.name(record, "instruction_id"), records.name(record, "scan")
+            yield Task(*names, path[0], records.heading(record), instruction), Reference(path)
+
+    remedy = _FORM + f" Only those in '{languages}' are read." * bool(wanted)
+    return records.read_dataset(annotations, connectivity, examples, remedy)

@@ -1,0 +1,84 @@
+"""DUET's three encoders."""
+
+from torch import Tensor, nn
+
+from vln_tta_ros.policies import bert
+from vln_tta_ros.policies.duet_inputs import GEOMETRY
+
+
+class PanoramaEncoder(nn.Module):
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        width = sizes.width
+        self.img_linear, self.img_layer_norm = _projection(sizes.feature_width, width)
+        self.loc_linear, self.loc_layer_norm = _projection(GEOMETRY, width)
+        self.nav_type_embedding = nn.Embedding(3, width)
+        self.layer_norm = bert.layer_norm(width)
+        # Unlike all others, these layers normalise first, and with torch's own epsilon.
+        layer = nn.TransformerEncoderLayer(
+            width, sizes.heads, sizes.feed_forward, bert.DROPOUT, "gelu",
+            batch_first=True, norm_first=True,
+        )  # fmt: skip
+        self.pano_encoder = nn.TransformerEncoder(
+            layer, sizes.panorama_layers, bert.layer_norm(width), enable_nested_tensor=False
+        )
+
+    def forward(
+        self, features: Tensor, geometry: Tensor, kinds: Tensor, mark: Tensor, real: Tensor
+    ) -> Tensor:
+        tokens = self.img_layer_norm(self.img_linear(features))
+        tokens = tokens + self.loc_layer_norm(self.loc_linear(geometry))
+        tokens = self.layer_norm(tokens + self.nav_type_embedding(kinds) + mark)
+        encoded: Tensor = self.pano_encoder(tokens, src_key_padding_mask=~real)
+        return encoded
+
+
+class VisualStack(nn.Module):
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        self.x_layers = bert.Layers(bert.VisualLayer(sizes) for _ in range(sizes.cross_layers))
+
+    def forward(
+        self, tokens: Tensor, real: Tensor, text: Tensor, text_real: Tensor, bias: Tensor | None
+    ) -> Tensor:
+        for layer in self.x_layers:
+            tokens = layer(tokens, real, text, text_real, bias)
+        return tokens
+
+
+class LocalEncoder(nn.Module):
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        self.vp_pos_embeddings = nn.Sequential(*_projection(2 * GEOMETRY, sizes.width))
+        self.encoder = VisualStack(sizes)
+
+    def forward(self, tokens: Tensor, geometry: Tensor, real: Tensor, *text: Tensor) -> Tensor:
+        encoded: Tensor = self.encoder(tokens + self.vp_pos_embeddings(geometry), real, *text, None)
+        return encoded
+
+
+class MapEncoder(nn.Module):
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        self.gmap_pos_embeddings = nn.Sequential(*_projection(GEOMETRY, sizes.width))
+        self.gmap_step_embeddings = nn.Embedding(sizes.step_rows, sizes.width)
+        self.encoder = VisualStack(sizes)
+        self.sprel_linear = nn.Linear(1, 1)
+
+    def forward(
+        self,
+        visual: Tensor,
+        steps: Tensor,
+        geometry: Tensor,
+        distances: Tensor,
+        real: Tensor,
+        *text: Tensor,
+    ) -> Tensor:
+        tokens = visual + self.gmap_step_embeddings(steps) + self.gmap_pos_embeddings(geometry)
+        bias = self.sprel_linear(distances[..., None])[..., 0]
+        encoded: Tensor = self.encoder(tokens, real, *text, bias)
+        return encoded
+
+
+def _projection(inputs: int, width: int) -> tuple[nn.Linear, nn.LayerNorm]:
+    return nn.Linear(inputs, width), bert.layer_norm(width)
