@@ -77,7 +77,7 @@ def load_stream(selection: Selection, policy: PolicyConfig) -> tuple[Dataset, Gr
         return stream, GraphWorld(dataset.graphs, camera)
     dataset = load_dataset(selection)
     tasks, sources = selection.stream(dataset.tasks), dict(dataset.sources)
-    buildings, width = {task.building for task in tasks}, policy.network.get("feature_width", 0)
+    buildings, width = {task.building for task in tasks}, policy.feature_width
     scenery: Scenery
     if selection.panoramas:
         graphs = {building: dataset.graphs[building] for building in buildings}

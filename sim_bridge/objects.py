@@ -34,14 +34,14 @@ class Boxes:
         self._objects: dict[tuple[str, str], tuple[SeenObject, ...]] = {}
         self._places: dict[tuple[str, str], set[str]] = defaultdict(set)
         for source in self.sources:
-            stored = files.read_json(source)
+            stored, key = files.read_json(source), "at the top"
             try:
                 for key, listed in stored.items():
                     building, _, place = (key if source == path else source.stem).rpartition("_")
                     if building in wanted:
                         self._add(building, place, listed)
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
-                raise InputError(f"{source}: {error!r}. {_BOX_FORM}") from error
+            except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+                raise InputError(f"{source}, {key}: {error!r}. {_BOX_FORM}") from error
 
     def at(self, building: str, place: str) -> tuple[SeenObject, ...]:
         return self._objects.get((building, place), ())
@@ -61,7 +61,7 @@ def _largest_sighting(object_id: str, record: dict[str, Any]) -> SeenObject:
     boxes = record.get("bbox2d") or [(0, 0, 0, 0)] * len(views)
     view, box = max(zip(views, boxes, strict=True), key=lambda pair: pair[1][2] * pair[1][3])
     x, y, width, height = map(float, box)
-    return SeenObject(object_id, *view_angles(view), (x, y, width, height), str(record["name"]))
+    return SeenObject(object_id, *view_angles(view), (x, y, width, height), record["name"].strip())
 
 
 class Hdf5Objects:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sim_bridge.body import Journey
 from sim_bridge.dataset import Dataset
+from sim_bridge.datasets.records import as_id
 from sim_bridge.graph import Graph
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Attempt, Task
@@ -43,7 +44,7 @@ def read_results(path: Path, dataset: Dataset) -> dict[str, Attempt]:
             continue  # NaviLLM opens with a summary
         if name is None:
             raise InputError(f"{where}: has no instr_id. {_FORM}")
-        episode = str(name)
+        episode = as_id(name)
         if episode not in tasks:
             raise InputError(f"{where}: the split has no episode '{episode}'. {_OTHER_SPLIT}")
         if episode in attempts:
@@ -51,7 +52,7 @@ def read_results(path: Path, dataset: Dataset) -> dict[str, Attempt]:
         places = _viewpoints(where, trajectory)
         _check_walk(where, places, tasks[episode], dataset.graphs[tasks[episode].building])
         answer = _first_of(record, "predObjId", "pred_objid")
-        attempts[episode] = Attempt(places, "" if answer is None else str(answer))
+        attempts[episode] = Attempt(places, "" if answer is None else as_id(answer))
     if not attempts:
         raise InputError(f"{path}: holds no episodes. {_FORM}")
     return attempts

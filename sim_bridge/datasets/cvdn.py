@@ -31,6 +31,7 @@ def _examples(record: Record) -> Examples:
 def _dialogue(record: Record) -> Instruction:
     """The target, then the exchanges from the newest, so that a token limit cuts the oldest."""
     by_place = itertools.groupby(record["dialog_history"], lambda turn: turn["nav_idx"])
-    exchanges = [" ".join(str(turn["message"]) for turn in turns) for _, turns in by_place]
+    exchanges = [" ".join(turn["message"] for turn in turns) for _, turns in by_place]
     target = records.text(record["target"], "the target")
-    return Instruction(" ".join([f"Find the {target}.", *reversed(exchanges)]))
+    whole = " ".join([f"Find the {target}.", *reversed(exchanges)])
+    return Instruction(records.text(whole, "the dialogue"))

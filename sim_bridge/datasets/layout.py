@@ -33,6 +33,13 @@ def annotation_file(root: Path, dataset: str, split: str) -> Path:
     return _first(root, places, usual, f"Check --data and --split{_REMEDIES.get(dataset, '')}.")
 
 
+def has_annotations(root: Path, dataset: str, split: str) -> bool:
+    try:
+        return annotation_file(root, dataset, split).exists()
+    except InputError:
+        return False
+
+
 def connectivity_folder(root: Path) -> Path:
     places = ("connectivity", "R2R/connectivity")
     return _first(root, places, places[0], "Run 'vln-tta data fetch', or add --connectivity.")

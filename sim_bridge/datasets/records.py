@@ -55,6 +55,8 @@ def numbered_tasks(record: Record, stem: str) -> Iterator[Task]:
     start, stored = places(record, "path")[0], record.get("instr_encodings") or []
     for index, each in enumerate(items(record, "instructions")):
         ids = tuple(map(int, stored[index])) if index < len(stored) else ()
+        if not all(0 <= number < 2**31 for number in ids):
+            raise ValueError(f"instruction {index} has stored token ids that no vocabulary has")
         instruction = Instruction(text(each, f"instruction {index}"), ids)
         yield Task(f"{stem}_{index}", name(record, "scan"), start, heading(record), instruction)
 
@@ -71,15 +73,21 @@ def places(record: Record, key: str) -> list[str]:
 
 
 def name(record: Record, key: str) -> str:
-    if not isinstance(record[key], (int, str)):
+    if not isinstance(record[key], (int, float, str)):
         raise TypeError(f"'{key}' is {record[key]!r}")
-    return str(record[key])
+    return as_id(record[key])
+
+
+def as_id(value: object) -> str:
+    """pandas writes the id 98 as 98.0, if its column has a gap."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def text(value: object, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{what} is {value!r}")
-    return value
+    value.encode()  # JSON can spell half of a character, which no message can carry
+    return value.replace("\0", " ")  # a message would end there
 
 
 def heading(record: Record) -> float:

@@ -39,7 +39,7 @@ def test_replay_equals_eval_on_fifty_real_episodes(cli, data_root, tmp_path):
 @pytest.mark.parametrize("model", ["duet-reverie", "hamt-reverie"])
 def test_recorded_decisions_match_over_topics(cli, golden, tmp_path, model):
     cli("import", golden / model / "checkpoint.pt", *import_flags(golden, tmp_path / "policy"))
-    flags = ["--policy", tmp_path / "policy", "--set", "eam.learning_rate=0", "--out", tmp_path]
+    flags = ["--policy", tmp_path / "policy", "--adapt", "none", "--out", tmp_path]
     run("replay", *run_flags(golden, model), *flags)
     assert_results_match(golden, model, tmp_path)
 

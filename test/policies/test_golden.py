@@ -36,12 +36,15 @@ def evaluate(cli, golden, model, tmp_path):
     return run
 
 
-def test_every_decision_matches(evaluate, golden, model, tmp_path):
+def test_every_decision_matches_and_gradients_reach_what_was_trained(
+    evaluate, golden, model, tmp_path
+):
     episodes, policy = evaluate("adapt=none"), load_policy(tmp_path / "policy")
     assert_results_match(golden, model, tmp_path)
     recorded = {e["instr_id"]: e for e in load(golden / model / "rollouts.json")["episodes"]}
     results = load(tmp_path / "trajectories.json")
-    for result, episode, logits in zip(results, episodes, policy.rescore(episodes), strict=True):
+    rescored = policy.rescore(episodes)
+    for result, episode, logits in zip(results, episodes, rescored, strict=True):
         theirs = recorded[result["instr_id"]]
         assert policy.token_ids(episode.instruction) == theirs["token_ids"]
         assert (episode.ending is Ending.STEP_LIMIT) <= (theirs["ended_by"] == "step_limit")
@@ -52,25 +55,22 @@ def test_every_decision_matches(evaluate, golden, model, tmp_path):
             np.testing.assert_allclose(ours.detach(), expected, atol=1e-4, rtol=0)
             np.testing.assert_allclose(step.proposed.probabilities, expected.softmax(0), atol=1e-4)
 
-
-def test_eam_at_a_learning_rate_of_zero_walks_the_frozen_paths(evaluate, golden, model, tmp_path):
-    episodes = evaluate("eam.learning_rate=0", "eam.entropy_threshold=1", "eam.batch_size=4")
-    assert_results_match(golden, model, tmp_path)
-    last = episodes[-1].steps[0].proposed
-    assert last.weights_version == len(episodes) - 5
-    assert last.auxiliary_used
-
-
-def test_gradients_reach_what_the_authors_trained(evaluate, golden, model, tmp_path):
-    episodes, policy = evaluate("adapt=none"), load_policy(tmp_path / "policy")
-    steps = [logits for episode in policy.rescore(episodes) for logits in episode]
-    sum(logits.log_softmax(0).max() for logits in steps).backward()
+    sum(logits.log_softmax(0).max() for steps in rescored for logits in steps).backward()
     reached = {name for name, value in policy.named_parameters() if value.grad is not None}
     adaptable = set(policy.adaptable_parameters())
     assert reached <= adaptable
     idle = load(golden / model / "config.json")["parameters_without_effect"]
     unexplained = {name for name in adaptable - reached if policy.key_prefix + name not in idle}
     assert {name.split(".")[0] for name in unexplained} <= {"ref_object", "og_head"}
+
+
+def test_eam_at_a_learning_rate_of_zero_walks_the_frozen_paths(evaluate, golden, model, tmp_path):
+    size = len(load(golden / model / "rollouts.json")["episodes"]) - 3
+    episodes = evaluate("eam.learning_rate=0", "eam.entropy_threshold=1", f"eam.batch_size={size}")
+    assert_results_match(golden, model, tmp_path)
+    last = episodes[-1].steps[0].proposed
+    assert last.weights_version == 2
+    assert last.auxiliary_used
 
 
 def test_at_full_size_it_has_the_released_keys_and_shapes(shared, model):

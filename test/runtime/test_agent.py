@@ -100,3 +100,14 @@ def test_the_cap_spares_the_reservoir(tmp_path):
     assert len(reservoir) == 4
     assert len(stored) == 5
     assert set(reservoir) < stored
+
+
+def test_features_of_no_known_encoder_are_remarked_on_once(agent, caplog):
+    class Nameless(SimBody):
+        def answer(self, request):
+            answer = super().answer(request)
+            views = replace(answer.observation.views, encoder="precomputed")
+            return replace(answer, observation=replace(answer.observation, views=views))
+
+    assert [follow(agent, n, Nameless).ending for n in range(2)] == [Ending.STOPPED] * 2
+    assert caplog.text.count("cannot be checked") == 1

@@ -4,6 +4,7 @@ import pytest
 
 from support import edit_json
 from support.episodes import failing_at, follow, quick_settings, same_tensors, snapshot
+from support.policies import save_tiny_policy
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Verdict
@@ -106,3 +107,17 @@ def test_a_run_without_eam_keeps_its_state(learn, episodes, tmp_path):
     learn(episodes[:5])
     learn(episodes[5:7], adapt="none")
     assert same_tensors(auxiliary(learn(episodes[7:])), auxiliary(unbroken))
+
+
+def test_a_jump_over_duets_map_is_rejected_by_a_policy_that_cannot_jump(learn, tmp_path):
+    save_tiny_policy("duet-r2r", tmp_path / "duet")
+    agent = Agent(quick_settings(tmp_path, policy=str(tmp_path / "duet")))
+    jumps = [
+        any(
+            step.executed not in ("STOP", *(c.place for c in step.observation.candidates))
+            for step in follow(agent, number).steps
+        )
+        for number in range(4)
+    ]
+    assert any(jumps)
+    assert [each.verdict is Verdict.REJECTED for each in learn([]).acknowledgements] == jumps

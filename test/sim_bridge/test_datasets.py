@@ -99,7 +99,7 @@ def test_reverie_succeeds_by_visibility(toy_root, score, as_folder):
         (toy_root / "REVERIE/annotations/BBoxes.json").write_text(json.dumps(merged))
     far, near = (
         score("reverie", "0_7_0", "ab", predObjId=8),
-        score("reverie", "0_7_0", "abcdc", pred_objid="7"),
+        score("reverie", "0_7_0", "abcdc", pred_objid=7.0),
     )
     assert [far[key] for key in ("sr", "spl", "rgs")] == [100, 100, 0]
     assert [near[key] for key in ("sr", "osr", "rgs", "rgspl")] == [0, 100, 100, 75]

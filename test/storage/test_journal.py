@@ -2,12 +2,15 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 
 from support.episodes import assert_same_episode, failing_at, follow, quick_settings
 from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import SeenObject, ViewFeatures
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.storage import bag
 from vln_tta_ros.storage.journal import LABEL_FILE, Journal
@@ -21,6 +24,16 @@ def episode(tmp_path_factory):
 
 def test_an_episode_reads_back_exactly(episode, tmp_path):
     assert_same_episode(Journal(tmp_path).append(episode).read(), episode)
+
+
+def test_objects_captions_and_limits_read_back(episode, tmp_path):
+    labelled = SeenObject("7", 0.5, -0.5, (1.0, 2.0, 3.0, 4.0), "vase")
+    objects = labelled, replace(labelled, id="8", label="", vector=np.ones(3, np.float32))
+    views = ViewFeatures("blip-captions", captions=("ein Flur, eine Tür",) * 36)
+    step = episode.steps[0]
+    step = replace(step, observation=replace(step.observation, objects=objects, views=views))
+    changed = replace(episode, steps=(step,), instruction=Instruction("go", (101, 102), 250, 20))
+    assert_same_episode(Journal(tmp_path).append(changed).read(), changed)
 
 
 def test_steps_keep_their_order_when_the_clock_jumps_back(episode, tmp_path):

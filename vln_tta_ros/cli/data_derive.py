@@ -33,20 +33,22 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.storage import files
 
     root = flags.data_root(args)
+    out = args.out or root
     for split in args.split:
         r2r = load_dataset(Selection("r2r", split, str(root)))
         [source] = r2r.sources["annotations"]
         if not r2r.references:
             raise InputError(f"{source}: has no paths to derive from. Choose another --split.")
         for name in args.dataset:
-            path = layout.own_annotation_file(args.out or root, name, split)
-            if path.exists():
-                print(f"{path}: is there already, and stays.")
+            # Also an official file in the authors' layout, which a derived one would hide.
+            if layout.has_annotations(out, name, split):
+                print(f"{layout.annotation_file(out, name, split)}: is there already, and stays.")
                 continue
+            path = layout.own_annotation_file(out, name, split)
             records = list(DERIVATIONS[name](files.read_json_records(source), r2r.graphs))
             path.parent.mkdir(parents=True, exist_ok=True)
             files.write_json(path, records, indent=None)
             episodes = sum(len(record["instructions"]) for record in records)
             print(f"{path}: {len(records)} paths, {episodes} episodes.")
     if set(args.dataset) - {"r4r"}:
-        print("R2R-Last and R2R-Back, as derived here, are not the official files. Say so.")
+        print("R2R-Last and R2R-Back, as derived here, are not the official files.")

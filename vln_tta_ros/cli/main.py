@@ -1,6 +1,7 @@
 """The vln-tta command. A verb's module imports torch and ROS only once it runs."""
 
 import argparse
+import io
 import logging
 import signal
 import sys
@@ -43,6 +44,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # instructions come in any script
     logging.basicConfig(format="%(message)s")
     for package in ("vln_tta_ros", "sim_bridge"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -32,8 +32,9 @@ class Block(nn.Module):
         stacked = self.attn["qkv"](self.norm1(tokens)).unflatten(2, (3, self.heads, -1))
         attended = functional.scaled_dot_product_attention(*stacked.permute(2, 0, 3, 1, 4))
         tokens = tokens + self.attn["proj"](attended.transpose(1, 2).flatten(2))
-        update: Tensor = self.mlp["fc2"](functional.gelu(self.mlp["fc1"](self.norm2(tokens))))
-        return tokens + update
+        hidden = functional.gelu(self.mlp["fc1"](self.norm2(tokens)))
+        updated: Tensor = tokens + self.mlp["fc2"](hidden)
+        return updated
 
 
 class Vit(nn.Module):

@@ -89,7 +89,7 @@ class CompactPolicy(Policy):
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
         self.sizes = sizes = options.build_strictly(CompactSizes, config.network)
-        self.feature_width, width = sizes.feature_width, sizes.width
+        width = sizes.width
         self.words = nn.Embedding(len(tokenizer.vocabulary), width)
         nn.init.normal_(self.words.weight, std=0.1)
         self.word_norm, self.sector_norm = nn.LayerNorm(width), nn.LayerNorm(width)

@@ -27,6 +27,16 @@ class PolicyConfig:
     object_input: str = ""
     """What it reads of objects: one of the three below, or nothing."""
 
+    @property
+    def feature_width(self) -> int:
+        """The length of the view vectors that it reads; 0 if it reads captions."""
+        return options.build(_Features, self.network).feature_width
+
+
+@dataclass(frozen=True)
+class _Features:
+    feature_width: int = options.option(0, "Length of a view's vector.", minimum=0)
+
 
 LABELS = "labels"
 BOXED_FEATURES = "features-with-boxes"

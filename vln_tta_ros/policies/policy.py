@@ -47,13 +47,11 @@ class Scores:
 class Policy(nn.Module, ABC):
     """A network that scores actions. It keeps nothing of an episode outside its `State`."""
 
-    feature_width: int = 0
-    """The length of the view vectors that it reads; 0 if it reads captions."""
-
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.config = config
         self.tokenizer = tokenizer
+        self.feature_width = config.feature_width
 
     @abstractmethod
     def begin(self, instructions: Sequence[Instruction]) -> State: ...
@@ -131,8 +129,14 @@ class Policy(nn.Module, ABC):
     def _situations(self, episode: Episode) -> list[Situation]:
         planner, situations = self.planner(episode.instruction), []
         for step in episode.steps:
-            situations.append(planner.observe(step.observation))
-            planner.record(step.proposed.decision.action, step.outcome)
+            situations.append(situation := planner.observe(step.observation))
+            action, limit = step.proposed.decision.action, self.step_limit(episode.instruction)
+            if action not in situation.actions or len(situation.trail) >= limit:
+                raise InputError(
+                    f"Episode {episode.id} is of another policy, and this one could not have "
+                    f"taken its step {len(situations)}."
+                )
+            planner.record(action, step.outcome)
         return situations
 
     @property

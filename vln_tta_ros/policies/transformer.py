@@ -33,7 +33,6 @@ class TransformerPolicy(Policy):
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
         self.sizes = options.build_strictly(BertSizes, config.network)
-        self.feature_width = self.sizes.feature_width
 
     def adaptable_parameters(self) -> dict[str, nn.Parameter]:
         named = self.named_parameters()

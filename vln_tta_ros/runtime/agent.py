@@ -134,7 +134,7 @@ class Agent:
     def _write(self, episode: Episode) -> Episode:
         try:
             self._journal.append(episode)
-        except OSError as error:
+        except Exception as error:  # the body must hear of the end all the same
             message = f"The episode cannot be written to the journal: {error}. Check the disk."
             return replace(episode, ending=Ending.FAULT, message=message)
         return episode

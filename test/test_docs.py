@@ -1,0 +1,57 @@
+import argparse
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from sim_bridge.loading import LIMITS
+from sim_bridge.selection import BridgeSettings
+from support import ROOT
+from vln_tta_ros import __version__
+from vln_tta_ros.cli.main import build_parser
+from vln_tta_ros.core import options
+
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_links_lead_somewhere_and_commands_parse(path):
+    text = path.read_text()
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (path.parent / target).exists(), target
+    for command in re.findall(r"^\./run (?!test|exec)([^#\n]+)", text.replace("\\\n", ""), re.M):
+        assert build_parser().parse_args(command.split()).run
+
+
+def test_every_flag_is_documented():
+    def flags(parser):
+        for action in parser._actions:
+            yield from action.option_strings
+            if isinstance(action, argparse._SubParsersAction):
+                yield from (flag for verb in action.choices.values() for flag in flags(verb))
+
+    assert [
+        flag for flag in set(flags(build_parser())) - {"-h"} if flag not in page("command.md")
+    ] == []
+
+
+def test_every_interface_and_launch_argument_is_documented():
+    names = [path.stem for folder in ("msg", "action") for path in (ROOT / folder).iterdir()]
+    names += options.describe(BridgeSettings)
+    names += (
+        each.get("name") for each in ElementTree.parse(ROOT / "launch/sim.launch.xml").iter("arg")
+    )
+    assert [name for name in names if f"`{name}`" not in page("ros.md")] == []
+
+
+def test_the_benchmarks_limits_are_as_documented():
+    for name, (tokens, steps) in LIMITS.items():
+        assert re.search(rf"\| `{name}` \|.*\| {tokens} \| {steps} \|", page("benchmarks.md"))
+
+
+def test_the_package_has_one_version():
+    assert ElementTree.parse(ROOT / "package.xml").findtext("version") == __version__
