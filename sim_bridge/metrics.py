@@ -27,8 +27,7 @@ def score_attempt(
     length, reference_length = graph.length(path), graph.length(reference.path)
     stops = [path[0], *filter(None, [reference.turning_point]), reference.path[-1]]
     optimal = graph.length(stops) if spl == "shortest" else reference_length
-    # An episode that starts at its goal and stays there has wasted nothing.
-    efficiency = optimal / max(length, optimal) if length or optimal else 1.0
+    efficiency = optimal / max(length, optimal, 0.01)
     arrivals = _arrivals(graph, path, reference)
     ndtw = math.exp(-_warping_cost(distances) / (SUCCESS_RADIUS * len(reference.path)))
     coverage = float(np.exp(-distances.min(0) / SUCCESS_RADIUS).mean())
