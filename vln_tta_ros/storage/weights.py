@@ -37,7 +37,7 @@ class Manifest:
     methods: Mapping[str, Any] = field(default_factory=dict)
     """Each method's plain values, by its name."""
     tensors_checksum: str = ""
-    """Names the file of the methods' tensors, such as an optimiser's."""
+    """Names the file of the methods' tensors, such as an optimiser's. Empty if there are none."""
 
 
 class WeightStore:
@@ -86,9 +86,11 @@ class WeightStore:
         return self._read(self._tensors_file(checksum), checksum) if checksum else {}
 
     def commit(self, manifest: Manifest, tensors: Arrays) -> None:
-        data = _serialise(tensors, manifest.weights.policy_checksum)
-        checksum = hashlib.sha256(data).hexdigest()
-        files.write_atomically(self._tensors_file(checksum), data)
+        checksum = ""
+        if tensors:  # older safetensors write a broken header when there are none
+            data = _serialise(tensors, manifest.weights.policy_checksum)
+            checksum = hashlib.sha256(data).hexdigest()
+            files.write_atomically(self._tensors_file(checksum), data)
         entries = asdict(manifest) | {"tensors_checksum": checksum}
         files.write_json(
             self.folder / _MANIFEST, {"format_version": FORMAT_VERSION, **entries}, None
