@@ -31,13 +31,11 @@ class Benchmark:
         policy = policy_folder(str(settings["policy"]))
         config = read_config(policy)
         self._dataset, self._world = load_stream(selection, config)
-        sources = self._dataset.sources.items()
         self._record = {
             "version": __version__,
             **asdict(selection),
             "settings": dict(settings),
-            "inputs": {"policy": policy_checksum(policy)}
-            | {role: files.checksum(paths) for role, paths in sources},
+            "inputs": {"policy": policy_checksum(policy)} | self._dataset.checksums(),
         }
         if selection.dataset == "reverie" and config.object_input == LABELS:
             self._record["note"] = _LABELS_NOTE

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sim_bridge.graph import Graph
+from sim_bridge.objects import Boxes
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.storage import files
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Dataset:
     """By task id. Empty for a test split."""
     sources: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """The files that it was read from, by role."""
+    boxes: Boxes | None = None
+    """REVERIE's, if they were read to locate its targets."""
+
+    def checksums(self) -> dict[str, str]:
+        return {role: files.checksum(paths) for role, paths in self.sources.items()}
 
 
 class ReferenceTeacher:

@@ -53,7 +53,7 @@ def load_dataset(selection: Selection) -> Dataset:
 
 
 def load_boxes(selection: Selection, dataset: Dataset) -> Boxes:
-    return Boxes(selection.find("boxes", layout.boxes_path), dataset.graphs)
+    return dataset.boxes or Boxes(selection.find("boxes", layout.boxes_path), dataset.graphs)
 
 
 def find_features(selection: Selection, encoder: str) -> Path:

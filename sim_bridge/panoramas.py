@@ -1,6 +1,5 @@
 """A folder of pictures for a graph: one's own panoramas, or Matterport's skyboxes."""
 
-import math
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from sim_bridge.graph import Graph
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.perception.images import decode_compressed
-from vln_tta_ros.perception.panorama import check_shape
+from vln_tta_ros.perception.panorama import check_shape, turn
 
 _ENDINGS = (".jpg", ".jpeg", ".png", ".JPG", ".JPEG", ".PNG")
 _CACHED_PANORAMAS = 16
@@ -32,8 +31,7 @@ class PanoramaFolder:
         self._loaded = lru_cache(_CACHED_PANORAMAS)(self._load)
 
     def look(self, building: str, place: str, heading: float) -> Pixels:
-        panorama = self._loaded(building, place)
-        return np.roll(panorama, -round(heading / math.tau * panorama.shape[1]), axis=1)
+        return turn(self._loaded(building, place), heading)
 
     def _load(self, building: str, place: str) -> Pixels:
         paths = self.files[building, place]

@@ -98,10 +98,11 @@ def heading(record: Record) -> float:
 
 def _check_places(where: str, reference: Reference, graph: Graph) -> None:
     remedy = "Use the connectivity files that belong to these annotations."
-    for place in filter(None, (*reference.goal_region, reference.turning_point)):
+    for place in (
+        *filter(None, (*reference.goal_region, reference.turning_point)),
+        *reference.path,
+    ):
         if place not in graph.positions:
             raise InputError(f"{where}: the building has no viewpoint '{place}'. {remedy}")
-    if unknown := [place for place in reference.path if place not in graph.positions]:
-        raise InputError(f"{where}: the building has no viewpoint '{unknown[0]}'. {remedy}")
     if not math.isfinite(graph.length(reference.path)):
         raise InputError(f"{where}: the graph does not connect this path. {remedy}")

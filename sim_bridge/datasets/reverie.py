@@ -28,7 +28,7 @@ def locate_targets(dataset: Dataset, boxes: Boxes) -> Dataset:
             )
         references[task.id] = replace(reference, target_places=places)
     sources = {**dataset.sources, "boxes": boxes.sources}
-    return replace(dataset, references=references, sources=sources)
+    return replace(dataset, references=references, sources=sources, boxes=boxes)
 
 
 def _examples(record: Record) -> Examples:

@@ -63,8 +63,3 @@ def _floor_rooms(house: House, eye: Position, depth: NDArray[np.float32]) -> NDA
     for index, room in enumerate(house.rooms):
         rooms[(room.x[0] <= x) & (x < room.x[1]) & (room.y[0] <= y) & (y < room.y[1])] = index
     return rooms
-
-
-def turn(panorama: Pixels, heading: float) -> Pixels:
-    """A rendered panorama, centred on `heading` instead."""
-    return np.roll(panorama, -round(heading / math.tau * WIDTH), axis=1)

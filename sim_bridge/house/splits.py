@@ -17,6 +17,7 @@ from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders import ViewEncoder
+from vln_tta_ros.perception.panorama import turn
 
 BLANK_SPLIT = "val_unseen_blank"
 # The stem of the houses' names, which are their seeds; how many houses; tasks in each.
@@ -67,7 +68,7 @@ class HouseCamera:
         self._rendered = lru_cache(_CACHED_PANORAMAS)(self._render)
 
     def look(self, building: str, place: str, heading: float) -> Pixels:
-        return render.turn(self._rendered(building, place), heading)
+        return turn(self._rendered(building, place), heading)
 
     def _render(self, building: str, place: str) -> Pixels:
         if self._blank:

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
     facts = {
         "held_out_buildings": sorted({task.building for task in course.exam}),
-        "inputs": {role: files.checksum(paths) for role, paths in course.dataset.sources.items()},
+        "inputs": course.dataset.checksums(),
     }
     best = run_course(imitation, examine, recipe, facts, args.out)
     print(f"Kept epoch {best['epoch']} in {args.out}. On the held-out buildings:")

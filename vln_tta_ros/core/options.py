@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from vln_tta_ros.core.errors import InputError, unknown_name
@@ -34,13 +34,16 @@ def build(options: type[T], values: Mapping[str, object], prefix: str = "") -> T
     return options(**{f.name: _convert(key, values[key], f) for key, f in own if key in values})
 
 
-def build_strictly(options: type[T], values: Mapping[str, object], prefix: str = "") -> T:
-    """As `build`, but every key under the prefix must be known."""
-    known = describe(options, prefix)
-    for key in values:
-        if key.startswith(prefix) and key not in known:
-            raise unknown_name("setting", key, known)
-    return build(options, values, prefix)
+def build_strictly(options: type[T], values: Mapping[str, object]) -> T:
+    """As `build`, but every key must be known."""
+    refuse_unknown("setting", values, describe(options))
+    return build(options, values)
+
+
+def refuse_unknown(kind: str, keys: Iterable[str], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            raise unknown_name(kind, key, known)
 
 
 def flatten(tree: Mapping[Any, object], prefix: str = "") -> dict[str, object]:

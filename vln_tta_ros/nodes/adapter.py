@@ -6,7 +6,6 @@ import threading
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.nodes import parameters, topics
@@ -14,7 +13,7 @@ from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_messag
 from vln_tta_ros.nodes.process import run_node
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.runtime.settings import AdapterSettings, known_fields, method_fields
+from vln_tta_ros.runtime.settings import AdapterSettings
 
 # Navigators in other namespaces may share the journal, and their end messages do not come here.
 _POLL_SECONDS = 2.0
@@ -35,10 +34,7 @@ class Adapter(Node):
         topics.EPISODE_END.subscribe(self, self._on_episode_end)
 
     def work(self, stopping: threading.Event) -> None:
-        values = parameters.declare(self, options.describe(AdapterSettings), read_only=True)
-        adapt = options.build(AdapterSettings, values).adapt
-        values |= parameters.declare(self, method_fields(adapt), read_only=True)
-        parameters.warn_of_unknown(self, known_fields(adapt))
+        values = parameters.declare_with_methods(self, AdapterSettings, read_only=True)
         self._learner = learner = Learner(values)
         folder = learner.model.state_folder
         _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)

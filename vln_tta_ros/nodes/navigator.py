@@ -19,7 +19,7 @@ from vln_tta_ros.nodes.orders import Order, Orders, Result
 from vln_tta_ros.nodes.process import run_node
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.settings import NavigatorSettings, known_fields, method_fields
+from vln_tta_ros.runtime.settings import NavigatorSettings
 
 _CODES = {
     Ending.STOPPED: Result.NONE,
@@ -36,12 +36,11 @@ class Navigator(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("navigator")
         self._agent: Agent | None = None
-        self._fields = options.describe(NavigatorSettings)
         self._waiter = Waiter(self.get_clock())
         self._link = Link(self, self._waiter)
         self._handover = Handover(self, self._waiter)
         self._orders = Orders(self, self._waiter)
-        values = parameters.declare(self, self._fields)
+        values = parameters.declare(self, options.describe(NavigatorSettings))
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._autostart = str(values["autostart"]).lower() != "false"
         if self._autostart:
@@ -49,10 +48,7 @@ class Navigator(LifecycleNode):
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
-            values = parameters.declare(self, self._fields)
-            adapt = options.build(NavigatorSettings, values).adapt
-            values |= parameters.declare(self, method_fields(adapt))
-            parameters.warn_of_unknown(self, known_fields(adapt))
+            values = parameters.declare_with_methods(self, NavigatorSettings)
             values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
             self._agent = Agent(values, self._link.now)
         except Exception as error:  # the state machine would swallow it without a word

@@ -6,8 +6,9 @@ from collections.abc import Collection
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
+from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import unknown_name
-from vln_tta_ros.runtime.settings import Fields
+from vln_tta_ros.runtime.settings import Fields, SharedSettings, known_fields, method_fields
 
 _log = logging.getLogger(__name__)
 
@@ -27,6 +28,17 @@ def declare(node: Node, fields: Fields, read_only: bool = False) -> dict[str, ob
             )
             node.declare_parameter(name, field.default, descriptor)
     return {name: node.get_parameter(name).value for name in fields}
+
+
+def declare_with_methods(
+    node: Node, settings: type[SharedSettings], read_only: bool = False
+) -> dict[str, object]:
+    """A node's own settings, and those of the methods that its `adapt` names."""
+    values = declare(node, options.describe(settings), read_only)
+    adapt = options.build(settings, values).adapt
+    values |= declare(node, method_fields(adapt), read_only)
+    warn_of_unknown(node, known_fields(adapt))
+    return values
 
 
 def overrides(node: Node) -> dict[str, object]:

@@ -24,6 +24,11 @@ def check_shape(panorama: Pixels) -> None:
         )
 
 
+def turn(panorama: Pixels, heading: float) -> Pixels:
+    """A panorama that is centred on heading 0, centred on `heading` instead."""
+    return np.roll(panorama, -round(heading / math.tau * panorama.shape[1]), axis=1)
+
+
 def cut_views(panorama: Pixels, heading: float, width: int, height: int) -> Pixels:
     """36 x height x width x 3. The panorama's centre column looks along `heading`."""
     check_shape(panorama)

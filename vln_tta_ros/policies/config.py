@@ -68,9 +68,7 @@ def read_config(folder: Path) -> PolicyConfig:
             f"{folder}: not a policy folder, as it has no {CONFIG_FILE}. "
             "Make one with 'vln-tta import' or 'vln-tta train'."
         )
-    stored = files.read_json(path)
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    files.check_format(path, version, FORMAT_VERSION)
+    stored = files.read_versioned_json(path, FORMAT_VERSION)
     try:
         limits = options.build(Limits, {key: stored[key] for key in options.describe(Limits)})
         return PolicyConfig(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.storage import files
 
@@ -76,10 +76,7 @@ def complete(values: Mapping[str, object]) -> dict[str, object]:
     from vln_tta_ros.adaptation.stack import method_classes
 
     adapt = options.build(SharedSettings, values).adapt
-    known = known_fields(adapt)
-    for key in values:
-        if key not in known:
-            raise unknown_name("setting", key, known)
+    options.refuse_unknown("setting", values, known_fields(adapt))
     full = dataclasses.asdict(options.build(NavigatorSettings, values))
     full |= dataclasses.asdict(options.build(AdapterSettings, values))
     for name, kind in method_classes(adapt).items():

@@ -37,6 +37,13 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
 
 
+def read_versioned_json(path: Path, newest: int) -> Any:
+    """One of our own files, unless its `format_version` is missing or above `newest`."""
+    stored = read_json(path)
+    check_format(path, stored.get("format_version") if isinstance(stored, dict) else None, newest)
+    return stored
+
+
 def read_json_records(path: Path) -> list[Any]:
     """The items of a JSON list, or the values of JSON Lines."""
     text, values, position = read_text(path), [], 0

@@ -145,9 +145,7 @@ def _serialise(arrays: Arrays, policy_checksum: str) -> bytes:
 
 
 def _read_manifest(path: Path) -> Manifest:
-    stored = files.read_json(path)
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    files.check_format(path, version, FORMAT_VERSION)
+    stored = files.read_versioned_json(path, FORMAT_VERSION)
     try:
         weights = stored["weights"]
         return Manifest(

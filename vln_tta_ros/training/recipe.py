@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.compact import CompactSizes
 from vln_tta_ros.policies.config import Limits
@@ -34,7 +33,5 @@ class Recipe:
 
 def build_recipe(values: Mapping[str, object]) -> Recipe:
     known = [key for prefix, part in _SECTIONS.items() for key in options.describe(part, prefix)]
-    for key in values:
-        if key not in known:
-            raise unknown_name("training setting", key, known)
+    options.refuse_unknown("training setting", values, known)
     return Recipe(*(options.build(part, values, prefix) for prefix, part in _SECTIONS.items()))
