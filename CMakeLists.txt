@@ -2,23 +2,9 @@ cmake_minimum_required(VERSION 3.16)
 project(vln_tta_ros)
 
 set(INTERFACE_DEPENDENCIES action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
-foreach(package ament_cmake ament_cmake_python rosidl_default_generators ${INTERFACE_DEPENDENCIES})
-  find_package(${package} REQUIRED)
-endforeach()
-
 file(GLOB INTERFACES RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
-  msg/*.msg action/*.action)
-rosidl_generate_interfaces(${PROJECT_NAME} ${INTERFACES} DEPENDENCIES ${INTERFACE_DEPENDENCIES})
-
-# CMake refuses to export a header folder inside the sources, as NumPy's is when it lies in .venv.
-set(PYTHON_BINDINGS ${PROJECT_NAME}__rosidl_generator_py)
-if(TARGET ${PYTHON_BINDINGS})
-  get_target_property(HEADERS ${PYTHON_BINDINGS} INTERFACE_INCLUDE_DIRECTORIES)
-  if(HEADERS)
-    list(TRANSFORM HEADERS REPLACE "^(/.*)$" "$<BUILD_INTERFACE:\\1>")
-    set_target_properties(${PYTHON_BINDINGS} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${HEADERS}")
-  endif()
-endif()
+  msg/*.msg srv/*.srv action/*.action)
+include(tools/interfaces.cmake)
 
 # The generated interfaces and our code share one Python package, and so one __init__.py.
 # ament_python_install_package cannot install a second package of that name.
