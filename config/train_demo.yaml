@@ -20,3 +20,15 @@ imitation:
   student_share: 0.25
   mirror: true
   averaging: 0.99
+speaker:
+  width: 48
+  dropout: 0.1
+speaking:
+  epochs: 5
+  batch_size: 32
+  learning_rate: 0.004
+  weight_decay: 0.05
+  mirror: true
+  averaging: 0.99
+  rivals: 1
+  contrast: 10.0

@@ -21,3 +21,15 @@ imitation:
   student_share: 0.5        # batches that follow the policy's own samples, not the teacher
   mirror: true              # half of the batches swap left and right
   averaging: 0.99           # the weights that are kept are a running mean with this decay
+speaker:                    # the speaker's network, which recall and hindsight need
+  width: 96
+  dropout: 0.2
+speaking:                   # its training; the first six keys are as under imitation
+  epochs: 12
+  batch_size: 64
+  learning_rate: 0.004
+  weight_decay: 0.05
+  mirror: true
+  averaging: 0.99
+  rivals: 1                 # wrong routes for each instruction,
+  contrast: 10.0            # and the weight of telling the right one from them

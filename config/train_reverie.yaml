@@ -21,3 +21,15 @@ imitation:
   student_share: 0.5
   mirror: true
   averaging: 0.99
+speaker:
+  width: 96
+  dropout: 0.2
+speaking:
+  epochs: 6
+  batch_size: 64
+  learning_rate: 0.004
+  weight_decay: 0.05
+  mirror: true
+  averaging: 0.99
+  rivals: 0
+  contrast: 10.0

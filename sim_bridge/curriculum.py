@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sim_bridge.dataset import Dataset
-from sim_bridge.features import CaptionFolder
+from sim_bridge.features import CaptionFolder, open_features
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
 from sim_bridge.loading import find_features, load_boxes, load_dataset
 from sim_bridge.selection import Selection
@@ -14,7 +14,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders import COLOUR_BINS
 from vln_tta_ros.perception.names import CAPTIONS, COLOURS
-from vln_tta_ros.policies.config import LABELS
+from vln_tta_ros.policies.config import LABELS, PolicyConfig
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words
 from vln_tta_ros.training.recipe import Material
 
@@ -32,20 +32,26 @@ class Curriculum:
     """The tasks of the held-out buildings. Not even their words are learnt."""
 
 
-def build_curriculum(material: Material, root: Path | None) -> Curriculum:
+def build_curriculum(
+    material: Material, root: Path | None, policy: PolicyConfig | None = None, features: str = ""
+) -> Curriculum:
+    """With the features that `policy` reads; without one, captions or the houses' colours."""
     scenery: Scenery
     boxes = None
+    encoder, width = (COLOURS, COLOUR_BINS) if material.dataset == "house" else (CAPTIONS, 0)
+    if policy is not None:
+        encoder, width = policy.view_encoder, policy.feature_width
     if material.dataset == "house":
         dataset, houses = generate_split("train")
-        scenery, encoder, width = EncodedCamera(HouseCamera(houses), COLOURS), COLOURS, COLOUR_BINS
+        scenery = EncodedCamera(HouseCamera(houses), encoder)
     elif root is None:
         raise InputError(
             "Training needs a data root. Add --data DIR; 'vln-tta data fetch' fills one."
         )
     else:
-        selection = Selection(material.dataset, "train", str(root))
-        dataset, encoder, width = load_dataset(selection), CAPTIONS, 0
-        scenery = CaptionFolder(find_features(selection, encoder), dataset.graphs)
+        selection = Selection(material.dataset, "train", str(root), features=features)
+        dataset = load_dataset(selection)
+        scenery = open_features(find_features(selection, encoder), dataset.graphs, encoder, width)
         if material.dataset == "reverie":
             boxes = load_boxes(selection, dataset)
     if material.held_out >= len(dataset.graphs):

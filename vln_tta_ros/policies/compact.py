@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,12 +19,14 @@ from vln_tta_ros.core.options import option
 from vln_tta_ros.policies import compact_inputs
 from vln_tta_ros.policies.attention import Attention
 from vln_tta_ros.policies.compact_grounding import Grounding
+from vln_tta_ros.policies.compact_layers import ActionLayer, TextEncoder
 from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.policy import Policy, Scores, State, pad
+from vln_tta_ros.policies.policy import Policy, Scores, State, Trace, mask, pad
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
 _POINTERS = 2
 _CACHED_PLACES = 32768
+_READ_BY_ACTIONS = ("ids", "words", "text", "real", "action_keys", "action_values")
 
 
 @dataclass(frozen=True)
@@ -35,52 +38,19 @@ class CompactSizes:
     word_dropout: float = option(0.1, "Share of words hidden in training.", minimum=0, maximum=0.9)
 
 
-class TextEncoder(nn.Module):
-    """A bidirectional LSTM whose tokens also know how far into the instruction they are."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.onward = nn.LSTM(width, width, batch_first=True)
-        self.backward = nn.LSTM(width, width, batch_first=True)
-        self.merge = nn.Linear(2 * width, width)
-        self.position = nn.Linear(3, width)
-        self.norm = nn.LayerNorm(width)
-
-    def train(self, mode: bool = True) -> "TextEncoder":
-        # Nothing here drops out, and cuDNN gives an LSTM's gradients only in training mode.
-        return super().train(True)
-
-    def forward(self, words: Tensor, real: Tensor) -> Tensor:
-        index = torch.arange(words.shape[1], device=words.device).expand_as(real)
-        length = real.sum(1, keepdim=True)
-        remaining = (length - 1 - index).clamp(min=0)
-        # Reversing each row by hand is several times faster on a CPU than a packed sequence.
-        reverse = remaining[..., None].expand_as(words)
-        backward = self.backward(words.gather(1, reverse))[0].gather(1, reverse)
-        context = self.merge(torch.cat([self.onward(words)[0], backward], 2))
-        position = torch.stack([2 * index / length - 1, index / 30, remaining / 30], 2)
-        encoded: Tensor = self.norm(context + 0.3 * words + 0.3 * self.position(position))
-        return encoded
+class _Scene(NamedTuple):
+    sectors: Tensor
+    surroundings: Tensor
+    progress: Tensor
+    keys: Tensor
+    values: Tensor
 
 
-class ActionLayer(nn.Module):
-    """Each action reads the text, then the other actions."""
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.text_norm, self.rival_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.text_attention, self.rival_attention = Attention(width, heads), Attention(width, heads)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
-        )
-
-    def forward(self, actions: Tensor, real: Tensor, state: State) -> Tensor:
-        text = state["action_keys"], state["action_values"], state["real"]
-        actions = actions + self.text_attention.attend(self.text_norm(actions), *text)
-        rivals = self.rival_norm(actions)
-        actions = actions + self.rival_attention(rivals, rivals, real)
-        updated: Tensor = actions + self.feed_forward(actions)
-        return updated
+class _Ways(NamedTuple):
+    moves: Tensor
+    contents: Tensor
+    real: Tensor
+    is_stop: Tensor
 
 
 class CompactPolicy(Policy):
@@ -137,36 +107,39 @@ class CompactPolicy(Policy):
         }
 
     def score(self, state: State, situations: Sequence[Situation]) -> Scores:
-        device = self.device
-        sectors = self._sectors(situations)
-        progress = self.progress(
-            torch.tensor([compact_inputs.progress(each) for each in situations], device=device)
-        )
-        panorama = sectors + self.sector_angle(self._sector_angles(situations))
-        seen = self.view_attention(state["memory"][:, None], panorama)[:, 0]
-        news = torch.cat([state["move"] + progress, seen, state["read"]], 1)
-        memory = self.memory(self.dropout(news), state["memory"])
-        text = state["memory_keys"], state["memory_values"], state["real"]
-        read = self.text_attention.attend(memory[:, None], *text)[:, 0]
-        thought = self.dropout(torch.cat([memory, read], 1))
+        scene = self._scene(situations)
+        pending = self._think(state, scene.progress, scene.keys, scene.values)
+        thought = self._thought(pending)
+        ways = self._ways(situations, scene)
+        features, objects = self._weigh(state, thought, situations, scene, ways)
+        logits, pending = self.head(features)[..., 0], pending | {"move": ways.moves}
+        return Scores(logits, state["memory"], scene.surroundings, features, pending, objects)
 
-        geometry, real = pad([compact_inputs.action_geometry(each) for each in situations], device)
-        surroundings = self.sector_norm(sectors.mean(1))
-        contents = self._action_contents(situations, sectors, surroundings)
-        moves = self.geometry(geometry) + 0.5 * self.content(self.dropout(contents))
-        gain, shift = self.intent(thought)[:, None].chunk(2, 2)
-        actions = moves * (1 + gain) + shift + progress[:, None]
-        actions = actions + self.match(self._matches(state, thought, contents))
-        objects = None
-        if self.grounding is not None:
-            observations = [each.observation for each in situations]
-            objects, found = self.grounding(state, thought, observations, self._word_vectors)
-            is_stop = geometry[..., :1]
-            actions = actions + is_stop * found[:, None]
-        features = self.top(actions, real, state)
-        pending = state | {"memory": memory, "read": read, "move": moves}
-        logits = self.head(features)[..., 0]
-        return Scores(logits, state["memory"], surroundings, features, pending, objects)
+    def retrace(self, traces: Sequence[Trace]) -> list[list[Tensor]]:
+        """Only the recurrent core runs step by step. The rest takes all steps at once."""
+        situations = [each for trace in traces for each in trace.situations]
+        moves = [move for trace in traces for move in trace.moves]
+        if not situations or not all(trace.situations for trace in traces) or None in moves:
+            return super().retrace(traces)
+        lengths = np.array([len(trace.situations) for trace in traces])
+        # An episode that has ended repeats its last step, which nothing then reads.
+        steps = np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
+        rows = torch.from_numpy((lengths.cumsum() - lengths)[:, None] + steps).to(self.device)
+        real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(self.device)
+        state, scene = self.begin([trace.instruction for trace in traces]), self._scene(situations)
+        ways = self._ways(situations, scene)
+        taken = ways.moves[torch.arange(len(moves)), torch.tensor(moves)]
+        parts = (scene.progress, scene.keys, scene.values, taken)
+        thoughts = []
+        for *seen, move in zip(*(part[rows].unbind(1) for part in parts), strict=True):
+            state = self._think(state, *seen) | {"move": move}
+            thoughts.append(self._thought(state))
+        owners = real.nonzero()[:, 0]
+        text = {name: state[name].index_select(0, owners) for name in _READ_BY_ACTIONS}
+        features, _ = self._weigh(text, torch.stack(thoughts, 1)[real], situations, scene, ways)
+        counts = [len(each.actions) for each in situations]
+        logits = iter(mask(self.head(features)[..., 0], situations)[ways.real].split(counts))
+        return [[next(logits) for _ in trace.situations] for trace in traces]
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
@@ -180,6 +153,56 @@ class CompactPolicy(Policy):
         return self.groups_by_prefix(
             ("words.", "word_norm.", "text."), ("top.",), ("head.", "grounding.")
         )
+
+    def _scene(self, situations: Sequence[Situation]) -> _Scene:
+        sectors, attention = self._sectors(situations), self.view_attention
+        numbers = [compact_inputs.progress(each) for each in situations]
+        panorama = sectors + self.sector_angle(self._sector_angles(situations))
+        return _Scene(
+            sectors,
+            self.sector_norm(sectors.mean(1)),
+            self.progress(torch.tensor(numbers, device=sectors.device)),
+            attention.key(panorama),
+            attention.value(panorama),
+        )
+
+    def _think(self, state: State, progress: Tensor, keys: Tensor, values: Tensor) -> State:
+        seen = self.view_attention.attend(state["memory"][:, None], keys, values, None)[:, 0]
+        news = torch.cat([state["move"] + progress, seen, state["read"]], 1)
+        memory = self.memory(self.dropout(news), state["memory"])
+        text = state["memory_keys"], state["memory_values"], state["real"]
+        read = self.text_attention.attend(memory[:, None], *text)[:, 0]
+        return state | {"memory": memory, "read": read}
+
+    def _thought(self, state: State) -> Tensor:
+        thought: Tensor = self.dropout(torch.cat([state["memory"], state["read"]], 1))
+        return thought
+
+    def _ways(self, situations: Sequence[Situation], scene: _Scene) -> _Ways:
+        rows = [compact_inputs.action_geometry(each) for each in situations]
+        geometry, real = pad(rows, scene.sectors.device)
+        contents = self._action_contents(situations, scene.sectors, scene.surroundings)
+        moves = self.geometry(geometry) + 0.5 * self.content(self.dropout(contents))
+        return _Ways(moves, contents, real, is_stop=geometry[..., :1])
+
+    def _weigh(
+        self,
+        text: State,
+        thought: Tensor,
+        situations: Sequence[Situation],
+        scene: _Scene,
+        ways: _Ways,
+    ) -> tuple[Tensor, Tensor | None]:
+        """Each action's input to the head, and the objects' logits."""
+        gain, shift = self.intent(thought)[:, None].chunk(2, 2)
+        actions = ways.moves * (1 + gain) + shift + scene.progress[:, None]
+        actions = actions + self.match(self._matches(text, thought, ways.contents))
+        objects = None
+        if self.grounding is not None:
+            observations = [each.observation for each in situations]
+            objects, found = self.grounding(text, thought, observations, self._word_vectors)
+            actions = actions + ways.is_stop * found[:, None]
+        return self.top(actions, ways.real, text), objects
 
     def _word_vectors(self, ids: Tensor) -> Tensor:
         vectors: Tensor = self.word_norm(self.words(ids))

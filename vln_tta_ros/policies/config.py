@@ -12,6 +12,7 @@ FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 VOCABULARY_FILE = "vocab.txt"
 WEIGHTS_FILE = "model.safetensors"
+SPEAKER_FOLDER = "speaker"
 DEMO_POLICY = Path(__file__).parent / "demo"
 
 
@@ -54,6 +55,10 @@ class Limits:
 def policy_folder(name: str) -> Path:
     """The folder that a `policy` setting names. Empty means the demo policy."""
     return Path(name).expanduser() if name else DEMO_POLICY
+
+
+def has_speaker(folder: Path) -> bool:
+    return (folder / SPEAKER_FOLDER / CONFIG_FILE).exists()
 
 
 def policy_checksum(folder: Path) -> str:

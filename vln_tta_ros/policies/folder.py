@@ -1,7 +1,8 @@
-"""A policy on disk: config.json, vocab.txt and model.safetensors."""
+"""A policy on disk: config.json, vocab.txt and model.safetensors. Its speaker has the same."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import safetensors.torch
 import torch
@@ -11,16 +12,20 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.plugins import find_class
 from vln_tta_ros.policies.config import (
     CONFIG_FILE,
+    SPEAKER_FOLDER,
     VOCABULARY_FILE,
     WEIGHTS_FILE,
     PolicyConfig,
+    has_speaker,
     read_config,
     write_config,
 )
 from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.speaker import Speaker
 from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
 from vln_tta_ros.storage import files
 
+_Network = TypeVar("_Network", Policy, Speaker)
 _ARCHITECTURES = {
     "compact": "vln_tta_ros.policies.compact:CompactPolicy",
     "recbert-r2r": "vln_tta_ros.policies.recbert:RecBert",
@@ -40,10 +45,31 @@ def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
 
 def load_policy(folder: Path) -> Policy:
     """The policy in a folder, on the CPU, with dropout off."""
+    return _load(folder, build_policy)
+
+
+def load_speaker(folder: Path) -> Speaker:
+    """The speaker of the policy in this folder."""
+    if not has_speaker(folder):
+        raise InputError(
+            f"{folder}: the policy has no speaker, which recall and hindsight need. "
+            "Make one with 'vln-tta train --speaker-only', or choose another method."
+        )
+    speaker, wanted = _load(folder / SPEAKER_FOLDER, Speaker), read_config(folder)
+    found = speaker.config
+    if (found.view_encoder, found.feature_width) != (wanted.view_encoder, wanted.feature_width):
+        raise InputError(
+            f"{folder / SPEAKER_FOLDER}: reads '{found.view_encoder}' features, and the policy "
+            f"'{wanted.view_encoder}'. Make another with 'vln-tta train --speaker-only'."
+        )
+    return speaker.requires_grad_(False)
+
+
+def _load(folder: Path, build: Callable[[PolicyConfig, Tokenizer], _Network]) -> _Network:
     config = read_config(folder)
     tokenizer = read_tokenizer(config.tokenizer, folder / VOCABULARY_FILE)
     try:
-        policy = build_policy(config, tokenizer)
+        network = build(config, tokenizer)
     except InputError as error:
         raise InputError(f"{folder / CONFIG_FILE}: {error}") from error
     path = folder / WEIGHTS_FILE
@@ -51,12 +77,12 @@ def load_policy(folder: Path) -> Policy:
         tensors = safetensors.torch.load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
         raise InputError(f"{path}: cannot be read ({error}). Copy the policy again.") from error
-    check_tensors(path, tensors, policy.state_dict())
-    policy.load_state_dict(tensors)
-    return policy.eval()
+    check_tensors(path, tensors, network.state_dict())
+    network.load_state_dict(tensors)
+    return network.eval()
 
 
-def save_policy(policy: Policy, folder: Path) -> None:
+def save_policy(policy: Policy | Speaker, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in policy.state_dict().items()}
     files.write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(tensors))

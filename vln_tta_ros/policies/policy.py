@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -42,6 +42,15 @@ class Scores:
         if self.objects is None or not observation.objects:
             return ""
         return observation.objects[int(self.objects[row, : len(observation.objects)].argmax())].id
+
+
+class Trace(NamedTuple):
+    """Steps whose actions are settled."""
+
+    instruction: Instruction
+    situations: Sequence[Situation]
+    moves: Sequence[int | None]
+    """The index of each step's action; None where it failed, and another step follows."""
 
 
 class Policy(nn.Module, ABC):
@@ -95,10 +104,13 @@ class Policy(nn.Module, ABC):
 
         The recorded actions drive the history, whatever this policy would have chosen.
         """
-        situations = [self._situations(episode) for episode in episodes]
-        logits: list[list[Tensor]] = [[] for _ in episodes]
-        live = [index for index, episode in enumerate(episodes) if episode.steps]
-        state = self.begin([episodes[index].instruction for index in live]) if live else {}
+        return self.retrace([self.trace(episode) for episode in episodes])
+
+    def retrace(self, traces: Sequence[Trace]) -> list[list[Tensor]]:
+        situations = [trace.situations for trace in traces]
+        logits: list[list[Tensor]] = [[] for _ in traces]
+        live = [index for index, steps in enumerate(situations) if steps]
+        state = self.begin([traces[index].instruction for index in live]) if live else {}
 
         def score_next(state: State, indices: list[int]) -> tuple[Scores, list[Situation]]:
             now = [situations[index][len(logits[index])] for index in indices]
@@ -108,8 +120,7 @@ class Policy(nn.Module, ABC):
             return scores, now
 
         def retries(index: int) -> bool:
-            upcoming = episodes[index].steps[len(logits[index]) :]
-            return len(upcoming) > 1 and upcoming[0].outcome is not Outcome.ARRIVED
+            return None in traces[index].moves[len(logits[index]) :][:1]
 
         while live:
             # A move that failed is scored on the side, as it left the state as it was.
@@ -121,13 +132,14 @@ class Policy(nn.Module, ABC):
             ]
             live, now = [live[row] for row in rows], [now[row] for row in rows]
             if live:
-                taken = (episodes[index].steps[len(logits[index]) - 1].executed for index in live)
-                actions = [s.actions.index(action) for s, action in zip(now, taken, strict=True)]
+                actions = [traces[index].moves[len(logits[index]) - 1] or 0 for index in live]
                 state = self.advance(select(scores.pending, rows), now, actions)
         return logits
 
-    def _situations(self, episode: Episode) -> list[Situation]:
+    def trace(self, episode: Episode) -> Trace:
+        """Each recorded step, as this policy's planner would have put it."""
         planner, situations = self.planner(episode.instruction), []
+        moves: list[int | None] = []
         for step in episode.steps:
             situations.append(situation := planner.observe(step.observation))
             action, limit = step.proposed.decision.action, self.step_limit(episode.instruction)
@@ -137,7 +149,9 @@ class Policy(nn.Module, ABC):
                     f"taken its step {len(situations)}."
                 )
             planner.record(action, step.outcome)
-        return situations
+            goes_on = step.outcome is Outcome.ARRIVED or step is episode.steps[-1]
+            moves.append(situation.actions.index(action) if goes_on else None)
+        return Trace(episode.instruction, situations, moves)
 
     @property
     def device(self) -> torch.device:
@@ -214,6 +228,14 @@ def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:
     """Minus infinity for padding and for actions that are not allowed."""
     allowed, _ = pad([np.array(situation.allowed) for situation in situations], logits.device)
     return logits[:, : allowed.shape[1]].masked_fill(~allowed, -math.inf)
+
+
+def as_table(logits: Sequence[Sequence[Tensor]]) -> Tensor:
+    """The steps of all episodes as rows, padded with minus infinity."""
+    rows = [row for steps in logits for row in steps]
+    lengths = torch.tensor([len(row) for row in rows], device=rows[0].device)
+    real = torch.arange(max(map(len, rows)), device=lengths.device) < lengths[:, None]
+    return rows[0].new_full(real.shape, -math.inf).masked_scatter(real, torch.cat(rows))
 
 
 def select(state: State, rows: Sequence[int]) -> State:

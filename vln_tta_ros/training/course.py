@@ -3,66 +3,72 @@
 import io
 import logging
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.policies.config import CONFIG_FILE
 from vln_tta_ros.policies.folder import save_policy
-from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.storage import files
-from vln_tta_ros.training.imitation import Imitation
-from vln_tta_ros.training.recipe import Recipe
+from vln_tta_ros.training.descent import Descent
 
 _RESUME_FILE = "unfinished.pt"
 _RECORD_FILE = "training.json"
 _log = logging.getLogger(__name__)
 
+Scores = dict[str, float]
 
-def run_course(
-    imitation: Imitation,
-    examine: Callable[[Policy], Mapping[str, float]],
-    recipe: Recipe,
-    facts: Mapping[str, object],
-    out: Path,
-) -> Mapping[str, float]:
-    """Returns the kept epoch's held-out scores. `facts` describe the data, for the record."""
-    identity = {"recipe": asdict(recipe), **facts}
-    epochs = _resume(imitation, identity, out)
-    while imitation.epoch < recipe.imitation.epochs:
+
+class Exam(NamedTuple):
+    take: Callable[[], Mapping[str, float]]
+    """Scores the averaged network on the held-out buildings."""
+    merits: Sequence[str]
+    """The scores whose sum picks the epoch."""
+
+    def best(self, epochs: list[Scores]) -> Scores:
+        return max(epochs, key=lambda scores: sum(scores[name] for name in self.merits))
+
+
+def run_course(descent: Descent[Any], exam: Exam, identity: dict[str, Any], out: Path) -> Scores:
+    """Returns the kept epoch's held-out scores. `identity` is the recipe and the data."""
+    epochs = _resume(descent, identity, out)
+
+    def keep_if_best() -> None:
+        if epochs and exam.best(epochs) is epochs[-1]:
+            save_policy(descent.averaged, out)
+
+    keep_if_best()  # the run may have died between its two writes
+    while descent.epoch < descent.schedule.epochs:
         started = time.process_time()
-        loss = imitation.run_epoch()
-        scores = examine(imitation.averaged)
+        loss = descent.run_epoch()
+        scores = exam.take()
         seconds = round(time.process_time() - started)
-        epochs.append({"epoch": imitation.epoch, "loss": loss, "cpu_seconds": seconds, **scores})
+        epochs.append({"epoch": descent.epoch, "loss": loss, "cpu_seconds": seconds, **scores})
+        merits = " and ".join(f"{name} {scores[name]:.1f}" for name in exam.merits)
         _log.info(
-            "Epoch %d of %d: loss %.3f, held-out SR %.1f and SPL %.1f, %d s",
-            *(imitation.epoch, recipe.imitation.epochs, loss, scores["sr"], scores["spl"], seconds),
+            "Epoch %d of %d: loss %.3f, held-out %s, %d s",
+            *(descent.epoch, descent.schedule.epochs, loss, merits, seconds),
         )
         buffer = io.BytesIO()
-        torch.save({"identity": identity, "epochs": epochs, "state": imitation.state()}, buffer)
+        torch.save({"identity": identity, "epochs": epochs, "state": descent.state()}, buffer)
         files.write_atomically(out / _RESUME_FILE, buffer.getvalue())
-        _keep_if_best(imitation, epochs, out)
-    best = _best(epochs)
-    files.write_json(out / _RECORD_FILE, {**identity, "kept": best})
+        keep_if_best()
+    files.write_json(out / _RECORD_FILE, {**identity, "kept": exam.best(epochs)})
     (out / _RESUME_FILE).unlink()
-    return best
+    return exam.best(epochs)
 
 
-def _best(epochs: list[dict[str, float]]) -> dict[str, float]:
-    return max(epochs, key=lambda scores: scores["sr"] + scores["spl"])
+def is_finished(identity: Mapping[str, Any], out: Path) -> bool:
+    if (out / _RESUME_FILE).exists() or not (out / _RECORD_FILE).exists():
+        return False
+    record = files.read_json(out / _RECORD_FILE)
+    return isinstance(record, dict) and all(record.get(k) == v for k, v in identity.items())
 
 
-def _keep_if_best(imitation: Imitation, epochs: list[dict[str, float]], out: Path) -> None:
-    if _best(epochs) is epochs[-1]:
-        save_policy(imitation.averaged, out)
-
-
-def _resume(imitation: Imitation, identity: dict[str, Any], out: Path) -> list[dict[str, float]]:
+def _resume(descent: Descent[Any], identity: dict[str, Any], out: Path) -> list[Scores]:
     path = out / _RESUME_FILE
     if not path.exists():
         if (out / CONFIG_FILE).exists():
@@ -74,8 +80,6 @@ def _resume(imitation: Imitation, identity: dict[str, Any], out: Path) -> list[d
         raise InputError(
             f"{path}: is from a run with other settings or data. Choose another --out."
         )
-    imitation.restore(stored["state"])
-    epochs: list[dict[str, float]] = stored["epochs"]
-    _keep_if_best(imitation, epochs, out)  # the run may have died between its two writes
-    _log.info("Resuming after epoch %d", imitation.epoch)
-    return epochs
+    descent.restore(stored["state"])
+    _log.info("Resuming after epoch %d", descent.epoch)
+    return list(stored["epochs"])

@@ -54,11 +54,7 @@ class MirroredWorld:
 
     def _mirror_views(self, views: ViewFeatures) -> ViewFeatures:
         if views not in self._views:
-            self._views[views] = (
-                replace(views, captions=tuple(views.captions[view] for view in _VIEWS))
-                if views.vectors is None
-                else replace(views, vectors=views.vectors[_VIEWS])
-            )
+            self._views[views] = views.reordered(_VIEWS)
         return self._views[views]
 
 

@@ -1,13 +1,16 @@
-"""A training config: all that decides which compact policy comes out."""
+"""A training config: all that decides which compact policy and speaker come out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.compact import CompactSizes
 from vln_tta_ros.policies.config import Limits
+from vln_tta_ros.policies.speaker import SpeakerSizes
 from vln_tta_ros.training.imitation import ImitationSettings
+from vln_tta_ros.training.speaking import SpeakingSettings
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,6 @@ class Material:
     seed: int = option(0, "Seeds the first weights, the batches and dropout.", minimum=0)
 
 
-_SECTIONS = {"": Material, "limits.": Limits, "network.": CompactSizes}
-_SECTIONS |= {"imitation.": ImitationSettings}
-
-
 @dataclass(frozen=True)
 class Recipe:
     material: Material
@@ -31,7 +30,29 @@ class Recipe:
     imitation: ImitationSettings
 
 
+@dataclass(frozen=True)
+class SpeakerRecipe:
+    material: Material
+    limits: Limits
+    network: SpeakerSizes
+    speaking: SpeakingSettings
+
+
+_SHARED = {"": Material, "limits.": Limits}
+_POLICY = _SHARED | {"network.": CompactSizes, "imitation.": ImitationSettings}
+_SPEAKER = _SHARED | {"speaker.": SpeakerSizes, "speaking.": SpeakingSettings}
+
+
 def build_recipe(values: Mapping[str, object]) -> Recipe:
-    known = [key for prefix, part in _SECTIONS.items() for key in options.describe(part, prefix)]
+    return Recipe(*_sections(_POLICY, values))
+
+
+def build_speaker_recipe(values: Mapping[str, object]) -> SpeakerRecipe:
+    return SpeakerRecipe(*_sections(_SPEAKER, values))
+
+
+def _sections(parts: Mapping[str, type[Any]], values: Mapping[str, object]) -> list[Any]:
+    every = (_POLICY | _SPEAKER).items()
+    known = [key for prefix, part in every for key in options.describe(part, prefix)]
     options.refuse_unknown("training setting", values, known)
-    return Recipe(*(options.build(part, values, prefix) for prefix, part in _SECTIONS.items()))
+    return [options.build(part, values, prefix) for prefix, part in parts.items()]
