@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.method import Combined, Method, MethodState
+from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.adaptation.reservoir import Reservoir
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.policies.policy import as_table
 
 _log = logging.getLogger(__name__)
 
@@ -27,12 +30,22 @@ class EamSettings:
     )
     buffer_size: int = option(32, "The paper's M: episodes in the reservoir.", minimum=1)
     batch_size: int = option(8, "The paper's K: episodes in an update.", minimum=1)
+    robots: int = option(1, "New episodes in an update: one from each robot.", minimum=1)
+    horizon: int = option(
+        0, "The reservoir's mean age, in episodes. 0 weighs all ages alike.", minimum=0
+    )
+    frozen_branch: bool = option(True, "False acts and learns with the adapting branch alone.")
 
     def __post_init__(self) -> None:
         if self.batch_size > self.buffer_size:
             raise InputError(
                 f"'eam.batch_size' is {self.batch_size}, which a buffer of {self.buffer_size} "
                 "never fills. Lower it, or raise 'eam.buffer_size'."
+            )
+        if self.robots > self.batch_size:
+            raise InputError(
+                f"'eam.robots' is {self.robots}, and a batch holds {self.batch_size} episodes. "
+                "Lower it, or raise 'eam.batch_size'."
             )
 
 
@@ -51,98 +64,87 @@ class Eam(Method):
         self._start_afresh()
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> Combined:
+        if not self.settings.frozen_branch:
+            return Combined(auxiliary, True)
         if self._confident(auxiliary):
             return Combined((frozen + auxiliary) / 2, True)
         return Combined(frozen, False)
 
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
-        new = self._sample(episode)
-        self._load_reservoir(journal)
-        size, updated = self.settings.batch_size, False
-        if len(self._reservoir.ids) >= size:
-            earlier = [self._samples[each] for each in self._reservoir.draw(size - 1)]
-            updated = self._update([new, *earlier])
-        self._reservoir.offer(episode.id)
-        self._samples[episode.id] = new
+        sample = self._sample(episode)
+        self._load_samples(journal)
+        new, updated = [*(self._samples[each] for each in self._waiting), sample], False
+        complete = len(new) >= self.settings.robots
+        if complete and len(self._reservoir.ids) >= self.settings.batch_size:
+            earlier = self._reservoir.draw(max(self.settings.batch_size - len(new), 0))
+            updated = self._update([*new, *(self._samples[each] for each in earlier)])
+        self._samples[episode.id] = sample
+        self._waiting.append(episode.id)
+        while complete and self._waiting:
+            self._reservoir.offer(self._waiting.pop(0))
         return updated
 
     def kept_episodes(self) -> Sequence[str]:
-        return tuple(self._reservoir.ids)
+        return (*self._reservoir.ids, *self._waiting)
 
     def state(self) -> MethodState:
-        tensors = {
-            f"{name}/{moment}": value.clone()
-            for name, parameter in self.branches.adaptable.items()
-            for moment, value in self._adam().state.get(parameter, {}).items()
-        }
-        return MethodState({"reservoir": self._reservoir.state()}, tensors)
+        values = {"reservoir": self._reservoir.state(), "waiting": list(self._waiting)}
+        return MethodState(values, self._optimiser.tensors())
 
     def restore(self, state: MethodState) -> None:
         self._start_afresh()
         self._reservoir.restore(state.values["reservoir"])
-        index = {name: number for number, name in enumerate(self.branches.adaptable)}
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in state.tensors.items():
-            name, _, moment = key.rpartition("/")
-            moments.setdefault(index[name], {})[moment] = value.clone()
-        self._adam().load_state_dict(self._adam().state_dict() | {"state": moments})
+        self._waiting += state.values.get("waiting", ())
+        self._optimiser.restore(state.tensors)
 
     def reset(self) -> None:
         super().reset()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._reservoir = Reservoir(self.settings.buffer_size, self.seed)
+        settings = self.settings
+        self._reservoir = Reservoir(settings.buffer_size, self.seed, settings.horizon)
+        self._waiting: list[str] = []  # for the other robots' episodes
         self._samples: dict[str, _Sample] = {}
-        self._optimiser: torch.optim.Adam | None = None
+        self._optimiser = Optimiser(
+            self.branches.adaptable, settings.learning_rate, "eam.learning_rate"
+        )
 
-    def _adam(self) -> torch.optim.Adam:
-        # Built on first use: it imports much of torch, and the navigator never needs it.
-        if self._optimiser is None:
-            parameters = self.branches.adaptable.values()
-            self._optimiser = torch.optim.Adam(parameters, self.settings.learning_rate)
-        return self._optimiser
-
-    def _confident(self, logits: Tensor) -> bool:
-        valid = int((logits != -math.inf).sum())
-        entropy = float(torch.special.entr(logits.softmax(0)).sum())
-        return entropy < self.settings.entropy_threshold * math.log(max(valid, 1))
+    def _confident(self, logits: Tensor) -> Tensor:
+        """For one step, or for each row."""
+        valid = (logits != -math.inf).sum(-1).clamp(min=1)
+        entropy: Tensor = torch.special.entr(logits.softmax(-1)).sum(-1)
+        return entropy < self.settings.entropy_threshold * valid.double().log()
 
     @torch.no_grad()
     def _sample(self, episode: Episode) -> _Sample:
         # Scored alone, so that its logits do not depend on the batch that first needed them.
         return _Sample(episode, self.branches.frozen.rescore([episode])[0])
 
-    def _load_reservoir(self, journal: Mapping[str, Episode]) -> None:
+    def _load_samples(self, journal: Mapping[str, Episode]) -> None:
         samples = {}
-        for episode_id in self._reservoir.ids:
+        for episode_id in self.kept_episodes():
             if episode_id in journal:
                 try:
                     known = self._samples.get(episode_id)
                     samples[episode_id] = known or self._sample(journal[episode_id])
                 except InputError as error:
                     _log.warning("Episode %s leaves the reservoir. %s", episode_id, error)
-        self._reservoir.ids, self._samples = list(samples), samples
+        self._reservoir.ids = [each for each in self._reservoir.ids if each in samples]
+        self._waiting, self._samples = [each for each in self._waiting if each in samples], samples
 
     def _update(self, batch: Sequence[_Sample]) -> bool:
         rescored = self.branches.auxiliary.rescore([sample.episode for sample in batch])
-        losses = [
-            -auxiliary.log_softmax(0)[self.combine(frozen, auxiliary.detach()).logits.argmax()]
-            for sample, steps in zip(batch, rescored, strict=True)
-            for frozen, auxiliary in zip(sample.frozen_logits, steps, strict=True)
-            if self._confident(frozen)
-        ]
-        if not losses:
+        frozen = as_table([sample.frozen_logits for sample in batch])
+        auxiliary = as_table(rescored)
+        own, confident = auxiliary.detach(), self._confident(auxiliary.detach())
+        if self.settings.frozen_branch:
+            combined = torch.where(confident[:, None], (frozen + own) / 2, frozen)
+            passing = self._confident(frozen)
+        else:
+            combined, passing = own, confident
+        if not passing.any():
             return False
-        try:
-            torch.autograd.backward(torch.stack(losses).mean())
-            gradients = (p.grad for p in self.branches.adaptable.values() if p.grad is not None)
-            if not torch.stack([gradient.norm() for gradient in gradients]).isfinite().all():
-                raise InputError(
-                    "The gradient is not finite, so nothing was learnt. If this goes on, reset "
-                    "the adapter and lower 'eam.learning_rate'."
-                )
-            self._adam().step()
-        finally:
-            self._adam().zero_grad()
+        loss = functional.cross_entropy(auxiliary[passing], combined[passing].argmax(1))
+        self._optimiser.descend(loss)
         return True

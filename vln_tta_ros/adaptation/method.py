@@ -63,12 +63,21 @@ class Method:
     def after_step(self, moment: Moment) -> None:
         """In the navigator's worker, once the waypoint is sent."""
 
+    def end_episode(self, episode: Episode) -> None:
+        """In the navigator's worker, however the episode ended."""
+
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
         """In the adapter, for each complete episode. Returns whether the weights changed.
 
         `journal` reads episodes by id. To reject the episode, raise `InputError` before
         changing anything.
         """
+        return False
+
+    def after_feedback(
+        self, episode: Episode, success: bool, journal: Mapping[str, Episode]
+    ) -> bool:
+        """As `after_episode`, once an operator has judged a complete episode."""
         return False
 
     def kept_episodes(self) -> Sequence[str]:

@@ -1,4 +1,4 @@
-"""A uniform sample of all episodes so far, as a list of ids."""
+"""A sample of all episodes so far, as a list of ids."""
 
 import random
 from collections.abc import Mapping
@@ -6,16 +6,21 @@ from typing import Any
 
 
 class Reservoir:
-    def __init__(self, capacity: int, seed: int) -> None:
+    """Uniform; or, with a horizon, an episode's chance falls by 1/e in that many episodes."""
+
+    def __init__(self, capacity: int, seed: int, horizon: int = 0) -> None:
         self.ids: list[str] = []
         self._capacity, self._seen = capacity, 0
+        self._horizon = horizon and max(horizon, capacity)
         self._chance = random.Random(seed)
 
     def offer(self, episode_id: str) -> None:
         self._seen += 1
         if len(self.ids) < self._capacity:
             self.ids.append(episode_id)
-        elif (slot := self._chance.randrange(self._seen)) < self._capacity:
+            return
+        slot = self._chance.randrange(min(self._seen, self._horizon or self._seen))
+        if slot < self._capacity:
             self.ids[slot] = episode_id
 
     def draw(self, count: int) -> list[str]:

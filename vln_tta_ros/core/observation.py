@@ -55,6 +55,11 @@ class ViewFeatures:
     vectors: NDArray[np.float32] | None = None
     captions: tuple[str, ...] = ()
 
+    def reordered(self, views: list[int]) -> "ViewFeatures":
+        if self.vectors is None:
+            return ViewFeatures(self.encoder, captions=tuple(self.captions[view] for view in views))
+        return ViewFeatures(self.encoder, self.vectors[views])
+
     def check(self) -> None:
         count = len(self.captions if self.vectors is None else self.vectors)
         if count != VIEW_COUNT:

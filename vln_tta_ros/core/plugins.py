@@ -10,14 +10,14 @@ from vln_tta_ros.core.errors import InputError, unknown_name
 
 def find_class(kind: str, name: str, built_in: Mapping[str, str], group: str) -> type[Any]:
     """`built_in` maps names to 'module:Class'. A colcon install has no entry points of its own."""
-    targets = dict(built_in)
+    targets = dict(built_in) | ({name: name} if ":" in name else {})
     if name not in targets:
         targets |= {point.name: point.value for point in entry_points(group=group)}
     if name not in targets:
         raise unknown_name(kind, name, targets)
     try:
         found: type[Any] = pkgutil.resolve_name(targets[name])
-    except (ImportError, AttributeError) as error:
+    except (ImportError, AttributeError, ValueError) as error:
         raise InputError(
             f"The {kind} '{name}' ({targets[name]}) cannot be loaded: {error}. "
             "Install what it needs."

@@ -18,6 +18,7 @@ from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.runtime.walk import Walk
 from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.tally import Tally
 from vln_tta_ros.storage.weights import kept_episodes
 
 _SHORT_STOP = "The body did not reach the place where the policy chose to stop."
@@ -26,7 +27,10 @@ _log = logging.getLogger(__name__)
 
 class Agent:
     def __init__(
-        self, values: Mapping[str, object], clock: Callable[[], int] = time.time_ns
+        self,
+        values: Mapping[str, object],
+        clock: Callable[[], int] = time.time_ns,
+        journalled: bool = True,
     ) -> None:
         self.settings = options.build(NavigatorSettings, values)
         self.model = Model(self.settings, values)
@@ -35,8 +39,11 @@ class Agent:
         self._encoder: ViewEncoder | None = None
         if self.settings.encoder_weights:
             self._view_encoder()
-        self._journal = Journal(self.model.state_folder)
-        self._journal.prepare()
+        self._journal = Journal(self.model.state_folder) if journalled else None
+        if self._journal:
+            self._journal.prepare()
+        self.tally = Tally(self.model.state_folder, f"navigator {self.settings.robot_name}")
+        self.model.stack.on_rollback = self.tally.note_rollback
         try:
             manifest = self.model.store.manifest()
             if manifest and self.model.fits(manifest.weights):
@@ -71,15 +78,17 @@ class Agent:
         except Exception as error:  # whatever went wrong, a moving body must hear of the end
             _log.exception("Episode %s failed.", episode.id)
             ending, message = Ending.FAULT, f"{type(error).__name__}: {error}"
-        episode = self._write(replace(episode, steps=tuple(steps), ending=ending, message=message))
+        episode = replace(episode, steps=tuple(steps), ending=ending, message=message)
+        self._remember(episode)  # first, as the adapter may use its places at once
+        episode = self._write(episode)
         body.end(episode)
-        self._trim_journal()
+        self._tidy_up(episode)
         return episode
 
     def _walk(self, episode: Episode, body: Body, steps: list[Step]) -> tuple[Ending, str]:
         body.send(Request(episode.id, 0))
         answer = _receive(body)
-        walk = Walk(self.model, episode.instruction)
+        walk = Walk(self.model, episode.instruction, self.tally)
         while not walk.exhausted:
             observation = self._perceive(answer.observation)
             moment = walk.decide(observation, unchecked=not body.drives)
@@ -131,18 +140,33 @@ class Agent:
         count, limit = len(policy.tokenizer.encode(instruction)), policy.token_limit(instruction)
         return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
 
+    def _remember(self, episode: Episode) -> None:
+        # A fault may come of what was seen, and a stand-in body has no places.
+        if self.model.memory and episode.ending not in (Ending.FAULT, Ending.UNCHECKED):
+            try:
+                self.model.memory.remember(episode)
+            except (OSError, InputError) as error:
+                self.warn_once(f"The places cannot be remembered. {error}")
+
     def _write(self, episode: Episode) -> Episode:
         try:
-            self._journal.append(episode)
+            if self._journal:
+                self._journal.append(episode)
         except Exception as error:  # the body must hear of the end all the same
             message = f"The episode cannot be written to the journal: {error}. Check the disk."
             return replace(episode, ending=Ending.FAULT, message=message)
         return episode
 
-    def _trim_journal(self) -> None:
+    def _tidy_up(self, episode: Episode) -> None:
+        try:
+            self.model.stack.end_episode(episode)
+        except InputError as error:
+            self.warn_once(str(error))
+        self.tally.add(episodes=1)
+        self.tally.save()
         cap, state = int(self.settings.journal_cap_mb * 1e6), self.model.state_folder
         try:
-            if not self._journal.trim(cap, lambda: kept_episodes(state)):
+            if self._journal and not self._journal.trim(cap, lambda: kept_episodes(state)):
                 self.warn_once("The episodes that must be kept exceed journal_cap_mb. Raise it.")
         except (OSError, InputError) as error:
             self.warn_once(f"The journal cannot be trimmed to its cap. {error}")

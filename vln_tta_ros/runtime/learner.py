@@ -12,6 +12,7 @@ from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.runtime.model import Model, to_arrays, to_tensors
 from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.storage.journal import Entry, Journal
+from vln_tta_ros.storage.tally import Tally
 from vln_tta_ros.storage.weights import Manifest
 
 _log = logging.getLogger(__name__)
@@ -42,8 +43,10 @@ class Learner:
     def __init__(self, values: Mapping[str, object]) -> None:
         self.settings = options.build(AdapterSettings, values)
         self.model = Model(self.settings, values)
-        self._journal = Journal(self.model.state_folder)
-        self._cursor = self._uncommitted = self._committed_version = 0
+        self.journal = Journal(self.model.state_folder)
+        self.tally = Tally(self.model.state_folder, f"adapter {self.model.encoder}")
+        self.model.stack.on_rollback = self.tally.note_rollback
+        self._cursor = self._labels = self._uncommitted = self._committed_version = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
         self._unpublished = self._mid_update = False
@@ -60,7 +63,8 @@ class Learner:
 
     def catch_up(self, stopping: Callable[[], bool] = lambda: False) -> Iterator[Acknowledgement]:
         """Learn from all new episodes. With a backlog, weights go out only at each commit."""
-        entries = self._journal.entries(self.model.encoder)
+        labels = self.journal.labels()  # first, so that their episodes are among the entries
+        entries = self.journal.entries(self.model.encoder)
         episodes, waiting = _EpisodesById(entries), [e for e in entries if e.number > self._cursor]
         while waiting and not stopping():
             count = max(self.settings.commit_every - self._uncommitted, 1)
@@ -71,14 +75,17 @@ class Learner:
                 self._commit()
             for entry, (verdict, message) in zip(batch, verdicts, strict=False):
                 yield Acknowledgement(entry.episode_id, verdict, message, self.weights)
+        while self._labels < len(labels) and not stopping():
+            self._heed([e for e in entries if e.number == labels[self._labels]], episodes)
         self._publish()
 
     def reset(self) -> list[Acknowledgement]:
         """Back to the policy's own weights, as a new version. No earlier episode trains again."""
         self.model.stack.reset()
         self._idle, self._idle_episodes, self._unpublished = {}, [], True
-        waiting = [e for e in self._journal.entries(self.model.encoder) if e.number > self._cursor]
+        waiting = [e for e in self.journal.entries(self.model.encoder) if e.number > self._cursor]
         self._cursor = max((entry.number for entry in waiting), default=self._cursor)
+        self._labels = len(self.journal.labels())
         self._commit()
         skipped = Verdict.SKIPPED, "It came before a reset.", self.weights
         return [Acknowledgement(entry.episode_id, *skipped) for entry in waiting]
@@ -100,6 +107,7 @@ class Learner:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
             elif self.model.stack.after_episode(episode, episodes):
                 verdict, self._unpublished = (Verdict.UPDATED, ""), True
+                self.tally.add(updates=1)
             else:
                 verdict = Verdict.SKIPPED, "The method made no update."
         except InputError as error:
@@ -109,8 +117,23 @@ class Learner:
         self._mid_update = False
         return verdict
 
+    def _heed(self, judged: list[Entry], episodes: Mapping[str, Episode]) -> None:
+        """`judged` is empty if the episode is gone, or of another encoder."""
+        self._mid_update = True
+        for entry in judged:
+            try:
+                episode, learn = entry.read(), self.model.stack.after_feedback
+                if episode.ending.complete and learn(episode, entry.success(), episodes):
+                    self._unpublished = True
+                    self.tally.add(updates=1)
+            except InputError as error:
+                _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
+        self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
+        self._mid_update = False
+
     def _publish(self) -> None:
         if self._unpublished:
+            self.tally.save()
             model, after = self.model, max(self.weights.version, self._committed_version)
             arrays = to_arrays(model.branches.adaptable)
             model.weights = model.store.write_weights(arrays, self.weights.policy_checksum, after)
@@ -126,6 +149,7 @@ class Learner:
             self._cursor,
             list(dict.fromkeys(kept + self._idle_episodes)),
             {name: state.values for name, state in states.items() if state.values or state.tensors},
+            labels=self._labels,
         )
         tensors = {
             f"{n}/{key}": t for n, state in states.items() for key, t in state.tensors.items()
@@ -150,6 +174,7 @@ class Learner:
             else:
                 self._idle[name] = MethodState(values, own)
                 self._idle_episodes = list(manifest.kept_episodes)
+        self._labels = min(manifest.labels, len(self.journal.labels()))
         self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
         # Navigators may hold a later version, from before a crash or of another policy.
         self._unpublished = model.store.newest_version() > self.weights.version

@@ -15,7 +15,7 @@ class Lockstep:
     def __init__(self, values: Mapping[str, object]) -> None:
         self.agent = Agent(values)
         self.learner = Learner(values)
-        self._hand_over()
+        self.hand_over()
 
     def __enter__(self) -> "Lockstep":
         return self
@@ -27,9 +27,14 @@ class Lockstep:
         episode = self.agent.follow(instruction, body)
         if not episode.ending.complete:
             raise RunError(episode.message)
-        self._hand_over()
+        self.hand_over()
         return episode
 
-    def _hand_over(self) -> None:
+    def give_feedback(self, success: bool) -> None:
+        """An operator's verdict on the last episode."""
+        self.learner.journal.label("", success)
+        self.hand_over()
+
+    def hand_over(self) -> None:
         list(self.learner.catch_up())
         self.agent.adopt(self.learner.weights)

@@ -6,13 +6,15 @@ import torch
 from torch import Tensor
 
 from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.known_ground import Knowledge, KnownGround, RememberingMethod
 from vln_tta_ros.adaptation.stack import Stack
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.policies.config import policy_checksum, policy_folder
 from vln_tta_ros.policies.device import prepare_device
-from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.settings import SharedSettings, state_folder
+from vln_tta_ros.policies.folder import load_policy, load_speaker
+from vln_tta_ros.runtime.settings import SharedSettings, methods_in_force, state_folder
+from vln_tta_ros.storage.places import PlaceMemory
 from vln_tta_ros.storage.weights import Arrays, WeightStore
 
 
@@ -22,11 +24,17 @@ class Model:
         folder = policy_folder(settings.policy)
         device = prepare_device(settings.device, settings.threads)
         self.branches = Branches(load_policy(folder).to(device))
-        self.stack = Stack(settings.adapt, self.branches, values, settings.seed)
         self.encoder = self.branches.frozen.config.view_encoder
         self.state_folder = state_folder(settings.state_dir)
         self.store = WeightStore(self.state_folder, self.encoder)
         self.weights = Weights(0, "", policy_checksum(folder))
+        classes = methods_in_force(values)
+        self.memory: PlaceMemory | None = None
+        knowledge = None
+        if any(issubclass(kind, RememberingMethod) for kind in classes.values()):
+            self.memory = PlaceMemory(self.state_folder, self.encoder)
+            knowledge = Knowledge(KnownGround(self.memory), load_speaker(folder).to(device))
+        self.stack = Stack(classes, self.branches, values, settings.seed, knowledge)
 
     def fits(self, weights: Weights) -> bool:
         return weights.policy_checksum == self.weights.policy_checksum

@@ -10,6 +10,8 @@ from typing import Any
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.policies.config import has_speaker, policy_folder
+from vln_tta_ros.runtime.pilot.settings import PilotSettings, WatchdogSettings
 from vln_tta_ros.storage import files
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -19,7 +21,7 @@ Fields = dict[str, dataclasses.Field[Any]]
 @dataclass(frozen=True)
 class SharedSettings:
     policy: str = option("", "The policy folder. Empty means the demo policy.")
-    adapt: str = option("eam", "The adaptation method: eam, none, or several joined by +.")
+    adapt: str = option("eam", "The adaptation methods, joined by +; or none; or auto, the best.")
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
     device: str = option("auto", "Where the networks run.", choices=DEVICES)
     threads: int = option(1, "CPU threads for torch.", minimum=1)
@@ -29,7 +31,9 @@ class SharedSettings:
 @dataclass(frozen=True)
 class NavigatorSettings(SharedSettings):
     robot_name: str = option("", "Opens each episode id. Empty means the namespace, or 'robot'.")
-    encoder_weights: str = option("", "The ViT, as a folder or a hub name. Empty means the usual.")
+    encoder_weights: str = option(
+        "", "The ViT or captioner: a folder or a hub name. Empty: the usual."
+    )
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
     lockstep: bool = option(False, "Wait for the adapter after each episode, as benchmarks do.")
     adapter_timeout: float = option(120.0, "Seconds for the adapter to appear.", minimum=0)
@@ -53,6 +57,13 @@ def state_folder(state_dir: str) -> Path:
     return Path(state_dir or default).expanduser()
 
 
+def methods_in_force(values: Mapping[str, object]) -> dict[str, type[Any]]:
+    from vln_tta_ros.adaptation.stack import method_classes
+
+    settings = options.build(SharedSettings, values)
+    return method_classes(settings.adapt, has_speaker(policy_folder(settings.policy)))
+
+
 def method_fields(adapt: str) -> Fields:
     from vln_tta_ros.adaptation.stack import method_classes  # imports torch
 
@@ -61,6 +72,10 @@ def method_fields(adapt: str) -> Fields:
         for name, kind in method_classes(adapt).items()
         for key, field in options.describe(kind.Settings, f"{name}.").items()
     }
+
+
+def robot_fields() -> Fields:
+    return options.describe(PilotSettings) | options.describe(WatchdogSettings)
 
 
 def known_fields(adapt: str) -> Fields:

@@ -10,8 +10,10 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.geometry import bearing
 from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.policies.planner import choose_action
 from vln_tta_ros.policies.policy import State, mask
 from vln_tta_ros.runtime.model import Model
+from vln_tta_ros.storage.tally import Tally
 
 
 class Walk:
@@ -21,8 +23,8 @@ class Walk:
     _pending: list[State]
 
     @torch.no_grad()
-    def __init__(self, model: Model, instruction: Instruction) -> None:
-        self._model, self._instruction = model, instruction
+    def __init__(self, model: Model, instruction: Instruction, tally: Tally) -> None:
+        self._model, self._instruction, self._tally = model, instruction, tally
         self._policies = [model.branches.frozen]
         if model.stack.uses_auxiliary:
             self._policies.append(model.branches.auxiliary)
@@ -51,6 +53,14 @@ class Walk:
         # No method trains grounding, so it is the frozen branch's.
         best_object = scores[0].best_object(0, observation)
         decision = self._planner.decide(logits.tolist(), proposal, best_object)
+        # A planner may force a stop, so the choices are compared and not the decisions.
+        own = choose_action(situation, branch_logits[0].tolist(), None)
+        self._tally.add(
+            decisions=1,
+            auxiliary_used=auxiliary_used,
+            recalled=proposal is not None,
+            changed=choose_action(situation, probabilities, proposal) != own,
+        )
         waypoint = Waypoint(
             decision,
             *_destination(observation, decision),

@@ -11,9 +11,11 @@ from urllib.parse import unquote
 from filelock import FileLock
 
 from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import bag, files
 
 LABEL_FILE = "label.json"
+_LABEL_VERSION = 1
 _ENTRY = re.compile(r"(\d+)_(.+)")
 
 
@@ -31,6 +33,14 @@ class Entry:
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.path.iterdir())
+
+    def success(self) -> bool:
+        """The operator's verdict on a labelled episode."""
+        path = self.path / LABEL_FILE
+        verdict = files.read_versioned_json(path, _LABEL_VERSION).get("success")
+        if not isinstance(verdict, bool):
+            raise InputError(f"{path}: 'success' is not true or false. Give the feedback again.")
+        return verdict
 
     def read(self) -> Episode:
         return bag.read_bag(self.path)
@@ -76,6 +86,24 @@ class Journal:
         found = {key: self._entries.get(key) or self._entry(*key) for key in keys}
         self._entries = {key: entry for key, entry in found.items() if entry}
         return sorted(self._entries.values(), key=lambda entry: entry.number)
+
+    def label(self, episode: str, success: bool) -> Entry:
+        """Note an operator's verdict. `episode` is an id or a number; empty means the newest."""
+        entries = self.entries()
+        found = [e for e in entries if episode in ("", e.episode_id, str(e.number), e.path.name)]
+        if not found:
+            name = f"episode '{episode}'" if episode else "episodes"
+            raise InputError(f"{self._folder}: has no {name}. See 'vln-tta episodes list'.")
+        with self._lock:
+            label = {"format_version": _LABEL_VERSION, "success": success}
+            files.write_json(found[-1].path / LABEL_FILE, label)
+            files.write_json(self._folder / ".labels", [*self.labels(), found[-1].number], None)
+        return found[-1]
+
+    def labels(self) -> list[int]:
+        """The numbers of the judged episodes, in the order of the verdicts."""
+        path = self._folder / ".labels"
+        return list(files.read_json(path)) if path.exists() else []
 
     def delete(self, entry: Entry) -> None:
         with self._lock:

@@ -18,6 +18,7 @@ from vln_tta_ros.core.observation import (
     PRECOMPUTED,
     Candidate,
     Observation,
+    Pixels,
     Pose,
     SeenObject,
     ViewFeatures,
@@ -40,7 +41,6 @@ class Messages:
         seen = answer.observation
         header = self.header(stamp_ns, seen.frame)
         pixels = np.zeros((0, 0, 3), np.uint8) if seen.panorama is None else seen.panorama
-        height, width = pixels.shape[:2]
         return self._make(
             "vln_tta_ros/msg/Observation",
             header=header,
@@ -53,19 +53,23 @@ class Messages:
             candidates=self._candidates(seen.candidates),
             objects=list(map(self._object, seen.objects)),
             views=self._views(seen.views or ViewFeatures("")),
-            panorama=self._make(
-                "sensor_msgs/msg/Image",
-                header=header,
-                height=height,
-                width=width,
-                encoding="rgb8",
-                is_bigendian=0,
-                step=3 * width,
-                data=pixels.reshape(-1),
-            ),
+            panorama=self.image(pixels, header),
             compressed_panorama=self._make(
                 "sensor_msgs/msg/CompressedImage", header=header, format="", data=_NO_BYTES
             ),
+        )
+
+    def image(self, pixels: Pixels, header: Any) -> Any:
+        height, width = pixels.shape[:2]
+        return self._make(
+            "sensor_msgs/msg/Image",
+            header=header,
+            height=height,
+            width=width,
+            encoding="rgb8",
+            is_bigendian=0,
+            step=3 * width,
+            data=pixels.reshape(-1),
         )
 
     def waypoint(self, request: Request, stamp_ns: int) -> Any:

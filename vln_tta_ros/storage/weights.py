@@ -38,6 +38,8 @@ class Manifest:
     """Each method's plain values, by its name."""
     tensors_checksum: str = ""
     """Names the file of the methods' tensors, such as an optimiser's. Empty if there are none."""
+    labels: int = 0
+    """How many of the operator's verdicts it has dealt with."""
 
 
 class WeightStore:
@@ -154,6 +156,7 @@ def _read_manifest(path: Path) -> Manifest:
             list(stored["kept_episodes"]),
             dict(stored["methods"]),
             str(stored["tensors_checksum"]),
+            int(stored.get("labels", 0)),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(

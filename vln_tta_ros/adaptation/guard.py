@@ -1,0 +1,135 @@
+"""The guard notices without labels that the auxiliary branch has collapsed, and rolls it back."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import Method, MethodState
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.options import option
+from vln_tta_ros.policies.policy import as_table
+
+_LEAST_STEPS = 20
+_LEAST_STOPS = 4
+_SURE = 0.8
+
+
+@dataclass(frozen=True)
+class GuardSettings:
+    episodes: int = option(8, "Recent episodes on which the branches are compared.", minimum=1)
+    drift: float = option(
+        0.3, "The most of the frozen branch's sure choices that may change.", minimum=0, maximum=1
+    )
+    entropy: float = option(
+        0.3, "The least entropy, as a share of the frozen branch's.", minimum=0, maximum=1
+    )
+    checkpoint_every: int = option(50, "Sound updates between checkpoints.", minimum=1)
+
+
+class Signs(NamedTuple):
+    """Of one branch, at each step of the recent episodes."""
+
+    choice: Tensor
+    sure: Tensor
+    entropy: Tensor
+    stops: Tensor
+
+
+class Guard(Method):
+    """It acts after the other methods, so weights that it refuses are never handed over."""
+
+    Settings = GuardSettings
+    settings: GuardSettings
+    _checkpoint: dict[str, Tensor]
+    _next_checkpoint: dict[str, Tensor]
+    _sound: int
+
+    def __init__(self, branches: Branches, settings: GuardSettings, seed: int) -> None:
+        super().__init__(branches, settings, seed)
+        self.restore(MethodState())
+
+    def watch(self, episode: Episode) -> None:
+        if episode.steps and all(each.id != episode.id for each in self._recent):
+            self.branches.frozen.trace(episode)  # refuses one of another policy
+            self._recent.append(episode)
+
+    def check(self, methods: Iterable[Method]) -> str:
+        """Call it when the weights have changed. Returns why they were rolled back, or nothing."""
+        if not (trouble := self._trouble()):
+            self._sound += 1
+            if self._sound % self.settings.checkpoint_every == 0:
+                # The older one, as the newest may be on the way to a collapse already.
+                self._checkpoint, self._next_checkpoint = self._next_checkpoint, self._weights()
+            return ""
+        if self._checkpoint:
+            self.branches.load(self._checkpoint, "the guard's checkpoint")
+        else:
+            self.branches.reset()
+        target = "a checkpoint" if self._checkpoint else "the policy's own weights"
+        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+        for method in methods:
+            if method is not self:  # an optimiser's momentum would lead the same way again
+                method.restore(MethodState(method.state().values))
+        return f"The auxiliary branch {trouble}, and was rolled back to {target}."
+
+    def restore(self, state: MethodState) -> None:
+        self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
+        self._frozen: dict[str, list[Tensor]] = {}
+        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+
+    def reset(self) -> None:
+        super().reset()
+        self.restore(MethodState())
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: each.detach().cpu().clone() for name, each in self.branches.adaptable.items()}
+
+    @torch.no_grad()
+    def _trouble(self) -> str:
+        if not torch.nn.utils.get_total_norm(self.branches.adaptable.values()).isfinite():
+            return "has weights that are not finite"
+        recent = list(self._recent)
+        if not recent:
+            return ""
+        self._frozen = {
+            each.id: self._frozen.get(each.id) or self.branches.frozen.rescore([each])[0]
+            for each in recent
+        }
+        frozen = _signs(recent, list(self._frozen.values()))
+        return diagnose(
+            frozen, _signs(recent, self.branches.auxiliary.rescore(recent)), self.settings
+        )
+
+
+def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
+    if not auxiliary.entropy.isfinite().all():
+        return "gives scores that are not finite"
+    if len(frozen.choice) < _LEAST_STEPS:
+        return ""
+    stops, usual_stops = int(auxiliary.stops.sum()), int(frozen.stops.sum())
+    if stops > max(0.8 * len(frozen.stops), 2 * usual_stops):
+        return "stops nearly everywhere"
+    if not stops and usual_stops >= _LEAST_STOPS:
+        return "never stops"
+    changed = (auxiliary.choice != frozen.choice)[frozen.sure]
+    if changed.sum() > settings.drift * max(len(changed), _LEAST_STEPS):
+        return f"has drifted from {changed.float().mean():.0%} of the frozen branch's sure choices"
+    # A policy that is sure of everything has no entropy to lose.
+    usual, now = float(frozen.entropy.mean()), float(auxiliary.entropy.mean())
+    if usual > 0.1 and now < settings.entropy * usual:
+        return f"has only {now / usual:.0%} of the frozen branch's entropy left"
+    return ""
+
+
+def _signs(episodes: list[Episode], logits: list[list[Tensor]]) -> Signs:
+    chances = as_table(logits).softmax(1).cpu()
+    stop = [step.proposed.actions.index(STOP) for each in episodes for step in each.steps]
+    best, choice = chances.max(1)
+    entropy = torch.special.entr(chances).sum(1)
+    return Signs(choice, best > _SURE, entropy, choice == torch.tensor(stop))

@@ -1,0 +1,52 @@
+"""Adam on the auxiliary branch, with a state that the adapter can commit."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from vln_tta_ros.core.errors import InputError
+
+
+class Optimiser:
+    """`setting` names its learning rate, for the error."""
+
+    def __init__(
+        self, parameters: Mapping[str, nn.Parameter], learning_rate: float, setting: str
+    ) -> None:
+        self._parameters, self._learning_rate, self._setting = parameters, learning_rate, setting
+
+    @cached_property
+    def _adam(self) -> torch.optim.Adam:
+        # Built on first use: it imports much of torch, and a navigator seldom needs it.
+        return torch.optim.Adam(self._parameters.values(), self._learning_rate, fused=True)
+
+    def descend(self, loss: Tensor) -> None:
+        parameters = list(self._parameters.values())
+        try:
+            torch.autograd.backward(loss, inputs=parameters)
+            gradients = [each.grad for each in parameters if each.grad is not None]
+            if not nn.utils.get_total_norm(gradients).isfinite():
+                raise InputError(
+                    "The gradient is not finite, so nothing was learnt. If this goes on, reset "
+                    f"the adapter and lower '{self._setting}'."
+                )
+            self._adam.step()
+        finally:
+            self._adam.zero_grad()
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{name}/{moment}": value.clone()
+            for name, parameter in self._parameters.items()
+            for moment, value in self._adam.state.get(parameter, {}).items()
+        }
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        index = {name: number for number, name in enumerate(self._parameters)}
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, value in tensors.items():
+            name, _, moment = key.rpartition("/")
+            moments.setdefault(index[name], {})[moment] = value.clone()
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})

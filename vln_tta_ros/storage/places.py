@@ -1,0 +1,156 @@
+"""The memory of places: `places.sqlite` in a state folder, with each place's newest observation."""
+
+import json
+import sqlite3
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import safetensors.numpy
+
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
+from vln_tta_ros.storage import files
+
+FORMAT_VERSION = 1
+_FILE = "places.sqlite"
+_CACHED_PLACES = 2048
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS places (
+        encoder TEXT, building TEXT, place TEXT, revision INTEGER, record TEXT, vectors BLOB,
+        PRIMARY KEY (encoder, building, place));
+    CREATE INDEX IF NOT EXISTS revisions ON places (revision);
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+# A place that looks as before is not written again.
+_REMEMBER = """
+    INSERT INTO places VALUES (?, ?, ?, (SELECT ifnull(max(revision), 0) + 1 FROM places), ?, ?)
+    ON CONFLICT (encoder, building, place) DO UPDATE
+    SET revision = excluded.revision, record = excluded.record, vectors = excluded.vectors
+    WHERE record != excluded.record OR vectors != excluded.vectors
+"""
+
+
+class PlaceMemory:
+    """Several processes may share the file. Each sees the others' visits after `refresh`."""
+
+    def __init__(self, state: Path, encoder: str) -> None:
+        self._path, self._encoder = state / _FILE, encoder
+        self._revision = self._file_id = 0
+        self._known: dict[str, dict[str, None]] = {}
+        self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
+
+    def remember(self, episode: Episode) -> None:
+        """Every place where the episode looked around, without the ways that were blocked."""
+        blocked = {step.executed for step in episode.steps if step.outcome is Outcome.BLOCKED}
+        seen = {step.observation.place: step.observation for step in episode.steps}
+        rows = [
+            (self._encoder, each.building, each.place, *_encode(_without(each, blocked)))
+            for each in seen.values()
+        ]
+        with _connected(self._path) as database, database:
+            database.executemany(_REMEMBER, rows)
+
+    def refresh(self) -> None:
+        with _connected(self._path) as database:
+            [newest] = database.execute("SELECT ifnull(max(revision), 0) FROM places").fetchone()
+            file_id = self._path.stat().st_ino
+            if newest < self._revision or file_id != self._file_id:  # removed, to forget it all
+                self._revision, self._file_id, self._known = 0, file_id, {}
+                self._cache.clear()
+            for building, place, revision in database.execute(
+                "SELECT building, place, revision FROM places INDEXED BY revisions "
+                "WHERE revision > ? AND encoder = ? ORDER BY revision",
+                (self._revision, self._encoder),
+            ):
+                self._known.setdefault(building, {})[place] = None
+                self._cache.pop((building, place), None)
+                self._revision = revision
+
+    def known(self, building: str) -> dict[str, None]:
+        """The ids of the visited places, as keys."""
+        return self._known.get(building, {})
+
+    def observation(self, building: str, place: str) -> Observation:
+        """Of a visited place, facing heading 0."""
+        key = building, place
+        if key not in self._cache:
+            with _connected(self._path) as database:
+                row = database.execute(
+                    "SELECT record, vectors FROM places "
+                    "WHERE encoder = ? AND building = ? AND place = ?",
+                    (self._encoder, *key),
+                ).fetchone()
+                self._cache[key] = _decode(*key, *row)
+            if len(self._cache) > _CACHED_PLACES:
+                self._cache.popitem(last=False)
+        self._cache.move_to_end(key)
+        return self._cache[key]
+
+
+def count_places(state: Path) -> dict[str, int]:
+    """By building."""
+    if not (state / _FILE).exists():
+        return {}
+    with _connected(state / _FILE) as database:
+        query = "SELECT building, count(DISTINCT place) FROM places GROUP BY building"
+        return dict(database.execute(query))
+
+
+@contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=30)) as database:
+            [version] = database.execute("PRAGMA user_version").fetchone()
+            files.check_format(path, version, FORMAT_VERSION)
+            if not version:
+                database.executescript(_SCHEMA)
+            yield database
+    except (sqlite3.Error, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: cannot be used ({error}). Check the disk; or remove the file, and the "
+            "places are learnt again."
+        ) from error
+
+
+def _without(observation: Observation, places: Iterable[str]) -> Observation:
+    ways = tuple(each for each in observation.candidates if each.place not in places)
+    return replace(observation, candidates=ways)
+
+
+def _encode(seen: Observation) -> tuple[str, bytes]:
+    assert seen.views is not None, "a step's observation has view features"
+    record = {
+        "frame": seen.frame,
+        "position": seen.pose.position,
+        "candidates": [(each.place, each.position) for each in seen.candidates],
+        "encoder": seen.views.encoder,
+        "captions": seen.views.captions,
+        "objects": [(o.id, o.heading, o.elevation, o.box, o.label) for o in seen.objects],
+    }
+    vectors = {"views": seen.views.vectors} | {f"object {o.id}": o.vector for o in seen.objects}
+    arrays = {name: array.copy() for name, array in vectors.items() if array is not None}
+    return json.dumps(record), safetensors.numpy.save(arrays) if arrays else b""
+
+
+def _decode(building: str, place: str, text: str, vectors: bytes) -> Observation:
+    record, arrays = json.loads(text), safetensors.numpy.load(vectors) if vectors else {}
+    return Observation(
+        building,
+        place,
+        Pose(tuple(record["position"])),
+        tuple(Candidate(name, tuple(position)) for name, position in record["candidates"]),
+        ViewFeatures(record["encoder"], arrays.get("views"), tuple(record["captions"])),
+        frame=record["frame"],
+        objects=tuple(
+            SeenObject(name, heading, elevation, tuple(box), label, arrays.get(f"object {name}"))
+            for name, heading, elevation, box, label in record["objects"]
+        ),
+    )
