@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
-from vln_tta_ros.perception.names import COLOURS, VIT, VIT_END_TO_END
+from vln_tta_ros.perception.names import CAPTIONS, COLOURS, VIT, VIT_END_TO_END
 from vln_tta_ros.perception.panorama import cut_views
 from vln_tta_ros.storage import files
 
@@ -27,7 +27,7 @@ def colour_histograms(panorama: Pixels, heading: float) -> NDArray[np.float32]:
 
 
 def reads_panoramas(encoder: str) -> bool:
-    return encoder in (COLOURS, VIT, VIT_END_TO_END)
+    return encoder in (CAPTIONS, COLOURS, VIT, VIT_END_TO_END)
 
 
 class ViewEncoder:
@@ -42,13 +42,20 @@ class ViewEncoder:
         self.name = name
         self._files: list[Path] = []
         self._encode: Callable[[Pixels, float], NDArray[np.float32]] = colour_histograms
-        if name != COLOURS:
+        self._caption: Callable[[Pixels, float], tuple[str, ...]] | None = None
+        if name == CAPTIONS:
+            from vln_tta_ros.perception.captioner import Captioner  # imports torch
+
+            self._caption = Captioner(weights, device).describe
+        elif name != COLOURS:
             from vln_tta_ros.perception import vit_weights  # imports torch
 
             self._files.append(vit_weights.weights_file(name, weights))
             self._encode = vit_weights.load_vit(name, self._files[0]).to(device).encode
 
     def encode(self, panorama: Pixels, heading: float) -> ViewFeatures:
+        if self._caption is not None:
+            return ViewFeatures(self.name, captions=self._caption(panorama, heading))
         return ViewFeatures(self.name, self._encode(panorama, heading))
 
     def checksum(self) -> str:

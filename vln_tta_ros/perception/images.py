@@ -6,27 +6,36 @@ import numpy as np
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.observation import Pixels
 
-# Bytes in a pixel, and which of them are red, green and blue.
-_LAYOUTS = {
-    "rgb8": (3, [0, 1, 2]),
-    "bgr8": (3, [2, 1, 0]),
-    "rgba8": (4, [0, 1, 2]),
-    "bgra8": (4, [2, 1, 0]),
-    "mono8": (1, [0, 0, 0]),
+# Bytes in a pixel of the first plane, and OpenCV's conversion. Each YUV 4:2:2 has two names.
+ENCODINGS = {
+    "rgb8": (3, None),
+    "bgr8": (3, cv2.COLOR_BGR2RGB),
+    "rgba8": (4, cv2.COLOR_RGBA2RGB),
+    "bgra8": (4, cv2.COLOR_BGRA2RGB),
+    "mono8": (1, cv2.COLOR_GRAY2RGB),
+    "yuyv": (2, cv2.COLOR_YUV2RGB_YUYV),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUYV),
+    "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
 }
 
 
 def decode_raw(data: bytes, encoding: str, width: int, height: int, step: int) -> Pixels:
-    if encoding not in _LAYOUTS:
-        raise unknown_name("image encoding", encoding, _LAYOUTS)
-    depth, channels = _LAYOUTS[encoding]
-    if step < width * depth or len(data) != height * step:
+    if encoding not in ENCODINGS:
+        raise unknown_name("image encoding", encoding, ENCODINGS)
+    depth, conversion = ENCODINGS[encoding]
+    planar = encoding == "nv12"
+    rows = height * 3 // 2 if planar else height
+    odd = (planar or depth == 2) and (width % 2 or (planar and height % 2))
+    if step < width * depth or len(data) != rows * step or odd or not width * height:
         raise InputError(
             f"The image says {width} x {height} {encoding} with rows of {step} bytes, but has "
             f"{len(data)} bytes. Check its publisher."
         )
-    rows = np.frombuffer(data, np.uint8).reshape(height, step)[:, : width * depth]
-    return np.ascontiguousarray(rows.reshape(height, width, depth)[..., channels])
+    packed = np.frombuffer(data, np.uint8).reshape(rows, step)[:, : width * depth]
+    pixels = packed.reshape(rows, width, depth).copy()
+    return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
 
 
 def decode_compressed(data: bytes) -> Pixels:
@@ -36,5 +45,5 @@ def decode_compressed(data: bytes) -> Pixels:
     return np.ascontiguousarray(decoded[..., ::-1], np.uint8)
 
 
-def encode_jpeg(pixels: Pixels) -> bytes:
-    return cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+def encode_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
+    return cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -1,0 +1,53 @@
+"""A caption for each view, from BLIP or another image-to-text model of `transformers`."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.perception.panorama import cut_views
+
+USUAL_CAPTIONER = "Salesforce/blip-image-captioning-base"
+_VIEW, _BATCH, _MOST_TOKENS = (640, 480), 6, 20
+
+
+class Captioner:
+    def __init__(self, source: str, device: str) -> None:
+        """`source` is a folder or a hub name. Once it is cached, the network is not asked."""
+        try:
+            import transformers
+        except ImportError as error:
+            raise InputError(
+                "Captioning a camera needs transformers. Install requirements/captions.txt."
+            ) from error
+        folder = Path(source).expanduser()
+        name = str(folder) if source and folder.is_dir() else source or USUAL_CAPTIONER
+        self._processor = _load(transformers.AutoProcessor, name)
+        self._model = _load(transformers.AutoModelForImageTextToText, name).to(device).eval()
+
+    @torch.no_grad()
+    def describe(self, panorama: Pixels, heading: float) -> tuple[str, ...]:
+        views, captions = list(cut_views(panorama, heading, *_VIEW)), []
+        for start in range(0, len(views), _BATCH):
+            inputs = self._processor(images=views[start : start + _BATCH], return_tensors="pt")
+            pixels = inputs["pixel_values"].to(self._model.device, self._model.dtype)
+            ids = self._model.generate(
+                pixel_values=pixels, max_new_tokens=_MOST_TOKENS, do_sample=False
+            )
+            captions += self._processor.batch_decode(ids, skip_special_tokens=True)
+        return tuple(each.strip() for each in captions)
+
+
+def _load(kind: Any, name: str) -> Any:
+    try:
+        try:
+            return kind.from_pretrained(name, local_files_only=True, trust_remote_code=False)
+        except (OSError, ValueError, TypeError):
+            return kind.from_pretrained(name, trust_remote_code=False)
+    except Exception as error:  # the library's errors share no base class
+        raise InputError(
+            f"The captioner '{name}' cannot be loaded ({type(error).__name__}). Check the network, "
+            "or name a folder that holds a copy with encoder_weights."
+        ) from error
