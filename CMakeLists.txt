@@ -16,8 +16,8 @@ install(DIRECTORY ${PROJECT_NAME} sim_bridge DESTINATION ${PYTHON_DIR}
 # The journal is written without ROS, from the definitions themselves.
 install(DIRECTORY msg DESTINATION ${PYTHON_DIR}/${PROJECT_NAME}/storage)
 
-install(PROGRAMS scripts/navigator scripts/adapter scripts/sim_bridge scripts/vln-tta
-  DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/navigator scripts/adapter scripts/pilot scripts/watchdog
+  scripts/sim_bridge scripts/sim_robot scripts/vln-tta DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/vln-tta DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 

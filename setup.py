@@ -10,7 +10,7 @@ setup(
     package_dir={DEFINITIONS: "msg"},
     package_data={
         DEFINITIONS: ["*.msg"],
-        "vln_tta_ros.policies": ["demo/*"],
+        "vln_tta_ros.policies": ["demo/*", "demo/speaker/*"],
         "sim_bridge.fetch": ["catalogue.json"],
     },
 )

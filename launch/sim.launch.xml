@@ -12,17 +12,17 @@
   <arg name="out" default="runs/sim" description="The folder for the results"/>
   <arg name="state_dir" default="$(var out)/$(anon state)"
        description="Journal and weights. By default each run starts from nothing, in a new folder"/>
-  <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/params.yaml"
-       description="A parameter file for all three nodes"/>
+  <arg name="config" default="" description="A parameter file for all three nodes"/>
   <arg name="policy" default="" description="A policy folder. Empty leaves it to the config"/>
-  <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
+  <arg name="adapt" default="$(eval '\'auto\' if \'$(var config)\' == \'\' else \'\'')"
+       description="The adaptation method. By default the config's; without a config, auto"/>
   <arg name="device" default="" description="auto, cpu or cuda. Empty leaves it to the config"/>
   <arg name="seed" default="" description="Empty leaves it to the config"/>
   <arg name="namespace" default="sim" description="Keeps simulated waypoints away from a robot"/>
 
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
-    <set_parameters_from_file filename="$(var config)"/>
+    <set_parameters_from_file filename="$(var config)" if="$(eval '\'$(var config)\' != \'\'')"/>
     <set_parameter name="lockstep" value="true"/>
     <set_parameter name="state_dir" value="$(var state_dir)"/>
     <set_parameter name="policy" value="$(var policy)" if="$(eval '\'$(var policy)\' != \'\'')"/>

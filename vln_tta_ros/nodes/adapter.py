@@ -10,10 +10,12 @@ from vln_tta_ros.core.errors import VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.nodes import parameters, topics
 from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_message
+from vln_tta_ros.nodes.diagnostics import learning_health, publish_diagnostics
 from vln_tta_ros.nodes.process import run_node
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.settings import AdapterSettings
+from vln_tta_ros.srv import Feedback
 
 # Navigators in other namespaces may share the journal, and their end messages do not come here.
 _POLL_SECONDS = 2.0
@@ -38,7 +40,11 @@ class Adapter(Node):
         self._learner = learner = Learner(values)
         folder = learner.model.state_folder
         _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)
+        publish_diagnostics(
+            self, lambda: learning_health("Learning.", learner.tally, learner.weights.version)
+        )
         self.create_service(Trigger, "~/reset", self._on_reset)
+        self.create_service(Feedback, topics.FEEDBACK, self._on_feedback)
         try:
             while not stopping.is_set():
                 self._ended.clear()
@@ -66,6 +72,18 @@ class Adapter(Node):
     def _on_episode_end(self, message: object) -> None:
         self._ended.set()
         self._waiter.notify()
+
+    def _on_feedback(
+        self, request: Feedback.Request, response: Feedback.Response
+    ) -> Feedback.Response:
+        try:
+            entry = self._learner.journal.label(request.episode_id, request.success)
+            with self._lock:
+                if not self._closed:  # so that the next episode has what was learnt
+                    self._catch_up(threading.Event())
+        except (VlnTtaError, OSError) as error:
+            return Feedback.Response(accepted=False, message=describe_error(error))
+        return Feedback.Response(accepted=True, message=f"Episode {entry.episode_id} is labelled.")
 
     def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._lock:

@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Empty, String
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Answer, Outcome, Request
@@ -13,6 +14,7 @@ from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes import topics
 from vln_tta_ros.nodes.conversion import MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.process import every
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.ring import ring_observation
 from vln_tta_ros.runtime.settings import NavigatorSettings
@@ -22,6 +24,7 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
+_HEARTBEAT_SECONDS = 0.25
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
 
 
@@ -33,6 +36,9 @@ class Link:
         self.look = topics.LOOK.publisher(node)
         self.waypoint = topics.WAYPOINT.publisher(node)
         self.episode_end = topics.EPISODE_END.publisher(node)
+        self._halt, heartbeat = topics.HALT.publisher(node), topics.HEARTBEAT.publisher(node)
+        every(node, _HEARTBEAT_SECONDS, lambda: heartbeat.publish(Empty()))
+        self._episode_id = ""
         self.answer: msg.Observation | None = None
         self.frame: tuple[int, Image | CompressedImage] | None = None
         self._awaited: tuple[str, int] | None = None
@@ -45,7 +51,11 @@ class Link:
     def expect(self, request: Request) -> None:
         self._awaited = None
         self.answer = None
-        self._awaited = request.episode_id, request.sequence
+        self._awaited, self._episode_id = (request.episode_id, request.sequence), request.episode_id
+
+    def halt(self) -> None:
+        """From a callback, as the worker may be deep in a network."""
+        self._halt.publish(String(data=self._episode_id))
 
     def has_body(self) -> bool:
         matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()

@@ -4,16 +4,15 @@ import logging
 import threading
 from typing import Any
 
-from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from rclpy.parameter import Parameter
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Ending
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.nodes import parameters
+from vln_tta_ros.nodes import parameters, topics
 from vln_tta_ros.nodes.bodies import Link, RingBody, TopicBody
+from vln_tta_ros.nodes.diagnostics import Health, learning_health, publish_diagnostics
 from vln_tta_ros.nodes.handover import AdapterLost, Handover
 from vln_tta_ros.nodes.orders import Order, Orders, Result
 from vln_tta_ros.nodes.process import run_node
@@ -39,9 +38,10 @@ class Navigator(LifecycleNode):
         self._waiter = Waiter(self.get_clock())
         self._link = Link(self, self._waiter)
         self._handover = Handover(self, self._waiter)
-        self._orders = Orders(self, self._waiter)
+        self._orders = Orders(self, self._waiter, self._link.halt)
         values = parameters.declare(self, options.describe(NavigatorSettings))
-        self.add_on_set_parameters_callback(self._on_set_parameters)
+        parameters.refuse_changes(self, lambda: self._agent is not None)
+        publish_diagnostics(self, self._health)
         self._autostart = str(values["autostart"]).lower() != "false"
         if self._autostart:
             self._orders.accept()  # an instruction that comes during loading waits its turn
@@ -118,11 +118,14 @@ class Navigator(LifecycleNode):
             return Result.ADAPTER_LOST, str(error)
         return _CODES[episode.ending], episode.message
 
-    def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
-        if self._agent is not None and any(each.name != "use_sim_time" for each in changes):
-            reason = "Parameters are read on configure. Deactivate and clean up first."
-            return SetParametersResult(successful=False, reason=reason)
-        return SetParametersResult(successful=True)
+    def _health(self) -> Health:
+        if (agent := self._agent) is None:
+            return Health("Not configured.", {})
+        summary = "Following an instruction." if self._orders.next() else "Idle."
+        health = learning_health(summary, agent.tally, agent.model.weights.version)
+        if agent.model.stack.needs_adapter and not topics.WEIGHTS.has_publisher(self):
+            return health._replace(warning="There is no adapter, so the weights stay as they are.")
+        return health
 
 
 def main() -> int:

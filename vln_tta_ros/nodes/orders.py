@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rclpy.action import ActionServer, CancelResponse
@@ -39,8 +40,9 @@ class Order:
 class Orders:
     """Callbacks queue them. The worker takes each, and then finishes it."""
 
-    def __init__(self, node: Node, waiter: Waiter) -> None:
-        self._node, self._waiter = node, waiter
+    def __init__(self, node: Node, waiter: Waiter, halt: Callable[[], None]) -> None:
+        """`halt` is called as soon as the order under way is called off."""
+        self._node, self._waiter, self._halt = node, waiter, halt
         self._open: deque[Order] = deque()
         self._unanswered = 0
         self._lock = threading.Lock()
@@ -126,4 +128,6 @@ class Orders:
             for order in self._open:
                 if goal is None or order.goal is goal:
                     order.called_off = order.called_off or reason
+            if self._open and self._open[0].called_off:
+                self._halt()
         self._waiter.notify()

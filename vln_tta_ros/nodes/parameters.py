@@ -1,14 +1,23 @@
 """Settings as ROS parameters."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import unknown_name
-from vln_tta_ros.runtime.settings import Fields, SharedSettings, known_fields, method_fields
+from vln_tta_ros.runtime.settings import (
+    AdapterSettings,
+    Fields,
+    NavigatorSettings,
+    SharedSettings,
+    known_fields,
+    method_fields,
+    robot_fields,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +50,16 @@ def declare_with_methods(
     return values
 
 
+def refuse_changes(node: Node, is_configured: Callable[[], bool]) -> None:
+    def on_set(changes: list[Parameter]) -> SetParametersResult:
+        if is_configured() and any(each.name != "use_sim_time" for each in changes):
+            reason = "Parameters are read on configure. Deactivate and clean up first."
+            return SetParametersResult(successful=False, reason=reason)
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(on_set)
+
+
 def overrides(node: Node) -> dict[str, object]:
     """All that the launch gave the node, whether it is declared or not."""
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
@@ -48,6 +67,13 @@ def overrides(node: Node) -> dict[str, object]:
 
 def warn_of_unknown(node: Node, known: Collection[str]) -> None:
     """Only a warning, as a parameter file may serve other packages' nodes too."""
+    known = {*known, *robot_fields()}
     for name in overrides(node):
         if name not in known and not node.has_parameter(name):
             _log.warning("%s It is ignored.", unknown_name("parameter", name, known))
+
+
+def warn_of_misspelt(node: Node) -> None:
+    """For a node without torch, which cannot know the methods' settings."""
+    others = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
+    warn_of_unknown(node, [*others, *(name for name in overrides(node) if "." in name)])

@@ -5,16 +5,19 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
 import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from rclpy.timer import Timer
 
-from vln_tta_ros.core.errors import VlnTtaError, describe_error
+from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 
 _SPIN_SECONDS = 0.25  # waking an executor does not make spin_once return
 
@@ -76,6 +79,27 @@ def on_executor(node: Node, request: Callable[[], Future]) -> Future:
         return await request()
 
     return node.executor.create_task(ask)
+
+
+def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
+    """On the steady clock, which runs on while a simulator is paused."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+@contextmanager
+def own_node(name: str, namespace: str, failed: threading.Event | None = None) -> Iterator[Node]:
+    """A spinning node for a command, which keeps its own signal handlers."""
+    with ExitStack() as stack:
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        stack.callback(context.try_shutdown)
+        try:
+            node = rclpy.create_node(name, namespace=namespace, context=context)
+        except InvalidNamespaceException as error:
+            raise InputError(f"'{namespace}' is no namespace. Write it as /robot1.") from error
+        stack.callback(node.destroy_node)
+        stack.enter_context(spinning(node, failed or threading.Event()))
+        yield node
 
 
 def run_node(build: Callable[[], Node]) -> int:

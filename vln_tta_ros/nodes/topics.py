@@ -7,11 +7,16 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 import vln_tta_ros.msg as msg
 
 FOLLOW_INSTRUCTION = "follow_instruction"
+FEEDBACK, APPROVE = "feedback", "pilot/approve"
+NAVIGATE, SPIN = "navigate_to_pose", "spin"
+GOAL_MARK = b"vlnt"
+"""The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
+AWAITING_APPROVAL = "A waypoint awaits approval."
 
 
 class Topic(NamedTuple):
@@ -43,5 +48,9 @@ LOOK = Topic("look", msg.LookRequest)
 WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
 EPISODE_END = Topic("episode_end", msg.Episode)
+HALT = Topic("halt", String)
+HEARTBEAT = Topic("heartbeat", Empty, depth=1)
+PILOT_HEARTBEAT = Topic("pilot/heartbeat", String, depth=1)
+NOTICE = Topic("pilot/notice", String)
 WEIGHTS = Topic("weights", msg.Weights, depth=1, latched=True)
 ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latched=True)

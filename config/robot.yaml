@@ -1,0 +1,45 @@
+# For robot.launch.xml: every setting of the pilot and its watchdog, at its default. Copy it, and
+# add any of the navigator's and the adapter's from params.yaml. Check it on the running robot with
+#   vln-tta doctor --config FILE
+/**:
+  ros__parameters:
+    adapt: auto                 # eam+recall+guard; eam+guard for a policy without a speaker
+    building: building          # names the remembered places; change it with the robot's map
+    state_dir: ""               # empty means $ROS_HOME/vln_tta
+    autostart: true             # false leaves configure and activate to a lifecycle manager
+
+    camera: equirectangular     # or dual_fisheye; ring, of pinholes; spin, one pinhole that turns
+    camera_topic: camera/image_raw  # Image or CompressedImage; for a ring, with commas between
+    camera_info_topic: ""       # for pinholes; empty means camera_info, beside each camera_topic
+    camera_yaw: 0.0             # degrees to the left that a 360 picture's centre, or left lens, looks
+    fisheye_field: 190.0        # degrees across each circle of a dual fisheye
+    mask: ""                    # an image that is black on the robot's body; one for each camera
+    cv_bridge: false            # true decodes every raw encoding with cv_bridge
+    panorama_width: 2048        # the most columns that go to the navigator
+    jpeg_quality: 90            # 0 sends raw pixels
+    settle: 0.2                 # seconds after a motion before a picture or a scan counts
+
+    scan_topic: scan            # a LaserScan or an OccupancyGrid
+    costmap_topic: global_costmap/costmap  # vetoes waypoints, if it is published
+    graph: ""                   # a surveyed connectivity file, in place of scan_topic
+    robot_radius: 0.22          # metres, as in Nav2's costmap
+    most_waypoints: 6           # proposed at a place; up to two known ways come on top
+    place_radius: 0.75          # metres within which a place is the same place
+
+    map_frame: map              # without localisation, name the odom_frame here
+    odom_frame: odom
+    base_frame: base_link
+    tf_topic: tf                # and tf_static; /tf for a robot in a namespace with a global tree
+    odometry_topic: ""          # poses come from this Odometry; empty means from TF
+
+    goal_topic: ""              # goals go here as PoseStamped, and not to Nav2; empty is off
+    goal_tolerance: 0.3         # with goal_topic: metres, and radians
+    approval: false             # true waits for pilot/approve before each waypoint
+    goal_timeout: 60.0          # seconds after which a goal counts as blocked
+    sensor_timeout: 2.0         # seconds for which a camera, the laser or the pose may be silent
+    navigator_timeout: 2.0      # seconds without the navigator's heartbeat
+    heartbeat_timeout: 0.5      # the watchdog's: seconds without the pilot's heartbeat
+    map_jump: 0.5               # metres; a larger jump of the map frame cancels the goal
+    most_moves: 40              # in an episode: goals,
+    most_metres: 100.0          # metres driven,
+    most_seconds: 1800.0        # and seconds

@@ -1,0 +1,52 @@
+<?xml version="1.0"?>
+<!-- The pilot, its watchdog, the navigator and the adapter, on a robot that already runs Nav2. -->
+<launch>
+  <arg name="policy" default="" description="A policy folder. Empty leaves it to the config"/>
+  <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/robot.yaml"
+       description="A parameter file for all the nodes"/>
+  <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
+  <arg name="device" default="" description="auto, cpu or cuda. Empty leaves it to the config"/>
+  <arg name="state_dir" default="" description="Journal, weights and places. Likewise"/>
+  <arg name="building" default="" description="Names the map of places. Likewise"/>
+  <arg name="camera" default="" description="equirectangular, dual_fisheye, ring or spin. Likewise"/>
+  <arg name="camera_topic" default="" description="Raw or compressed images. Likewise"/>
+  <arg name="scan_topic" default="" description="A LaserScan or an OccupancyGrid. Likewise"/>
+  <arg name="approval" default="" description="true waits for approval of each waypoint. Likewise"/>
+  <arg name="namespace" default="" description="The robot's, as given to Nav2"/>
+  <arg name="use_sim_time" default="false" description="true in a simulator"/>
+  <arg name="pilot" default="true" description="Start the pilot and its watchdog here"/>
+  <arg name="navigator" default="true" description="Start the navigator and the adapter here"/>
+
+  <group>
+    <push-ros-namespace namespace="$(var namespace)"/>
+    <!-- The config comes after these two, and so may override them. A turning camera is slow. -->
+    <set_parameter name="adapt" value="auto"/>
+    <set_parameter name="look_timeout" value="120.0"/>
+    <set_parameters_from_file filename="$(var config)"/>
+    <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
+    <set_parameter name="policy" value="$(var policy)"
+                   if="$(eval '\'$(var policy)\' != \'\'')"/>
+    <set_parameter name="adapt" value="$(var adapt)"
+                   if="$(eval '\'$(var adapt)\' != \'\'')"/>
+    <set_parameter name="device" value="$(var device)"
+                   if="$(eval '\'$(var device)\' != \'\'')"/>
+    <set_parameter name="state_dir" value="$(var state_dir)"
+                   if="$(eval '\'$(var state_dir)\' != \'\'')"/>
+    <set_parameter name="building" value="$(var building)"
+                   if="$(eval '\'$(var building)\' != \'\'')"/>
+    <set_parameter name="camera" value="$(var camera)"
+                   if="$(eval '\'$(var camera)\' != \'\'')"/>
+    <set_parameter name="camera_topic" value="$(var camera_topic)"
+                   if="$(eval '\'$(var camera_topic)\' != \'\'')"/>
+    <set_parameter name="scan_topic" value="$(var scan_topic)"
+                   if="$(eval '\'$(var scan_topic)\' != \'\'')"/>
+    <set_parameter name="approval" value="$(var approval)"
+                   if="$(eval '\'$(var approval)\' != \'\'')"/>
+
+    <!-- No node's exit ends the launch: the watchdog must outlive the pilot. -->
+    <node pkg="vln_tta_ros" exec="pilot" output="screen" if="$(var pilot)"/>
+    <node pkg="vln_tta_ros" exec="watchdog" output="screen" respawn="true" if="$(var pilot)"/>
+    <node pkg="vln_tta_ros" exec="navigator" output="screen" if="$(var navigator)"/>
+    <node pkg="vln_tta_ros" exec="adapter" output="screen" if="$(var navigator)"/>
+  </group>
+</launch>

@@ -1,0 +1,77 @@
+"""The pilot's and the watchdog's settings."""
+
+from dataclasses import dataclass
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option
+
+CAMERAS = ("equirectangular", "dual_fisheye", "ring", "spin")
+
+
+@dataclass(frozen=True)
+class PilotSettings:
+    building: str = option("building", "Names the map of places. Change it with the robot's map.")
+    state_dir: str = option("", "Holds the map of places. Empty means $ROS_HOME/vln_tta.")
+    autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
+
+    camera: str = option("equirectangular", "The kind of camera.", choices=CAMERAS)
+    camera_topic: str = option("camera/image_raw", "Raw or compressed. For a ring, with commas.")
+    camera_info_topic: str = option("", "Empty means camera_info, beside each camera_topic.")
+    camera_yaw: float = option(0.0, "Degrees to the left that a 360 picture's centre looks.")
+    fisheye_field: float = option(190.0, "Degrees across a fisheye's circle.", minimum=180)
+    mask: str = option("", "An image that is black on the robot's body. For a ring, with commas.")
+    cv_bridge: bool = option(False, "Decode every raw encoding with cv_bridge.")
+    panorama_width: int = option(2048, "The most columns that are sent.", minimum=64, maximum=8192)
+    jpeg_quality: int = option(90, "Of the panorama. 0 sends raw pixels.", minimum=0, maximum=100)
+    settle: float = option(0.2, "Seconds after a motion before a picture counts.", minimum=0)
+
+    scan_topic: str = option("scan", "A LaserScan or an OccupancyGrid, to find waypoints in.")
+    costmap_topic: str = option("global_costmap/costmap", "Vetoes waypoints, if it is published.")
+    graph: str = option("", "A surveyed connectivity file, in place of scan_topic.")
+    robot_radius: float = option(0.22, "Metres, as in Nav2's costmap.", minimum=0.01)
+    most_waypoints: int = option(6, "New waypoints that are offered.", minimum=1, maximum=24)
+    place_radius: float = option(0.75, "Metres within which a place is the same.", minimum=0)
+
+    map_frame: str = option("map", "Of goals and places. Without localisation, the odom_frame.")
+    odom_frame: str = option("odom", "The frame that drifts, and never jumps.")
+    base_frame: str = option("base_link", "The robot's own frame.")
+    tf_topic: str = option("tf", "Its static twin ends in _static.")
+    odometry_topic: str = option("", "Poses come from this Odometry. Empty means from TF.")
+
+    goal_topic: str = option("", "Send goals here as PoseStamped, and not to Nav2. Empty is off.")
+    goal_tolerance: float = option(0.3, "With goal_topic: metres, and radians.", minimum=0.01)
+    approval: bool = option(False, "Wait for the approve service before each waypoint.")
+    goal_timeout: float = option(60.0, "Seconds after which a goal is blocked.", minimum=0)
+    sensor_timeout: float = option(2.0, "Seconds for which a sensor may be silent.", minimum=0)
+    navigator_timeout: float = option(2.0, "Seconds without its heartbeat.", minimum=0)
+    map_jump: float = option(0.5, "Metres of a jump of map that cancels a goal.", minimum=0)
+    most_moves: int = option(40, "Goals in an episode.", minimum=1)
+    most_metres: float = option(100.0, "Metres in an episode.", minimum=0)
+    most_seconds: float = option(1800.0, "Seconds in an episode.", minimum=0)
+
+    def __post_init__(self) -> None:
+        count = len(self.camera_topics)
+        if count != 1 and (self.camera != "ring" or not count):
+            raise InputError(f"'camera_topic' names {count} topics. Name one; a ring has several.")
+        for key in ("camera_info_topic", "mask"):
+            if len(names(getattr(self, key))) not in (0, count):
+                raise InputError(f"'{key}' must name one for each of the {count} cameras, or none.")
+
+    @property
+    def camera_topics(self) -> list[str]:
+        return names(self.camera_topic)
+
+    @property
+    def is_pinhole(self) -> bool:
+        return self.camera in ("ring", "spin")
+
+
+@dataclass(frozen=True)
+class WatchdogSettings:
+    heartbeat_timeout: float = option(
+        0.5, "Seconds without the pilot's heartbeat before its goal is cancelled.", minimum=0.1
+    )
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

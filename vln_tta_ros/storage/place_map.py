@@ -1,0 +1,60 @@
+"""The pilot's map of places: `maps/<building>.json` in a state folder."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.storage import files
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Place:
+    x: float
+    y: float
+    ways: list[str] = field(default_factory=list)
+    """The places that were offered on the last visit. Empty if there has been none."""
+
+
+def map_file(state: Path, building: str) -> Path:
+    return state / "maps" / f"{files.safe_name(building)}.json"
+
+
+def read_places(path: Path, frame: str) -> dict[str, Place]:
+    if not path.exists():
+        return {}
+    stored = files.read_versioned_json(path, FORMAT_VERSION)
+    try:
+        if stored["frame"] != frame:
+            raise InputError(
+                f"{path}: is in the frame '{stored['frame']}', and map_frame is '{frame}'. "
+                "Correct that, or name another building."
+            )
+        places = {
+            name: Place(float(each["x"]), float(each["y"]), list(each["ways"]))
+            for name, each in stored["places"].items()
+        }
+        for name, place in places.items():
+            if not math.isfinite(place.x + place.y) or not set(place.ways) <= places.keys():
+                raise ValueError(f"'{name}' is nowhere, or leads to an unknown place")
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: damaged ({error!r}). Restore it, or name another building to start afresh."
+        ) from error
+    return places
+
+
+def merge_places(path: Path, frame: str, changed: dict[str, Place]) -> dict[str, Place]:
+    """Add these to the file, which other robots may write too. Returns all that it holds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.parent / ".lock"):
+        places = read_places(path, frame) | changed
+        if changed:
+            entries = {name: asdict(place) for name, place in places.items()}
+            stored = {"format_version": FORMAT_VERSION, "frame": frame, "places": entries}
+            files.write_json(path, stored, None)
+    return places
