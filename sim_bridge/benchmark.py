@@ -2,47 +2,89 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from sim_bridge import metrics
 from sim_bridge.body import Journey, SimBody
+from sim_bridge.comparison import gains
 from sim_bridge.house.report import write_report
 from sim_bridge.house.splits import HouseCamera
 from sim_bridge.loading import load_stream
 from sim_bridge.progress import progress_bar
+from sim_bridge.rehearsing import rehearse
 from sim_bridge.results import result_record
 from sim_bridge.selection import Selection
 from vln_tta_ros import __version__
+from vln_tta_ros.adaptation.known_ground import RememberingMethod
+from vln_tta_ros.adaptation.stack import overrides
 from vln_tta_ros.core.episode import Instruction
-from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.policies.config import LABELS, policy_checksum, policy_folder, read_config
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.protocols import Attempt
+from vln_tta_ros.policies.config import (
+    LABELS,
+    SPEAKER_FOLDER,
+    has_speaker,
+    policy_checksum,
+    policy_folder,
+    read_config,
+)
+from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
 _REPORTED_EPISODES = 24
 _LABELS_NOTE = "The policy was given the ground-truth names of the objects at each viewpoint."
+_OPERATOR_NOTE = "A simulated operator said after each episode whether it was a success."
+_MEMORY_NOTE = (
+    "The robot remembered the places of earlier episodes, so these scores are not comparable "
+    "with single-episode leaderboards."
+)
 _log = logging.getLogger(__name__)
 
 
 class Benchmark:
     def __init__(self, selection: Selection, settings: Mapping[str, object], out: Path) -> None:
         """`settings` are the navigator's and the adapter's: they name the policy."""
-        self._selection, self._out = selection, out
+        self._selection, self._settings, self._out = selection, dict(settings), out
         policy = policy_folder(str(settings["policy"]))
         config = read_config(policy)
         self._dataset, self._world = load_stream(selection, config)
+        methods = methods_in_force(settings).values()
+        remembers = any(issubclass(kind, RememberingMethod) for kind in methods)
+        self._has_operator = any(overrides(kind, "after_feedback") for kind in methods)
+        inputs = {"policy": policy_checksum(policy)} | self._dataset.checksums()
+        if remembers and has_speaker(policy):
+            inputs["speaker"] = policy_checksum(policy / SPEAKER_FOLDER)
         self._record = {
             "version": __version__,
             **asdict(selection),
             "settings": dict(settings),
-            "inputs": {"policy": policy_checksum(policy)} | self._dataset.checksums(),
+            "inputs": inputs,
         }
-        if selection.dataset == "reverie" and config.object_input == LABELS:
-            self._record["note"] = _LABELS_NOTE
+        applies = {
+            _LABELS_NOTE: selection.dataset == "reverie" and config.object_input == LABELS,
+            _OPERATOR_NOTE: self._has_operator,
+            _MEMORY_NOTE: remembers,
+        }
+        self._notes = [note for note in applies if applies[note]]
+        if self._notes:
+            self._record["note"] = " ".join(self._notes)
+        if self._has_operator and not self._dataset.references:
+            raise InputError("This split has no goals for an operator to know. Leave out feedback.")
         out.mkdir(parents=True, exist_ok=True)
         self._done: list[Journey] = []
 
-    def run(self, follow: Callable[[Instruction, SimBody], object]) -> str:
+    def is_finished(self) -> bool:
+        """Whether the folder holds the results of this very run."""
+        path = self._out / "metrics.json"
+        earlier = files.read_json(path)["run"] if path.exists() else {}
+        return all(earlier.get(key) == value for key, value in self._record.items())
+
+    def run(
+        self,
+        follow: Callable[[Instruction, SimBody], object],
+        give_feedback: Callable[[bool], None],
+    ) -> str:
         """`follow` takes one body through its task. Returns a summary, for people."""
         bar = progress_bar(len(self._dataset.tasks), "episode")
         try:
@@ -53,6 +95,10 @@ class Benchmark:
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
                 self._done.append(body.journey)
+                if self._has_operator:
+                    attempt = {task.id: body.journey.attempt}
+                    only = replace(self._dataset, tasks=[task])
+                    give_feedback(bool(metrics.score_attempts(only, attempt)["sr"]))
                 bar.update()
         except BaseException:
             if self._done:
@@ -68,6 +114,19 @@ class Benchmark:
         files.write_json(self._out / name, results, indent=None)
         return self._out / name
 
+    def _curve(self, attempts: Mapping[str, Attempt]) -> str:
+        """Only the demo is short enough to be run twice for it."""
+        adapt = str(self._settings["adapt"])
+        if self._selection.split != "demo" or adapt == "none":
+            return ""
+        from sim_bridge.comparison.plots import plot_curves  # imports matplotlib
+
+        frozen = rehearse({**self._settings, "adapt": "none"}, self._world, self._dataset.tasks)
+        own, base = (
+            gains.score_stream(self._dataset, each, "shortest") for each in (attempts, frozen)
+        )
+        return plot_curves({adapt: gains.curve([(own, base)])})
+
     def _conclude(self) -> str:
         self._write_trajectories("trajectories.json")
         (self._out / "trajectories.partial.json").unlink(missing_ok=True)
@@ -79,13 +138,11 @@ class Benchmark:
             "auxiliary_used": 100 * sum(each.auxiliary_used for each in decisions) / len(decisions),
         }
         files.write_json(self._out / "metrics.json", {**scores, "run": self._record | adaptation})
-        lines = [metrics.as_table(scores), f"Results: {self._out}"]
-        if "note" in self._record:
-            lines.insert(1, _LABELS_NOTE)
+        lines = [metrics.as_table(scores), *self._notes, f"Results: {self._out}"]
         if not self._dataset.references:
             lines.insert(1, "This split has no goals, so it has no scores.")
         if isinstance(camera := self._world.scenery, HouseCamera):
             report, shown = self._out / "report.html", self._done[:_REPORTED_EPISODES]
-            write_report(report, self._dataset, camera, shown, scores)
+            write_report(report, self._dataset, camera, shown, scores, self._curve(attempts))
             lines.append(f"Report: {report.resolve()}")
         return "\n".join(lines)

@@ -35,6 +35,10 @@ class Dataset:
     boxes: Boxes | None = None
     """REVERIE's, if they were read to locate its targets."""
 
+    def route(self, task: Task) -> tuple[str, ...]:
+        """The same for all instructions of one route."""
+        return task.building, *self.references[task.id].path
+
     def checksums(self) -> dict[str, str]:
         return {role: files.checksum(paths) for role, paths in self.sources.items()}
 

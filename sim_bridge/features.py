@@ -1,6 +1,7 @@
-"""Precomputed view features: LangNav's captions, and HDF5 and TSV files as authors wrote them."""
+"""Precomputed view features: captions, and HDF5 and TSV files as authors wrote them."""
 
 import base64
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.geometry import VIEW_COUNT
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_COUNT
 from vln_tta_ros.core.observation import PRECOMPUTED, ViewFeatures
 from vln_tta_ros.perception.names import CAPTIONS, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.storage import files
@@ -21,11 +22,11 @@ FEATURE_FILES = {
 }
 _ENCODERS = {name: encoder for encoder, name in FEATURE_FILES.items()}
 _ENCODERS["ResNet-152-imagenet.tsv"] = "resnet152-imagenet"
-_TSV_COLUMNS = 6
+_TSV_COLUMNS, _NAVGPT_HEADINGS = 6, 8
 
 
 class CaptionFolder:
-    """`<scan>.json` files of {viewpoint: {view index: {"global_cap": text}}}."""
+    """`<scan>.json` files of {viewpoint: captions}, in LangNav's form or NavGPT's."""
 
     encoder = CAPTIONS
 
@@ -42,17 +43,36 @@ class CaptionFolder:
 
 def _read_captions(path: Path) -> dict[str, ViewFeatures]:
     stored = files.read_json(path)
-    remedy = "Give LangNav's form: a 'global_cap' text for each of the views 0 to 35."
+    remedy = (
+        "Give LangNav's form, a 'global_cap' text for each of the views 0 to 35; or NavGPT's, "
+        "eight texts with lines for down, middle and top."
+    )
     if not isinstance(stored, dict):
         raise InputError(f"{path}: not a mapping of viewpoints. {remedy}")
     places = {}
     for place, views in stored.items():
         try:
-            captions = tuple(views[str(view)]["global_cap"].strip() for view in range(VIEW_COUNT))
-        except (KeyError, TypeError, AttributeError) as error:
+            captions = (_navgpt_views if isinstance(views, list) else _langnav_views)(views)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise InputError(f"{path}, viewpoint {place}: {error!r}. {remedy}") from error
         places[place] = ViewFeatures(CAPTIONS, captions=captions)
     return places
+
+
+def _langnav_views(views: Any) -> tuple[str, ...]:
+    return tuple(views[str(view)]["global_cap"].strip() for view in range(VIEW_COUNT))
+
+
+def _navgpt_views(texts: list[str]) -> tuple[str, ...]:
+    """Each view takes the nearest of the eight headings."""
+    if len(texts) != _NAVGPT_HEADINGS:
+        raise ValueError(f"it has {len(texts)} headings")
+    levels = [dict(re.findall(r"^(down|middle|top):(.*)", text, re.M)) for text in texts]
+    return tuple(
+        levels[round(column * _NAVGPT_HEADINGS / VIEW_COLUMNS)][level].strip()
+        for level in ("down", "middle", "top")
+        for column in range(VIEW_COLUMNS)
+    )
 
 
 class Hdf5Views:

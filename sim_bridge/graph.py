@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
-from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, Position, bearing, wrap
 from vln_tta_ros.core.observation import Candidate
-from vln_tta_ros.storage import files
+from vln_tta_ros.storage.connectivity import read_survey
 
 # The simulator's linear estimate of half its horizontal field of view: 60 * 640 / 480 / 2.
 _HALF_FIELD = math.radians(40)
@@ -94,35 +93,4 @@ def connectivity_file(folder: Path, building: str) -> Path:
 
 
 def read_graph(path: Path) -> Graph:
-    """A Matterport `<scan>_connectivity.json`."""
-    records = files.read_json(path)
-    remedy = "Give a Matterport connectivity file."
-    if not isinstance(records, list):
-        raise InputError(f"{path}: not a list of viewpoints. {remedy}")
-    positions: dict[str, Position] = {}
-    flags: dict[str, list[bool]] = {}
-    rotations: dict[str, list[float]] = {}
-    names = []
-    for number, record in enumerate(records):
-        try:
-            names.append(name := str(record["image_id"]))
-            x, y, z = (float(record["pose"][element]) for element in (3, 7, 11))
-            rotations[name] = [float(record["pose"][i]) for i in (0, 1, 2, 4, 5, 6, 8, 9, 10)]
-            marks = [record["included"], *record["unobstructed"]]
-            if len(marks) != len(records) + 1 or not set(marks) <= {True, False}:
-                raise ValueError("'included' and each viewpoint's 'unobstructed' must be booleans")
-            if not math.isfinite(x + y + z) or name in positions:
-                raise ValueError("its position is not finite, or its id is repeated")
-        except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise InputError(f"{path}, viewpoint {number}: {error!r}. {remedy}") from error
-        if marks[0]:
-            positions[name], flags[name] = (x, y, z), marks[1:]
-    neighbours = {
-        place: [
-            other
-            for other, free in zip(names, flags[place], strict=True)
-            if free and other != place and other in positions
-        ]
-        for place in positions
-    }
-    return Graph(positions, neighbours, rotations)
+    return Graph(*read_survey(path))

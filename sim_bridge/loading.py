@@ -11,7 +11,7 @@ from sim_bridge.house import splits
 from sim_bridge.objects import OBJECT_FILES, Boxes, Hdf5Objects
 from sim_bridge.panoramas import PanoramaFolder
 from sim_bridge.selection import Selection
-from sim_bridge.world import GraphWorld, Scenery
+from sim_bridge.world import GraphWorld, Scenery, TurnedScenery
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.perception.encoders import reads_panoramas
 from vln_tta_ros.perception.names import COLOURS
@@ -73,10 +73,10 @@ def load_stream(selection: Selection, policy: PolicyConfig) -> tuple[Dataset, Gr
     if selection.dataset == "house":
         dataset, houses = splits.generate_split(selection.split, selection.seed)
         camera = splits.HouseCamera(houses, blank=selection.split == splits.BLANK_SPLIT)
-        stream = replace(dataset, tasks=selection.stream(dataset.tasks))
-        return stream, GraphWorld(dataset.graphs, camera)
+        stream = replace(dataset, tasks=selection.stream(selection.chosen(dataset)))
+        return stream, GraphWorld(dataset.graphs, _mounted(camera, selection))
     dataset = load_dataset(selection)
-    tasks, sources = selection.stream(dataset.tasks), dict(dataset.sources)
+    tasks, sources = selection.stream(selection.chosen(dataset)), dict(dataset.sources)
     buildings, width = {task.building for task in tasks}, policy.feature_width
     scenery: Scenery
     if selection.panoramas:
@@ -91,9 +91,13 @@ def load_stream(selection: Selection, policy: PolicyConfig) -> tuple[Dataset, Gr
     if selection.dataset == "reverie" and policy.object_input:
         objects = _load_objects(selection, dataset, policy.object_input, width)
         sources["objects"] = objects.sources
-    return replace(dataset, tasks=tasks, sources=sources), GraphWorld(
-        dataset.graphs, scenery, objects
-    )
+    world = GraphWorld(dataset.graphs, _mounted(scenery, selection), objects)
+    return replace(dataset, tasks=tasks, sources=sources), world
+
+
+def _mounted(scenery: Scenery, selection: Selection) -> Scenery:
+    columns = selection.heading_error // 30
+    return TurnedScenery(scenery, columns) if columns else scenery
 
 
 def _check_panoramas(selection: Selection, encoder: str) -> None:

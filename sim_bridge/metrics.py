@@ -14,8 +14,8 @@ from vln_tta_ros.core.protocols import Attempt
 
 SUCCESS_RADIUS = 3.0
 _IN_METRES = ("tl", "ne", "goal_progress")
-_LABELS = {"tl": "TL", "ne": "NE", "goal_progress": "GP", "osr": "OSR", "sr": "SR", "spl": "SPL"}
-_LABELS |= {"ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"}
+LABELS = {"tl": "TL", "ne": "NE", "goal_progress": "GP", "osr": "OSR", "sr": "SR", "spl": "SPL"}
+LABELS |= {"ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"}
 
 
 def score_attempt(
@@ -89,7 +89,7 @@ def labelled(metrics: Mapping[str, float]) -> list[tuple[str, str]]:
     """The scores as people write them: (label, value with its unit)."""
     return [("episodes", str(metrics["episodes"]))] + [
         (label, f"{metrics[name]:.2f}{' m' if name in _IN_METRES else ''}")
-        for name, label in _LABELS.items()
+        for name, label in LABELS.items()
         if name in metrics
     ]
 

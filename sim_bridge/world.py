@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Protocol
 
 from sim_bridge.graph import Graph
-from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, view_angles
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_COUNT, VIEW_STEP, view_angles
 from vln_tta_ros.core.observation import Observation, Pixels, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.core.protocols import Task
 
@@ -18,6 +19,22 @@ class Scenery(Protocol):
 
 class Objects(Protocol):
     def at(self, building: str, place: str) -> tuple[SeenObject, ...]: ...
+
+
+class TurnedScenery:
+    """As a camera that is mounted some views to the right of where the robot believes it is."""
+
+    def __init__(self, scenery: Scenery, columns: int) -> None:
+        self._scenery, self._columns = scenery, columns
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels:
+        sight = self._scenery.look(building, place, heading + self._columns * VIEW_STEP)
+        if not isinstance(sight, ViewFeatures):
+            return sight
+        views = range(VIEW_COUNT)
+        return sight.reordered(
+            [v - v % VIEW_COLUMNS + (v + self._columns) % VIEW_COLUMNS for v in views]
+        )
 
 
 class GraphWorld:
@@ -53,10 +70,14 @@ class RememberingWorld(GraphWorld):
         self, graphs: Mapping[str, Graph], scenery: Scenery, objects: Objects | None = None
     ) -> None:
         super().__init__(graphs, scenery, objects)
+        self._sights: dict[tuple[str, str], ViewFeatures | None] = {}
         self._observations: dict[tuple[str, str, int], Observation] = {}
 
     def observe(self, building: str, place: str, view: int) -> Observation:
         key = (building, place, view)
         if key not in self._observations:
-            self._observations[key] = super().observe(*key)
+            seen = super().observe(*key)
+            # One copy of a place's features, whichever way the agent faces.
+            views = self._sights.setdefault((building, place), seen.views)
+            self._observations[key] = replace(seen, views=views)
         return self._observations[key]

@@ -33,7 +33,7 @@ def shared():
 @pytest.fixture(scope="session")
 def data_root(shared, tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
-    for name in ("benchmarks", "captions", "golden"):
+    for name in ("benchmarks", "captions", "golden", "robot"):
         with tarfile.open(shared / "data" / f"{name}.tar.xz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall(root)

@@ -59,8 +59,8 @@ class House:
         return name
 
 
-def generate_house(name: str) -> House:
-    """The name is the seed."""
+def generate_house(name: str, furnishing: str = "") -> House:
+    """The name is the seed. Another furnishing has the same rooms, with the furniture moved."""
     chance, house = random.Random(name), House(name)
     counts = chance.choice([(3, 2), (2, 3)])
     xs, ys = (
@@ -82,6 +82,8 @@ def generate_house(name: str) -> House:
         doors.append((one.x[1], y + shift) if side_by_side else (x + shift, one.y[1]))
         door = house.add_place(*doors[-1])
         house.edges += [(middles[one], door), (middles[other], door)]
+    if furnishing:
+        chance = random.Random(f"{name}/{furnishing}")
     for room in house.rooms:
         house.walls += _walls(room, doors)
         _furnish(house, room, middles[room], chance)

@@ -8,7 +8,7 @@ from sim_bridge.house.layout import House
 _MARGIN = 0.3
 
 
-def draw_plan(house: House, reference: Sequence[str], path: Sequence[str]) -> str:
+def draw_plan(house: House, reference: Sequence[str], walked: Sequence[Sequence[float]]) -> str:
     """In metres, with y negated, as SVG's runs down. The page's style sheet draws the routes."""
     width, depth = (max(getattr(room, axis)[1] for room in house.rooms) for axis in "xy")
     shapes = [_rectangle(room.x, room.y, room.wall) for room in house.rooms]
@@ -20,19 +20,14 @@ def draw_plan(house: House, reference: Sequence[str], path: Sequence[str]) -> st
         f"{room.kind.names[0]}</text>"
         for room in house.rooms
     )
-    for style, places in (("described", reference), ("walked", path)):
-        points = " ".join(",".join(_point(house, place)) for place in places)
+    described = [house.places[place].position for place in reference]
+    for style, line in (("described", described), ("walked", walked)):
+        points = " ".join(f"{x:.2f},{-y:.2f}" for x, y, *_ in line)
         shapes.append(f'<polyline class="{style}" points="{points}"/>')
-    for style, place in (("start", path[0]), ("end", path[-1])):
-        x, y = _point(house, place)
-        shapes.append(f'<circle class="{style}" cx="{x}" cy="{y}" r="0.3"/>')
+    for style, (x, y, *_) in (("start", walked[0]), ("end", walked[-1])):
+        shapes.append(f'<circle class="{style}" cx="{x:.2f}" cy="{-y:.2f}" r="0.3"/>')
     box = f"{-_MARGIN} {-depth - _MARGIN:.2f} {width + 2 * _MARGIN:.2f} {depth + 2 * _MARGIN:.2f}"
     return f'<svg viewBox="{box}" role="img" aria-label="Floor plan">{"".join(shapes)}</svg>'
-
-
-def _point(house: House, place: str) -> tuple[str, str]:
-    x, y, _ = house.places[place].position
-    return f"{x:.2f}", f"{-y:.2f}"
 
 
 def _rectangle(x: Span, y: Span, colour: Colour) -> str:

@@ -39,6 +39,11 @@ _LEGEND = """
 the walked one red, from the open circle to the filled one. In each panorama the robot faces the
 middle; the red line is the way that it chose, and the dashed ones are the others.</p>
 """
+_CURVE = """
+<p>The gain over the frozen policy on the same episodes, as <code>compare</code> draws it. The demo
+policy seldom fails in these houses, so there is little to gain.</p>
+<img alt="Gain against episodes" style="max-width:560px" src="data:image/svg+xml;base64,{}">
+"""
 
 
 def write_report(
@@ -47,35 +52,50 @@ def write_report(
     camera: HouseCamera,
     episodes: Sequence[Journey],
     scores: Mapping[str, float],
+    curve: str,
 ) -> None:
+    """`curve` is the gain over the frozen policy, as SVG; or empty."""
+    parts = [_LEGEND]
+    if curve:
+        picture = base64.b64encode(curve.encode()).decode()
+        parts.append(_CURVE.format(picture))
+    if len(episodes) < scores["episodes"]:
+        parts.append(f"<p>The first {len(episodes)} episodes are shown.</p>")
+    parts += (_episode(number, dataset, camera, each) for number, each in enumerate(episodes, 1))
+    write_page(path, scores, parts)
+
+
+def write_page(path: Path, scores: Mapping[str, float], parts: Sequence[str]) -> None:
     labels, values = zip(*metrics.labelled(scores), strict=True)
-    parts = [
+    head = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width">',
         f"<title>vln_tta_ros report</title><style>{_STYLE}</style>",
         "<h1>Following instructions in a generated house</h1>",
         f"<table><tr><th>{'<th>'.join(labels)}<tr><td>{'<td>'.join(values)}</table>",
-        _LEGEND,
     ]
-    if len(episodes) < scores["episodes"]:
-        parts.append(f"<p>The first {len(episodes)} episodes are shown.</p>")
-    parts += (_episode(number, dataset, camera, each) for number, each in enumerate(episodes, 1))
-    files.write_atomically(path, "\n".join([*parts, "</html>\n"]).encode())
+    files.write_atomically(path, "\n".join([*head, *parts, "</html>\n"]).encode())
+
+
+def verdict(scores: Mapping[str, float]) -> str:
+    word = "success" if scores["sr"] else "failure"
+    return (
+        f'<b class="{word}">{word.capitalize()}</b>: went {scores["tl"]:.1f} m, and ended '
+        f"{scores['ne']:.1f} m from the goal."
+    )
 
 
 def _episode(number: int, dataset: Dataset, camera: HouseCamera, journey: Journey) -> str:
-    task, attempt = journey.task, journey.attempt
+    task, attempt, house = journey.task, journey.attempt, camera.houses[journey.task.building]
     reference = dataset.references[task.id]
     scores = metrics.score_attempt(dataset.graphs[task.building], attempt, reference)
-    verdict = "success" if scores["sr"] else "failure"
     steps = "".join(_step(camera, task.building, *decision) for decision in journey.decisions)
+    walked = [house.places[place].position for place in attempt.path]
     return (
-        f"<section><h2>{number}. {html.escape(task.instruction.text)}</h2>"
-        f'<p><b class="{verdict}">{verdict.capitalize()}</b>: walked {scores["tl"]:.1f} m, and '
-        f"ended {scores['ne']:.1f} m from the goal. Weights version "
-        f'{journey.decisions[0][1].weights_version}.</p><div class="episode">'
-        f"{draw_plan(camera.houses[task.building], reference.path, attempt.path)}"
-        f'<div class="steps">{steps}</div></div></section>'
+        f"<section><h2>{number}. {html.escape(task.instruction.text)}</h2><p>{verdict(scores)} "
+        f'Weights version {journey.decisions[0][1].weights_version}.</p><div class="episode">'
+        f'{draw_plan(house, reference.path, walked)}<div class="steps">{steps}</div></div>'
+        "</section>"
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -38,17 +38,22 @@ def generate_split(split: str, seed: int = 0) -> tuple[Dataset, dict[str, House]
     stem, count, tasks_each = _SPLITS[split]
     names = [f"{stem}-{number + seed * (split == 'demo')}" for number in range(count)]
     houses = {name: generate_house(name) for name in names}
-    graphs = {name: house.graph() for name, house in houses.items()}
-    tasks, references = [], {}
-    for name, house in houses.items():
+    return generate_tasks(houses.values(), tasks_each), houses
+
+
+def generate_tasks(houses: Iterable[House], count: int, series: str = "") -> Dataset:
+    """That many in each house. Another series has other routes and other ids."""
+    graphs, tasks, references = {}, [], {}
+    for house in houses:
+        name, graphs[house.name] = house.name + series, house.graph()
         chance = random.Random(f"{name}/tasks")
-        for number in range(tasks_each):
-            path = _random_route(house, graphs[name], chance)
+        for number in range(count):
+            path = _random_route(house, graphs[house.name], chance)
             instruction = Instruction(describe_route(house, path, chance))
             heading = chance.uniform(0, math.tau)
-            tasks.append(Task(f"{name}_{number}", name, path[0], heading, instruction))
+            tasks.append(Task(f"{name}_{number}", house.name, path[0], heading, instruction))
             references[tasks[-1].id] = Reference(path)
-    return Dataset(tasks, graphs, references), houses
+    return Dataset(tasks, graphs, references)
 
 
 def _random_route(house: House, graph: Graph, chance: random.Random) -> list[str]:

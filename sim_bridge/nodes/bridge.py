@@ -4,9 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from rclpy.action import ActionClient
 from rclpy.node import Node
 
 import vln_tta_ros.msg as msg
@@ -19,10 +17,11 @@ from vln_tta_ros.core.decision import Request
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes import parameters, topics
+from vln_tta_ros.nodes.caller import Caller
 from vln_tta_ros.nodes.conversion import MESSAGES
 from vln_tta_ros.nodes.process import on_executor, run_node
-from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime import settings
+from vln_tta_ros.srv import Feedback
 from vln_tta_ros.storage.messages import read_waypoint
 
 _START_SECONDS = 120
@@ -34,58 +33,42 @@ class Bridge:
 
     def __init__(self, node: Node, check: Callable[[], None]) -> None:
         self._node, self._check = node, check
-        self._waiter = Waiter(node.get_clock())
+        self._caller = Caller(node, self._attend)
         self._requests: deque[Request] = deque()
+        self._body: SimBody | None = None
         self._last: Request | None = None
         self._observations = topics.OBSERVATION.publisher(node)
-        self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        self._feedback = node.create_client(Feedback, topics.FEEDBACK)
         topics.LOOK.subscribe(node, self._on_look)
         topics.WAYPOINT.subscribe(node, self._on_waypoint)
 
     def connect(self) -> None:
-        def matched() -> bool:
-            self._check()
-            return bool(
-                self._client.server_is_ready() and self._observations.get_subscription_count()
-            )
-
-        if not self._waiter.until(matched, _START_SECONDS, steady=True):
-            raise RunError(
-                f"No navigator appeared in {self._node.get_namespace()} within {_START_SECONDS} s. "
-                "Start one in that namespace."
-            )
+        self._caller.connect(_START_SECONDS, self._observations.get_subscription_count)
 
     def follow(self, instruction: Instruction, body: SimBody) -> None:
         self._requests.clear()
-        self._last = None
-        goal = FollowInstruction.Goal(
-            instruction=instruction.text,
-            token_ids=list(instruction.token_ids),
-            max_tokens=instruction.max_tokens,
-            max_steps=instruction.max_steps,
-        )
-        handle = self._serve(body, lambda: self._client.send_goal_async(goal))
-        result = self._serve(body, handle.get_result_async).result
+        self._body, self._last = body, None
+        self._caller.send(instruction)
+        result = self._caller.result()
         if result.error_code not in _FINISHED:
             raise RunError(result.error_msg)
         if self._last is None or self._last.episode_id != result.episode_id:
             raise RunError("Another body answered the navigator. Give this run its own namespace.")
 
-    def _serve(self, body: SimBody, call: Callable[[], Any]) -> Any:
-        """Make a call to the navigator, and answer its requests until it answers that."""
-        future = on_executor(self._node, call)
-        future.add_done_callback(lambda _: self._waiter.notify())
+    def give_feedback(self, success: bool) -> None:
+        """As an operator, on the last episode."""
+        assert self._last is not None
+        request = Feedback.Request(episode_id=self._last.episode_id, success=success)
+        if self._caller.wait(self._feedback.service_is_ready, _START_SECONDS):
+            future = on_executor(self._node, lambda: self._feedback.call_async(request))
+            if self._caller.wait(future.done, _START_SECONDS) and future.result().accepted:
+                return
+        raise RunError("The adapter does not take the operator's feedback. See its own log.")
 
-        def done() -> bool:
-            self._check()
-            while self._requests:
-                self._answer(body, self._requests.popleft())
-            if not future.done() and not self._client.server_is_ready():
-                raise RunError("The navigator has gone. Its own log says why.")
-            return bool(future.done())
-
-        self._waiter.until(done)
-        return future.result()
+    def _attend(self) -> None:
+        self._check()
+        while self._body is not None and self._requests:
+            self._answer(self._body, self._requests.popleft())
 
     def _answer(self, body: SimBody, request: Request) -> None:
         last = self._last
@@ -103,14 +86,14 @@ class Bridge:
 
     def _on_look(self, message: msg.LookRequest) -> None:
         self._requests.append(Request(message.episode_id, message.sequence))
-        self._waiter.notify()
+        self._caller.waiter.notify()
 
     def _on_waypoint(self, message: msg.Waypoint) -> None:
         if not message.unchecked:
             self._requests.append(
                 Request(message.episode_id, message.sequence, read_waypoint(message))
             )
-            self._waiter.notify()
+            self._caller.waiter.notify()
 
 
 class SimBridge(Node):
@@ -135,7 +118,7 @@ class SimBridge(Node):
         benchmark = Benchmark(options.build(Selection, values), in_force, out)
         bridge = Bridge(self, check)
         bridge.connect()
-        print(benchmark.run(bridge.follow), flush=True)
+        print(benchmark.run(bridge.follow, bridge.give_feedback), flush=True)
 
 
 def main() -> int:

@@ -35,9 +35,9 @@ def outcome(future):
 class Stage(ExitStack):
     """A namespace, with one node of the test's own in it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, namespace=None):
         super().__init__()
-        self.folder, self.namespace = folder, f"/test_{uuid.uuid4().hex[:8]}"
+        self.folder, self.namespace = folder, namespace or f"/test_{uuid.uuid4().hex[:8]}"
         context = rclpy.Context()
         rclpy.init(args=[], context=context)
         self.callback(context.try_shutdown)
@@ -49,7 +49,7 @@ class Stage(ExitStack):
     def start(self, name, **parameters):
         """The installed executable, as ros2 run would start it."""
         command = [f"{get_package_prefix('vln_tta_ros')}/lib/vln_tta_ros/{name}", "--ros-args"]
-        command += ["-r", f"__ns:={self.namespace}"]
+        command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock"]
         for key, value in {"state_dir": self.folder / "state", **parameters}.items():
             command += ["-p", f"{key}:={value}"]
         with (self.folder / f"{name}.log").open("ab") as log:
@@ -71,19 +71,17 @@ class Stage(ExitStack):
         wait_for(client.service_is_ready)
         return outcome(client.call_async(kind.Request(**fields)))
 
-    def transition(self, number):
+    def transition(self, number, node="navigator"):
         request = ChangeState.Request()
         request.transition.id = number
-        return self.call(
-            ChangeState, "navigator/change_state", transition=request.transition
-        ).success
+        return self.call(ChangeState, f"{node}/change_state", transition=request.transition).success
 
     def ask(self, request):
         return outcome(on_executor(self.node, request))
 
-    def order(self, instruction, **options):
+    def order(self, instruction, max_steps=0, **options):
         wait_for(self.action.server_is_ready)
-        goal = FollowInstruction.Goal(instruction=instruction)
+        goal = FollowInstruction.Goal(instruction=instruction, max_steps=max_steps)
         return self.ask(lambda: self.action.send_goal_async(goal, **options))
 
     def result(self, handle):

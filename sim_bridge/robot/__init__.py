@@ -1,0 +1,1 @@
+"""A simulated robot in the generated house, in continuous space."""

@@ -1,0 +1,79 @@
+"""The pilot on the simulated robot in one process: time passes only while the pilot waits."""
+
+from collections.abc import Callable, Mapping
+
+from sim_bridge.robot.base import Base
+from sim_bridge.robot.rig import Rig
+from vln_tta_ros.core import options
+from vln_tta_ros.core.decision import Answer, Request
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.transforms import Transform, TransformTree
+from vln_tta_ros.perception.ranges import Grid, Scan
+from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.runtime.pilot.robot import Goal, Picture
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+_TICK = 0.2
+
+
+class OfflineRobot:
+    def __init__(self, base: Base, rig: Rig) -> None:
+        self.base, self.rig, self.transforms = base, rig, TransformTree()
+        for frame, mount in rig.mounts().items():
+            self.transforms.set("base_link", frame, mount)
+
+    def now(self) -> float:
+        return self.base.time
+
+    def wait(self, ready: Callable[[], object], seconds: float) -> bool:
+        deadline = self.now() + seconds
+        while True:
+            self.transforms.set("map", "odom", self.base.odom_to_map, self.now())
+            self.transforms.set("odom", "base_link", self.base.odometry, self.now())
+            if ready():
+                return True
+            if self.now() > deadline:
+                return False
+            self.base.step(_TICK)
+
+    def check_sensors(self) -> None:
+        """They measure when they are asked, so they are never silent."""
+
+    def pictures(self, after: float) -> list[Picture]:
+        self._wait_until(after)
+        return self.rig.pictures()
+
+    def ranges(self, after: float) -> Scan | Grid:
+        self._wait_until(after)
+        return self.rig.scan()
+
+    def costmap(self) -> Grid | None:
+        return None
+
+    def drive(self, pose: Transform) -> Goal:
+        return self.base.drive(pose)
+
+    def spin(self, angle: float) -> Goal:
+        return self.base.spin(angle)
+
+    def _wait_until(self, time: float) -> None:
+        self.wait(lambda: self.now() > time, time - self.now() + _TICK)
+
+
+class PilotBody:
+    """The navigator's end of a pilot in the same process."""
+
+    drives = True
+    _request: Request
+
+    def __init__(self, robot: OfflineRobot, values: Mapping[str, object]) -> None:
+        self.pilot = Pilot(robot, options.build(PilotSettings, values))
+
+    def send(self, request: Request) -> None:
+        self._request = request
+
+    def receive(self) -> Answer:
+        return self.pilot.answer(self._request)
+
+    def end(self, episode: Episode) -> None:
+        self.pilot.end()

@@ -1,0 +1,119 @@
+"""The simulated robot's cameras and laser."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from sim_bridge.house import render
+from sim_bridge.house.layout import House
+from sim_bridge.robot.base import Base
+from sim_bridge.robot.floor import LASER_HEIGHT, RADIUS
+from vln_tta_ros.core import transforms
+from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.core.options import option
+from vln_tta_ros.core.transforms import Transform, planar
+from vln_tta_ros.perception.panorama import turn
+from vln_tta_ros.perception.ranges import Scan
+from vln_tta_ros.perception.stitching import Lens
+from vln_tta_ros.runtime.pilot.robot import Picture
+from vln_tta_ros.runtime.pilot.settings import CAMERAS
+
+LASER_RANGE = 12.0
+BEAMS = np.arange(-360, 360) * math.tau / 720
+_RING, _FIELDS, _SIZE = 6, (math.radians(69), math.radians(42)), (128, 72)
+_FISHEYE_FIELD = math.radians(190)
+_RANGE_NOISE, _LOST_BEAMS = 0.01, 0.005
+_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], np.float64)
+
+
+@dataclass(frozen=True)
+class Build:
+    camera: str = option("equirectangular", "Pinholes see 69 x 42 degrees.", choices=CAMERAS)
+    camera_height: float = option(1.4, "Metres above the floor.", minimum=0.1, maximum=2.0)
+    camera_yaw: float = option(0.0, "Degrees to the left that the camera looks.")
+    laser_yaw: float = option(0.0, "Degrees to the left that the laser's +x points.")
+    pose_noise: float = option(0.03, "Metres of error in the localisation.", minimum=0)
+    seed: int = option(0, "Seeds the noise and the demo's house.", minimum=0)
+
+    @property
+    def camera_topics(self) -> list[str]:
+        names = [f"camera{n}" for n in range(_RING)] if self.camera == "ring" else ["camera"]
+        return [f"{name}/image_raw" for name in names]
+
+    def pilot_settings(self) -> dict[str, object]:
+        """What a pilot must be told of this robot."""
+        return {
+            "camera": self.camera,
+            "camera_topic": ",".join(self.camera_topics),
+            "camera_yaw": self.camera_yaw,
+            "robot_radius": RADIUS,
+            "panorama_width": render.WIDTH,
+        }
+
+
+class Rig:
+    house: House
+
+    def __init__(self, build: Build, base: Base) -> None:
+        self._build, self._base = build, base
+        self._chance = np.random.default_rng([build.seed, 1])
+        self._rendered = lru_cache(1)(lambda _, eye: render.render(self.house, eye))
+        count, yaw = len(build.camera_topics), math.radians(build.camera_yaw)
+        self._cameras = {
+            f"camera{n}_optical": planar(0, 0, yaw + n * math.tau / count, build.camera_height)
+            for n in range(count)
+        }
+        self._laser = planar(0.05, 0, math.radians(build.laser_yaw), LASER_HEIGHT)
+
+    def mounts(self) -> dict[str, Transform]:
+        """Each sensor's frame, in base_link."""
+        return {"laser": self._laser} | {n: each @ _OPTICAL for n, each in self._cameras.items()}
+
+    def scan(self) -> Scan:
+        laser = self._base.pose @ self._laser
+        ranges = self._base.floor.cast(laser[:2, 3], BEAMS + transforms.yaw_of(laser))
+        lost = (self._chance.random(len(BEAMS)) < _LOST_BEAMS) | (ranges > LASER_RANGE)
+        ranges = ranges + self._chance.normal(0, _RANGE_NOISE, len(BEAMS))
+        return Scan("laser", BEAMS, np.where(lost, np.nan, ranges))
+
+    def pictures(self) -> list[Picture]:
+        pictures = []
+        for frame, mount in self._cameras.items():
+            camera = self._base.pose @ mount
+            whole = self._rendered(id(self.house), tuple(camera[:3, 3].round(4)))
+            pixels = turn(whole, math.pi / 2 - transforms.yaw_of(camera))
+            if self._build.camera == "equirectangular":
+                pictures.append(Picture(pixels, frame))
+            elif self._build.camera == "dual_fisheye":
+                pictures.append(Picture(_dual_fisheye(pixels), frame))
+            else:
+                (fx, _, cx), (_, fy, cy), _ = self._lens.matrix
+                x, y = np.meshgrid(*map(np.arange, _SIZE))
+                pixels = _along(pixels, np.ones(x.shape), (x - cx) / fx, (y - cy) / fy)
+                pictures.append(Picture(pixels, frame, self._lens))
+        return pictures
+
+    @cached_property
+    def _lens(self) -> Lens:
+        (width, height), (across, down) = _SIZE, np.tan(np.array(_FIELDS) / 2)
+        rows = [width / 2 / across, 0, width / 2 - 0.5], [0, height / 2 / down, height / 2 - 0.5]
+        return Lens(width, height, np.array([*rows, [0, 0, 1]]))
+
+
+def _along(panorama: Pixels, ahead: np.ndarray, right: np.ndarray, down: np.ndarray) -> Pixels:
+    rows, columns = panorama.shape[:2]
+    x = (np.arctan2(right, ahead) / math.tau + 0.5) * columns - 0.5
+    y = (np.arctan2(down, np.hypot(ahead, right)) / math.pi + 0.5) * rows - 0.5
+    maps = x.astype(np.float32), y.clip(0, rows - 1).astype(np.float32)
+    return np.asarray(cv2.remap(panorama, *maps, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP), np.uint8)
+
+
+def _dual_fisheye(panorama: Pixels) -> Pixels:
+    x, y = np.meshgrid(*[(np.arange(len(panorama)) + 0.5) / len(panorama) - 0.5] * 2)
+    off_axis = np.hypot(x, y) * _FISHEYE_FIELD
+    scale, inside = np.sin(off_axis) / np.hypot(x, y), off_axis[..., None] <= _FISHEYE_FIELD / 2
+    circles = [_along(panorama, s * np.cos(off_axis), s * x * scale, y * scale) for s in (1, -1)]
+    return np.hstack([circle * inside for circle in circles])

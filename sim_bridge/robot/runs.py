@@ -1,0 +1,104 @@
+"""Benchmarks of the simulated robot in one process, on simulated time."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from sim_bridge import metrics
+from sim_bridge.comparison import gains
+from sim_bridge.house.layout import generate_house
+from sim_bridge.house.splits import HouseCamera, generate_split, generate_tasks
+from sim_bridge.progress import progress_bar
+from sim_bridge.rehearsing import rehearse
+from sim_bridge.robot.offline import OfflineRobot, PilotBody
+from sim_bridge.robot.rig import Build
+from sim_bridge.robot.trial import Assignment, Trial, assignments
+from sim_bridge.world import GraphWorld
+from vln_tta_ros.core.episode import Ending, Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.runtime.lockstep import Lockstep
+
+_BLOCKS = 5
+
+
+def run_offline(
+    build: Build, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
+) -> Trial:
+    """Between the stretches everything restarts: the nodes from their files, the odometry at 0."""
+    trial = Trial(build)
+    robot = OfflineRobot(trial.base, trial.rig)
+    with _state(settings) as values, progress_bar(sum(map(len, stretches)), "episode") as bar:
+        for stretch in stretches:
+            trial.base.odometry = np.eye(4)
+            with Lockstep(values) as both:
+                for building, own in groupby(stretch, lambda each: each.task.building):
+                    pilot = {"state_dir": values["state_dir"], "building": building}
+                    body = PilotBody(robot, build.pilot_settings() | pilot)
+                    for assignment in own:
+                        trial.put(assignment)
+                        trial.run(assignment, partial(_follow, both, body))
+                        bar.update()
+    return trial
+
+
+def run_unseen(build: Build, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
+    """As many episodes in each unseen house, and the same ones on the graph."""
+    dataset, houses = generate_split("val_unseen")
+    every = assignments(dataset, houses.values())
+    count = min(episodes, len(every))
+    stream = [every[number * len(every) // count] for number in range(count)]
+    scores = run_offline(build, settings, [stream]).scores()
+    world, tasks = GraphWorld(dataset.graphs, HouseCamera(houses)), [e.task for e in stream]
+    on_graph = metrics.score_attempts(dataset, rehearse(settings, world, tasks))["sr"]
+    return scores | {
+        "graph_sr": on_graph,
+        "share_of_graph": 100 * scores["sr"] / max(on_graph, 1e-9),
+    }
+
+
+def run_stay(build: Build, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
+    """One house, in five stretches, with its furniture moved halfway; against the frozen policy."""
+    name, half = f"stay-{build.seed}", episodes // 2
+    stream = []
+    for furnishing, count in (("", half), ("moved", episodes - half)):
+        house = generate_house(name, furnishing)
+        stream += assignments(generate_tasks([house], count, furnishing), [house])
+    edges = [episodes * block // _BLOCKS for block in range(_BLOCKS + 1)]
+    stretches = [stream[start:end] for start, end in pairwise(edges)]
+    adapted, frozen = (
+        run_offline(build, values, stretches).stream()
+        for values in (settings, {**settings, "adapt": "none"})
+    )
+    blocks = []
+    for span in map(range, edges, edges[1:]):
+        own, base = (
+            gains.mean_scores([{n: each for n, each in run.items() if each.stay in span}])
+            for run in (adapted, frozen)
+        )
+        block: dict[str, object] = {"episodes": f"{span[0] + 1}-{span[-1] + 1}"}
+        for key in ("sr", "spl"):
+            gain = gains.gain([(adapted, frozen)], key, span)
+            block |= {key: own[key], f"frozen_{key}": base[key], f"{key}_gain": str(gain)}
+        blocks.append(block)
+    return {"blocks": blocks}
+
+
+def _follow(both: Lockstep, body: PilotBody, instruction: Instruction) -> None:
+    # An episode that the pilot's limits end is a failure like any other.
+    episode = both.agent.follow(instruction, body)
+    if episode.ending is Ending.FAULT:
+        raise RunError(episode.message)
+    both.hand_over()
+
+
+@contextmanager
+def _state(settings: Mapping[str, object]) -> Iterator[dict[str, object]]:
+    if settings["state_dir"]:
+        yield dict(settings)
+    else:
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as folder:
+            yield {**settings, "state_dir": folder}

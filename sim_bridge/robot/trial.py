@@ -1,0 +1,87 @@
+"""Episodes of the simulated robot, scored by where it truly went."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from sim_bridge.comparison.gains import Scored, Stream
+from sim_bridge.dataset import Dataset
+from sim_bridge.house.layout import House
+from sim_bridge.metrics import SUCCESS_RADIUS
+from sim_bridge.robot.base import Base
+from sim_bridge.robot.floor import Floor
+from sim_bridge.robot.rig import Build, Rig
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.core.transforms import Points
+
+_COUNTS = ("waypoints", "waypoints_in_walls", "collisions")
+
+
+class Assignment(NamedTuple):
+    task: Task
+    house: House
+    reference: Sequence[str]
+
+
+class Drive(NamedTuple):
+    assignment: Assignment
+    track: Sequence[Points]
+    scores: Mapping[str, float]
+
+
+def assignments(dataset: Dataset, houses: Iterable[House]) -> list[Assignment]:
+    named = {house.name: house for house in houses}
+    return [Assignment(t, named[t.building], dataset.references[t.id].path) for t in dataset.tasks]
+
+
+class Trial:
+    """The robot is carried to each start. It is told the instruction, and nothing of the goal."""
+
+    def __init__(self, build: Build) -> None:
+        self.base = Base(build.pose_noise, build.seed)
+        self.rig = Rig(build, self.base)
+        self.drives: list[Drive] = []
+        self._floors: dict[int, tuple[House, Floor]] = {}
+
+    def put(self, assignment: Assignment) -> None:
+        task, house, _ = assignment
+        if id(house) not in self._floors:
+            self._floors[id(house)] = house, Floor(house)
+        x, y, _ = house.places[task.start].position
+        self.rig.house = house
+        self.base.put(self._floors[id(house)][1], x, y, math.pi / 2 - task.heading)
+
+    def run(self, assignment: Assignment, follow: Callable[[Instruction], object]) -> None:
+        """`follow` takes the robot through the task, once it has been `put` at the start."""
+        (task, house, reference), base = assignment, self.base
+        follow(task.instruction)
+        goal = np.array(house.places[reference[-1]].position[:2])
+        error, shortest = (base.floor.distance(base.track[end], goal) for end in (-1, 0))
+        length = float(np.linalg.norm(np.diff(base.track, axis=0), axis=1).sum())
+        success = 100.0 * (error < SUCCESS_RADIUS)
+        scores = {
+            "tl": length,
+            "ne": error,
+            "sr": success,
+            "spl": success * shortest / max(length, shortest),
+            "waypoints": len(base.goals),
+            "waypoints_in_walls": sum(map(base.floor.in_wall, base.goals)),
+            "collisions": base.collisions,
+        }
+        self.drives.append(Drive(assignment, list(base.track), scores))
+
+    def stream(self) -> Stream:
+        return {
+            task.id: Scored(tuple(reference), number, scores)
+            for number, ((task, _, reference), _, scores) in enumerate(self.drives)
+        }
+
+    def scores(self) -> dict[str, float]:
+        return {"episodes": len(self.drives)} | {
+            name: (sum if name in _COUNTS else fmean)(each.scores[name] for each in self.drives)
+            for name in self.drives[0].scores
+        }

@@ -1,0 +1,58 @@
+"""The simulated robot in the demo's house, with the test in the navigator's place."""
+
+import numpy as np
+
+from sim_bridge.house.splits import generate_split
+from sim_bridge.robot.offline import OfflineRobot
+from sim_bridge.robot.rig import Build
+from sim_bridge.robot.trial import Trial, assignments
+from vln_tta_ros.core import options
+from vln_tta_ros.core.decision import Decision, Request, Waypoint
+from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+_DATASET, _HOUSES = generate_split("demo")
+ASSIGNMENTS = assignments(_DATASET, _HOUSES.values())
+LOOK = Request("episode", 0)
+
+
+def go_to(seen, candidate, sequence=1, episode="episode"):
+    decision = Decision(candidate.place, (candidate,))
+    waypoint = Waypoint(
+        decision, candidate.place, seen.pose, seen.frame, (candidate.place,), (1.0,), False, 0
+    )
+    return Request(episode, sequence, waypoint)
+
+
+def farthest(seen):
+    return seen.candidates[int(np.argmax([each.distance for each in seen.bearings]))]
+
+
+class Cockpit:
+    def __init__(
+        self, state, build=None, assignment=ASSIGNMENTS[0], robot=OfflineRobot, **settings
+    ):
+        self.build = build or Build(pose_noise=0)
+        self.trial = Trial(self.build)
+        self.trial.put(assignment)
+        self.base, self.robot = self.trial.base, robot(self.trial.base, self.trial.rig)
+        self._values = self.build.pilot_settings() | {"state_dir": str(state)} | settings
+        self.restart()
+
+    def restart(self, **more):
+        self.pilot = Pilot(self.robot, options.build(PilotSettings, self._values), **more)
+
+    def look(self):
+        return self.pilot.answer(LOOK).observation
+
+    def after(self, seconds, act):
+        """Do this once, that far into the next motion."""
+        step, when = self.base.step, self.base.time + seconds
+
+        def step_and_act(tick):
+            step(tick)
+            if self.base.time >= when:
+                self.base.step = step
+                act()
+
+        self.base.step = step_and_act
