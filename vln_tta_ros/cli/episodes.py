@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.settings import state_folder
 
 if TYPE_CHECKING:
     from vln_tta_ros.storage.journal import Entry, Journal
@@ -28,18 +27,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     delete.add_argument("--all", action="store_true", help="every episode, labelled ones too")
     for own, act in ((listing, _list), (export, _export), (delete, _delete)):
         own.add_argument("episodes", nargs="*", metavar="EPISODE", help="an id or a number")
-        own.add_argument(
-            "--state", default="", metavar="DIR", help="the state_dir (default: $ROS_HOME/vln_tta)"
-        )
+        flags.add_state(own)
         own.set_defaults(act=act)
 
 
 def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.storage.journal import Journal
 
-    state = state_folder(args.state)
-    if not state.is_dir():
-        raise InputError(f"{state}: does not exist. Name the navigator's state_dir with --state.")
+    state = flags.state(args)
     journal = Journal(state)
     entries = journal.entries()
     by_name = {name: e for e in entries for name in (e.episode_id, str(e.number), e.path.name)}

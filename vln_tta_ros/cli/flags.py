@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.settings import DEVICES
+from vln_tta_ros.runtime.settings import DEVICES, state_folder
 
 
 def path(text: str) -> Path:
@@ -34,6 +34,35 @@ def data_root(args: argparse.Namespace) -> Path:
     if args.data is None:
         raise InputError("There is no data root. Add --data DIR, or set VLN_TTA_DATA.")
     return Path(args.data)
+
+
+def add_limit(parser: argparse.ArgumentParser, default: int | None = None) -> None:
+    about = f"run only N episodes{f' (default: {default})' * bool(default)}"
+    parser.add_argument("--limit", type=positive, default=default, metavar="N", help=about)
+
+
+def add_robot(parser: argparse.ArgumentParser, wait: int) -> None:
+    parser.add_argument("--namespace", default="/", metavar="NAME", help="the robot's (default: /)")
+    parser.add_argument(
+        "--wait",
+        type=positive,
+        default=wait,
+        metavar="SECONDS",
+        help=f"for its nodes to be found (default: {wait})",
+    )
+
+
+def add_state(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--state", default="", metavar="DIR", help="the state_dir (default: $ROS_HOME/vln_tta)"
+    )
+
+
+def state(args: argparse.Namespace) -> Path:
+    folder = state_folder(args.state)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: does not exist. Name the navigator's state_dir with --state.")
+    return folder
 
 
 def add_verbs(

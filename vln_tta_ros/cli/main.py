@@ -9,14 +9,20 @@ from collections.abc import Sequence
 
 from vln_tta_ros import __version__
 from vln_tta_ros.cli import (
+    bench,
+    compare,
     data,
     demo,
+    doctor,
     episodes,
     evaluate,
+    feedback,
     flags,
     import_checkpoint,
     replay,
+    say,
     score,
+    status,
     train,
 )
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
@@ -25,11 +31,17 @@ _VERBS = {
     "demo": demo,
     "replay": replay,
     "eval": evaluate,
+    "compare": compare,
     "score": score,
     "import": import_checkpoint,
     "train": train,
+    "say": say,
+    "doctor": doctor,
+    "status": status,
+    "feedback": feedback,
     "episodes": episodes,
     "data": data,
+    "bench": bench,
 }
 
 

@@ -3,7 +3,6 @@
 import argparse
 
 from vln_tta_ros.cli import running
-from vln_tta_ros.core.errors import RunError
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -12,9 +11,5 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not running.ros_is_available():
-        raise RunError(
-            "rclpy or this package's messages cannot be found. Source the colcon workspace, "
-            "use './run replay', or use 'eval', which needs no ROS."
-        )
+    running.require_ros()
     running.run_benchmark(args, over_topics=True)

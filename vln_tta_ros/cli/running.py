@@ -3,13 +3,19 @@
 import argparse
 import importlib.util
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sim_bridge.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.runtime import settings
+from vln_tta_ros.runtime.pilot.settings import CAMERAS
+
+if TYPE_CHECKING:
+    from sim_bridge.robot.rig import Build
 
 _INPUTS = {"annotations": "FILE", "connectivity": "DIR", "features": "PATH"}
 _INPUTS |= {"objects": "FILE", "boxes": "PATH"}
@@ -26,25 +32,56 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
         "--panoramas", metavar="DIR", help="panoramas or skyboxes, to send in place of features"
     )
     parser.add_argument("--language", metavar="CODES", help="for RxR, such as en or en-US,hi")
+    parser.add_argument("--buildings", metavar="NAMES", help="only these, with commas between")
+    parser.add_argument(
+        "--once-per-route", action="store_true", help="keep one instruction for each route"
+    )
+    parser.add_argument(
+        "--heading-error", type=int, metavar="DEGREES", help="turn the camera, in steps of 30"
+    )
     parser.add_argument(
         "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
     )
 
 
-def add_run_flags(parser: argparse.ArgumentParser, out: str) -> None:
+def add_run_flags(
+    parser: argparse.ArgumentParser,
+    out: str,
+    adapt: str = "eam (the default), none, or several joined by +, as in eam+recall",
+    order: str = "authors",
+) -> None:
+    add_setting_flags(parser, adapt)
+    parser.add_argument("--order", choices=ORDERS, default=order, help=f"default: {order}")
+    flags.add_limit(parser)
+    parser.add_argument(
+        "--out", type=flags.path, default=out, metavar="DIR", help=f"for results (default: {out})"
+    )
+
+
+def add_setting_flags(parser: argparse.ArgumentParser, adapt: str | None) -> None:
+    """`adapt` explains that flag; None leaves it out."""
     parser.add_argument("--policy", metavar="DIR", help="default: the demo policy")
-    parser.add_argument("--adapt", metavar="METHOD", help="eam (the default), or none")
+    if adapt is not None:
+        parser.add_argument("--adapt", metavar="METHOD", help=adapt)
     parser.add_argument(
         "--config", type=flags.path, metavar="FILE", help="settings, as in config/params.yaml"
     )
     flags.add_set(parser, "eam.learning_rate=1e-4")
-    parser.add_argument("--order", choices=ORDERS, help="default: authors")
-    parser.add_argument("--limit", type=flags.positive, metavar="N", help="run only N episodes")
     parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
     flags.add_device(parser)
-    parser.add_argument(
-        "--out", type=flags.path, default=out, metavar="DIR", help=f"for results (default: {out})"
-    )
+
+
+def add_robot_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--camera", choices=CAMERAS, help="default: equirectangular")
+    parser.add_argument("--camera-height", metavar="METRES", help="default: 1.4")
+    parser.add_argument("--pose-noise", metavar="METRES", help="default: 0.03")
+
+
+def robot_build(args: argparse.Namespace, values: Mapping[str, object]) -> "Build":
+    from sim_bridge.robot.rig import Build
+
+    given = {key: value for key, value in vars(args).items() if value is not None}
+    return options.build(Build, given | {"seed": values["seed"]})
 
 
 def selection(args: argparse.Namespace, **fixed: object) -> Selection:
@@ -56,10 +93,20 @@ def ros_is_available() -> bool:
     return all(importlib.util.find_spec(name) for name in ("rclpy", "vln_tta_ros.msg"))
 
 
+def require_ros(for_pilot: bool = False) -> None:
+    if not ros_is_available():
+        raise RunError(
+            "rclpy or this package's messages cannot be found. Source the colcon workspace, or "
+            "use './run'. 'eval' and 'compare' need no ROS."
+        )
+    if for_pilot and not all(map(importlib.util.find_spec, ("nav2_msgs", "tf2_msgs"))):
+        raise RunError("The pilot needs nav2_msgs and tf2_msgs. Install them with rosdep.")
+
+
 def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:
     from sim_bridge.benchmark import Benchmark
 
-    values = _settings(args)
+    values = run_settings(args)
     benchmark = Benchmark(selection(args, seed=values["seed"], **fixed), values, args.out)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         # Unless told otherwise, a benchmark starts from nothing and leaves a robot's state alone.
@@ -72,17 +119,19 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
             from vln_tta_ros.runtime.lockstep import Lockstep
 
             with Lockstep(values) as both:
-                print(benchmark.run(both.follow))
+                print(benchmark.run(both.follow, both.give_feedback))
 
 
-def _settings(args: argparse.Namespace) -> dict[str, object]:
+def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
     """The file, then --set, then the flags. A benchmark always runs in lockstep."""
     from_file = settings.read_settings(args.config) if args.config else {}
     given = flags.assignments(args.set)
     given |= {
-        name: getattr(args, name) for name in _SETTING_FLAGS if getattr(args, name) is not None
+        name: getattr(args, name)
+        for name in _SETTING_FLAGS
+        if getattr(args, name, None) is not None
     }
-    fixed = {"lockstep": True, "autostart": True, "ring_headings": 0}
+    fixed |= {"lockstep": True, "autostart": True, "ring_headings": 0}
     try:
         return settings.complete(from_file | given | fixed)
     except InputError as error:
