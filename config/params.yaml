@@ -1,4 +1,5 @@
-# Every setting of the navigator and the adapter, at its default. Copy it, and give it to
+# Every setting of the navigator, the adapter and EAM, at its default; docs/adaptation.md has the
+# other methods'. Copy it, and give it to
 #   ros2 launch vln_tta_ros sim.launch.xml config:=FILE
 #   ros2 run vln_tta_ros navigator --ros-args --params-file FILE
 #   vln-tta eval --config FILE
@@ -6,15 +7,15 @@
   ros__parameters:
     # Both nodes. They must agree on policy, adapt and state_dir.
     policy: ""                # a policy folder; empty means the demo policy
-    adapt: eam                # eam, none, or several methods joined by +
-    state_dir: ""             # journal and weights; empty means $ROS_HOME/vln_tta
+    adapt: eam                # none, auto, or methods joined by +; see docs/adaptation.md
+    state_dir: ""             # journal, weights and places; empty means $ROS_HOME/vln_tta
     device: auto              # auto, cpu or cuda
     threads: 1                # CPU threads for torch
     seed: 0                   # for the method's random choices
 
     # The navigator.
     robot_name: ""            # opens each episode id; empty means the namespace, or "robot"
-    encoder_weights: ""       # the ViT for panoramas: a folder or a hub name; empty means the usual
+    encoder_weights: ""       # the ViT or captioner: a folder or a hub name; empty means the usual
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation
     move_timeout: 300.0       # seconds for the body to answer a waypoint
@@ -33,3 +34,6 @@
       entropy_threshold: 0.4  # the paper's a: confident below an entropy of a ln(actions)
       buffer_size: 32         # the paper's M: episodes in the reservoir
       batch_size: 8           # the paper's K: episodes in an update
+      robots: 1               # new episodes in an update: one from each robot
+      horizon: 0              # the reservoir's mean age in episodes; 0 weighs all ages alike
+      frozen_branch: true     # false acts and learns with the adapting branch alone

@@ -29,7 +29,7 @@ class FeedbackSettings:
 
 class Feedback(Method):
     Settings = FeedbackSettings
-    uses_auxiliary = True
+    uses_auxiliary = has_teacher = True
     settings: FeedbackSettings
 
     def __init__(self, branches: Branches, settings: FeedbackSettings, seed: int) -> None:

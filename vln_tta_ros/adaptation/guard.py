@@ -1,8 +1,8 @@
 """The guard notices without labels that the auxiliary branch has collapsed, and rolls it back."""
 
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -18,6 +18,7 @@ from vln_tta_ros.policies.policy import as_table
 _LEAST_STEPS = 20
 _LEAST_STOPS = 4
 _SURE = 0.8
+_DAMPING, _UPDATES_TO_DOUBLE = 0.1, 250
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class GuardSettings:
         0.3, "The most of the frozen branch's sure choices that may change.", minimum=0, maximum=1
     )
     entropy: float = option(
-        0.3, "The least entropy, as a share of the frozen branch's.", minimum=0, maximum=1
+        0.5, "The least entropy, as a share of the frozen branch's.", minimum=0, maximum=1
     )
     checkpoint_every: int = option(50, "Sound updates between checkpoints.", minimum=1)
 
@@ -49,20 +50,54 @@ class Guard(Method):
     _checkpoint: dict[str, Tensor]
     _next_checkpoint: dict[str, Tensor]
     _sound: int
+    _trust: float
+    """The share of each update that is kept. A rollback lowers it, lest the collapse repeat."""
+    _last: dict[str, Tensor]
 
     def __init__(self, branches: Branches, settings: GuardSettings, seed: int) -> None:
         super().__init__(branches, settings, seed)
         self.restore(MethodState())
 
     def watch(self, episode: Episode) -> None:
+        if self._trust < 1 and not self._last:  # after a restart
+            self._last = self._weights()
         if episode.steps and all(each.id != episode.id for each in self._recent):
             self.branches.frozen.trace(episode)  # refuses one of another policy
             self._recent.append(episode)
 
-    def check(self, methods: Iterable[Method]) -> str:
+    def check(self, methods: Collection[Method]) -> str:
         """Call it when the weights have changed. Returns why they were rolled back, or nothing."""
-        if not (trouble := self._trouble()):
+        self._damp()
+        report = self._judge(methods)
+        self._last = self._weights() if self._trust < 1 else {}
+        return report
+
+    def state(self) -> MethodState:
+        return MethodState({"trust": self._trust})
+
+    def restore(self, state: MethodState) -> None:
+        self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
+        self._frozen: dict[str, list[Tensor]] = {}
+        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+        self._trust, self._last = state.values.get("trust", 1.0), {}
+
+    def reset(self) -> None:
+        super().reset()
+        self.restore(MethodState())
+
+    @torch.no_grad()
+    def _damp(self) -> None:
+        parameters = self.branches.adaptable
+        for name, last in self._last.items():
+            parameters[name].lerp_(last.to(parameters[name].device), 1 - self._trust)
+
+    def _judge(self, methods: Collection[Method]) -> str:
+        limits = self.settings
+        if any(method.has_teacher for method in methods):
+            limits = replace(limits, entropy=limits.entropy / 2)
+        if not (trouble := self._trouble(limits)):
             self._sound += 1
+            self._trust = min(self._trust * 2 ** (1 / _UPDATES_TO_DOUBLE), 1.0)
             if self._sound % self.settings.checkpoint_every == 0:
                 # The older one, as the newest may be on the way to a collapse already.
                 self._checkpoint, self._next_checkpoint = self._next_checkpoint, self._weights()
@@ -73,25 +108,17 @@ class Guard(Method):
             self.branches.reset()
         target = "a checkpoint" if self._checkpoint else "the policy's own weights"
         self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+        self._trust *= _DAMPING
         for method in methods:
             if method is not self:  # an optimiser's momentum would lead the same way again
                 method.restore(MethodState(method.state().values))
         return f"The auxiliary branch {trouble}, and was rolled back to {target}."
 
-    def restore(self, state: MethodState) -> None:
-        self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
-        self._frozen: dict[str, list[Tensor]] = {}
-        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
-
-    def reset(self) -> None:
-        super().reset()
-        self.restore(MethodState())
-
     def _weights(self) -> dict[str, Tensor]:
         return {name: each.detach().cpu().clone() for name, each in self.branches.adaptable.items()}
 
     @torch.no_grad()
-    def _trouble(self) -> str:
+    def _trouble(self, limits: GuardSettings) -> str:
         if not torch.nn.utils.get_total_norm(self.branches.adaptable.values()).isfinite():
             return "has weights that are not finite"
         recent = list(self._recent)
@@ -102,9 +129,7 @@ class Guard(Method):
             for each in recent
         }
         frozen = _signs(recent, list(self._frozen.values()))
-        return diagnose(
-            frozen, _signs(recent, self.branches.auxiliary.rescore(recent)), self.settings
-        )
+        return diagnose(frozen, _signs(recent, self.branches.auxiliary.rescore(recent)), limits)
 
 
 def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:

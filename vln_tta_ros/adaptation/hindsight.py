@@ -34,13 +34,13 @@ _CHOICE = RecallSettings(routes=10)
 class HindsightSettings:
     learning_rate: float = option(1e-3, "Adam's learning rate.", minimum=0)
     every: int = option(4, "Episodes between rounds.", minimum=1)
-    routes: int = option(64, "Routes that the speaker describes in a round.", minimum=1)
+    routes: int = option(48, "Routes that the speaker describes in a round.", minimum=1)
     steps: int = option(4, "Updates in a round.", minimum=1)
     batch_size: int = option(32, "Routes in an update.", minimum=1)
     pool_size: int = option(1024, "Described routes of this building that are kept.", minimum=1)
     heard: float = option(0.25, "Share of a batch with real instructions.", minimum=0, maximum=1)
     averaging: float = option(0.9, "Decay of the running mean, in a round.", minimum=0, maximum=1)
-    slips: float = option(0.5, "Share of routes with a wrong move.", minimum=0, maximum=1)
+    slips: float = option(0.25, "Share of routes with a wrong move.", minimum=0, maximum=1)
     temperature: float = option(1.0, "Of the speaker's samples.", minimum=0.01)
 
 
@@ -52,7 +52,7 @@ class _Lesson(NamedTuple):
 
 class Hindsight(RememberingMethod):
     Settings = HindsightSettings
-    uses_auxiliary = True
+    uses_auxiliary = has_teacher = True
     settings: HindsightSettings
     _building: str
     _student: dict[str, Tensor]

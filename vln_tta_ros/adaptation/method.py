@@ -48,6 +48,8 @@ class Method:
     """A dataclass of `option` fields, which become the settings `<method>.<field>`."""
     uses_auxiliary: bool = False
     """If false, the navigator does not run the auxiliary branch."""
+    has_teacher: bool = False
+    """If it learns from more than the policy's own choices, the guard lets it grow surer."""
 
     def __init__(self, branches: Branches, settings: Any, seed: int) -> None:
         self.branches, self.settings, self.seed = branches, settings, seed
