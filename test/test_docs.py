@@ -1,15 +1,19 @@
 import argparse
+import json
 import re
 from xml.etree import ElementTree
 
 import pytest
 
 from sim_bridge.loading import LIMITS
+from sim_bridge.robot.rig import Build
 from sim_bridge.selection import BridgeSettings
 from support import ROOT
 from vln_tta_ros import __version__
+from vln_tta_ros.adaptation.stack import built_in_methods
 from vln_tta_ros.cli.main import build_parser
 from vln_tta_ros.core import options
+from vln_tta_ros.runtime.settings import method_fields
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]
 
@@ -40,12 +44,21 @@ def test_every_flag_is_documented():
 
 
 def test_every_interface_and_launch_argument_is_documented():
-    names = [path.stem for folder in ("msg", "action") for path in (ROOT / folder).iterdir()]
-    names += options.describe(BridgeSettings)
-    names += (
-        each.get("name") for each in ElementTree.parse(ROOT / "launch/sim.launch.xml").iter("arg")
-    )
+    folders = ("msg", "srv", "action", "scripts")
+    names = [path.stem for folder in folders for path in (ROOT / folder).iterdir()]
+    names.remove("vln-tta")
+    names += options.describe(BridgeSettings) | options.describe(Build)
+    for launch in ROOT.glob("launch/*.xml"):
+        names += (each.get("name") for each in ElementTree.parse(launch).iter("arg"))
     assert [name for name in names if f"`{name}`" not in page("ros.md")] == []
+
+
+def test_every_methods_settings_are_documented_with_their_defaults():
+    rows = re.findall(r"^\| `(\w+\.\w+)` \| (\S+) \|", page("adaptation.md"), re.M)
+    fields = method_fields(built_in_methods())
+    assert {name: json.loads(default) for name, default in rows} == {
+        name: field.default for name, field in fields.items()
+    }
 
 
 def test_the_benchmarks_limits_are_as_documented():

@@ -111,6 +111,23 @@ def test_the_guard_leaves_sound_learning_alone_and_keeps_a_checkpoint(tmp_path):
     )
 
 
+def test_after_a_rollback_a_tenth_of_each_update_is_kept_also_past_a_restart(tmp_path):
+    values = quick_settings(tmp_path, adapt="eam+guard", **{"eam.learning_rate": 0})
+    with Lockstep(values) as both:
+        follow(both)
+        model = both.learner.model
+        model.branches.adaptable["head.1.weight"].data[0, 0] = torch.nan
+        assert model.stack.methods["guard"].check(model.stack.methods.values())
+    with Lockstep(values) as both:
+        follow(both, 1)
+        model = both.learner.model
+        weights = model.branches.adaptable["head.1.weight"].data
+        before = float(weights[0, 0])
+        weights[0, 0] += 0.01
+        assert not model.stack.methods["guard"].check(model.stack.methods.values())
+        assert float(weights[0, 0]) == pytest.approx(before + 0.001, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
