@@ -14,6 +14,7 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(20, 101))
+os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ.pop("VLN_TTA_DATA", None)
 
 

@@ -50,7 +50,7 @@ def test_the_demo_writes_a_self_contained_report(tmp_path):
     page, metrics = (tmp_path / "report.html").read_text(), load(tmp_path / "metrics.json")
     assert page.count("<svg") == metrics["episodes"] == 12
     visits = sum(len(each["trajectory"]) for each in load(tmp_path / "trajectories.json"))
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * visits
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * (visits + 1)  # and the curve
     assert metrics["sr"] >= 80
     assert metrics["run"]["last_weights_version"] > 0
 

@@ -160,13 +160,18 @@ class TestStopping:
 
     @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
     def test_the_pilots_end(self, robot, how):
-        _, goal = robot.set_off()
+        def lasting_goal():
+            _, goal = robot.set_off()
+            time.sleep(2.5)  # longer than the watchdog's timeout, as nothing is to happen
+            return goal if goal.progress is Progress.RUNNING else None
+
         if how == signal.SIGKILL:
             robot.stage.start("watchdog", heartbeat_timeout=1.5)
             node = robot.stage.node
             wait_for(lambda: node.count_subscribers(topics.PILOT_HEARTBEAT.resolved(node)))
-            time.sleep(2.5)  # longer than its timeout, as nothing is to happen
-            assert goal.progress is Progress.RUNNING
+            goal = wait_for(lasting_goal)  # it cancels until it has discovered the pilot
+        else:
+            _, goal = robot.set_off()
         robot.pilot.send_signal(how)
         assert is_cancelled(goal)
         robot.start_pilot()
@@ -259,7 +264,8 @@ def test_two_robots_run_in_two_namespaces(tmp_path):
             assert result.error_code == Result.STEP_LIMIT, result.error_msg
             assert result.episode_id.startswith(robot.stage.namespace[1:])
             assert len(robot.base.goals) == 2
-        assert len(wait_for(lambda: load(tmp_path / "maps/building.json")["places"])) > 6
+        saved = tmp_path / "state/maps/building.json"
+        assert wait_for(lambda: saved.exists() and len(load(saved)["places"]) > 6)
         name = f"vln_tta_ros: {stages[1].namespace}/pilot"
         status = wait_for(
             lambda: [s for s in health().status if s.name == name and "wat" in s.message]

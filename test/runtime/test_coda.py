@@ -5,9 +5,10 @@ import math
 
 import cv2
 import numpy as np
+import pytest
 import torch
 
-from support import load, skip_or_fail
+from support import R2R_POLICY, load
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
@@ -17,7 +18,8 @@ from vln_tta_ros.core.transforms import TransformTree, planar
 from vln_tta_ros.perception.images import decode_compressed
 from vln_tta_ros.perception.names import VIT
 from vln_tta_ros.perception.ranges import Grid
-from vln_tta_ros.perception.vit_weights import weights_file
+from vln_tta_ros.perception.vit import crop_views
+from vln_tta_ros.perception.vit_weights import load_vit, weights_file
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Picture
@@ -73,13 +75,29 @@ class InTheOffice:
         self._pilot.end()
 
 
-def test_the_vit_and_a_full_size_duet_lead_to_a_goal_in_free_space(
-    cli, shared, data_root, tmp_path
-):
+@pytest.fixture
+def vit_file(shared):
     try:
-        weights_file(VIT, "")
+        return weights_file(VIT, "")
     except InputError:
-        skip_or_fail("needs google/vit-base-patch16-224 from the model hub")
+        pytest.skip("needs google/vit-base-patch16-224, which ./run test downloads where it can")
+
+
+@torch.no_grad()
+def test_the_vit_equals_that_of_transformers_on_the_real_panorama(data_root, vit_file):
+    from transformers import ViTConfig, ViTModel
+
+    panorama = decode_compressed((data_root / "robot/coda_panorama.jpg").read_bytes())
+    images = torch.from_numpy(crop_views(panorama, 0.0)[[14, 21]]).permute(0, 3, 1, 2) / 127.5 - 1
+    config = ViTConfig(layer_norm_eps=1e-6)
+    theirs = ViTModel.from_pretrained(vit_file.parent, config=config, add_pooling_layer=False)
+    wanted = theirs.eval()(images).last_hidden_state[:, 0]
+    torch.testing.assert_close(load_vit(VIT, vit_file)(images), wanted, atol=1e-3, rtol=0)
+
+
+def test_the_vit_and_a_full_size_duet_lead_to_a_goal_in_free_space(
+    cli, shared, data_root, vit_file, tmp_path
+):
     torch.manual_seed(0)
     tensors = {
         f"module.{name}": torch.ones(shape) if len(shape) == 1 else 0.03 * torch.randn(shape)
@@ -87,7 +105,10 @@ def test_the_vit_and_a_full_size_duet_lead_to_a_goal_in_free_space(
     }
     torch.save({"vln_bert": {"state_dict": tensors}}, tmp_path / "duet")
     del tensors
-    cli("import", tmp_path / "duet", "--encoder", VIT, "--out", tmp_path / "policy")
+    words, known = tmp_path / "vocab.txt", (R2R_POLICY / "vocab.txt").read_text().splitlines()
+    # As long as BERT's own, which would need the network.
+    words.write_text("\n".join(known + [f"[unused{n}]" for n in range(len(known), 30522)]))
+    cli("import", tmp_path / "duet", "--vocab", words, "--out", tmp_path / "policy")
     (tmp_path / "duet").unlink()
     agent = Agent({"policy": str(tmp_path / "policy"), "adapt": "none", "state_dir": str(tmp_path)})
     # Its weights are random, so it is kept from stopping at once.

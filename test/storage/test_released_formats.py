@@ -1,16 +1,23 @@
 """What a release wrote opens in every later one. Never rewrite test/stored; only add to it."""
 
+import json
 import shutil
 
 import pytest
 
-from support import ROOT
+from support import ROOT, load
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.place_map import map_file, read_places
 
 
-@pytest.mark.parametrize("stored", sorted((ROOT / "test/stored").iterdir()), ids=lambda p: p.name)
+def samples(pattern):
+    folders = sorted((ROOT / "test/stored").glob(pattern))
+    return pytest.mark.parametrize("stored", folders, ids=lambda folder: folder.name)
+
+
+@samples("format-*")
 def test_a_policy_its_journal_and_its_weights_carry_on(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "copy")
     first, second = (entry.read() for entry in Journal(folder / "state").entries())
@@ -26,3 +33,29 @@ def test_a_policy_its_journal_and_its_weights_carry_on(stored, tmp_path):
         assert follow(both, 2).steps[0].proposed.weights_version == 1
         assert both.learner.weights.version == 2
         assert method.state().tensors["head.1.weight/step"] == 2
+
+
+@samples("building-*")
+def test_a_speaker_places_a_map_and_a_verdict_carry_on(stored, cli, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "copy")
+    state, facts = folder / "state", load(folder / "facts.json")
+    [entry] = Journal(state).entries()
+    assert entry.success() and Journal(state).labels() == [entry.number]
+    episode = entry.read()
+    seen = [step.observation for step in episode.steps]
+    status = json.loads(cli("status", "--state", state, "--json"))
+    assert (status["episodes"], status["places_known"]) == (1, len(seen))
+    assert len(read_places(map_file(state, "building"), "map")) == facts["places_on_the_map"]
+    values = {"policy": str(folder / "policy"), "adapt": "auto+hindsight+feedback"}
+    with Lockstep(quick_settings(state, **values)) as both:
+        methods, memory = both.learner.model.stack.methods, both.agent.model.memory
+        memory.refresh()
+        for each in seen:
+            remembered = memory.observation(each.building, each.place)
+            assert remembered.candidates == each.candidates
+            assert (remembered.views.vectors == each.views.vectors).all()
+        fit = methods["recall"].speaker.log_likelihoods([episode.instruction], [seen])
+        assert float(fit) == pytest.approx(facts["log_likelihood"], abs=1e-3)
+        assert methods["hindsight"].state().values["heard"][0][2] == episode.instruction.text
+        assert methods["feedback"].kept_episodes() == (episode.id,)
+        assert both.learner.weights.version == facts["weights_version"]

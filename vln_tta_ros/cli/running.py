@@ -11,6 +11,8 @@ from sim_bridge.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.perception.names import CAPTIONS
+from vln_tta_ros.policies.config import policy_folder, read_config
 from vln_tta_ros.runtime import settings
 from vln_tta_ros.runtime.pilot.settings import CAMERAS
 
@@ -107,7 +109,10 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
     from sim_bridge.benchmark import Benchmark
 
     values = run_settings(args)
-    benchmark = Benchmark(selection(args, seed=values["seed"], **fixed), values, args.out)
+    chosen = selection(args, seed=values["seed"], **fixed)
+    if chosen.dataset == "house":
+        _refuse_unasked_captioner(values)
+    benchmark = Benchmark(chosen, values, args.out)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         # Unless told otherwise, a benchmark starts from nothing and leaves a robot's state alone.
         values["state_dir"] = values["state_dir"] or str(Path(scratch) / "state")
@@ -120,6 +125,16 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
 
             with Lockstep(values) as both:
                 print(benchmark.run(both.follow, both.give_feedback))
+
+
+def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
+    """It is likely a slip, and would cost a large download and hours."""
+    encoder = read_config(policy_folder(str(values["policy"]))).view_encoder
+    if encoder == CAPTIONS and not values["encoder_weights"]:
+        raise InputError(
+            "The policy reads captions, and the house has none. Leave out --policy to use the "
+            "demo policy, or name a captioner with --set encoder_weights=NAME."
+        )
 
 
 def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:

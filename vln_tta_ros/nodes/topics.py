@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from std_msgs.msg import Empty, String
 
@@ -24,6 +24,7 @@ class Topic(NamedTuple):
     kind: Any
     depth: int = 10
     latched: bool = False
+    reliable: bool = True
 
     def publisher(self, node: Node) -> Publisher:
         return node.create_publisher(self.kind, self.name, self._quality())
@@ -39,7 +40,8 @@ class Topic(NamedTuple):
 
     def _quality(self) -> QoSProfile:
         durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
-        return QoSProfile(depth=self.depth, durability=durability)
+        delivery = ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT
+        return QoSProfile(depth=self.depth, durability=durability, reliability=delivery)
 
 
 # Nothing that could start a motion is latched.
@@ -49,8 +51,9 @@ WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
 EPISODE_END = Topic("episode_end", msg.Episode)
 HALT = Topic("halt", String)
-HEARTBEAT = Topic("heartbeat", Empty, depth=1)
-PILOT_HEARTBEAT = Topic("pilot/heartbeat", String, depth=1)
 NOTICE = Topic("pilot/notice", String)
 WEIGHTS = Topic("weights", msg.Weights, depth=1, latched=True)
 ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latched=True)
+# On a reliable topic, one lost beat would hold up the later ones.
+HEARTBEAT = Topic("heartbeat", Empty, depth=1, reliable=False)
+PILOT_HEARTBEAT = Topic("pilot/heartbeat", String, depth=1, reliable=False)

@@ -8,9 +8,11 @@ import torch
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.perception.panorama import cut_views
+from vln_tta_ros.storage.hub import hub_file
 
 USUAL_CAPTIONER = "Salesforce/blip-image-captioning-base"
 _VIEW, _BATCH, _MOST_TOKENS = (640, 480), 6, 20
+_REMEDY = "Check the network, or name a folder that holds a copy with encoder_weights."
 
 
 class Captioner:
@@ -24,6 +26,8 @@ class Captioner:
             ) from error
         folder = Path(source).expanduser()
         name = str(folder) if source and folder.is_dir() else source or USUAL_CAPTIONER
+        if not Path(name).is_dir():  # without a network, the library would retry for minutes
+            hub_file(name, "config.json", _REMEDY)
         self._processor = _load(transformers.AutoProcessor, name)
         self._model = _load(transformers.AutoModelForImageTextToText, name).to(device).eval()
 
@@ -48,6 +52,5 @@ def _load(kind: Any, name: str) -> Any:
             return kind.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # the library's errors share no base class
         raise InputError(
-            f"The captioner '{name}' cannot be loaded ({type(error).__name__}). Check the network, "
-            "or name a folder that holds a copy with encoder_weights."
+            f"The captioner '{name}' cannot be loaded ({type(error).__name__}). {_REMEDY}"
         ) from error
