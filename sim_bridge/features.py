@@ -67,7 +67,7 @@ def _navgpt_views(texts: list[str]) -> tuple[str, ...]:
     """Each view takes the nearest of the eight headings."""
     if len(texts) != _NAVGPT_HEADINGS:
         raise ValueError(f"it has {len(texts)} headings")
-    levels = [dict(re.findall(r"^(down|middle|top):(.*)", text, re.M)) for text in texts]
+    levels = [dict(re.findall(r"^ *(down|middle|top):(.*)", text, re.M)) for text in texts]
     return tuple(
         levels[round(column * _NAVGPT_HEADINGS / VIEW_COLUMNS)][level].strip()
         for level in ("down", "middle", "top")
