@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class FeedbackSettings:
-    learning_rate: float = option(1e-4, "Adam's learning rate.", minimum=0)
+    learning_rate: float = option(2e-5, "Adam's learning rate.", minimum=0)
     buffer_size: int = option(64, "Successes that are kept for replay.", minimum=1)
     batch_size: int = option(4, "Episodes in an update.", minimum=1)
     failure_weight: float = option(1.0, "Of a failure's stop, beside a success's step.", minimum=0)
@@ -101,8 +101,13 @@ class Feedback(Method):
 
 
 def _imitation(episode: Episode, logits: list[Tensor]) -> list[Tensor]:
-    return [
-        -row.log_softmax(0)[step.proposed.actions.index(step.executed)]
+    """Only the last move from each place: an earlier one led nowhere, as the robot came back."""
+    last = {
+        step.observation.place: (step, row)
         for step, row in zip(episode.steps, logits, strict=True)
         if step.outcome is Outcome.ARRIVED
+    }
+    return [
+        -row.log_softmax(0)[step.proposed.actions.index(step.executed)]
+        for step, row in last.values()
     ]
