@@ -136,16 +136,19 @@ class TestStopping:
             answer.wait(60)
             return GoalResponse.ACCEPT
 
+        def endings():  # from the log, as a subscriber this new may miss the notice
+            return robot.stage.log("pilot").count("ended the episode")
+
         last = robot.base.errand
         with Stage(robot.stage.folder, robot.stage.namespace) as other:
             server.register_goal_callback(dither)
+            other.callback(answer.set)
+            other.callback(server.register_goal_callback, None)
             order = other.order(TEXT)
             assert asked.wait(60)
-            notice = other.inbox(topics.NOTICE)
+            before = endings()
             other.ask(order.cancel_goal_async)
-            assert "ended the episode" in notice().data
-            server.register_goal_callback(None)
-            answer.set()
+            wait_for(lambda: endings() > before)
         wait_for(lambda: robot.base.errand is not last)
         assert is_cancelled(robot.base.errand)
 
