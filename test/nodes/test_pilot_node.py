@@ -56,6 +56,19 @@ class Robot:
         offers = lambda: node.get_publishers_info_by_topic(heartbeat)  # noqa: E731
         wait_for(lambda: {tuple(each.endpoint_gid) for each in offers()} - before)
 
+    def restart_pilot(self):
+        """Until the navigator has discovered the new pilot, an instruction goes unanswered."""
+
+        def is_answered():
+            last, order, soon = self.base.errand, self.stage.order(TEXT), time.monotonic() + 5
+            wait_for(lambda: self.base.errand is not last or time.monotonic() > soon)
+            self.stage.ask(order.cancel_goal_async)
+            self.stage.result(order)
+            return self.base.errand is not last
+
+        self.start_pilot()
+        wait_for(is_answered)
+
     def set_off(self):
         """Returns the order, and Nav2's goal once that is under way."""
         last, order = self.base.errand, self.stage.order(TEXT)
@@ -177,7 +190,7 @@ class TestStopping:
             _, goal = robot.set_off()
         robot.pilot.send_signal(how)
         assert is_cancelled(goal)
-        robot.start_pilot()
+        robot.restart_pilot()
 
     def test_a_dead_navigator(self, robot):
         _, goal = robot.set_off()
