@@ -33,7 +33,6 @@ from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
 _REPORTED_EPISODES = 24
-_LABELS_NOTE = "The policy was given the ground-truth names of the objects at each viewpoint."
 _OPERATOR_NOTE = "A simulated operator said after each episode whether it was a success."
 _MEMORY_NOTE = (
     "The robot remembered the places of earlier episodes, so these scores are not comparable "
@@ -62,7 +61,7 @@ class Benchmark:
             "inputs": inputs,
         }
         applies = {
-            _LABELS_NOTE: selection.dataset == "reverie" and config.object_input == LABELS,
+            metrics.LABELS_NOTE: selection.dataset == "reverie" and config.object_input == LABELS,
             _OPERATOR_NOTE: self._has_operator,
             _MEMORY_NOTE: remembers,
         }

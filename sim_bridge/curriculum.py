@@ -1,16 +1,19 @@
 """The tasks, scenery and vocabulary that a recipe trains on."""
 
 import random
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sim_bridge.dataset import Dataset
-from sim_bridge.features import CaptionFolder, open_features
+from sim_bridge.features import open_features
+from sim_bridge.graph import Graph
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
 from sim_bridge.loading import find_features, load_boxes, load_dataset
 from sim_bridge.selection import Selection
 from sim_bridge.world import RememberingWorld, Scenery
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders import COLOUR_BINS
 from vln_tta_ros.perception.names import CAPTIONS, COLOURS
@@ -63,17 +66,22 @@ def build_curriculum(
     held_out = random.Random(0).sample(sorted(dataset.graphs), material.held_out)
     lessons = [task for task in dataset.tasks if task.building not in held_out]
     exam = [task for task in dataset.tasks if task.building in held_out]
-    texts = (task.instruction.text for task in lessons)
-    known = set(frequent_words(texts, material.instruction_word_count))
-    if isinstance(scenery, CaptionFolder):
-        captions = (
-            caption
-            for building, graph in dataset.graphs.items()
-            if building not in held_out
-            for place in graph.positions
-            for caption in scenery.look(building, place, 0.0).captions
-        )
-        known.update(frequent_words(captions, material.caption_word_count))
+    places = {name: graph for name, graph in dataset.graphs.items() if name not in held_out}
+    vocabulary = build_vocabulary(material, lessons, {} if width else places, scenery)
     world = RememberingWorld(dataset.graphs, scenery, boxes)
-    vocabulary, object_input = [*SPECIAL_TOKENS, *sorted(known)], LABELS if boxes else ""
+    object_input = LABELS if boxes else ""
     return Curriculum(dataset, world, encoder, width, object_input, vocabulary, lessons, exam)
+
+
+def build_vocabulary(
+    material: Material, tasks: Sequence[Task], captioned: Mapping[str, Graph], scenery: Scenery
+) -> list[str]:
+    """The words that are frequent in the instructions, or in those buildings' captions."""
+    texts = (task.instruction.text for task in tasks)
+    sights = (scenery.look(b, place, 0.0) for b, g in captioned.items() for place in g.positions)
+    captions = (text for each in sights if isinstance(each, ViewFeatures) for text in each.captions)
+    known = {
+        *frequent_words(texts, material.instruction_word_count),
+        *frequent_words(captions, material.caption_word_count),
+    }
+    return [*SPECIAL_TOKENS, *sorted(known)]

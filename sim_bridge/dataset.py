@@ -60,3 +60,8 @@ class ReferenceTeacher:
 
     def target(self, task: Task) -> str:
         return self._dataset.references[task.id].target
+
+    def distance(self, task: Task, place: str) -> float:
+        reference = self._dataset.references[task.id]
+        goals = sorted(reference.target_places) or reference.path[-1:]
+        return float(self._dataset.graphs[task.building].distances([place], goals).min())

@@ -13,6 +13,7 @@ from sim_bridge.graph import Graph
 from vln_tta_ros.core.protocols import Attempt
 
 SUCCESS_RADIUS = 3.0
+LABELS_NOTE = "The policy was given the ground-truth names of the objects at each viewpoint."
 _IN_METRES = ("tl", "ne", "goal_progress")
 LABELS = {"tl": "TL", "ne": "NE", "goal_progress": "GP", "osr": "OSR", "sr": "SR", "spl": "SPL"}
 LABELS |= {"ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"}

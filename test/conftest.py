@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -89,3 +90,16 @@ def toy_root(tmp_path) -> Path:
     for split in ("train", "val_unseen"):
         (root / f"R2R/R2R_{split}.json").write_text(json.dumps(records))
     return root
+
+
+@pytest.fixture(scope="session")
+def _taught(tmp_path_factory):
+    from support.fleet import teach_robots
+
+    return teach_robots(tmp_path_factory.mktemp("taught"))
+
+
+@pytest.fixture
+def robots(_taught, tmp_path):
+    """Three state folders, each with four routes taught in a house of its own."""
+    return [shutil.copytree(state, tmp_path / state.name) for state in _taught]

@@ -1,7 +1,7 @@
-"""Gains as SVG."""
+"""Gains and curves as SVG."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -28,6 +28,15 @@ def plot_curves(curves: Mapping[str, Mapping[str, Gain]]) -> str:
         means, errors = _means_and_errors(curve.values())
         axes.errorbar(list(curve), means, errors, fmt="o-", capsize=3, label=name)
     axes.axhline(0, color="grey", linewidth=1)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return _svg(figure)
+
+
+def plot_lines(lines: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str) -> str:
+    figure = Figure((7, 3.5))
+    axes = figure.add_subplot(xlabel=x, ylabel=y)
+    for name, points in lines.items():
+        axes.plot(*zip(*points, strict=True), ".-", label=name.replace("$", r"\$"))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return _svg(figure)
 

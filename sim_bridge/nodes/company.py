@@ -1,9 +1,7 @@
 """Our nodes as child processes, in a namespace of their own, with one node in this process."""
 
-import ctypes
 import os
 import random
-import signal
 import subprocess
 import sys
 import threading
@@ -14,11 +12,11 @@ from pathlib import Path
 
 import yaml
 
+from vln_tta_ros.core.children import dies_with_parent
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.process import own_node
 
 _STOP_SECONDS = 120  # the adapter finishes its update, and commits
-_PR_SET_PDEATHSIG = 1
 
 
 class Company(ExitStack):
@@ -70,11 +68,10 @@ def _node_process(
     command = [sys.executable, "-m", f"vln_tta_ros.nodes.{name}", "--ros-args"]
     command += ["-r", f"__ns:={namespace}", "--params-file", str(parameters), "--log-level", "warn"]
     command += ["-r", "/clock:=clock", "-p", f"use_sim_time:={sim_time}"]
-    prctl = ctypes.CDLL(None).prctl
     child = subprocess.Popen(
         command,
         start_new_session=True,  # Ctrl-C reaches the bridge alone, which stops the rest in order
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),  # also if it is killed
+        preexec_fn=dies_with_parent(),
     )
     try:
         yield child

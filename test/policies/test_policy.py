@@ -56,7 +56,7 @@ def test_it_exposes_each_steps_summaries(agent):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"architecture": "compakt"}, "Did you mean 'compact'"),
         ({"network": {"width": 32, "feature_width": 125}}, "misshapen: words.weight"),
     ],

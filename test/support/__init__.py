@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 from pathlib import Path
@@ -29,3 +30,8 @@ def edit_json(path, change):
     stored = load(path)
     change(stored)
     Path(path).write_text(json.dumps(stored))
+
+
+def require_flower():
+    if importlib.util.find_spec("flwr") is None:
+        skip_or_fail("needs Flower, the extra 'federated', and so Python 3.11")

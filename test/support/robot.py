@@ -8,7 +8,9 @@ from sim_bridge.robot.rig import Build
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Decision, Request, Waypoint
+from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.runtime.pilot.robot import Progress
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _DATASET, _HOUSES = generate_split("demo")
@@ -56,3 +58,14 @@ class Cockpit:
                 act()
 
         self.base.step = step_and_act
+
+
+class Driver:
+    """A person who takes the robot to the end of the route, from its next tick on."""
+
+    def __init__(self, base, assignment):
+        x, y, _ = assignment.house.places[assignment.reference[-1]].position
+        self._errand = base.drive(planar(x, y, 0))
+
+    def has_arrived(self):
+        return self._errand.progress is not Progress.RUNNING

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.training.moments import read_moments, restore_moments
 
 
 class Optimiser:
@@ -37,16 +38,7 @@ class Optimiser:
             self._adam.zero_grad()
 
     def tensors(self) -> dict[str, Tensor]:
-        return {
-            f"{name}/{moment}": value.clone()
-            for name, parameter in self._parameters.items()
-            for moment, value in self._adam.state.get(parameter, {}).items()
-        }
+        return read_moments(self._adam, self._parameters)
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        index = {name: number for number, name in enumerate(self._parameters)}
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in tensors.items():
-            name, _, moment = key.rpartition("/")
-            moments.setdefault(index[name], {})[moment] = value.clone()
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
+        restore_moments(self._adam, self._parameters, tensors)

@@ -5,37 +5,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 
-from vln_tta_ros.cli import flags, running
+from vln_tta_ros.cli import flags, robot_config, running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
-from vln_tta_ros.runtime import settings
 from vln_tta_ros.runtime.checkup import Check, Doubt, local_checks
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
-from vln_tta_ros.storage import files
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config", type=flags.path, metavar="FILE", help="as config/robot.yaml")
-    flags.add_set(parser, "camera=spin")
-    parser.add_argument("--policy", metavar="DIR", help="default: the config's")
-    flags.add_device(parser)
+    robot_config.add_flags(parser, with_state=False)
     flags.add_robot(parser, wait=5)
 
 
 def run(args: argparse.Namespace) -> None:
-    stored = options.flatten(files.read_yaml_mapping(args.config)) if args.config else {}
-    values = {key.rpartition("ros__parameters.")[2]: value for key, value in stored.items()}
-    values |= flags.assignments(args.set)
-    values |= {name: getattr(args, name) for name in ("policy", "device") if getattr(args, name)}
+    values = robot_config.values(args)
     checks = chain([("settings", lambda: _settings(values))], _robot_checks(args, values))
     if failures := _report(chain(checks, local_checks(values))):
         raise RunError(f"{failures} of the checks failed. Mend the first, and ask again.")
 
 
 def _settings(values: Mapping[str, object]) -> str:
-    own = options.describe(settings.NavigatorSettings) | options.describe(settings.AdapterSettings)
-    known = [*own, *settings.robot_fields(), "use_sim_time"]
-    options.refuse_unknown("setting", (key for key in values if "." not in key), known)
+    robot_config.refuse_unknown(values)
     return "All names are known."
 
 
@@ -50,9 +40,9 @@ def _robot_checks(
     from vln_tta_ros.nodes.doctor import Doctor
     from vln_tta_ros.nodes.process import own_node
 
-    pilot, sim_time = options.build(PilotSettings, values), str(values.get("use_sim_time")).lower()
+    pilot, sim_time = options.build(PilotSettings, values), robot_config.uses_sim_time(values)
     with own_node("doctor", args.namespace) as node:
-        yield from Doctor(node, pilot, sim_time == "true", args.wait).checks()
+        yield from Doctor(node, pilot, sim_time, args.wait).checks()
 
 
 def _fail(error: RunError) -> str:

@@ -16,6 +16,7 @@ from vln_tta_ros.cli import (
     doctor,
     episodes,
     evaluate,
+    federate,
     feedback,
     flags,
     import_checkpoint,
@@ -23,6 +24,7 @@ from vln_tta_ros.cli import (
     say,
     score,
     status,
+    teach,
     train,
 )
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
@@ -36,9 +38,11 @@ _VERBS = {
     "import": import_checkpoint,
     "train": train,
     "say": say,
+    "teach": teach,
     "doctor": doctor,
     "status": status,
     "feedback": feedback,
+    "federate": federate,
     "episodes": episodes,
     "data": data,
     "bench": bench,

@@ -34,10 +34,8 @@ class Doctor:
         self._actions = [topics.NAVIGATE, *[topics.SPIN] * (settings.camera == "spin")]
 
         def has_it_all() -> bool:
-            frames = robot.transforms.has(settings.map_frame, settings.base_frame)
             served = all(robot.actions[name].server_is_ready() for name in self._actions)
-            heard = all(each.message for each in self._needed)
-            return bool(frames and served and heard and robot.heartbeat.get_subscription_count())
+            return bool(served and robot.hears_all() and robot.heartbeat.get_subscription_count())
 
         self._waiter.until(has_it_all, seconds, steady=True)
         self._patience = seconds + 2 * settings.sensor_timeout

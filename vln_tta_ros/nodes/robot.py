@@ -48,6 +48,10 @@ class Nav2Robot(Sensors):
     def moving(self) -> bool:
         return self._goal is not None and self._goal.progress is Progress.RUNNING
 
+    def hears_all(self) -> bool:
+        frames = self.transforms.has(self._settings.map_frame, self._settings.base_frame)
+        return frames and all(each.message for each in (*self.cameras, *self.infos, *self.lasers))
+
     def close(self) -> None:
         super().close()
         for client in self.actions.values():

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.attention import Attention
+from vln_tta_ros.policies.gates import opened
 
 DROPOUT = 0.1
 Layer = TypeVar("Layer", bound=nn.Module)
@@ -86,7 +87,7 @@ class Expansion(nn.Module):
 class SelfAttention(nn.Module):
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
-        self.self = Attention(sizes.width, sizes.heads)
+        self.self = Attention(sizes.width, sizes.heads, reads_itself=True)
         self.output = Residual(sizes.width, sizes.width)
 
     def forward(self, tokens: Tensor, real: Tensor | None, bias: Tensor | None = None) -> Tensor:
@@ -165,7 +166,9 @@ class CrossLayer(VisualLayer):
         self.lang_output = Residual(sizes.feed_forward, sizes.width)
 
     def update_text(self, visual: Tensor, real: Tensor, text: Tensor, text_real: Tensor) -> Tensor:
-        text = self.lang_self_att(self.visual_attention(text, visual, real), text_real)
+        with opened([self.visual_attention.att], None):  # only the visual side is personal
+            text = self.visual_attention(text, visual, real)
+        text = self.lang_self_att(text, text_real)
         updated: Tensor = self.lang_output(self.lang_inter(text), text)
         return updated
 

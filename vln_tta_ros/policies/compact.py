@@ -1,7 +1,7 @@
 """A small recurrent policy that attends over views and text, and trains on a CPU in minutes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -20,13 +20,13 @@ from vln_tta_ros.policies import compact_inputs
 from vln_tta_ros.policies.attention import Attention
 from vln_tta_ros.policies.compact_grounding import Grounding
 from vln_tta_ros.policies.compact_layers import ActionLayer, TextEncoder
+from vln_tta_ros.policies.compact_layout import Layout
 from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.policy import Policy, Scores, State, Trace, mask, pad
+from vln_tta_ros.policies.policy import Policy, Retraced, Scores, State, Trace, mask
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
 _POINTERS = 2
 _CACHED_PLACES = 32768
-_READ_BY_ACTIONS = ("ids", "words", "text", "real", "action_keys", "action_values")
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,13 @@ class _Scene(NamedTuple):
 class _Ways(NamedTuple):
     moves: Tensor
     contents: Tensor
-    real: Tensor
     is_stop: Tensor
 
 
 class CompactPolicy(Policy):
     """The panorama is 12 sectors of three views. Captions share the instruction's word vectors."""
+
+    opens_gates = True
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
@@ -92,54 +93,59 @@ class CompactPolicy(Policy):
             ids = ids.masked_fill(hidden, self.tokenizer.ids["[UNK]"])
         words = self._word_vectors(ids)
         text = self.dropout(self.text(self.dropout(words), real))
+        memory_keys, memory_values = self.text_attention.project(text)
+        action_keys, action_values = self.top.text_attention.project(text)
         return {
             "ids": written,
             "words": words,
             "text": text,
             "real": real,
-            "memory_keys": self.text_attention.key(text),
-            "memory_values": self.text_attention.value(text),
-            "action_keys": self.top.text_attention.key(text),
-            "action_values": self.top.text_attention.value(text),
+            "memory_keys": memory_keys,
+            "memory_values": memory_values,
+            "action_keys": action_keys,
+            "action_values": action_values,
             "memory": torch.tanh(text[:, 0]),
             "read": torch.zeros_like(text[:, 0]),
             "move": torch.zeros_like(text[:, 0]),
         }
 
     def score(self, state: State, situations: Sequence[Situation]) -> Scores:
-        scene = self._scene(situations)
-        pending = self._think(state, scene.progress, scene.keys, scene.values)
-        thought = self._thought(pending)
-        ways = self._ways(situations, scene)
-        features, objects = self._weigh(state, thought, situations, scene, ways)
+        scene, layout = self._scene(situations), Layout(situations, None, self.device)
+        summaries = state["memory"], scene.surroundings
+        with self.gated(gates := self.step_gates(*summaries, situations)):
+            pending = self._think(state, scene.progress, scene.keys, scene.values)
+            thought = self._thought(pending)
+            ways = self._ways(layout, scene)
+            features, objects = self._weigh(state, thought, layout, scene, ways)
         logits, pending = self.head(features)[..., 0], pending | {"move": ways.moves}
-        return Scores(logits, state["memory"], scene.surroundings, features, pending, objects)
+        return Scores(logits, *summaries, features, pending, objects, gates)
 
-    def retrace(self, traces: Sequence[Trace]) -> list[list[Tensor]]:
+    def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
         """Only the recurrent core runs step by step. The rest takes all steps at once."""
         situations = [each for trace in traces for each in trace.situations]
         moves = [move for trace in traces for move in trace.moves]
         if not situations or not all(trace.situations for trace in traces) or None in moves:
-            return super().retrace(traces)
-        lengths = np.array([len(trace.situations) for trace in traces])
-        # An episode that has ended repeats its last step, which nothing then reads.
-        steps = np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
-        rows = torch.from_numpy((lengths.cumsum() - lengths)[:, None] + steps).to(self.device)
-        real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(self.device)
+            yield from super().retraced(traces)
+            return
+        layout = Layout(situations, [len(trace.situations) for trace in traces], self.device)
         state, scene = self.begin([trace.instruction for trace in traces]), self._scene(situations)
-        ways = self._ways(situations, scene)
-        taken = ways.moves[torch.arange(len(moves)), torch.tensor(moves)]
-        parts = (scene.progress, scene.keys, scene.values, taken)
-        thoughts = []
-        for *seen, move in zip(*(part[rows].unbind(1) for part in parts), strict=True):
-            state = self._think(state, *seen) | {"move": move}
+        ways = self._ways(layout, scene)
+        taken = layout.taken(ways.moves, [move or 0 for move in moves])
+        parts = (scene.progress, scene.keys, scene.values, scene.surroundings, taken)
+        histories, thoughts, step_gates = [], [], []
+        for now, (*seen, surroundings, move) in layout.in_turn(parts):
+            histories.append(state["memory"])
+            with self.gated(gates := self.step_gates(state["memory"], surroundings, now)):
+                state = self._think(state, *seen) | {"move": move}
             thoughts.append(self._thought(state))
-        owners = real.nonzero()[:, 0]
-        text = {name: state[name].index_select(0, owners) for name in _READ_BY_ACTIONS}
-        features, _ = self._weigh(text, torch.stack(thoughts, 1)[real], situations, scene, ways)
-        counts = [len(each.actions) for each in situations]
-        logits = iter(mask(self.head(features)[..., 0], situations)[ways.real].split(counts))
-        return [[next(logits) for _ in trace.situations] for trace in traces]
+            step_gates += [] if gates is None else [gates]
+        gates = layout.gather(step_gates) if step_gates else None
+        with self.gated(None if gates is None else layout.spread(gates)):
+            features, objects = self._weigh(state, layout.gather(thoughts), layout, scene, ways)
+        logits = mask(layout.by_step(self.head(features))[..., 0], situations)
+        summaries = layout.gather(histories), scene.surroundings
+        scores = Scores(logits, *summaries, layout.by_step(features), {}, objects, gates)
+        yield Retraced(layout.owners.tolist(), situations, scores)
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
@@ -155,15 +161,14 @@ class CompactPolicy(Policy):
         )
 
     def _scene(self, situations: Sequence[Situation]) -> _Scene:
-        sectors, attention = self._sectors(situations), self.view_attention
+        sectors = self._sectors(situations)
         numbers = [compact_inputs.progress(each) for each in situations]
         panorama = sectors + self.sector_angle(self._sector_angles(situations))
         return _Scene(
             sectors,
             self.sector_norm(sectors.mean(1)),
             self.progress(torch.tensor(numbers, device=sectors.device)),
-            attention.key(panorama),
-            attention.value(panorama),
+            *self.view_attention.project(panorama),
         )
 
     def _think(self, state: State, progress: Tensor, keys: Tensor, values: Tensor) -> State:
@@ -178,31 +183,27 @@ class CompactPolicy(Policy):
         thought: Tensor = self.dropout(torch.cat([state["memory"], state["read"]], 1))
         return thought
 
-    def _ways(self, situations: Sequence[Situation], scene: _Scene) -> _Ways:
-        rows = [compact_inputs.action_geometry(each) for each in situations]
-        geometry, real = pad(rows, scene.sectors.device)
-        contents = self._action_contents(situations, scene.sectors, scene.surroundings)
+    def _ways(self, layout: Layout, scene: _Scene) -> _Ways:
+        geometry = layout.arrange(list(map(compact_inputs.action_geometry, layout.situations)))
+        # A candidate shows the sector that it lies in; STOP shows the whole place.
+        sights = torch.cat([scene.sectors, scene.surroundings[:, None]], 1)
+        contents = layout.pick(sights, list(map(compact_inputs.action_sectors, layout.situations)))
         moves = self.geometry(geometry) + 0.5 * self.content(self.dropout(contents))
-        return _Ways(moves, contents, real, is_stop=geometry[..., :1])
+        return _Ways(moves, contents, is_stop=geometry[..., :1])
 
     def _weigh(
-        self,
-        text: State,
-        thought: Tensor,
-        situations: Sequence[Situation],
-        scene: _Scene,
-        ways: _Ways,
+        self, text: State, thought: Tensor, layout: Layout, scene: _Scene, ways: _Ways
     ) -> tuple[Tensor, Tensor | None]:
         """Each action's input to the head, and the objects' logits."""
-        gain, shift = self.intent(thought)[:, None].chunk(2, 2)
-        actions = ways.moves * (1 + gain) + shift + scene.progress[:, None]
-        actions = actions + self.match(self._matches(text, thought, ways.contents))
+        gain, shift = map(layout.spread, self.intent(thought).chunk(2, 1))
+        actions = ways.moves * (1 + gain) + shift + layout.spread(scene.progress)
+        actions = actions + self.match(self._matches(text, thought, layout, ways.contents))
         objects = None
         if self.grounding is not None:
-            observations = [each.observation for each in situations]
-            objects, found = self.grounding(text, thought, observations, self._word_vectors)
-            actions = actions + ways.is_stop * found[:, None]
-        return self.top(actions, ways.real, text), objects
+            seen = [each.observation for each in layout.situations]
+            objects, found = self.grounding(text, thought, seen, self._word_vectors, layout.own)
+            actions = actions + ways.is_stop * layout.spread(found)
+        return self.top(actions, layout.real, text, layout.apart), objects
 
     def _word_vectors(self, ids: Tensor) -> Tensor:
         vectors: Tensor = self.word_norm(self.words(ids))
@@ -235,29 +236,18 @@ class CompactPolicy(Policy):
         angles = np.stack([np.sin(turns), np.cos(turns)], 2).astype(np.float32)
         return 3 * torch.from_numpy(angles).to(self.device)
 
-    def _action_contents(
-        self, situations: Sequence[Situation], sectors: Tensor, surroundings: Tensor
-    ) -> Tensor:
-        """A candidate shows the sector that it lies in; STOP shows the whole place."""
-        columns = [
-            np.array([v % VIEW_COLUMNS for v in each.observation.candidate_views] + [VIEW_COLUMNS])
-            for each in situations
-        ]
-        index = pad(columns, sectors.device)[0][..., None].expand(-1, -1, sectors.shape[2])
-        return torch.cat([sectors, surroundings[:, None]], 1).gather(1, index)
-
-    def _matches(self, state: State, thought: Tensor, contents: Tensor) -> Tensor:
+    def _matches(self, state: State, thought: Tensor, layout: Layout, contents: Tensor) -> Tensor:
         """How much each action shows of the very words that matter now.
 
         Comparing raw word vectors also works for words that training seldom saw.
         """
         scale = 1 / math.sqrt(contents.shape[2])
-        pointers = self.pointer(thought).unflatten(1, (_POINTERS, -1))
-        weights = (scale * pointers @ state["text"].mT).masked_fill(
+        pointers = layout.by_episode(self.pointer(thought)).unflatten(2, (_POINTERS, -1))
+        weights = (scale * pointers.flatten(1, 2) @ state["text"].mT).masked_fill(
             ~state["real"][:, None], -math.inf
         )
         wanted: Tensor = weights.softmax(2) @ state["words"]
-        return scale * contents @ wanted.mT
+        return layout.of_own_step(scale * contents @ wanted.mT)
 
 
 def _two_layers(inputs: int, width: int) -> nn.Module:

@@ -35,8 +35,12 @@ class Grounding(nn.Module):
         thought: Tensor,
         observations: Sequence[Observation],
         table: Callable[[Tensor], Tensor],
+        own: Callable[[Tensor], Tensor],
     ) -> tuple[Tensor, Tensor]:
-        """Each object's logit, and a summary of those that look like the target."""
+        """Each object's logit, and a summary of those that look like the target.
+
+        `state` has a row for each episode, and `own` gives each observation its episode's.
+        """
         inputs = [self._inputs(each.objects) for each in observations]
         (ids, geometry), real = pad_each(inputs, thought.device)
         known = ids > 0
@@ -44,8 +48,9 @@ class Grounding(nn.Module):
         # Which words of the instruction name the target, and whether a label has those very words.
         weights = self.pointer(state["text"]).masked_fill(~state["real"][..., None], -math.inf)
         weights = weights.softmax(1)
-        same = ((ids[..., None] == state["ids"][:, None, None]) & known[..., None]).any(2).float()
-        alike = labels @ (weights.mT @ state["words"]).mT / labels.shape[2]
+        alike = labels @ own(weights.mT @ state["words"]).mT / labels.shape[2]
+        weights, written = own(weights), own(state["ids"])
+        same = ((ids[..., None] == written[:, None, None]) & known[..., None]).any(2).float()
         evidence = torch.cat([geometry, 3 * same @ weights, 3 * alike, same.amax(2, True)], 2)
         hidden = self.hidden(
             self.evidence(evidence) + 0.3 * self.label(labels) + 0.3 * self.intent(thought)[:, None]

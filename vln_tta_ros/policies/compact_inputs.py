@@ -2,7 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,7 @@ from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.geometry import VIEW_COLUMNS
 from vln_tta_ros.policies.tokenizer import words
 
+T = TypeVar("T")
 _COUNTED_MOVES = 9
 ACTION_GEOMETRY = 16
 PROGRESS = _COUNTED_MOVES + 6
@@ -19,6 +23,20 @@ PROGRESS = _COUNTED_MOVES + 6
 _FILLER = frozenset(words("a an the of with and in on it to is at next top front up close , ."))
 
 
+def _while_it_lives(compute: Callable[[Situation], T]) -> Callable[[Situation], T]:
+    """Both branches read a situation, and training reads it in every epoch."""
+    known: WeakKeyDictionary[Situation, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(situation: Situation) -> T:
+        if (found := known.get(situation)) is None:
+            found = known[situation] = compute(situation)
+        return found
+
+    return remembered
+
+
+@_while_it_lives
 def action_geometry(situation: Situation) -> NDArray[np.float32]:
     """One row for each candidate and a last one for STOP. Lengths are scaled to about 1."""
     here, trail = situation.observation, situation.trail
@@ -55,6 +73,14 @@ def action_geometry(situation: Situation) -> NDArray[np.float32]:
     return np.array(rows, np.float32)
 
 
+@_while_it_lives
+def action_sectors(situation: Situation) -> NDArray[np.int64]:
+    """The column of views that each candidate lies in; for STOP, one past the last."""
+    columns = [view % VIEW_COLUMNS for view in situation.observation.candidate_views]
+    return np.array([*columns, VIEW_COLUMNS], np.int64)
+
+
+@_while_it_lives
 def progress(situation: Situation) -> list[float]:
     """How far the episode has come."""
     here, trail = situation.observation, situation.trail

@@ -41,15 +41,18 @@ class ActionLayer(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.text_norm, self.rival_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.text_attention, self.rival_attention = Attention(width, heads), Attention(width, heads)
+        self.text_attention = Attention(width, heads)
+        self.rival_attention = Attention(width, heads, reads_itself=True)
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
 
-    def forward(self, actions: Tensor, real: Tensor, state: State) -> Tensor:
+    def forward(
+        self, actions: Tensor, real: Tensor | None, state: State, bias: Tensor | None = None
+    ) -> Tensor:
         text = state["action_keys"], state["action_values"], state["real"]
         actions = actions + self.text_attention.attend(self.text_norm(actions), *text)
         rivals = self.rival_norm(actions)
-        actions = actions + self.rival_attention(rivals, rivals, real)
+        actions = actions + self.rival_attention(rivals, rivals, real, bias)
         updated: Tensor = actions + self.feed_forward(actions)
         return updated

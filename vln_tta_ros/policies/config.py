@@ -1,5 +1,6 @@
 """A policy folder's config.json and checksum. Reading them needs no torch."""
 
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG_FILE = "config.json"
 VOCABULARY_FILE = "vocab.txt"
 WEIGHTS_FILE = "model.safetensors"
@@ -27,6 +28,8 @@ class PolicyConfig:
     """The sizes that the architecture needs."""
     object_input: str = ""
     """What it reads of objects: one of the three below, or nothing."""
+    personal: dict[str, Any] = field(default_factory=dict)
+    """The parts that belong to one building, if it has any."""
 
     @property
     def feature_width(self) -> int:
@@ -61,6 +64,11 @@ def has_speaker(folder: Path) -> bool:
     return (folder / SPEAKER_FOLDER / CONFIG_FILE).exists()
 
 
+def copy_speaker(source: Path, target: Path) -> None:
+    if has_speaker(source):
+        shutil.copytree(source / SPEAKER_FOLDER, target / SPEAKER_FOLDER, dirs_exist_ok=True)
+
+
 def policy_checksum(folder: Path) -> str:
     """Stored weights name their base policy by this, so its definition must never change."""
     return files.checksum(folder / name for name in (CONFIG_FILE, VOCABULARY_FILE, WEIGHTS_FILE))
@@ -83,6 +91,7 @@ def read_config(folder: Path) -> PolicyConfig:
             **asdict(limits),
             network=dict(stored["network"]),
             object_input=str(stored.get("object_input", "")),
+            personal=dict(stored.get("personal", {})),
         )
     except KeyError as error:
         raise InputError(f"{path}: lacks the entry {error}. Add it.") from error
@@ -91,4 +100,8 @@ def read_config(folder: Path) -> PolicyConfig:
 
 
 def write_config(folder: Path, config: PolicyConfig) -> None:
-    files.write_json(folder / CONFIG_FILE, {"format_version": FORMAT_VERSION, **asdict(config)})
+    entries = {"format_version": FORMAT_VERSION, **asdict(config)}
+    if not entries["personal"]:  # version 2 adds only this, so earlier releases can read the rest
+        del entries["personal"]
+        entries["format_version"] = 1
+    files.write_json(folder / CONFIG_FILE, entries)

@@ -47,7 +47,8 @@ class Duet(TransformerPolicy):
     def begin(self, instructions: Sequence[Instruction]) -> State:
         ids, real = self.token_batch(instructions)
         text = self.lang_encoder(self.embeddings(ids), real)
-        return {"text": text, "real": real, "sums": text[:, :0], "counts": text[:, :0, :1].detach()}
+        no_nodes = {"sums": text[:, :0], "counts": text[:, :0, :1].detach()}
+        return {"text": text, "real": real, "history": text[:, 0], **no_nodes}
 
     def score(self, state: State, situations: Sequence[Situation]) -> Scores:
         maps = [each for each in situations if isinstance(each, MapSituation)]
@@ -62,13 +63,13 @@ class Duet(TransformerPolicy):
         means = state["sums"] / state["counts"].clamp(min=1)
         visual = _after_stop(means.take_along_dim(slots[..., None], 1))
         distances = np.stack([_square(each.distances, steps.shape[1]) for each in maps])
-        on_map = self.global_encoder(
-            visual, steps, geometry, torch.from_numpy(distances).to(device), real_nodes, *text
-        )
-
+        apart = torch.from_numpy(distances).to(device)
         counts = real.sum(1).tolist()
         rows = map(duet_inputs.local_geometry, maps, (each.geometry for each in inputs), counts)
-        local = self.local_encoder(_after_stop(panorama), *pad(list(rows), device), *text)
+        seen = masked_mean(panorama, real)
+        with self.gated(gates := self.step_gates(state["history"], seen, maps)):
+            on_map = self.global_encoder(visual, steps, geometry, apart, real_nodes, *text)
+            local = self.local_encoder(_after_stop(panorama), *pad(list(rows), device), *text)
 
         gate = self.sap_fuse_linear(torch.cat([on_map[:, 0], local[:, 0]], 1)).sigmoid()[:, None]
         near = local[:, : 1 + max(len(each.observation.candidates) for each in maps)]
@@ -76,7 +77,8 @@ class Duet(TransformerPolicy):
         fused = torch.from_numpy(shares).to(device) @ self.local_sap_head(near)[..., None]
         logits = gate * self.global_sap_head(on_map) + (1 - gate) * fused[..., 0]
         objects = self._object_logits(maps, local, counts)
-        return Scores(logits, on_map[:, 0], masked_mean(panorama, real), on_map, state, objects)
+        pending = state | {"history": on_map[:, 0]}
+        return Scores(logits, on_map[:, 0], seen, on_map, pending, objects, gates)
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]

@@ -20,6 +20,7 @@ from vln_tta_ros.policies.config import (
     read_config,
     write_config,
 )
+from vln_tta_ros.policies.personal import fit_personal_parts
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.speaker import Speaker
 from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
@@ -40,6 +41,8 @@ def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
     """A policy with random weights."""
     found = find_class("architecture", config.architecture, _ARCHITECTURES, "vln_tta_ros.policies")
     policy: Policy = found(config, tokenizer)
+    if config.personal:
+        fit_personal_parts(policy)
     return policy
 
 

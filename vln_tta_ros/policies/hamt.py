@@ -102,14 +102,14 @@ class HamtR2r(Hamt):
         history, text = state["history"], state["text"]
         visual = torch.cat([history, seen], 1)
         visual_real = torch.cat([real.new_ones(history.shape[:2]), real], 1)
-        for layer in self.encoder.x_layers:
-            inputs = visual, visual_real, text, state["real"]
-            visual, text = layer(*inputs), layer.update_text(*inputs)
+        summaries = history[:, -1], masked_mean(seen, real)
+        with self.gated(gates := self.step_gates(*summaries, situations)):
+            for layer in self.encoder.x_layers:
+                inputs = visual, visual_real, text, state["real"]
+                visual, text = layer(*inputs), layer.update_text(*inputs)
         most_actions = max(len(each.actions) for each in situations)
         actions = visual[:, history.shape[1] :][:, :most_actions] * text[:, :1]
-        return Scores(
-            self.next_action(actions), history[:, -1], masked_mean(seen, real), actions, state
-        )
+        return Scores(self.next_action(actions), *summaries, actions, state, gates=gates)
 
     @torch.no_grad()
     def advance(
@@ -144,8 +144,10 @@ class HamtReverie(Hamt):
         parts = [history, seen, self.obj_embeddings.embed(features, angles, marks)]
         visual = torch.cat(parts, 1)
         visual_real = torch.cat([real.new_ones(history.shape[:2]), real, real_objects], 1)
-        for layer in self.encoder.x_layers:
-            visual = layer(visual, visual_real, text, state["real"])
+        summaries = history[:, -1], masked_mean(seen, real)
+        with self.gated(gates := self.step_gates(*summaries, situations)):
+            for layer in self.encoder.x_layers:
+                visual = layer(visual, visual_real, text, state["real"])
         past, views, objects = visual.split([part.shape[1] for part in parts], 1)
         object_logits = self.ref_object(objects * text[:, :1]).masked_fill(
             ~real_objects, -torch.inf
@@ -154,9 +156,7 @@ class HamtReverie(Hamt):
         actions = views[:, : is_stop.shape[1]] * past[:, :1]
         stop_logit = object_logits.argmax(1, keepdim=True).float()
         logits = torch.where(is_stop, stop_logit, self.next_action(actions))
-        return Scores(
-            logits, history[:, -1], masked_mean(seen, real), actions, state, object_logits
-        )
+        return Scores(logits, *summaries, actions, state, object_logits, gates)
 
     def _object_inputs(self, observation: Observation) -> Arrays:
         objects = observation.objects[:_MOST_OBJECTS]

@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation, SeenObject, ViewFeatures
 from vln_tta_ros.policies.config import PolicyConfig
+from vln_tta_ros.policies.gates import Gates, opened
 from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
@@ -37,6 +39,8 @@ class Scores:
     """What `advance` needs, should the body arrive."""
     objects: Tensor | None = None
     """Batch x objects: logits in the observation's order, if the policy names objects."""
+    gates: Tensor | None = None
+    """Batch x attention sites, if the policy has a building's adapters."""
 
     def best_object(self, row: int, observation: Observation) -> str:
         if self.objects is None or not observation.objects:
@@ -53,14 +57,28 @@ class Trace(NamedTuple):
     """The index of each step's action; None where it failed, and another step follows."""
 
 
+class Retraced(NamedTuple):
+    """Some steps of some traces. Each trace's steps come in their order."""
+
+    owners: Sequence[int]
+    """For each row, the index of its trace."""
+    situations: Sequence[Situation]
+    scores: Scores
+    """Its logits are masked."""
+
+
 class Policy(nn.Module, ABC):
     """A network that scores actions. It keeps nothing of an episode outside its `State`."""
+
+    opens_gates: ClassVar[bool] = False
+    """Whether `score` runs its attention sites within `gated`, as personal adapters need."""
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.config = config
         self.tokenizer = tokenizer
         self.feature_width = config.feature_width
+        self.personal: Gates | None = None
 
     @abstractmethod
     def begin(self, instructions: Sequence[Instruction]) -> State: ...
@@ -86,6 +104,14 @@ class Policy(nn.Module, ABC):
         """Those that the policy's own fine-tuning trained."""
         return dict(self.named_parameters())
 
+    def step_gates(
+        self, history: Tensor, seen: Tensor, situations: Sequence[Situation]
+    ) -> Tensor | None:
+        return None if self.personal is None else self.personal(history, seen, situations)
+
+    def gated(self, gates: Tensor | None) -> AbstractContextManager[None]:
+        return opened(() if gates is None or self.personal is None else self.personal.sites, gates)
+
     def planner(self, instruction: Instruction) -> Planner:
         return NeighbourPlanner(self.step_limit(instruction))
 
@@ -107,34 +133,39 @@ class Policy(nn.Module, ABC):
         return self.retrace([self.trace(episode) for episode in episodes])
 
     def retrace(self, traces: Sequence[Trace]) -> list[list[Tensor]]:
-        situations = [trace.situations for trace in traces]
         logits: list[list[Tensor]] = [[] for _ in traces]
-        live = [index for index, steps in enumerate(situations) if steps]
+        for owners, situations, scores in self.retraced(traces):
+            counts = [len(each.actions) for each in situations]
+            real, _ = pad([np.ones(count, bool) for count in counts], scores.logits.device)
+            for owner, row in zip(owners, scores.logits[real].split(counts), strict=True):
+                logits[owner].append(row)
+        return logits
+
+    def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
+        done = [0] * len(traces)
+        live = [index for index, trace in enumerate(traces) if trace.situations]
         state = self.begin([traces[index].instruction for index in live]) if live else {}
 
-        def score_next(state: State, indices: list[int]) -> tuple[Scores, list[Situation]]:
-            now = [situations[index][len(logits[index])] for index in indices]
+        def score_next(state: State, owners: list[int]) -> Retraced:
+            now = [traces[index].situations[done[index]] for index in owners]
+            for index in owners:
+                done[index] += 1
             scores = self.score(state, now)
-            for index, row, situation in zip(indices, mask(scores.logits, now), now, strict=True):
-                logits[index].append(row[: len(situation.actions)])
-            return scores, now
+            return Retraced(owners, now, replace(scores, logits=mask(scores.logits, now)))
 
         def retries(index: int) -> bool:
-            return None in traces[index].moves[len(logits[index]) :][:1]
+            return None in traces[index].moves[done[index] :][:1]
 
         while live:
             # A move that failed is scored on the side, as it left the state as it was.
             while rows := [row for row, index in enumerate(live) if retries(index)]:
-                score_next(select(state, rows), [live[row] for row in rows])
-            scores, now = score_next(state, live)
-            rows = [
-                r for r, index in enumerate(live) if len(logits[index]) < len(situations[index])
-            ]
-            live, now = [live[row] for row in rows], [now[row] for row in rows]
+                yield score_next(select(state, rows), [live[row] for row in rows])
+            yield (step := score_next(state, live))
+            rows = [r for r, index in enumerate(live) if done[index] < len(traces[index].moves)]
+            live, now = [live[row] for row in rows], [step.situations[row] for row in rows]
             if live:
-                actions = [traces[index].moves[len(logits[index]) - 1] or 0 for index in live]
-                state = self.advance(select(scores.pending, rows), now, actions)
-        return logits
+                actions = [traces[index].moves[done[index] - 1] or 0 for index in live]
+                state = self.advance(select(step.scores.pending, rows), now, actions)
 
     def trace(self, episode: Episode) -> Trace:
         """Each recorded step, as this policy's planner would have put it."""
@@ -191,10 +222,12 @@ class Policy(nn.Module, ABC):
         self, text: tuple[str, ...], top: tuple[str, ...], head: tuple[str, ...]
     ) -> dict[str, list[str]]:
         """Parameter groups in which all that has none of these prefixes is the trunk."""
-        names = [name for name, _ in self.named_parameters()]
+        every = [name for name, _ in self.named_parameters()]
+        names = [name for name in every if "personal" not in name.split(".")]
         norms = tuple(f"{n}." for n, part in self.named_modules() if isinstance(part, nn.LayerNorm))
-        prefixes = {"text": text, "head": head, "norms": norms, "personal": ()}
+        prefixes = {"text": text, "head": head, "norms": norms}
         groups = {key: [n for n in names if n.startswith(start)] for key, start in prefixes.items()}
+        groups["personal"] = [name for name in every if name not in names]
         groups["top"] = [n for n in names if n.startswith(top) and not n.startswith(head)]
         return groups | {"trunk": [n for n in names if not n.startswith(text + top + head)]}
 

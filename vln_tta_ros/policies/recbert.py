@@ -97,16 +97,18 @@ class RecBert(TransformerPolicy):
         visual = torch.cat([self.action_LayerNorm(query)[:, None], views], 1)
         visual_real = torch.cat([real.new_ones(len(real), 1), real], 1)
         *lower, last = self.vln_bert.addlayer
-        for layer in lower:
-            visual = layer(visual, visual_real, text, text_real)
-        word_scores = last.visual_attention.att.mean_scores(visual[:, 0], text)
-        crossed = last.visual_attention(visual, text, text_real)
-        logits = last.visn_self_att.self.mean_scores(crossed[:, 0], crossed[:, 1:])
+        summaries = state["state"], masked_mean(views, real)
+        with self.gated(gates := self.step_gates(*summaries, situations)):
+            for layer in lower:
+                visual = layer(visual, visual_real, text, text_real)
+            word_scores = last.visual_attention.att.mean_scores(visual[:, 0], text)
+            crossed = last.visual_attention(visual, text, text_real)
+            logits = last.visn_self_att.self.mean_scores(crossed[:, 0], crossed[:, 1:])
+            pooled = self.vln_bert.pooler(last.mix(crossed, visual_real))
         match = _weighted(word_scores, text, text_real) * _weighted(logits, views, real)
-        pooled = self.vln_bert.pooler(last.mix(crossed, visual_real))
         updated = self.state_proj(torch.cat([pooled, self.vis_lang_LayerNorm(match)], 1))
         pending = state | {"state": self.state_LayerNorm(updated)}
-        return Scores(logits, state["state"], masked_mean(views, real), crossed[:, 1:], pending)
+        return Scores(logits, *summaries, crossed[:, 1:], pending, gates=gates)
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]

@@ -25,6 +25,7 @@ Direction = tuple[float, float]
 class TransformerPolicy(Policy):
     """Attribute names are the keys of the authors' checkpoints."""
 
+    opens_gates = True
     key_prefix: ClassVar[str] = "vln_bert."
     """What a checkpoint has before each of this module's names."""
     untrained: ClassVar[tuple[str, ...]] = ()

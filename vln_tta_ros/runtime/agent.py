@@ -17,6 +17,7 @@ from vln_tta_ros.perception.encoders import ViewEncoder
 from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.runtime.walk import Walk
+from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.journal import Journal
 from vln_tta_ros.storage.tally import Tally
 from vln_tta_ros.storage.weights import kept_episodes
@@ -43,6 +44,26 @@ class Agent:
         if self._journal:
             self._journal.prepare()
         self.tally = Tally(self.model.state_folder, f"navigator {self.settings.robot_name}")
+        self._resume()
+
+    def adopt(self, weights: Weights) -> None:
+        """Swap the auxiliary branch's weights. Call it only between episodes."""
+        self._follow_fleet()
+        if self.model.stack.uses_auxiliary and not self.model.is_out_of_step(weights):
+            self.model.adopt(weights)
+
+    def follow(self, instruction: Instruction, body: Body) -> Episode:
+        """However it ends, the episode is in the journal before the body hears of it."""
+        with activity.busy(self.model.state_folder):
+            self._follow_fleet()
+            return self._follow(instruction, body)
+
+    def _follow_fleet(self) -> None:
+        if offered := self.model.next_policy():
+            self.model.take(*offered)
+            self._resume()
+
+    def _resume(self) -> None:
         self.model.stack.on_rollback = self.tally.note_rollback
         try:
             manifest = self.model.store.manifest()
@@ -51,13 +72,7 @@ class Agent:
         except InputError as error:
             _log.warning("Starting from the policy's own weights. %s", error)
 
-    def adopt(self, weights: Weights) -> None:
-        """Swap the auxiliary branch's weights. Call it only between episodes."""
-        if self.model.stack.uses_auxiliary:
-            self.model.adopt(weights)
-
-    def follow(self, instruction: Instruction, body: Body) -> Episode:
-        """However it ends, the episode is in the journal before the body hears of it."""
+    def _follow(self, instruction: Instruction, body: Body) -> Episode:
         episode = Episode(
             f"{self.settings.robot_name or 'robot'}-{uuid.uuid4().hex[:12]}",
             instruction,

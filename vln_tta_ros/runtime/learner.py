@@ -9,7 +9,8 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
-from vln_tta_ros.runtime.model import Model, to_arrays, to_tensors
+from vln_tta_ros.policies.tensors import to_arrays, to_tensors
+from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.storage.journal import Entry, Journal
 from vln_tta_ros.storage.tally import Tally
@@ -45,7 +46,6 @@ class Learner:
         self.model = Model(self.settings, values)
         self.journal = Journal(self.model.state_folder)
         self.tally = Tally(self.model.state_folder, f"adapter {self.model.encoder}")
-        self.model.stack.on_rollback = self.tally.note_rollback
         self._cursor = self._labels = self._uncommitted = self._committed_version = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
@@ -63,6 +63,10 @@ class Learner:
 
     def catch_up(self, stopping: Callable[[], bool] = lambda: False) -> Iterator[Acknowledgement]:
         """Learn from all new episodes. With a backlog, weights go out only at each commit."""
+        if offered := self.model.next_policy():
+            self._commit()
+            self.model.take(*offered)
+            self._resume()
         labels = self.journal.labels()  # first, so that their episodes are among the entries
         entries = self.journal.entries(self.model.encoder)
         episodes, waiting = _EpisodesById(entries), [e for e in entries if e.number > self._cursor]
@@ -159,6 +163,7 @@ class Learner:
 
     def _resume(self) -> None:
         model = self.model
+        model.stack.on_rollback = self.tally.note_rollback
         manifest = model.store.manifest() or Manifest(self.weights)
         if model.fits(manifest.weights):
             model.adopt(manifest.weights)

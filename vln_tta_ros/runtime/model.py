@@ -1,40 +1,74 @@
 """What the navigator and the adapter both load: the two branches, the methods and the weights."""
 
+import logging
 from collections.abc import Mapping
-
-import torch
-from torch import Tensor
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.known_ground import Knowledge, KnownGround, RememberingMethod
 from vln_tta_ros.adaptation.stack import Stack
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.policies.config import policy_checksum, policy_folder
 from vln_tta_ros.policies.device import prepare_device
 from vln_tta_ros.policies.folder import load_policy, load_speaker
+from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.tensors import to_tensors
 from vln_tta_ros.runtime.settings import SharedSettings, methods_in_force, state_folder
 from vln_tta_ros.storage.places import PlaceMemory
-from vln_tta_ros.storage.weights import Arrays, WeightStore
+from vln_tta_ros.storage.policy_shelf import PolicyShelf
+from vln_tta_ros.storage.weights import WeightStore
+
+_log = logging.getLogger(__name__)
 
 
 class Model:
+    """Its policy is the one of the settings, or the newest that a fleet has made of that."""
+
     def __init__(self, settings: SharedSettings, values: Mapping[str, object]) -> None:
         """`values` holds the methods' own settings."""
-        folder = policy_folder(settings.policy)
-        device = prepare_device(settings.device, settings.threads)
-        self.branches = Branches(load_policy(folder).to(device))
-        self.encoder = self.branches.frozen.config.view_encoder
+        self._settings, self._values = settings, values
+        self._base = self._offered = policy_folder(settings.policy)
+        self._device = prepare_device(settings.device, settings.threads)
+        policy, checksum = load_policy(self._base), policy_checksum(self._base)
+        self.encoder = policy.config.view_encoder
         self.state_folder = state_folder(settings.state_dir)
         self.store = WeightStore(self.state_folder, self.encoder)
-        self.weights = Weights(0, "", policy_checksum(folder))
-        classes = methods_in_force(values)
+        self._shelf, self._trouble = PolicyShelf(self.state_folder, checksum), ""
+        self._classes = methods_in_force(values)
         self.memory: PlaceMemory | None = None
-        knowledge = None
-        if any(issubclass(kind, RememberingMethod) for kind in classes.values()):
+        self._knowledge = None
+        if any(issubclass(kind, RememberingMethod) for kind in self._classes.values()):
             self.memory = PlaceMemory(self.state_folder, self.encoder)
-            knowledge = Knowledge(KnownGround(self.memory), load_speaker(folder).to(device))
-        self.stack = Stack(classes, self.branches, values, settings.seed, knowledge)
+            speaker = load_speaker(self._base).to(self._device)
+            self._knowledge = Knowledge(KnownGround(self.memory), speaker)
+        self.take(*self.next_policy() or (policy, checksum))
+
+    def next_policy(self) -> tuple[Policy, str] | None:
+        """Another policy and its checksum, once. If it is damaged, the present one stays."""
+        try:
+            folder = self._shelf.in_force() or self._base
+            if folder == self._offered:
+                return None
+            self._offered = folder
+            found = load_policy(folder), policy_checksum(folder)
+        except (InputError, OSError) as error:
+            if self._trouble != (trouble := describe_error(error)):
+                _log.warning("The fleet's policy is not used. %s", trouble)
+            self._trouble = trouble
+            return None
+        _log.info("The policy is now %s.", folder)
+        return found
+
+    def take(self, policy: Policy, checksum: str) -> None:
+        """The auxiliary branch and the methods start afresh. The places stay."""
+        branches = Branches(policy.to(self._device))
+        seed = self._settings.seed
+        self.stack = Stack(self._classes, branches, self._values, seed, self._knowledge)
+        self.branches, self.weights = branches, Weights(0, "", checksum)
+
+    def is_out_of_step(self, weights: Weights) -> bool:
+        """Whether they are of an earlier or later policy of the fleet: each node swaps alone."""
+        return not self.fits(weights) and self._shelf.has_known(weights.policy_checksum)
 
     def fits(self, weights: Weights) -> bool:
         return weights.policy_checksum == self.weights.policy_checksum
@@ -50,11 +84,3 @@ class Model:
             source = f"{self.store.folder}, version {weights.version}"
             self.branches.load(to_tensors(self.store.read_weights(weights)), source)
             self.weights = weights
-
-
-def to_tensors(arrays: Arrays) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in arrays.items()}
-
-
-def to_arrays(tensors: Mapping[str, Tensor]) -> Arrays:
-    return {name: tensor.detach().cpu().contiguous().numpy() for name, tensor in tensors.items()}

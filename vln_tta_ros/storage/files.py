@@ -13,8 +13,9 @@ from typing import Any
 from urllib.parse import quote
 
 import yaml
+from filelock import FileLock, Timeout
 
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import InputError, RunError
 
 _NOT_SPACE = re.compile(r"\S")
 
@@ -89,6 +90,18 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
     write_atomically(path, (json.dumps(value, indent=indent) + "\n").encode())
+
+
+@contextmanager
+def exclusively(folder: Path, refusal: str) -> Iterator[None]:
+    """Hold the folder's lock, or say at once why that cannot be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise RunError(f"{folder}: {refusal}") from error
+    with lock:
+        yield
 
 
 def sync(path: Path) -> None:

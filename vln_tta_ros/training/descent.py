@@ -3,19 +3,21 @@
 import copy
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.protocols import Task, World
 from vln_tta_ros.training.mirror import MirroredWorld, mirror_task
 
 _WARM_UP_SHARE = 0.03
 _MAX_GRADIENT_NORM = 1.0
+T = TypeVar("T")
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -52,7 +54,8 @@ class Descent(Generic[Network]):
         chance = random.Random(f"{self._seed}/{self.epoch}")
         torch.manual_seed(chance.getrandbits(63))
         self.network.train()
-        batches, total = self._batches(chance), 0.0
+        size, total = self.schedule.batch_size, 0.0
+        batches = batches_by_length(self._tasks, lambda task: task.instruction, size, chance)
         for number, batch in enumerate(batches):
             world = self._world
             if self.schedule.mirror and chance.random() < 0.5:
@@ -74,17 +77,8 @@ class Descent(Generic[Network]):
     def _parts(self) -> dict[str, Any]:
         return {"policy": self.network, "averaged": self.averaged, "optimiser": self._optimiser}
 
-    def _batches(self, chance: random.Random) -> list[list[Task]]:
-        """Instructions of about one length go together, to spare padding."""
-        tasks = sorted(self._tasks, key=lambda t: len(t.instruction.text) * chance.uniform(1, 1.5))
-        size = self.schedule.batch_size
-        batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-        chance.shuffle(batches)
-        return batches
-
     def _descend(self, loss: Tensor, done: float) -> None:
-        rate = min(done / _WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * done)) / 2
-        self._optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * rate
+        self._optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * annealed(done)
         self._optimiser.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM)
@@ -93,3 +87,18 @@ class Descent(Generic[Network]):
             pairs = zip(self.averaged.parameters(), self.network.parameters(), strict=True)
             for mean, current in pairs:
                 mean.lerp_(current, 1 - self.schedule.averaging)
+
+
+def annealed(done: float) -> float:
+    """The share of the peak rate, once that share of the training is done."""
+    return min(done / _WARM_UP_SHARE, 1.0) * (1 + math.cos(math.pi * done)) / 2
+
+
+def batches_by_length(
+    items: Sequence[T], instruction: Callable[[T], Instruction], size: int, chance: random.Random
+) -> list[list[T]]:
+    """Instructions of about one length go together, to spare padding."""
+    ordered = sorted(items, key=lambda each: len(instruction(each).text) * chance.uniform(1, 1.5))
+    batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    chance.shuffle(batches)
+    return batches

@@ -50,7 +50,7 @@ def imitation_loss(
     def choose(scores: Scores, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
         logits = scores.logits
         if scores.objects is not None:
-            losses.append(_grounding_losses(scores.objects, list(map(teacher.target, tasks)), now))
+            losses.append(grounding_losses(scores.objects, list(map(teacher.target, tasks)), now))
         labels = [
             situation.actions.index(teacher.action(task, situation.observation.place))
             for task, situation in zip(tasks, now, strict=True)
@@ -65,7 +65,7 @@ def imitation_loss(
     return torch.cat(losses).mean()
 
 
-def _grounding_losses(logits: Tensor, targets: Sequence[str], now: Sequence[Situation]) -> Tensor:
+def grounding_losses(logits: Tensor, targets: Sequence[str], now: Sequence[Situation]) -> Tensor:
     """One for each row whose place shows its target."""
     found = [
         (row, column)

@@ -15,7 +15,6 @@ Chooser = Callable[[Scores, Sequence[Task], Sequence[Situation]], list[int]]
 
 
 def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Chooser) -> list[Attempt]:
-    """For policies that move one hop at a time."""
     planners = [policy.planner(task.instruction) for task in tasks]
     objects = [""] * len(tasks)
     observations = [world.start(task) for task in tasks]
@@ -25,20 +24,28 @@ def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Choose
     while live:
         situations = [planners[index].observe(observations[index]) for index in live]
         scores = policy.score(state, situations)
-        chosen = choose(
-            replace(scores, logits=mask(scores.logits, situations)),
-            [tasks[i] for i in live],
-            situations,
+        scores = replace(scores, logits=mask(scores.logits, situations))
+        chosen, logits = (
+            choose(scores, [tasks[i] for i in live], situations),
+            scores.logits.tolist(),
         )
         rows = []
         for row, index in enumerate(live):
-            action = situations[row].actions[chosen[row]]
-            objects[index] = scores.best_object(row, observations[index])
-            if action != STOP:
-                observations[index] = world.move(observations[index], action)
-                paths[index].append(action)
-                planners[index].record(action, Outcome.ARRIVED)
-                if not planners[index].exhausted:
+            action, planner = situations[row].actions[chosen[row]], planners[index]
+            proposal = [] if action == STOP else [action]
+            # Left to itself, a planner may go back to a better place to stop.
+            is_best = logits[row][chosen[row]] == max(logits[row])
+            best_object = scores.best_object(row, observations[index])
+            decision = planner.decide(
+                logits[row], None if is_best and not proposal else proposal, best_object
+            )
+            objects[index] = decision.object_id
+            for hop in decision.route:
+                observations[index] = world.move(observations[index], hop.place)
+                paths[index].append(hop.place)
+            if not decision.stop:
+                planner.record(action, Outcome.ARRIVED)
+                if not planner.exhausted:
                     rows.append(row)
         live = [live[row] for row in rows]
         if live:

@@ -1,0 +1,44 @@
+"""Be a robot's client in a fleet: train while it is idle, and hand it each new policy."""
+
+import argparse
+import logging
+
+from vln_tta_ros.cli import federating, robot_config
+from vln_tta_ros.core import options
+from vln_tta_ros.federated.deployment.address import read_address
+from vln_tta_ros.runtime.settings import SharedSettings, state_folder
+
+_log = logging.getLogger(__name__)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    federating.add_connection(parser, "--server", "robots/NAME")
+    robot_config.add_flags(parser, with_state=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = options.build(SharedSettings, robot_config.checked_values(args))
+    keys = federating.key_folder(args)
+    server = read_address(args.server, keys)
+    federating.require_flower()
+    from vln_tta_ros.federated.app import client_app
+    from vln_tta_ros.federated.client import Client, Misfit
+    from vln_tta_ros.federated.deployment.executor import join
+    from vln_tta_ros.federated.robot_home import RobotHome
+    from vln_tta_ros.policies.config import policy_folder
+    from vln_tta_ros.policies.device import prepare_device
+    from vln_tta_ros.policies.folder import load_policy
+    from vln_tta_ros.storage import files
+
+    base, state = policy_folder(settings.policy), state_folder(settings.state_dir)
+    policy = load_policy(base).to(prepare_device(settings.device, settings.threads))
+    home, misfits = RobotHome(state, base), list[Misfit]()
+
+    def check() -> None:
+        if misfits:
+            raise misfits[0]
+
+    app = client_app(Client(policy), lambda each: home.within(each.metadata.ttl), misfits.append)
+    with files.exclusively(home.folder, "another client is using it. Stop that one."):
+        _log.info("Joining %s, with %d routes from %s.", server, len(home.lessons(policy)), state)
+        join(app, server, keys, check)

@@ -1,0 +1,39 @@
+"""Record a person's drive as the right way to follow an instruction. Ctrl-C discards it."""
+
+import argparse
+import sys
+import threading
+
+from vln_tta_ros.cli import flags, robot_config, running
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("instruction", nargs="+", metavar="TEXT")
+    robot_config.add_flags(parser, with_state=True)
+    flags.add_robot(parser, wait=10)
+
+
+def run(args: argparse.Namespace) -> None:
+    if not (text := " ".join(args.instruction).strip()):
+        raise InputError("The instruction is empty. Say where the route leads.")
+    values = robot_config.checked_values(args)
+    running.require_ros(for_pilot=True)
+    from vln_tta_ros.nodes.process import own_node
+    from vln_tta_ros.nodes.teach import record_drive
+    from vln_tta_ros.runtime.teaching import Notebook
+    from vln_tta_ros.storage import activity
+
+    values["robot_name"] = values.get("robot_name") or args.namespace.strip("/")
+    notebook, settings = Notebook(values), options.build(PilotSettings, values)
+    enter = threading.Thread(target=sys.stdin.readline, daemon=True)
+    with activity.busy(notebook.state):
+        with own_node("teach", args.namespace) as node:
+            enter.start()
+            sim_time = robot_config.uses_sim_time(values)
+            route = record_drive(node, settings, sim_time, args.wait, lambda: not enter.is_alive())
+        print(f"Encoding {len(route)} panoramas.", flush=True)
+        entry = notebook.write(text, route)
+    print(f"Episode {entry.number}, {entry.episode_id}, is taught, in {notebook.state}.")

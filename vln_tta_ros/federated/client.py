@@ -1,0 +1,115 @@
+"""One building in a fleet. Only what `train` returns ever leaves it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from torch import Tensor
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.federated.local_training import LocalTraining, Turn
+from vln_tta_ros.federated.member import Member, Tensors, fingerprint
+from vln_tta_ros.federated.plan import PER_FEDAVG, Plan
+from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.tensors import to_arrays, to_tensors
+from vln_tta_ros.storage import fleet
+from vln_tta_ros.training.actor_critic import Practice
+from vln_tta_ros.training.lessons import Lesson
+
+
+class Home(Protocol):
+    """What a client has of its building."""
+
+    folder: Path
+    """For the building's own weights."""
+    practice: Practice | None
+
+    def lessons(self, policy: Policy) -> Sequence[Lesson]: ...
+
+    def pause(self) -> None:
+        """Return once training may go on."""
+
+    def use(self, policy: Policy, done: int) -> None:
+        """Take the building's policy after that many rounds."""
+
+
+class Terms(NamedTuple):
+    """What the server says of its fleet, in every message."""
+
+    plan: Plan
+    fingerprint: str
+    encoder: str
+    turn: Turn
+
+
+class Update(NamedTuple):
+    changes: dict[str, Tensor]
+    examples: int
+    loss: float
+
+
+class Misfit(InputError):
+    """This client cannot be in that fleet."""
+
+
+class Client:
+    """It keeps nothing of a building in memory, so one can serve a whole simulated fleet."""
+
+    def __init__(self, base: Policy, may_share_words: bool = False) -> None:
+        self._base, self._may_share_words = base, may_share_words
+        self._fingerprint = fingerprint(base)
+        self._member: Member | None = None
+
+    def count(self, home: Home, terms: Terms) -> int:
+        return len(home.lessons(self._join(terms).policy))
+
+    def train(self, home: Home, terms: Terms, shared: Tensors) -> Update:
+        member, moments = self._load(home, terms, shared)
+        if not (lessons := home.lessons(member.policy)):
+            return Update({}, 0, 0.0)
+        training = LocalTraining(member, moments, home.practice)
+        loss = training.run(lessons, terms.turn, home.pause)
+        stored = fleet.Personal(to_arrays(member.own), to_arrays(training.moments()))
+        fleet.write_personal(self._file(home, member), stored)
+        for head in member.heads:  # FedCP sends the mean of its two heads
+            head.weight.data.lerp_(head.personal.weight.data, 0.5)
+            head.bias.data.lerp_(head.personal.bias.data, 0.5)
+        changes = {name: each.detach().cpu() - shared[name] for name, each in member.shared.items()}
+        return Update(changes, len(lessons), loss)
+
+    def receive(self, home: Home, terms: Terms, shared: Tensors) -> None:
+        """The latest backbone and the building's own parts make its policy."""
+        member, moments = self._load(home, terms, shared)
+        if terms.plan.method == PER_FEDAVG and (lessons := home.lessons(member.policy)):
+            last = terms.turn._replace(done=terms.turn.done - 1)
+            LocalTraining(member, moments, home.practice).personalise(lessons, last)
+        home.use(member.policy.eval(), terms.turn.done)
+
+    def _load(self, home: Home, terms: Terms, shared: Tensors) -> tuple[Member, Tensors]:
+        member = self._join(terms)
+        stored = fleet.read_personal(self._file(home, member))
+        member.load(shared, stored and to_tensors(stored.weights))
+        return member, to_tensors(stored.moments) if stored else {}
+
+    def _file(self, home: Home, member: Member) -> Path:
+        """Another base policy or method starts afresh, and leaves these weights as they are."""
+        shapes = {name: list(each.shape) for name, each in member.own.items()}
+        return fleet.personal_file(home.folder, member.plan.method, [self._fingerprint, shapes])
+
+    def _join(self, terms: Terms) -> Member:
+        own = self._base.config.view_encoder
+        if terms.encoder != own:
+            raise Misfit(
+                f"The fleet's policy reads '{terms.encoder}' features, and this one '{own}'. "
+                "Give the policy that the server was given."
+            )
+        if terms.fingerprint != self._fingerprint:
+            raise Misfit("The fleet started from another policy. Give the one that the server has.")
+        if terms.plan.share_words and not self._may_share_words:
+            raise Misfit(
+                "The fleet asks for the word embeddings, whose changes reveal the words typed. "
+                "Set share_words=false on the server."
+            )
+        if self._member is None or self._member.plan != terms.plan:
+            self._member = Member(self._base, terms.plan)
+        return self._member

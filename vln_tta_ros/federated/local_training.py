@@ -1,0 +1,150 @@
+"""One client's part of a round: imitation, and what each method adds to it."""
+
+import copy
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.federated.member import Member, Tensors, snapshot
+from vln_tta_ros.federated.plan import PER_FEDAVG
+from vln_tta_ros.policies.policy import Retraced, masked_mean
+from vln_tta_ros.training.actor_critic import Practice, actor_critic_loss
+from vln_tta_ros.training.descent import annealed, batches_by_length
+from vln_tta_ros.training.lessons import Lesson, lesson_loss
+from vln_tta_ros.training.moments import read_moments, restore_moments
+
+_MAX_GRADIENT_NORM = 1.0
+_BANDWIDTHS = (10, 15, 20, 50)
+
+
+class Turn(NamedTuple):
+    done: int
+    """The rounds before this one."""
+    rounds: int
+
+
+class LocalTraining:
+    """Trains the member in place, from the weights that it holds."""
+
+    def __init__(self, member: Member, moments: Tensors, practice: Practice | None) -> None:
+        self._member, self._plan, self._practice = member, member.plan, practice
+        if member.critic is not None and practice is None:
+            raise InputError("The actor-critic loss needs a simulator. Set actor_critic=false.")
+        self._trained = member.backbone | member.personal
+        groups = [{"params": list(each.values())} for each in (member.backbone, member.personal)]
+        self._adam = torch.optim.AdamW(groups, weight_decay=self._plan.weight_decay, fused=True)
+        restore_moments(self._adam, self._trained, moments)
+        self._received = None
+        if member.heads:
+            shared = {id(member.policy.tokenizer): member.policy.tokenizer}
+            self._received = copy.deepcopy(member.policy, shared).eval()
+
+    def moments(self) -> dict[str, Tensor]:
+        return read_moments(self._adam, self._trained)
+
+    def run(self, lessons: Sequence[Lesson], turn: Turn, pause: Callable[[], None]) -> float:
+        """Returns the mean loss. `pause` is called before each batch."""
+        chance = self._seed(turn)
+        batches = [
+            batch
+            for _ in range(self._plan.local_epochs)
+            for batch in self._batches(lessons, chance)
+        ]
+        losses, before = [], {}
+        for number, batch in enumerate(batches):
+            pause()
+            self._set_rates((turn.done + (number + 0.5) / len(batches)) / turn.rounds)
+            losses.append(self._backward(batch))
+            # Per-FedAvg looks one step ahead, and takes the gradient there back to where it was.
+            if self._plan.method == PER_FEDAVG and number % 2 == 0:
+                before = snapshot(self._trained)
+            elif before:
+                self._put_back(before)
+            self._adam.step()
+        return fmean(losses)
+
+    def personalise(self, lessons: Sequence[Lesson], turn: Turn) -> None:
+        """Per-FedAvg's one step before use, at the rate with which the last turns began."""
+        self._set_rates(max(1 - self._plan.local_epochs / self._plan.epochs, 0.5))
+        self._backward(self._batches(lessons, self._seed(turn))[0])
+        self._adam.step()
+
+    def _seed(self, turn: Turn) -> random.Random:
+        # Not by the node's id, so that a real fleet and its simulation draw alike.
+        chance = random.Random(f"{self._plan.seed}/round {turn.done}")
+        torch.manual_seed(chance.getrandbits(63))
+        return chance
+
+    def _batches(self, lessons: Sequence[Lesson], chance: random.Random) -> list[list[Lesson]]:
+        # Of even sizes: with few routes, a last batch of one or two would weigh as a full one.
+        size = math.ceil(len(lessons) / math.ceil(len(lessons) / self._plan.batch_size))
+        return batches_by_length(lessons, lambda each: each.trace.instruction, size, chance)
+
+    def _set_rates(self, progress: float) -> None:
+        factor = annealed(progress) if self._plan.anneal else 1.0
+        rates = self._plan.learning_rate, self._plan.personal_rate
+        for group, rate in zip(self._adam.param_groups, rates, strict=True):
+            group["lr"] = factor * rate
+
+    @torch.no_grad()
+    def _put_back(self, values: Tensors) -> None:
+        for name, parameter in self._trained.items():
+            parameter.copy_(values[name])
+
+    def _backward(self, batch: Sequence[Lesson]) -> float:
+        member = self._member
+        self._adam.zero_grad()
+        steps = list(member.policy.train().retraced([lesson.trace for lesson in batch]))
+        imitation = lesson_loss(batch, steps)
+        torch.autograd.backward(sum(self._other_losses(batch, steps), imitation))
+        for head in member.heads:  # FedCP's shared head learns only through the average
+            head.weight.grad = head.bias.grad = None
+        norm = nn.utils.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM, foreach=True)
+        if not norm.isfinite():
+            raise InputError("The gradient is not finite. Lower the fleet's learning_rate.")
+        return imitation.item()
+
+    def _other_losses(self, batch: Sequence[Lesson], steps: list[Retraced]) -> Iterator[Tensor]:
+        member = self._member
+        if self._plan.smoothness and steps[0].scores.gates is not None:
+            yield self._plan.smoothness * gate_changes(steps)
+        if self._received is not None:
+            with torch.no_grad():
+                theirs = _step_features(list(self._received.retraced([b.trace for b in batch])))
+            yield discrepancy(_step_features(steps), theirs)
+        if member.critic is not None and self._practice is not None:
+            tasks = [lesson.task for lesson in batch if lesson.task]
+            yield actor_critic_loss(member.policy, member.critic, self._practice, tasks)
+
+
+def gate_changes(steps: Sequence[Retraced]) -> Tensor:
+    """The mean squared change from each step's gates to the next's. The earlier are held fixed."""
+    gates = torch.cat([each.scores.gates for each in steps if each.scores.gates is not None])
+    owners, order = torch.tensor([o for each in steps for o in each.owners]).sort(stable=True)
+    gates, follows = gates[order], owners[1:] == owners[:-1]
+    changes = (gates[1:] - gates[:-1].detach())[follows].square().mean(1)
+    return changes.sum() / max(len(changes), 1)
+
+
+def discrepancy(own: Tensor, theirs: Tensor) -> Tensor:
+    """The squared maximum mean discrepancy of two sets of rows, with Gaussian kernels."""
+
+    def likeness(first: Tensor, second: Tensor) -> Tensor:
+        squared = first.square().sum(1)[:, None] + second.square().sum(1) - 2 * first @ second.T
+        # The floor spares the processor numbers too small to compute with quickly.
+        kernels = [(-squared / (2 * width)).clamp(min=-30).exp().mean() for width in _BANDWIDTHS]
+        return torch.stack(kernels).sum()
+
+    return likeness(own, own) + likeness(theirs, theirs) - 2 * likeness(own, theirs)
+
+
+def _step_features(steps: Sequence[Retraced]) -> Tensor:
+    """For each step, the mean of its actions' inputs to the head."""
+    pairs = ((each.scores.features, each.scores.logits.isfinite()) for each in steps)
+    return torch.cat([masked_mean(features[:, : real.shape[1]], real) for features, real in pairs])

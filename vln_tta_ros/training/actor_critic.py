@@ -1,0 +1,87 @@
+"""Advantage actor-critic on the policy's own samples, with the rewards of FedNASP's authors."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from vln_tta_ros.core.decision import Situation
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.protocols import Task, World
+from vln_tta_ros.policies.policy import Policy, Scores
+from vln_tta_ros.training.rollout import roll_out
+
+_DISCOUNT, _VALUE_WEIGHT, _ENTROPY_BONUS = 0.9, 0.5, 0.01
+_NEAR = 1.0
+
+
+class Judge(Protocol):
+    def distance(self, task: Task, place: str) -> float:
+        """Metres to the goal."""
+
+
+class Practice(NamedTuple):
+    """Where a policy can try things out. A real building has none."""
+
+    world: World
+    judge: Judge
+
+
+class Critic(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        hidden = nn.Linear(2 * width, width), nn.ReLU(), nn.Dropout(0.5)
+        self.value = nn.Sequential(*hidden, nn.Linear(width, 1))
+
+    def forward(self, scores: Scores) -> Tensor:
+        values: Tensor = self.value(torch.cat([scores.history, scores.observation], 1))
+        return values[:, 0]
+
+
+class _Try(NamedTuple):
+    log_probability: Tensor
+    entropy: Tensor
+    value: Tensor
+    reward: float
+    stop: bool
+
+
+def reward(before: float, after: float, stop: bool) -> float:
+    """From the distances to the goal."""
+    if stop:
+        return 2.0 if before <= _NEAR else -2.0
+    if after < before:
+        return 1.0
+    return -1.0 - 2 * max(_NEAR - before, 0.0)
+
+
+def actor_critic_loss(
+    policy: Policy, critic: Critic, practice: Practice, tasks: Sequence[Task]
+) -> Tensor:
+    """The mean over all steps."""
+    tries: dict[str, list[_Try]] = defaultdict(list)
+
+    def choose(scores: Scores, live: Sequence[Task], now: Sequence[Situation]) -> list[int]:
+        chances = torch.distributions.Categorical(logits=scores.logits)
+        chosen = chances.sample()
+        rows = zip(chances.log_prob(chosen), chances.entropy(), critic(scores), strict=True)
+        for task, situation, index, row in zip(live, now, chosen.tolist(), rows, strict=True):
+            here, action = situation.observation.place, situation.actions[index]
+            ends = (here, here if action == STOP else action)
+            before, after = (practice.judge.distance(task, place) for place in ends)
+            tries[task.id].append(_Try(*row, reward(before, after, action == STOP), action == STOP))
+        indices: list[int] = chosen.tolist()
+        return indices
+
+    roll_out(policy, practice.world, tasks, choose)
+    losses = []
+    for steps in tries.values():
+        to_come = 0.0 if steps[-1].stop else steps[-1].value.item()
+        for step in reversed(steps):
+            to_come = step.reward + _DISCOUNT * to_come
+            advantage = to_come - step.value
+            actor = -step.log_probability * advantage.detach() - _ENTROPY_BONUS * step.entropy
+            losses.append(actor + _VALUE_WEIGHT * advantage**2)
+    return torch.stack(losses).mean()
