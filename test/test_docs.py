@@ -13,6 +13,7 @@ from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.stack import built_in_methods
 from vln_tta_ros.cli.main import build_parser
 from vln_tta_ros.core import options
+from vln_tta_ros.federated.plan import FROM_SCRATCH, METHODS, Plan
 from vln_tta_ros.runtime.settings import method_fields
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]
@@ -68,3 +69,13 @@ def test_the_benchmarks_limits_are_as_documented():
 
 def test_the_package_has_one_version():
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == __version__
+
+
+def test_a_fleets_settings_and_methods_are_documented_with_their_defaults():
+    text = page("fleet.md")
+    rows = re.findall(r"^\| `(\w+)` \| (true|false|[\d.e-]+) \| (\S*) ?\|", text, re.M)
+    defaults = {name: field.default for name, field in options.describe(Plan).items()}
+    documented = {name: json.loads(default) for name, default, _ in rows}
+    assert documented | {"method": "fednasp", "seed": 0} == defaults
+    assert {name: json.loads(other) for name, _, other in rows if other} == FROM_SCRATCH
+    assert [name for name in METHODS if f"| `{name}` |" not in text] == []

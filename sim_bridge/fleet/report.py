@@ -7,6 +7,7 @@ from pathlib import Path
 from sim_bridge.comparison.plots import plot_lines
 from sim_bridge.fleet import tables
 from sim_bridge.fleet.tables import Run, Table
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
 _STYLE = (
@@ -18,6 +19,20 @@ _INTERVALS = "In brackets are 95% intervals of the paired difference."
 
 def write_report(folders: Sequence[Path], out: Path) -> str:
     """Returns its main tables, in Markdown."""
+    try:
+        page, text = _compose(folders)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{', '.join(map(str, folders))}: the results are damaged ({error!r}). "
+            "Remove metrics.json, and give the run's command again."
+        ) from error
+    out.mkdir(parents=True, exist_ok=True)
+    files.write_atomically(out / "report.html", page.encode())
+    files.write_atomically(out / "report.md", f"{text}\n".encode())
+    return text
+
+
+def _compose(folders: Sequence[Path]) -> tuple[str, str]:
     runs = tables.read_runs(folders)
     scored, trained = [run for run in runs if run.records], [run for run in runs if run.rounds]
     notes = sorted({run.metrics.get("run", {}).get("note", "") for run in runs} - {""})
@@ -35,11 +50,7 @@ def write_report(folders: Sequence[Path], out: Path) -> str:
             sections[f"Gates of {run.name}"] = told + plot_lines(lines, "Step", "Gate")
     body = "".join(f"<h2>{escape(title)}</h2>{part}\n" for title, part in sections.items())
     page = f"<!doctype html><meta charset=utf-8><title>Fleet</title><style>{_STYLE}</style>{body}"
-    text = "\n\n".join([*map(_markdown, main.values()), *notes])
-    out.mkdir(parents=True, exist_ok=True)
-    files.write_atomically(out / "report.html", page.encode())
-    files.write_atomically(out / "report.md", f"{text}\n".encode())
-    return text
+    return page, "\n\n".join([*map(_markdown, main.values()), *notes])
 
 
 def _curves(runs: Sequence[Run]) -> str:

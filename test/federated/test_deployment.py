@@ -83,7 +83,7 @@ def test_three_nodes_over_tls_equal_the_simulation_and_outlive_a_kill(robots, cl
             )
             stranger.says("refused this robot")
             assert stranger.popen.wait(PATIENCE) == 1
-        server.says("2 rounds are done")
+        server.says("Round 2 was the last")
         pairs = [(out / "policy", tmp_path / "sim/policy")]
         pairs += [
             (policy_in_force(s), tmp_path / "sim/clients" / s.name / "policy") for s in robots
@@ -100,7 +100,7 @@ def test_three_nodes_over_tls_equal_the_simulation_and_outlive_a_kill(robots, cl
                 nodes[2].says("Training waits until the robot is idle")
                 nodes[2].kill()
             join(robots[2]).says("Connected")
-        server.says("4 rounds are done")
+        server.says("Round 4 was the last")
         server.says("leaves out node")
     assert [each["clients"] for each in fleet.read_history(out)[1]] == [3, 3, 2, 3]
     steps = []

@@ -4,6 +4,7 @@ import copy
 import shutil
 import weakref
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -24,7 +25,7 @@ from vln_tta_ros.federated.plan import Plan
 from vln_tta_ros.federated.robot_home import RobotHome
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.storage import activity
+from vln_tta_ros.storage import activity, fleet
 from vln_tta_ros.storage.journal import Journal
 
 BASE = load_policy(DEMO_POLICY)
@@ -147,11 +148,14 @@ def test_a_busy_robot_does_not_train_and_a_round_needs_its_quorum(robots, tmp_pa
     assert run_fleet(robots, tmp_path / "server", quorum=3).history[0]["clients"] == 3
 
 
-def test_a_restart_of_both_sides_changes_nothing(robots, tmp_path):
+def test_a_restart_of_both_sides_changes_nothing(robots, tmp_path, monkeypatch):
     others = [shutil.copytree(state, tmp_path / f"other {state.name}") for state in robots]
     unbroken = run_fleet(others, tmp_path / "unbroken", 2)
-    run_fleet(robots, tmp_path / "server", 1)
-    resumed = run_fleet(robots, tmp_path / "server", 2)
+    for rounds in (1, 2):
+        with monkeypatch.context() as broken, pytest.raises(OSError):
+            broken.setattr(fleet, "write_progress", Mock(side_effect=OSError))
+            run_fleet(robots, tmp_path / "server", rounds)  # the clients have trained
+        resumed = run_fleet(robots, tmp_path / "server", rounds)
     assert resumed.history == unbroken.history
     assert policy_in_force(robots[0]).name == policy_in_force(others[0]).name
     with pytest.raises(InputError, match="another policy or method"):

@@ -1,5 +1,6 @@
 import json
 from statistics import fmean
+from unittest.mock import Mock
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_a_broken_run_resumes_to_the_same_result(simulate, tmp_path, monkeypatch
     extras = ["--set", "actor_critic=true", "--set", "statistics=true", "--set", "smoothness=0.01"]
     simulate(tmp_path / "whole", *extras)
     with monkeypatch.context() as broken:
-        broken.setattr(Server, "_deliver", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        broken.setattr(Server, "_deliver", Mock(side_effect=KeyboardInterrupt))
         assert "interrupted" in simulate(tmp_path / "parts", *extras, fails=True)
     simulate(tmp_path / "parts", *extras)
     whole, parts = (load(tmp_path / name / "metrics.json") for name in ("whole", "parts"))

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
-from support import ROOT, load
+from support import ROOT, load, require_flower
 from support.episodes import follow, quick_settings, same_tensors, snapshot
+from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.lockstep import Lockstep
+from vln_tta_ros.storage.fleet import read_personal
 from vln_tta_ros.storage.journal import Journal
 from vln_tta_ros.storage.place_map import map_file, read_places
 
@@ -59,3 +61,21 @@ def test_a_speaker_places_a_map_and_a_verdict_carry_on(stored, cli, tmp_path):
         assert methods["hindsight"].state().values["heard"][0][2] == episode.instruction.text
         assert methods["feedback"].kept_episodes() == (episode.id,)
         assert both.learner.weights.version == facts["weights_version"]
+
+
+@samples("fleet-*")
+def test_a_taught_route_a_personal_policy_and_a_round_carry_on(stored, tmp_path):
+    folder, base = shutil.copytree(stored, tmp_path / "copy"), stored.parent / "format-1/policy"
+    state = folder / "state"
+    [entry] = Journal(state).entries()
+    policy = Agent(quick_settings(state, policy=str(base))).model.branches.frozen
+    recorded = load(folder / "facts.json")["logits"]
+    for logits, expected in zip(policy.rescore([entry.read()])[0], recorded, strict=True):
+        assert logits.tolist() == pytest.approx(expected, abs=1e-4)
+    require_flower()
+    from support.fleet import run_fleet
+
+    server = run_fleet([state], folder / "server", 2, base=base, quorum=1)
+    assert [each["round"] for each in server.history] == [1, 2]
+    [path] = (state / "fleet").glob("*.safetensors")
+    assert read_personal(path).moments["personal.fusion.0.bias/step"] == 4

@@ -35,9 +35,11 @@ def teach_robots(folder):
     return [folder / name for name in HOUSES]
 
 
-def run_fleet(states, out, rounds=1, tamper=lambda app: app, grid=LocalGrid, **settings):
-    base, plan = load_policy(DEMO_POLICY), replace(Plan(local_epochs=1), **settings)
-    homes = [RobotHome(state, DEMO_POLICY) for state in states]
+def run_fleet(
+    states, out, rounds=1, tamper=lambda app: app, grid=LocalGrid, base=DEMO_POLICY, **settings
+):
+    homes = [RobotHome(state, base) for state in states]
+    base, plan = load_policy(base), replace(Plan(local_epochs=1), **settings)
     app = client_app(Client(base), lambda m: homes[m.metadata.dst_node_id].within(m.metadata.ttl))
     server = Server(base, plan, out, rounds, patient=False)
     grid(tamper(app), len(homes)).serve(server_app(server))

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from contextlib import suppress
 
 from vln_tta_ros.cli import federating, robot_config
 from vln_tta_ros.core import options
@@ -41,4 +42,5 @@ def run(args: argparse.Namespace) -> None:
     app = client_app(Client(policy), lambda each: home.within(each.metadata.ttl), misfits.append)
     with files.exclusively(home.folder, "another client is using it. Stop that one."):
         _log.info("Joining %s, with %d routes from %s.", server, len(home.lessons(policy)), state)
-        join(app, server, keys, check)
+        with suppress(KeyboardInterrupt):  # its only way to end well
+            join(app, server, keys, check)

@@ -60,4 +60,4 @@ def run(args: argparse.Namespace) -> None:
         if plan.method != LOCAL:
             save_policy(server.backbone(), backbone)
             copy_speaker(base, backbone)
-    print(f"{len(server.history)} rounds are done. Results: {args.out}")
+    print(f"Round {len(server.history)} was the last. Results: {args.out}")

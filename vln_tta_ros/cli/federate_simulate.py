@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.core import options
     from vln_tta_ros.federated.plan import FROM_SCRATCH, Plan
     from vln_tta_ros.policies.compact import CompactSizes
-    from vln_tta_ros.policies.config import policy_checksum, read_config
+    from vln_tta_ros.policies.config import copy_speaker, policy_checksum, read_config
     from vln_tta_ros.policies.device import prepare_device
     from vln_tta_ros.policies.folder import load_policy
 
@@ -64,5 +64,7 @@ def run(args: argparse.Namespace) -> None:
     if config.object_input:
         settings["note"] = metrics.LABELS_NOTE
     scores = Simulation(estate, base.to(device), plan, settings, args.out).run()
+    for folder in (*args.out.glob("policy"), *args.out.glob("clients/*/policy")) if start else ():
+        copy_speaker(args.policy, folder)
     print(f"Each client on other routes of its own building:\n{metrics.as_table(scores)}")
     print(f"Results: {args.out}")

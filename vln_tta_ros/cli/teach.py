@@ -1,8 +1,8 @@
 """Record a person's drive as the right way to follow an instruction. Ctrl-C discards it."""
 
 import argparse
+import select
 import sys
-import threading
 
 from vln_tta_ros.cli import flags, robot_config, running
 from vln_tta_ros.core import options
@@ -28,12 +28,15 @@ def run(args: argparse.Namespace) -> None:
 
     values["robot_name"] = values.get("robot_name") or args.namespace.strip("/")
     notebook, settings = Notebook(values), options.build(PilotSettings, values)
-    enter = threading.Thread(target=sys.stdin.readline, daemon=True)
     with activity.busy(notebook.state):
         with own_node("teach", args.namespace) as node:
-            enter.start()
             sim_time = robot_config.uses_sim_time(values)
-            route = record_drive(node, settings, sim_time, args.wait, lambda: not enter.is_alive())
+            route = record_drive(node, settings, sim_time, args.wait, _has_input)
+        sys.stdin.readline()
         print(f"Encoding {len(route)} panoramas.", flush=True)
         entry = notebook.write(text, route)
     print(f"Episode {entry.number}, {entry.episode_id}, is taught, in {notebook.state}.")
+
+
+def _has_input() -> bool:
+    return bool(select.select([sys.stdin], [], [], 0)[0])

@@ -64,13 +64,14 @@ class Client:
         return len(home.lessons(self._join(terms).policy))
 
     def train(self, home: Home, terms: Terms, shared: Tensors) -> Update:
-        member, moments = self._load(home, terms, shared)
+        member, number = self._join(terms), terms.turn.done + 1
         if not (lessons := home.lessons(member.policy)):
             return Update({}, 0, 0.0)
-        training = LocalTraining(member, moments, home.practice)
+        before = fleet.read_personal(self._file(home, member), before_round=number)
+        training = LocalTraining(member, _load(member, shared, before), home.practice)
         loss = training.run(lessons, terms.turn, home.pause)
-        stored = fleet.Personal(to_arrays(member.own), to_arrays(training.moments()))
-        fleet.write_personal(self._file(home, member), stored)
+        after = fleet.Personal(to_arrays(member.own), to_arrays(training.moments()))
+        fleet.write_personal(self._file(home, member), number, after, before)
         for head in member.heads:  # FedCP sends the mean of its two heads
             head.weight.data.lerp_(head.personal.weight.data, 0.5)
             head.bias.data.lerp_(head.personal.bias.data, 0.5)
@@ -79,17 +80,12 @@ class Client:
 
     def receive(self, home: Home, terms: Terms, shared: Tensors) -> None:
         """The latest backbone and the building's own parts make its policy."""
-        member, moments = self._load(home, terms, shared)
+        member = self._join(terms)
+        moments = _load(member, shared, fleet.read_personal(self._file(home, member)))
         if terms.plan.method == PER_FEDAVG and (lessons := home.lessons(member.policy)):
             last = terms.turn._replace(done=terms.turn.done - 1)
             LocalTraining(member, moments, home.practice).personalise(lessons, last)
         home.use(member.policy.eval(), terms.turn.done)
-
-    def _load(self, home: Home, terms: Terms, shared: Tensors) -> tuple[Member, Tensors]:
-        member = self._join(terms)
-        stored = fleet.read_personal(self._file(home, member))
-        member.load(shared, stored and to_tensors(stored.weights))
-        return member, to_tensors(stored.moments) if stored else {}
 
     def _file(self, home: Home, member: Member) -> Path:
         """Another base policy or method starts afresh, and leaves these weights as they are."""
@@ -113,3 +109,9 @@ class Client:
         if self._member is None or self._member.plan != terms.plan:
             self._member = Member(self._base, terms.plan)
         return self._member
+
+
+def _load(member: Member, shared: Tensors, stored: fleet.Personal | None) -> Tensors:
+    """Returns the optimiser's moments."""
+    member.load(shared, stored and to_tensors(stored.weights))
+    return to_tensors(stored.moments) if stored else {}

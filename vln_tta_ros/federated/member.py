@@ -4,7 +4,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -84,8 +84,10 @@ def word_tables(policy: Policy) -> list[str]:
 
 
 def fingerprint(policy: Policy) -> str:
-    """Equal for two policies with the same sizes, vocabulary and weights."""
-    described = [asdict(policy.config), policy.tokenizer.vocabulary]
+    """Of the policy, and not of its files. Stored rounds name it, so it must never change."""
+    config = policy.config
+    described = [config.architecture, config.view_encoder, config.max_tokens, config.max_steps]
+    described += [config.network, policy.tokenizer.vocabulary]
     digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
     for _, tensor in sorted(policy.state_dict().items()):
         digest.update(tensor.cpu().contiguous().numpy().tobytes())

@@ -17,7 +17,7 @@ from vln_tta_ros.storage.weights import Arrays
 
 FORMAT_VERSION = 1
 _PROGRESS = "round.safetensors"
-_WEIGHTS, _MOMENTS = "weights/", "moments/"
+_BEFORE = "before/"
 
 Round = dict[str, Any]
 
@@ -63,20 +63,32 @@ def personal_file(folder: Path, method: str, identity: object) -> Path:
     return folder / f"{files.safe_name(method)}-{digest[:16]}.safetensors"
 
 
-def write_personal(path: Path, personal: Personal) -> None:
-    parts = zip((_WEIGHTS, _MOMENTS), personal, strict=True)
-    _write(path, {start + name: each for start, part in parts for name, each in part.items()}, {})
+def write_personal(path: Path, round_number: int, after: Personal, before: Personal | None) -> None:
+    """What it was before stays too, as a round that breaks off is asked for again."""
+    arrays = {
+        f"{start}{kind}/{name}": each
+        for start, personal in (("", after), (_BEFORE, before))
+        for kind, part in (personal._asdict() if personal else {}).items()
+        for name, each in part.items()
+    }
+    _write(path, arrays, {"round": str(round_number)})
 
 
-def read_personal(path: Path) -> Personal | None:
+def read_personal(path: Path, before_round: int | None = None) -> Personal | None:
+    """None for a client that is new, or was so before that round."""
     if not path.exists():
         return None
-    arrays, _ = _read(path)
-    parts = (
-        {name.removeprefix(start): each for name, each in arrays.items() if name.startswith(start)}
-        for start in (_WEIGHTS, _MOMENTS)
-    )
-    return Personal(*parts)
+    arrays, entries = _read(path)
+    start = _BEFORE * (entries.get("round") == str(before_round))
+    parts = [
+        {
+            name.removeprefix(prefix): each
+            for name, each in arrays.items()
+            if name.startswith(prefix)
+        }
+        for prefix in (f"{start}{kind}/" for kind in Personal._fields)
+    ]
+    return Personal(*parts) if any(parts) else None
 
 
 def _write(path: Path, arrays: Arrays, entries: dict[str, str]) -> None:
