@@ -14,7 +14,7 @@ _STYLE = (
     "body{font-family:sans-serif;max-width:70em;margin:2em auto}table{border-collapse:collapse}"
     "td,th{padding:.2em .7em;border-bottom:1px solid #ccc;text-align:right}"
 )
-_INTERVALS = "In brackets are 95% intervals of the paired difference."
+_INTERVALS = "After each colon is the paired difference from the first row, and its 95% interval."
 
 
 def write_report(folders: Sequence[Path], out: Path) -> str:
@@ -36,12 +36,13 @@ def _compose(folders: Sequence[Path]) -> tuple[str, str]:
     runs = tables.read_runs(folders)
     scored, trained = [run for run in runs if run.records], [run for run in runs if run.rounds]
     notes = sorted({run.metrics.get("run", {}).get("note", "") for run in runs} - {""})
+    notes += [_INTERVALS] * (len(scored) > 1)
     main = {"Scores": tables.score_table(scored)} if scored else {}
     main["Bytes sent"] = tables.traffic_table(trained)
     sections = {title: _html(table) for title, table in main.items()}
     sections["Learning curves"] = _curves(trained)
     if scored:
-        sections["Scores"] += f"<p>{escape(' '.join([_INTERVALS, *notes]))}</p>"
+        sections["Scores"] += f"<p>{escape(' '.join(notes))}</p>"
         sections["Success by building"] = _html(tables.building_table(scored))
     for run in scored:
         if gates := run.metrics.get("gates"):

@@ -11,6 +11,8 @@ from sim_bridge.metrics import LABELS
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files, fleet
 
+_FEWEST_TO_RESAMPLE = 10
+
 Table = list[list[str]]
 """The first row is the heading."""
 
@@ -47,37 +49,29 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
 
 
 def score_table(runs: Sequence[Run]) -> Table:
-    first = runs[0]
-    others = [name for name in ("spl", "rgs") if name in first.metrics]
+    """Each score is followed by its difference from the first run's."""
+    first, names = runs[0], [name for name in ("sr", "spl", "rgs") if name in runs[0].metrics]
     has_unseen = any("val_unseen" in run.metrics for run in runs)
-    table = [
-        ["Method", "SR over episodes", f"Over {first.name}", "SR over buildings"]
-        + [f"Over {first.name}", *(LABELS[name] for name in others)]
-        + ["Backbone's SR on val_unseen"] * has_unseen
-    ]
+    heading = ["SR", "SR over buildings", *(LABELS[name] for name in names[1:])]
+    table = [["Method", *heading, *["Backbone's SR on val_unseen"] * has_unseen]]
     for run in runs:
-        by_route, by_building = ("", "") if run is first else map(str, paired_gains(run, first))
-        unseen = run.metrics.get("val_unseen")
-        table.append(
-            [run.name, f"{run.metrics['sr']:.1f}", by_route]
-            + [f"{run.metrics['over_buildings']['sr']:.1f}", by_building]
-            + [f"{run.metrics[name]:.1f}" for name in others]
-            + [f"{unseen['sr']:.1f}" if unseen else ""] * has_unseen
-        )
+        cells = [_cell(run, first, name) for name in names]
+        cells.insert(1, _cell(run, first, "sr", by_building=True))
+        unseen = f"{run.metrics['val_unseen']['sr']:.1f}" if "val_unseen" in run.metrics else ""
+        table.append([run.name, *cells, *[unseen] * has_unseen])
     return table
 
 
-def paired_gains(run: Run, baseline: Run) -> tuple[gains.Gain | None, gains.Gain | None]:
-    """In success: over episodes, and over buildings."""
-
-    def episodes(each: Run) -> gains.Stream:
+def _cell(run: Run, first: Run, metric: str, by_building: bool = False) -> str:
+    def stream(each: Run) -> gains.Stream:
+        if by_building:
+            return {b: gains.Scored(b, 0, own) for b, own in each.metrics["buildings"].items()}
         return {r["id"]: gains.Scored(r["route"], 0, r["scores"]) for r in each.records}
 
-    def buildings(each: Run) -> gains.Stream:
-        return {b: gains.Scored(b, 0, scores) for b, scores in each.metrics["buildings"].items()}
-
-    over_episodes = gains.gain([(episodes(run), episodes(baseline))], "sr")
-    return over_episodes, gains.gain([(buildings(run), buildings(baseline))], "sr")
+    score = f"{(run.metrics['over_buildings'] if by_building else run.metrics)[metric]:.1f}"
+    if run is first or (by_building and len(run.metrics["buildings"]) < _FEWEST_TO_RESAMPLE):
+        return score
+    return f"{score}: {gains.gain([(stream(run), stream(first))], metric)}"
 
 
 def building_table(runs: Sequence[Run]) -> Table:
