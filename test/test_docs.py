@@ -73,7 +73,7 @@ def test_the_package_has_one_version():
 
 def test_a_fleets_settings_and_methods_are_documented_with_their_defaults():
     text = page("fleet.md")
-    rows = re.findall(r"^\| `(\w+)` \| (true|false|[\d.e-]+) \| (\S*) ?\|", text, re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (true|false|[\d.e-]+) \| ([^ |]*) ?\|", text, re.M)
     defaults = {name: field.default for name, field in options.describe(Plan).items()}
     documented = {name: json.loads(default) for name, default, _ in rows}
     assert documented | {"method": "fednasp", "seed": 0} == defaults
