@@ -57,10 +57,12 @@ def test_a_drive_becomes_a_route_of_candidates_that_ends_with_a_stop(tmp_path, m
     assert entry.success() and steps[-1].executed == STOP and len(steps) >= 3
     for step, following in itertools.pairwise(steps):
         there = following.observation.pose.position
+        longest = 3.8 if following is steps[-1] else 2.4  # the end may be in the same place
         apart = {c.place: math.dist(c.position, there) for c in step.observation.candidates}
         assert step.executed == following.observation.place == min(apart, key=apart.get)
         assert (
-            apart[step.executed] <= 1.05 and math.dist(step.observation.pose.position, there) < 2.4
+            apart[step.executed] <= 1.05
+            and math.dist(step.observation.pose.position, there) < longest
         )
         added += apart[step.executed] < 0.01
     assert added or most_waypoints > 1

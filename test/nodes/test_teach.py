@@ -16,6 +16,7 @@ from support.robot import ASSIGNMENTS, Driver
 from support.ros import PATIENCE, Stage, wait_for
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.place_map import map_file, read_places
 
 
 def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):
@@ -36,10 +37,14 @@ def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):
         with robot.lock:
             driver = Driver(trial.base, ASSIGNMENTS[0])
         wait_for(driver.has_arrived)
+        at_rest = time.time() + 2
+        wait_for(lambda: trial.base.time > at_rest)
         errors = teach.communicate("\n", PATIENCE)[1]
     assert teach.returncode == 0, errors
     [entry] = Journal(tmp_path).entries()
     episode = entry.read()
     assert entry.success() and episode.instruction.text == "Go to the sofa."
     assert len(episode.steps) >= 3 and len(trial.base.goals) == 1
-    assert math.dist(episode.steps[-1].observation.pose.position[:2], trial.base.pose[:2, 3]) < 1
+    # By the map, as an episode's own frame drifts with the odometry.
+    end = read_places(map_file(tmp_path, "building"), "map")[episode.steps[-1].reached]
+    assert math.dist((end.x, end.y), trial.base.pose[:2, 3]) < 2

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -38,10 +38,16 @@ class Passenger(Pilot):
         ended = False
         while not ended:
             self._ride(finished)
-            ended = finished()
+            if ended := finished():  # the pose may lag behind the key
+                self._robot.pictures(self._robot.now())
             if np.linalg.norm(self._position() - last) > self._settings.place_radius:
                 last = self._position()
-                seen[-1:] = self._note(seen[-1], last)
+                before, now = self._note(seen[-1], last)
+                if now.place != before.place:
+                    seen[-1:] = before, now
+                    _log.info("At (%.1f, %.1f).", *now.pose.position[:2])
+                elif ended and len(seen) > 1:  # the stop is learnt from where the drive ended
+                    seen[-1] = now
         return seen
 
     def _position(self) -> Points:
@@ -59,7 +65,7 @@ class Passenger(Pilot):
 
         self._robot.wait(is_due, math.inf)
 
-    def _note(self, before: Observation, position: Points) -> Sequence[Observation]:
+    def _note(self, before: Observation, position: Points) -> tuple[Observation, Observation]:
         """The observation before, with a candidate added if it needs one; and the new one."""
         apart = {c.place: math.dist(self._offered[c.place], position) for c in before.candidates}
         nearest = min(apart, key=lambda place: apart[place], default="")
@@ -68,11 +74,8 @@ class Passenger(Pilot):
         # The robot does not stand still, so any picture from now on will do.
         self._motion.still_since = self._robot.now() - self._settings.settle
         now = self._observe()
-        if now.place == before.place:
-            return [before]
-        if now.place not in apart:
+        if now.place not in (before.place, *apart):
             x, y = transforms.moved(self._to_episode, position).tolist()
             added = Candidate(now.place, (x, y, 0.0))
             before = replace(before, candidates=(*before.candidates, added))
-        _log.info("At (%.1f, %.1f).", *now.pose.position[:2])
-        return [before, now]
+        return before, now
