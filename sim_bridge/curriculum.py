@@ -41,7 +41,7 @@ def build_curriculum(
     """With the features that `policy` reads; without one, captions or the houses' colours."""
     scenery: Scenery
     boxes = None
-    encoder, width = (COLOURS, COLOUR_BINS) if material.dataset == "house" else (CAPTIONS, 0)
+    encoder, width = usual_features(material.dataset)
     if policy is not None:
         encoder, width = policy.view_encoder, policy.feature_width
     if material.dataset == "house":
@@ -71,6 +71,11 @@ def build_curriculum(
     world = RememberingWorld(dataset.graphs, scenery, boxes)
     object_input = LABELS if boxes else ""
     return Curriculum(dataset, world, encoder, width, object_input, vocabulary, lessons, exam)
+
+
+def usual_features(dataset: str) -> tuple[str, int]:
+    """The encoder that a new policy reads, and the width of its vectors."""
+    return (COLOURS, COLOUR_BINS) if dataset == "house" else (CAPTIONS, 0)
 
 
 def build_vocabulary(

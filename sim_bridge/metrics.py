@@ -82,8 +82,11 @@ def score_attempts(
         for t in dataset.tasks
         if t.id in attempts and t.id in dataset.references
     ]
-    means = {name: fmean(each[name] for each in scores) for name in (scores[0] if scores else ())}
-    return {"episodes": len(attempts), **means}
+    return {"episodes": len(attempts), **means(scores)}
+
+
+def means(scores: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {name: fmean(each[name] for each in scores) for name in (scores[0] if scores else ())}
 
 
 def labelled(metrics: Mapping[str, float]) -> list[tuple[str, str]]:

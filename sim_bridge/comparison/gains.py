@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -78,5 +77,4 @@ def curve(pairs: Sequence[tuple[Stream, Stream]], edges: Sequence[int] = ()) -> 
 
 
 def mean_scores(streams: Sequence[Stream]) -> dict[str, float]:
-    scores = [each.scores for stream in streams for each in stream.values()]
-    return {name: fmean(each[name] for each in scores) for name in scores[0]}
+    return metrics.means([each.scores for stream in streams for each in stream.values()])

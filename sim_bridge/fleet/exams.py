@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 import torch
@@ -30,8 +29,7 @@ def examine(policy: Policy, stage: Stage, tasks: Sequence[Task]) -> list[Record]
 
 
 def mean_scores(scores: Sequence[dict[str, float]]) -> dict[str, float]:
-    means = {name: fmean(each[name] for each in scores) for name in scores[0]}
-    return means | {"episodes": len(scores)}
+    return metrics.means(scores) | {"episodes": len(scores)}
 
 
 def summarise(records: Sequence[Record]) -> dict[str, Any]:

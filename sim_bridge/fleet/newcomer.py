@@ -4,10 +4,8 @@ from dataclasses import asdict, replace
 
 import torch
 
-from sim_bridge.curriculum import build_vocabulary
+from sim_bridge.curriculum import build_vocabulary, usual_features
 from sim_bridge.fleet.estate import Stage
-from vln_tta_ros.perception.encoders import COLOUR_BINS
-from vln_tta_ros.perception.names import CAPTIONS, COLOURS
 from vln_tta_ros.policies.compact import CompactSizes
 from vln_tta_ros.policies.config import LABELS, Limits, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy
@@ -19,7 +17,7 @@ SIZES: dict[str, object] = {"network.width": 80, "network.dropout": 0.0}
 
 
 def new_config(dataset: str, sizes: CompactSizes) -> PolicyConfig:
-    encoder, width = (COLOURS, COLOUR_BINS) if dataset == "house" else (CAPTIONS, 0)
+    encoder, width = usual_features(dataset)
     network, objects = asdict(replace(sizes, feature_width=width)), LABELS * (dataset == "reverie")
     return PolicyConfig(
         "compact", "words", encoder, **asdict(Limits()), network=network, object_input=objects

@@ -3,10 +3,9 @@
 import copy
 from collections.abc import Mapping
 
-import torch
 from torch import Tensor
 
-from vln_tta_ros.policies.folder import check_tensors
+from vln_tta_ros.policies.folder import assign
 from vln_tta_ros.policies.policy import Policy
 
 
@@ -25,10 +24,7 @@ class Branches:
 
     def load(self, weights: Mapping[str, Tensor], source: object) -> None:
         """All of the weights or, if any does not fit, none. `source` is named in the error."""
-        check_tensors(source, weights, self.adaptable)
-        with torch.no_grad():
-            for name, parameter in self.adaptable.items():
-                parameter.copy_(weights[name])
+        assign(self.adaptable, weights, source)
 
     def reset(self) -> None:
         self.load(self.frozen.adaptable_parameters(), "the frozen branch")

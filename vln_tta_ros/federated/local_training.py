@@ -1,6 +1,5 @@
 """One client's part of a round: imitation, and what each method adds to it."""
 
-import copy
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -11,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.federated.member import Member, Tensors, snapshot
+from vln_tta_ros.federated.member import Member, Tensors, copy_of, snapshot
 from vln_tta_ros.federated.plan import PER_FEDAVG
+from vln_tta_ros.policies.folder import assign
 from vln_tta_ros.policies.policy import Retraced, masked_mean
 from vln_tta_ros.training.actor_critic import Practice, actor_critic_loss
 from vln_tta_ros.training.descent import annealed, batches_by_length
@@ -40,10 +40,7 @@ class LocalTraining:
         groups = [{"params": list(each.values())} for each in (member.backbone, member.personal)]
         self._adam = torch.optim.AdamW(groups, weight_decay=self._plan.weight_decay, fused=True)
         restore_moments(self._adam, self._trained, moments)
-        self._received = None
-        if member.heads:
-            shared = {id(member.policy.tokenizer): member.policy.tokenizer}
-            self._received = copy.deepcopy(member.policy, shared).eval()
+        self._received = copy_of(member.policy).eval() if member.heads else None
 
     def moments(self) -> dict[str, Tensor]:
         return read_moments(self._adam, self._trained)
@@ -65,7 +62,7 @@ class LocalTraining:
             if self._plan.method == PER_FEDAVG and number % 2 == 0:
                 before = snapshot(self._trained)
             elif before:
-                self._put_back(before)
+                assign(self._trained, before, "The weights before the step ahead")
             self._adam.step()
         return fmean(losses)
 
@@ -91,11 +88,6 @@ class LocalTraining:
         rates = self._plan.learning_rate, self._plan.personal_rate
         for group, rate in zip(self._adam.param_groups, rates, strict=True):
             group["lr"] = factor * rate
-
-    @torch.no_grad()
-    def _put_back(self, values: Tensors) -> None:
-        for name, parameter in self._trained.items():
-            parameter.copy_(values[name])
 
     def _backward(self, batch: Sequence[Lesson]) -> float:
         member = self._member

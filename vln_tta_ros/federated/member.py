@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.federated.plan import LOCAL, Plan
 from vln_tta_ros.policies.attention import Attention
-from vln_tta_ros.policies.folder import check_tensors
+from vln_tta_ros.policies.folder import assign
 from vln_tta_ros.policies.personal import SplitHead, fit_personal_parts
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.training.actor_critic import Critic
@@ -29,7 +29,7 @@ class Member:
                 "This policy already has a building's own parts. Give the one that it came from."
             )
         self.base, self.plan = base, plan
-        self.policy = policy = copy.deepcopy(base, {id(base.tokenizer): base.tokenizer}).cpu()
+        self.policy = policy = copy_of(base).cpu()
         policy.config = replace(base.config, personal=plan.personal_parts())
         torch.manual_seed(plan.seed)
         if policy.config.personal:
@@ -59,7 +59,7 @@ class Member:
 
     def shared_policy(self, shared: Tensors) -> Policy:
         """The backbone alone, as a plain policy."""
-        policy = copy.deepcopy(self.base, {id(self.base.tokenizer): self.base.tokenizer})
+        policy = copy_of(self.base)
         policy.load_state_dict(shared, strict=False)
         return policy.eval()
 
@@ -98,8 +98,5 @@ def snapshot(parameters: Tensors) -> dict[str, Tensor]:
     return {name: each.detach().clone() for name, each in parameters.items()}
 
 
-@torch.no_grad()
-def assign(parameters: Tensors, values: Tensors, source: str) -> None:
-    check_tensors(source, values, parameters)
-    for name, parameter in parameters.items():
-        parameter.copy_(values[name])
+def copy_of(policy: Policy) -> Policy:
+    return copy.deepcopy(policy, {id(policy.tokenizer): policy.tokenizer})

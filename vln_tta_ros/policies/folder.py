@@ -94,6 +94,14 @@ def save_policy(policy: Policy | Speaker, folder: Path) -> None:
     write_config(folder, policy.config)
 
 
+@torch.no_grad()
+def assign(parameters: Mapping[str, Tensor], values: Mapping[str, Tensor], source: object) -> None:
+    """All of the values or, if any does not fit, none. `source` is named in the error."""
+    check_tensors(source, values, parameters)
+    for name, parameter in parameters.items():
+        parameter.copy_(values[name])
+
+
 def check_tensors(
     source: object, found: Mapping[str, Tensor], wanted: Mapping[str, Tensor]
 ) -> None:

@@ -25,6 +25,5 @@ def restore_moments(
     moments: dict[int, dict[str, Tensor]] = {}
     for key, value in tensors.items():
         name, _, moment = key.rpartition("/")
-        if name in index:
-            moments.setdefault(index[name], {})[moment] = value.clone()
+        moments.setdefault(index[name], {})[moment] = value.clone()
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -15,7 +15,7 @@ from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _DETOUR, _SHORTEST = 3, 1.0
 _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shift
-_STRIDE = 0.05  # less than this is the pose's jitter, and no distance
+STRIDE = 0.05  # less than this is the pose's jitter, and no distance
 _log = logging.getLogger(__name__)
 
 
@@ -89,7 +89,7 @@ class Motion:
             nonlocal last, to_map, trouble
             self._robot.check_sensors()
             pose, before, to_map = self.pose(), to_map, self.to_map()
-            if (stride := float(np.linalg.norm(pose[:2, 3] - last))) > _STRIDE:
+            if (stride := float(np.linalg.norm(pose[:2, 3] - last))) > STRIDE:
                 self.metres, last = self.metres + stride, pose[:2, 3]
             self.check_limits()
             if self.metres > limit:

@@ -11,12 +11,12 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate, Observation
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.runtime.pilot.motion import STRIDE
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _EVERY, _NEAR = 2.0, 1.0
-_STRIDE = 0.05  # less than this is the pose's jitter
 _log = logging.getLogger(__name__)
 
 
@@ -59,7 +59,7 @@ class Passenger(Pilot):
         def is_due() -> bool:
             nonlocal last, metres
             self._robot.check_sensors()
-            if (stride := float(np.linalg.norm(self._position() - last))) > _STRIDE:
+            if (stride := float(np.linalg.norm(self._position() - last))) > STRIDE:
                 last, metres = self._position(), metres + stride
             return metres >= _EVERY or finished()
 
