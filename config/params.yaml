@@ -9,6 +9,7 @@
     policy: ""                # a policy folder; empty means the demo policy
     adapt: eam                # none, auto, or methods joined by +; see docs/adaptation.md
     state_dir: ""             # journal, weights and places; empty means $ROS_HOME/vln_tta
+    light: false              # adapt only the last cross layer and the heads; see docs/speed.md
     device: auto              # auto, cpu or cuda
     threads: 1                # CPU threads for torch
     seed: 0                   # for the method's random choices
@@ -16,6 +17,7 @@
     # The navigator.
     robot_name: ""            # opens each episode id; empty means the namespace, or "robot"
     encoder_weights: ""       # the ViT or captioner: a folder or a hub name; empty means the usual
+    approximate: false        # a quicker ViT, whose features are not quite the exact ones
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation
     move_timeout: 300.0       # seconds for the body to answer a waypoint
@@ -28,6 +30,8 @@
 
     # The adapter.
     commit_every: 20          # episodes between commits; after a crash the rest are redone
+    publish_every: 1          # updates between writes of the weights; a commit writes them too
+    gpu_share: 1.0            # the share of the GPU's memory that it may take
 
     eam:
       learning_rate: 1.0e-5   # Adam's
@@ -37,3 +41,4 @@
       robots: 1               # new episodes in an update: one from each robot
       horizon: 0              # the reservoir's mean age in episodes; 0 weighs all ages alike
       frozen_branch: true     # false acts and learns with the adapting branch alone
+      micro_batch: 0          # episodes in memory at once, for the same gradient; 0 means all

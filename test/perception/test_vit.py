@@ -5,7 +5,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from vln_tta_ros.perception.vit import Vit, crop_views
+from vln_tta_ros.perception.crops import crop_views
+from vln_tta_ros.perception.vit import Vit
 from vln_tta_ros.perception.vit_weights import load_vit
 
 

@@ -15,10 +15,10 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import TransformTree, planar
+from vln_tta_ros.perception.crops import crop_views
 from vln_tta_ros.perception.images import decode_compressed
 from vln_tta_ros.perception.names import VIT
 from vln_tta_ros.perception.ranges import Grid
-from vln_tta_ros.perception.vit import crop_views
 from vln_tta_ros.perception.vit_weights import load_vit, weights_file
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.pilot.pilot import Pilot

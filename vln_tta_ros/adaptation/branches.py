@@ -5,20 +5,32 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.policies.folder import assign
 from vln_tta_ros.policies.policy import Policy
 
 
 class Branches:
-    """Dropout is off in both. They share the parameters that do not adapt."""
+    """Dropout is off in both. They share the parameters that do not adapt.
 
-    def __init__(self, policy: Policy) -> None:
-        self.frozen = policy.eval().requires_grad_(False)
-        own = {id(parameter) for parameter in policy.adaptable_parameters().values()}
+    With `light`, only the policy's top and head adapt.
+    """
+
+    def __init__(self, policy: Policy, light: bool = False) -> None:
+        self.frozen, self.light = policy.eval().requires_grad_(False), light
+        self._original = policy.adaptable_parameters()
+        if light:
+            groups = policy.parameter_groups()
+            upper = {*groups["top"], *groups["head"]}
+            self._original = {name: p for name, p in self._original.items() if name in upper}
+            if not self._original:
+                raise InputError("The policy has no top or head to adapt. Turn 'light' off.")
+        own = {id(parameter) for parameter in self._original.values()}
         shared = [policy.tokenizer, *(p for p in policy.parameters() if id(p) not in own)]
         # Moving it, even to where it is, packs the copy of an LSTM for cuDNN again.
         self.auxiliary = copy.deepcopy(policy, {id(p): p for p in shared}).to(policy.device)
-        self.adaptable = self.auxiliary.adaptable_parameters()
+        copies = self.auxiliary.adaptable_parameters()
+        self.adaptable = {name: copies[name] for name in self._original}
         for parameter in self.adaptable.values():
             parameter.requires_grad_(True)
 
@@ -27,4 +39,4 @@ class Branches:
         assign(self.adaptable, weights, source)
 
     def reset(self) -> None:
-        self.load(self.frozen.adaptable_parameters(), "the frozen branch")
+        self.load(self._original, "the frozen branch")

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,10 +12,12 @@ from torch.nn import functional
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.method import Combined, Method, MethodState
 from vln_tta_ros.adaptation.optimiser import Optimiser
+from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, chosen_steps, make_sample
 from vln_tta_ros.adaptation.reservoir import Reservoir
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.policies.device import release_gpu_memory
 from vln_tta_ros.policies.policy import as_table
 
 _log = logging.getLogger(__name__)
@@ -35,6 +36,9 @@ class EamSettings:
         0, "The reservoir's mean age, in episodes. 0 weighs all ages alike.", minimum=0
     )
     frozen_branch: bool = option(True, "False acts and learns with the adapting branch alone.")
+    micro_batch: int = option(
+        0, "Episodes that are in memory at once, for the same gradient. 0 means all.", minimum=0
+    )
 
     def __post_init__(self) -> None:
         if self.batch_size > self.buffer_size:
@@ -49,11 +53,6 @@ class EamSettings:
             )
 
 
-class _Sample(NamedTuple):
-    episode: Episode
-    frozen_logits: list[Tensor]
-
-
 class Eam(Method):
     Settings = EamSettings
     uses_auxiliary = True
@@ -61,23 +60,24 @@ class Eam(Method):
 
     def __init__(self, branches: Branches, settings: EamSettings, seed: int) -> None:
         super().__init__(branches, settings, seed)
+        self._at_once = settings.micro_batch or settings.batch_size
         self._start_afresh()
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> Combined:
         if not self.settings.frozen_branch:
             return Combined(auxiliary, True)
-        if self._confident(auxiliary):
+        if self.confident(auxiliary):
             return Combined((frozen + auxiliary) / 2, True)
         return Combined(frozen, False)
 
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
-        sample = self._sample(episode)
+        sample = make_sample(self.branches, episode)
         self._load_samples(journal)
         new, updated = [*(self._samples[each] for each in self._waiting), sample], False
         complete = len(new) >= self.settings.robots
         if complete and len(self._reservoir.ids) >= self.settings.batch_size:
             earlier = self._reservoir.draw(max(self.settings.batch_size - len(new), 0))
-            updated = self._update([*new, *(self._samples[each] for each in earlier)])
+            updated = self.update([*new, *(self._samples[each] for each in earlier)])
         self._samples[episode.id] = sample
         self._waiting.append(episode.id)
         while complete and self._waiting:
@@ -89,13 +89,13 @@ class Eam(Method):
 
     def state(self) -> MethodState:
         values = {"reservoir": self._reservoir.state(), "waiting": list(self._waiting)}
-        return MethodState(values, self._optimiser.tensors())
+        return MethodState(values, self.optimiser.tensors())
 
     def restore(self, state: MethodState) -> None:
         self._start_afresh()
         self._reservoir.restore(state.values["reservoir"])
         self._waiting += state.values.get("waiting", ())
-        self._optimiser.restore(state.tensors)
+        self.optimiser.restore(state.tensors)
 
     def reset(self) -> None:
         super().reset()
@@ -105,21 +105,16 @@ class Eam(Method):
         settings = self.settings
         self._reservoir = Reservoir(settings.buffer_size, self.seed, settings.horizon)
         self._waiting: list[str] = []  # for the other robots' episodes
-        self._samples: dict[str, _Sample] = {}
-        self._optimiser = Optimiser(
+        self._samples: dict[str, Sample] = {}
+        self.optimiser = Optimiser(
             self.branches.adaptable, settings.learning_rate, "eam.learning_rate"
         )
 
-    def _confident(self, logits: Tensor) -> Tensor:
+    def confident(self, logits: Tensor) -> Tensor:
         """For one step, or for each row."""
         valid = (logits != -math.inf).sum(-1).clamp(min=1)
         entropy: Tensor = torch.special.entr(logits.softmax(-1)).sum(-1)
         return entropy < self.settings.entropy_threshold * valid.double().log()
-
-    @torch.no_grad()
-    def _sample(self, episode: Episode) -> _Sample:
-        # Scored alone, so that its logits do not depend on the batch that first needed them.
-        return _Sample(episode, self.branches.frozen.rescore([episode])[0])
 
     def _load_samples(self, journal: Mapping[str, Episode]) -> None:
         samples = {}
@@ -127,24 +122,51 @@ class Eam(Method):
             if episode_id in journal:
                 try:
                     known = self._samples.get(episode_id)
-                    samples[episode_id] = known or self._sample(journal[episode_id])
+                    samples[episode_id] = known or make_sample(self.branches, journal[episode_id])
                 except InputError as error:
                     _log.warning("Episode %s leaves the reservoir. %s", episode_id, error)
         self._reservoir.ids = [each for each in self._reservoir.ids if each in samples]
         self._waiting, self._samples = [each for each in self._waiting if each in samples], samples
 
-    def _update(self, batch: Sequence[_Sample]) -> bool:
-        rescored = self.branches.auxiliary.rescore([sample.episode for sample in batch])
-        frozen = as_table([sample.frozen_logits for sample in batch])
-        auxiliary = as_table(rescored)
-        own, confident = auxiliary.detach(), self._confident(auxiliary.detach())
+    def update(self, batch: Sequence[Sample]) -> bool:
+        while True:
+            parts = [batch[i : i + self._at_once] for i in range(0, len(batch), self._at_once)]
+            try:
+                return self._descend(parts)
+            except torch.OutOfMemoryError:
+                pass  # leaving this clause frees the failed attempt's tensors
+            release_gpu_memory()
+            if len(parts[0]) == 1:
+                raise InputError(
+                    "The GPU's memory does not hold the update of one episode. Turn 'light' on."
+                )
+            self._at_once = len(parts[0]) // 2
+            _log.warning("The GPU's memory is short, so eam.micro_batch is now %d.", self._at_once)
+
+    def _descend(self, parts: Sequence[Sequence[Sample]]) -> bool:
+        passing = list(map(self.passing_steps, parts))
+        counts = [sum(map(sum, each)) for each in passing]
+        if any(counts):
+            self.optimiser.descend_in_parts(
+                self._loss(part, wanted) * (count / sum(counts))
+                for part, wanted, count in zip(parts, passing, counts, strict=True)
+                if count
+            )
+        return any(counts)
+
+    @torch.no_grad()
+    def passing_steps(self, samples: Sequence[Sample]) -> list[list[bool]]:
         if self.settings.frozen_branch:
-            combined = torch.where(confident[:, None], (frozen + own) / 2, frozen)
-            passing = self._confident(frozen)
+            judged = as_table([each.frozen_logits for each in samples])
         else:
-            combined, passing = own, confident
-        if not passing.any():
-            return False
-        loss = functional.cross_entropy(auxiliary[passing], combined[passing].argmax(1))
-        self._optimiser.descend(loss)
-        return True
+            judged = auxiliary_logits(self.branches, samples)
+        rows = self.confident(judged).cpu().split([len(each.steps) for each in samples])
+        return [row.tolist() for row in rows]
+
+    def _loss(self, samples: Sequence[Sample], passing: Sequence[Sequence[bool]]) -> Tensor:
+        auxiliary = auxiliary_logits(self.branches, samples, passing)
+        combined = own = auxiliary.detach()
+        if self.settings.frozen_branch:
+            frozen = as_table([chosen_steps([each.frozen_logits for each in samples], passing)])
+            combined = torch.where(self.confident(own)[:, None], (frozen + own) / 2, frozen)
+        return functional.cross_entropy(auxiliary, combined.argmax(1))

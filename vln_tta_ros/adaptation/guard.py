@@ -10,6 +10,7 @@ from torch import Tensor
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.method import Method, MethodState
+from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, make_sample
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.options import option
@@ -77,7 +78,7 @@ class Guard(Method):
 
     def restore(self, state: MethodState) -> None:
         self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
-        self._frozen: dict[str, list[Tensor]] = {}
+        self._samples: dict[str, Sample] = {}
         self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
         self._trust, self._last = state.values.get("trust", 1.0), {}
 
@@ -124,12 +125,10 @@ class Guard(Method):
         recent = list(self._recent)
         if not recent:
             return ""
-        self._frozen = {
-            each.id: self._frozen.get(each.id) or self.branches.frozen.rescore([each])[0]
-            for each in recent
-        }
-        frozen = _signs(recent, list(self._frozen.values()))
-        return diagnose(frozen, _signs(recent, self.branches.auxiliary.rescore(recent)), limits)
+        samples = [self._samples.get(e.id) or make_sample(self.branches, e) for e in recent]
+        self._samples = {each.episode.id: each for each in samples}
+        frozen = _signs(recent, as_table([each.frozen_logits for each in samples]))
+        return diagnose(frozen, _signs(recent, auxiliary_logits(self.branches, samples)), limits)
 
 
 def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
@@ -152,8 +151,8 @@ def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
     return ""
 
 
-def _signs(episodes: list[Episode], logits: list[list[Tensor]]) -> Signs:
-    chances = as_table(logits).softmax(1).cpu()
+def _signs(episodes: list[Episode], logits: Tensor) -> Signs:
+    chances = logits.softmax(1).cpu()
     stop = [step.proposed.actions.index(STOP) for each in episodes for step in each.steps]
     best, choice = chances.max(1)
     entropy = torch.special.entr(chances).sum(1)

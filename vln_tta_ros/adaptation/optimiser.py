@@ -1,6 +1,6 @@
 """Adam on the auxiliary branch, with a state that the adapter can commit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import torch
@@ -24,9 +24,14 @@ class Optimiser:
         return torch.optim.Adam(self._parameters.values(), self._learning_rate, fused=True)
 
     def descend(self, loss: Tensor) -> None:
+        self.descend_in_parts([loss])
+
+    def descend_in_parts(self, losses: Iterable[Tensor]) -> None:
+        """One step down their sum. Each one's graph is freed before the next is asked for."""
         parameters = list(self._parameters.values())
         try:
-            torch.autograd.backward(loss, inputs=parameters)
+            for loss in losses:
+                torch.autograd.backward(loss, inputs=parameters)
             gradients = [each.grad for each in parameters if each.grad is not None]
             if not nn.utils.get_total_norm(gradients).isfinite():
                 raise InputError(
@@ -36,6 +41,11 @@ class Optimiser:
             self._adam.step()
         finally:
             self._adam.zero_grad()
+
+    def means(self) -> list[Tensor]:
+        """Adam's running means of the gradients, not copied."""
+        states = (self._adam.state.get(each) for each in self._parameters.values())
+        return [state["exp_avg"] for state in states if state]
 
     def tensors(self) -> dict[str, Tensor]:
         return read_moments(self._adam, self._parameters)

@@ -76,7 +76,7 @@ class Stack:
         )
         self.on_rollback: Callable[[str], object] = lambda reason: None
         self._guards = [each for each in self.methods.values() if isinstance(each, Guard)]
-        self._learns_on_the_way = any(overrides(kind, "after_step") for kind in classes.values())
+        self.learns_on_the_way = any(overrides(kind, "after_step") for kind in classes.values())
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> Combined:
         answers = (method.combine(frozen, auxiliary) for method in self.methods.values())
@@ -93,7 +93,7 @@ class Stack:
     def end_episode(self, episode: Episode) -> None:
         for method in self.methods.values():
             method.end_episode(episode)
-        if self._learns_on_the_way:
+        if self.learns_on_the_way:
             self._guarded(episode, lambda method: True)
 
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:

@@ -1,4 +1,4 @@
-"""Measure the parts: waypoints, the simulated robot, a long stay, a cancel, and recall's time."""
+"""Measure the parts: speed, faults, waypoints, the simulated robot, a cancel, and recall."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from vln_tta_ros.cli import flags, running
+from vln_tta_ros.cli import bench_speed, flags, running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
@@ -24,6 +24,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         own.set_defaults(measure=measure)
         return own
 
+    bench_speed.add_flags(add("speed", bench_speed.measure))
     own = add("waypoints", _waypoints)
     own.add_argument("--scans", type=flags.path, required=True, metavar="FILE")
     own.add_argument("--connectivity", type=flags.path, required=True, metavar="FILE")
@@ -49,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _short(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"({', '.join(f'{key} {_short(each)}' for key, each in value.items())})"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 

@@ -75,6 +75,8 @@ def _summary(entry: Entry) -> dict[str, Any]:
 
 
 def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from vln_tta_ros.storage import activations
+
     suffix = ".json" if args.format == "json" else ""
     targets = {entry: args.out / f"{entry.path.name}{suffix}" for entry in entries}
     for target in targets.values():
@@ -83,9 +85,10 @@ def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
     args.out.mkdir(parents=True, exist_ok=True)
     for entry, target in targets.items():
         if args.format == "bag":
-            shutil.copytree(entry.path, target)
+            shutil.copytree(entry.path, target, ignore=shutil.ignore_patterns(activations.FILE))
         else:
             episode = dataclasses.asdict(entry.read())
+            del episode["activations"]
             target.write_text(json.dumps(episode, default=lambda array: array.tolist()))
     print(f"Exported {len(entries)} episodes to {args.out}")
 

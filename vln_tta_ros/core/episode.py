@@ -1,10 +1,16 @@
 """An instruction, and the record of following it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vln_tta_ros.core.decision import Outcome, Waypoint
 from vln_tta_ros.core.observation import Observation
+
+Activations = Mapping[str, NDArray[np.generic]]
 
 
 @dataclass(frozen=True)
@@ -54,3 +60,5 @@ class Episode:
     encoder: str = ""
     policy_checksum: str = ""
     started_ns: int = 0
+    activations: Activations = field(default_factory=dict, compare=False, repr=False)
+    """Internal, and disposable: what the frozen branch computed on the way."""

@@ -11,7 +11,8 @@ from vln_tta_ros.perception.panorama import cut_views
 from vln_tta_ros.storage.hub import hub_file
 
 USUAL_CAPTIONER = "Salesforce/blip-image-captioning-base"
-_VIEW, _BATCH, _MOST_TOKENS = (640, 480), 6, 20
+BATCH = 6
+_VIEW, _MOST_TOKENS = (640, 480), 20
 _REMEDY = "Check the network, or name a folder that holds a copy with encoder_weights."
 
 
@@ -34,14 +35,16 @@ class Captioner:
     @torch.no_grad()
     def describe(self, panorama: Pixels, heading: float) -> tuple[str, ...]:
         views, captions = list(cut_views(panorama, heading, *_VIEW)), []
-        for start in range(0, len(views), _BATCH):
-            inputs = self._processor(images=views[start : start + _BATCH], return_tensors="pt")
-            pixels = inputs["pixel_values"].to(self._model.device, self._model.dtype)
-            ids = self._model.generate(
-                pixel_values=pixels, max_new_tokens=_MOST_TOKENS, do_sample=False
-            )
+        for start in range(0, len(views), BATCH):
+            inputs = self._processor(images=views[start : start + BATCH], return_tensors="pt")
+            ids = caption_ids(self._model, inputs["pixel_values"])
             captions += self._processor.batch_decode(ids, skip_special_tokens=True)
         return tuple(each.strip() for each in captions)
+
+
+def caption_ids(model: Any, pixels: torch.Tensor) -> Any:
+    pixels = pixels.to(model.device, model.dtype)
+    return model.generate(pixel_values=pixels, max_new_tokens=_MOST_TOKENS, do_sample=False)
 
 
 def _load(kind: Any, name: str) -> Any:

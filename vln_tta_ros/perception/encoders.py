@@ -33,7 +33,9 @@ def reads_panoramas(encoder: str) -> bool:
 class ViewEncoder:
     """`weights` is a folder or a hub name. Empty means the encoder's usual ones."""
 
-    def __init__(self, name: str, weights: str = "", device: str = "cpu") -> None:
+    def __init__(
+        self, name: str, weights: str = "", device: str = "cpu", approximate: bool = False
+    ) -> None:
         if not reads_panoramas(name):
             raise InputError(
                 f"The policy reads '{name}' features, which cannot be computed from a panorama "
@@ -48,10 +50,11 @@ class ViewEncoder:
 
             self._caption = Captioner(weights, device).describe
         elif name != COLOURS:
-            from vln_tta_ros.perception import vit_weights  # imports torch
+            from vln_tta_ros.perception import vit_shortcuts, vit_weights  # imports torch
 
             self._files.append(vit_weights.weights_file(name, weights))
-            self._encode = vit_weights.load_vit(name, self._files[0]).to(device).encode
+            vit = vit_weights.load_vit(name, self._files[0]).to(device)
+            self._encode = vit_shortcuts.approximately(vit) if approximate else vit.encode
 
     def encode(self, panorama: Pixels, heading: float) -> ViewFeatures:
         if self._caption is not None:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.policies.linear import Linear
 
 
 class Adapter(nn.Module):
@@ -41,9 +42,9 @@ class Attention(nn.Module):
             raise InputError(f"A width of {width} does not divide into {heads} attention heads.")
         self.heads, self.width, self.reads_itself = heads, width, reads_itself
         self._scale = 1 / math.sqrt(width // heads)
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width)
-        self.value = nn.Linear(width, width)
+        self.query = Linear(width, width)
+        self.key = Linear(width, width)
+        self.value = Linear(width, width)
         self.personal: Adapter | None = None
         self.gate: Tensor | None = None
         """Batch x (1 or queries) x 1, while a step runs. Without it the adapter adds nothing."""
@@ -87,6 +88,21 @@ class Attention(nn.Module):
             if self.gate is not None:
                 attended = attended.addcmul(self.gate[..., None], shift)
         return attended.flatten(2)
+
+    def attend_few(self, tokens: Tensor, memory: Tensor, real: Tensor) -> Tensor:
+        """As `forward`. It projects the few queries, in place of all keys and values."""
+        if self.personal is not None or 3 * tokens.shape[1] > memory.shape[1]:
+            return self.forward(tokens, memory, real)
+        (key, key_bias), (value, value_bias) = (
+            (each.weight.view(self.heads, -1, self.width), each.bias.view(self.heads, -1))
+            for each in (self.key, self.value)
+        )
+        queries = self._scale * self.query(tokens).unflatten(2, (self.heads, -1))
+        scores = torch.einsum("bqhd,hdw->bqhw", queries, key).flatten(1, 2) @ memory.mT
+        scores = scores + (queries * key_bias).sum(3).flatten(1)[..., None]
+        read = scores.masked_fill(~real[:, None], -torch.inf).softmax(2) @ memory
+        attended = torch.einsum("bqhw,hdw->bqhd", read.unflatten(1, (-1, self.heads)), value)
+        return (attended + value_bias).flatten(2)
 
     def mean_scores(self, token: Tensor, memory: Tensor) -> Tensor:
         """One token's scores before the softmax, averaged over the heads: batch x memory."""

@@ -2,17 +2,34 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar, cast
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.attention import Attention
 from vln_tta_ros.policies.gates import opened
+from vln_tta_ros.policies.linear import Linear
 
 DROPOUT = 0.1
 Layer = TypeVar("Layer", bound=nn.Module)
+Rows = slice | list[int]
+"""The tokens whose results are needed."""
+
+
+class Text(NamedTuple):
+    tokens: Tensor
+    real: Tensor
+    owners: Tensor | None = None
+    """If several steps share an instruction: the row that each reads."""
+
+    def for_each_step(self, rows: Tensor) -> Tensor:
+        return rows if self.owners is None else rows.index_select(0, self.owners)
+
+    def unshared(self) -> "Text":
+        return Text(self.for_each_step(self.tokens), self.for_each_step(self.real))
 
 
 @dataclass(frozen=True)
@@ -64,7 +81,7 @@ class TextEmbeddings(nn.Module):
 class Residual(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.dense = nn.Linear(inputs, width)
+        self.dense = Linear(inputs, width)
         self.LayerNorm = layer_norm(width)
 
     def forward(self, update: Tensor, tokens: Tensor) -> Tensor:
@@ -78,10 +95,22 @@ class Expansion(nn.Module):
 
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
-        self.dense = nn.Linear(sizes.width, sizes.feed_forward)
+        self.dense = Linear(sizes.width, sizes.feed_forward)
 
     def forward(self, tokens: Tensor) -> Tensor:
         return functional.gelu(self.dense(tokens))
+
+
+def feed_forward(
+    expand: Expansion, output: Residual, tokens: Tensor, real: Tensor | None
+) -> Tensor:
+    """A CPU leaves the padding out. A GPU would lose more by waiting for its count."""
+    if real is None or not tokens.is_cpu or real.all():
+        updated: Tensor = output(expand(tokens), tokens)
+        return updated
+    index, rows = real.flatten().nonzero()[:, 0], tokens.flatten(0, 1)
+    packed = rows.index_select(0, index)
+    return rows.index_copy(0, index, output(expand(packed), packed)).view_as(tokens)
 
 
 class SelfAttention(nn.Module):
@@ -94,16 +123,31 @@ class SelfAttention(nn.Module):
         updated: Tensor = self.output(self.self(tokens, tokens, real, bias), tokens)
         return updated
 
+    def of_rows(self, tokens: Tensor, real: Tensor, rows: Rows) -> Tensor:
+        few = tokens[:, rows]
+        updated: Tensor = self.output(self.self.attend_few(few, tokens, real), few)
+        return updated
+
 
 class CrossAttention(nn.Module):
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.att = Attention(sizes.width, sizes.heads)
         self.output = Residual(sizes.width, sizes.width)
+        self._last: tuple[Tensor, tuple[Tensor, Tensor]] | None = None
 
-    def forward(self, tokens: Tensor, memory: Tensor, memory_real: Tensor) -> Tensor:
-        updated: Tensor = self.output(self.att(tokens, memory, memory_real), tokens)
+    def forward(self, tokens: Tensor, text: Text) -> Tensor:
+        memory = map(text.for_each_step, (*self._project(text.tokens), text.real))
+        updated: Tensor = self.output(self.att.attend(tokens, *memory), tokens)
         return updated
+
+    def _project(self, text: Tensor) -> tuple[Tensor, Tensor]:
+        """In inference mode, where no weight changes, once for all the steps that read a text."""
+        if not (torch.is_inference_mode_enabled() and text.is_inference()):
+            return self.att.project(text)
+        if self._last is None or self._last[0] is not text:
+            self._last = text, self.att.project(text)
+        return self._last[1]
 
 
 class BertLayer(nn.Module):
@@ -114,9 +158,7 @@ class BertLayer(nn.Module):
         self.output = Residual(sizes.feed_forward, sizes.width)
 
     def forward(self, tokens: Tensor, real: Tensor | None) -> Tensor:
-        tokens = self.attention(tokens, real)
-        updated: Tensor = self.output(self.intermediate(tokens), tokens)
-        return updated
+        return feed_forward(self.intermediate, self.output, self.attention(tokens, real), real)
 
 
 class BertStack(nn.Module):
@@ -141,19 +183,17 @@ class VisualLayer(nn.Module):
         self.visn_output = Residual(sizes.feed_forward, sizes.width)
 
     def forward(
-        self,
-        visual: Tensor,
-        real: Tensor,
-        text: Tensor,
-        text_real: Tensor,
-        bias: Tensor | None = None,
+        self, visual: Tensor, real: Tensor, text: Text, bias: Tensor | None = None
     ) -> Tensor:
-        return self.mix(self.visual_attention(visual, text, text_real), real, bias)
+        return self.mix(self.visual_attention(visual, text), real, bias)
+
+    def of_rows(self, visual: Tensor, real: Tensor, text: Text, rows: Rows) -> Tensor:
+        few = self.visn_self_att.of_rows(self.visual_attention(visual, text), real, rows)
+        return feed_forward(self.visn_inter, self.visn_output, few, None)
 
     def mix(self, visual: Tensor, real: Tensor, bias: Tensor | None = None) -> Tensor:
         visual = self.visn_self_att(visual, real, bias)
-        mixed: Tensor = self.visn_output(self.visn_inter(visual), visual)
-        return mixed
+        return feed_forward(self.visn_inter, self.visn_output, visual, real)
 
 
 class CrossLayer(VisualLayer):
@@ -165,12 +205,18 @@ class CrossLayer(VisualLayer):
         self.lang_inter = Expansion(sizes)
         self.lang_output = Residual(sizes.feed_forward, sizes.width)
 
-    def update_text(self, visual: Tensor, real: Tensor, text: Tensor, text_real: Tensor) -> Tensor:
-        with opened([self.visual_attention.att], None):  # only the visual side is personal
-            text = self.visual_attention(text, visual, real)
-        text = self.lang_self_att(text, text_real)
-        updated: Tensor = self.lang_output(self.lang_inter(text), text)
-        return updated
+    def update_text(
+        self, visual: Tensor, real: Tensor, text: Text, rows: Rows | None = None
+    ) -> Tensor:
+        """The text has a row for each step."""
+        cross = self.visual_attention
+        with opened([cross.att], None):  # only the visual side is personal
+            tokens = cross.output(cross.att(text.tokens, visual, real), text.tokens)
+        if rows is None:
+            tokens = self.lang_self_att(tokens, text.real)
+            return feed_forward(self.lang_inter, self.lang_output, tokens, text.real)
+        few = self.lang_self_att.of_rows(tokens, text.real, rows)
+        return feed_forward(self.lang_inter, self.lang_output, few, None)
 
 
 class Head(nn.Module):

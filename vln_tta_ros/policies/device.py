@@ -16,3 +16,14 @@ def prepare_device(name: str, threads: int) -> torch.device:
             "Install a CUDA build of torch, or choose 'cpu'."
         )
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def limit_gpu_memory(device: torch.device, share: float) -> None:
+    """Past its share this process runs out of memory, and leaves the rest to others."""
+    if device.type == "cuda" and share < 1:
+        torch.cuda.set_per_process_memory_fraction(share)
+
+
+def release_gpu_memory() -> None:
+    """Let other processes have what torch only keeps in reserve. Without a GPU it does nothing."""
+    torch.cuda.empty_cache()

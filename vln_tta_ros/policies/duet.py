@@ -1,6 +1,7 @@
 """DUET (Chen et al., 2022), for R2R and for REVERIE."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -16,17 +17,17 @@ from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.map_planner import MapPlanner, MapSituation
 from vln_tta_ros.policies.planner import Planner
 from vln_tta_ros.policies.policy import Scores, State, masked_mean, pad, pad_each
+from vln_tta_ros.policies.staged import Embedded, StagedPolicy, Top, text_of
 from vln_tta_ros.policies.tokenizer import Tokenizer
 from vln_tta_ros.policies.transformer import (
     STOP_OR_OBJECT,
     VIEW_HEIGHT,
     VIEW_WIDTH,
-    TransformerPolicy,
     relative_angles,
 )
 
 
-class Duet(TransformerPolicy):
+class Duet(StagedPolicy):
     """Its state holds, for each slot of the map, the sum and the count of that node's sightings."""
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
@@ -50,10 +51,8 @@ class Duet(TransformerPolicy):
         no_nodes = {"sums": text[:, :0], "counts": text[:, :0, :1].detach()}
         return {"text": text, "real": real, "history": text[:, 0], **no_nodes}
 
-    def score(self, state: State, situations: Sequence[Situation]) -> Scores:
-        maps = [each for each in situations if isinstance(each, MapSituation)]
-        assert len(maps) == len(situations), "they come from this policy's planner"
-        device, text = self.device, (state["text"], state["real"])
+    def embed(self, state: State, situations: Sequence[Situation]) -> Embedded:
+        maps, device = _maps(situations), self.device
         panorama, real = self._encode([each.observation for each in maps])
         state = state | self._remember(state, maps, panorama, real)
 
@@ -66,19 +65,47 @@ class Duet(TransformerPolicy):
         apart = torch.from_numpy(distances).to(device)
         counts = real.sum(1).tolist()
         rows = map(duet_inputs.local_geometry, maps, (each.geometry for each in inputs), counts)
-        seen = masked_mean(panorama, real)
-        with self.gated(gates := self.step_gates(state["history"], seen, maps)):
-            on_map = self.global_encoder(visual, steps, geometry, apart, real_nodes, *text)
-            local = self.local_encoder(_after_stop(panorama), *pad(list(rows), device), *text)
+        local_geometry, real_local = pad(list(rows), device)
+        tokens = {
+            "text": state["text"],
+            "real": state["real"],
+            "map": self.global_encoder.embed(visual, steps, geometry),
+            "map_real": real_nodes,
+            "map_bias": self.global_encoder.sprel_linear(apart[..., None])[..., 0],
+            "local": _after_stop(panorama) + self.local_encoder.vp_pos_embeddings(local_geometry),
+            "local_real": real_local,
+        }
+        return Embedded(tokens, state, state["history"], masked_mean(panorama, real))
 
+    def trunk(self, tokens: State) -> State:
+        text, bias = text_of(tokens), tokens["map_bias"]
+        return tokens | {
+            "map": self.global_encoder.encoder.trunk(tokens["map"], tokens["map_real"], text, bias),
+            "local": self.local_encoder.encoder.trunk(tokens["local"], tokens["local_real"], text),
+        }
+
+    def top(self, stem: State, situations: Sequence[Situation]) -> Top:
+        maps, text, last = _maps(situations), text_of(stem), self.local_encoder.encoder.top
+        on_map = self.global_encoder.encoder.top(
+            stem["map"], stem["map_real"], text, stem["map_bias"]
+        )
+        count = 1 + max(len(each.observation.candidates) for each in maps)
+        rows = slice(None if self.og_head else count)
+        local = last.of_rows(stem["local"], stem["local_real"], text, rows)
         gate = self.sap_fuse_linear(torch.cat([on_map[:, 0], local[:, 0]], 1)).sigmoid()[:, None]
-        near = local[:, : 1 + max(len(each.observation.candidates) for each in maps)]
-        shares = np.stack([duet_inputs.fusion(m, on_map.shape[1], near.shape[1]) for m in maps])
-        fused = torch.from_numpy(shares).to(device) @ self.local_sap_head(near)[..., None]
+        shares = np.stack([duet_inputs.fusion(each, on_map.shape[1], count) for each in maps])
+        near = self.local_sap_head(local[:, :count])
+        fused = torch.from_numpy(shares).to(self.device) @ near[..., None]
         logits = gate * self.global_sap_head(on_map) + (1 - gate) * fused[..., 0]
-        objects = self._object_logits(maps, local, counts)
-        pending = state | {"history": on_map[:, 0]}
-        return Scores(logits, on_map[:, 0], seen, on_map, pending, objects, gates)
+        return Top(logits, on_map, self._object_logits(maps, local, stem["local_real"]))
+
+    def score_with_stem(
+        self, state: State, situations: Sequence[Situation]
+    ) -> tuple[Scores, State]:
+        """The history is the map's STOP token."""
+        scores, stem = super().score_with_stem(state, situations)
+        history = scores.features[:, 0]
+        return replace(scores, history=history, pending=scores.pending | {"history": history}), stem
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
@@ -131,16 +158,22 @@ class Duet(TransformerPolicy):
         return {"sums": sums, "counts": counts}
 
     def _object_logits(
-        self, maps: Sequence[MapSituation], local: Tensor, counts: Sequence[int]
+        self, maps: Sequence[MapSituation], local: Tensor, real_local: Tensor
     ) -> Tensor | None:
         if self.og_head is None:
             return None
-        # The objects are the last of each row's tokens, which follow STOP.
-        spans = zip(maps, counts, strict=True)
-        indices = [1 + np.arange(n - len(each.observation.objects), n) for each, n in spans]
+        # The objects are the last of each row's tokens.
+        spans = zip(maps, real_local.sum(1).tolist(), strict=True)
+        indices = [np.arange(n - len(each.observation.objects), n) for each, n in spans]
         index, real = pad(indices, self.device)
         logits: Tensor = self.og_head(local.take_along_dim(index[..., None], 1))
         return logits.masked_fill(~real, -torch.inf)
+
+
+def _maps(situations: Sequence[Situation]) -> list[MapSituation]:
+    maps = [each for each in situations if isinstance(each, MapSituation)]
+    assert len(maps) == len(situations), "they come from this policy's planner"
+    return maps
 
 
 def _after_stop(tokens: Tensor) -> Tensor:

@@ -38,12 +38,16 @@ class VisualStack(nn.Module):
         super().__init__()
         self.x_layers = bert.Layers(bert.VisualLayer(sizes) for _ in range(sizes.cross_layers))
 
-    def forward(
-        self, tokens: Tensor, real: Tensor, text: Tensor, text_real: Tensor, bias: Tensor | None
+    def trunk(
+        self, tokens: Tensor, real: Tensor, text: bert.Text, bias: Tensor | None = None
     ) -> Tensor:
-        for layer in self.x_layers:
-            tokens = layer(tokens, real, text, text_real, bias)
+        for layer in list(self.x_layers)[:-1]:
+            tokens = layer(tokens, real, text, bias)
         return tokens
+
+    @property
+    def top(self) -> bert.VisualLayer:
+        return list(self.x_layers)[-1]
 
 
 class LocalEncoder(nn.Module):
@@ -51,10 +55,6 @@ class LocalEncoder(nn.Module):
         super().__init__()
         self.vp_pos_embeddings = nn.Sequential(*_projection(2 * GEOMETRY, sizes.width))
         self.encoder = VisualStack(sizes)
-
-    def forward(self, tokens: Tensor, geometry: Tensor, real: Tensor, *text: Tensor) -> Tensor:
-        encoded: Tensor = self.encoder(tokens + self.vp_pos_embeddings(geometry), real, *text, None)
-        return encoded
 
 
 class MapEncoder(nn.Module):
@@ -65,19 +65,10 @@ class MapEncoder(nn.Module):
         self.encoder = VisualStack(sizes)
         self.sprel_linear = nn.Linear(1, 1)
 
-    def forward(
-        self,
-        visual: Tensor,
-        steps: Tensor,
-        geometry: Tensor,
-        distances: Tensor,
-        real: Tensor,
-        *text: Tensor,
-    ) -> Tensor:
-        tokens = visual + self.gmap_step_embeddings(steps) + self.gmap_pos_embeddings(geometry)
-        bias = self.sprel_linear(distances[..., None])[..., 0]
-        encoded: Tensor = self.encoder(tokens, real, *text, bias)
-        return encoded
+    def embed(self, visual: Tensor, steps: Tensor, geometry: Tensor) -> Tensor:
+        tokens = visual + self.gmap_step_embeddings(steps)
+        placed: Tensor = tokens + self.gmap_pos_embeddings(geometry)
+        return placed
 
 
 def _projection(inputs: int, width: int) -> tuple[nn.Linear, nn.LayerNorm]:

@@ -13,21 +13,22 @@ from vln_tta_ros.core.geometry import VIEW_COUNT, nearest_view, view_angles
 from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.policies import bert, hamt_layers
 from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.policy import Scores, State, masked_mean, pad, pad_each
+from vln_tta_ros.policies.policy import State, masked_mean, pad, pad_each
+from vln_tta_ros.policies.staged import Embedded, StagedPolicy, Top, text_of
 from vln_tta_ros.policies.tokenizer import Tokenizer
 from vln_tta_ros.policies.transformer import (
     STOP_OR_OBJECT,
     VIEW_HEIGHT,
     VIEW_WIDTH,
-    TransformerPolicy,
     relative_angles,
 )
 
 _MOST_OBJECTS = 20
+_PARTS = ("history", "seen", "objects")
 Arrays = tuple[NDArray[np.generic], ...]
 
 
-class Hamt(TransformerPolicy):
+class Hamt(StagedPolicy):
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
         self.embeddings = bert.TextEmbeddings(self.sizes)
@@ -39,7 +40,16 @@ class Hamt(TransformerPolicy):
     def begin(self, instructions: Sequence[Instruction]) -> State:
         ids, real = self.token_batch(instructions)
         history = self.hist_embeddings.start().expand(len(ids), -1, -1)
-        return {"text": self.encoder(self.embeddings(ids), real), "real": real, "history": history}
+        text = self.encoder(self.embeddings(ids), real)
+        return {"text": text, "real": real, **_history(history)}
+
+    def embed(self, state: State, situations: Sequence[Situation]) -> Embedded:
+        inputs = [self._token_inputs(each.observation) for each in situations]
+        (features, angles, kinds), real = pad_each(inputs, self.device)
+        marks = self.img_embeddings.nav_type_embedding(kinds) + self.embeddings.visual_mark
+        seen, history = self.img_embeddings.embed(features, angles, marks), state["history"]
+        tokens = state | {"seen": seen, "seen_real": real}
+        return Embedded(tokens, state, history[:, -1], masked_mean(seen, real))
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
@@ -49,7 +59,7 @@ class Hamt(TransformerPolicy):
         history = pending["history"]
         context = self.hist_embeddings.context(views, angles, history.shape[1] - 1)
         token = self.hist_embeddings.embed(faced, chosen_angles, context)
-        return pending | {"history": torch.cat([history, token[:, None]], 1)}
+        return pending | _history(torch.cat([history, token[:, None]], 1))
 
     def attention_sites(self) -> list[str]:
         return self.sites_of("encoder.x_layers")
@@ -60,12 +70,6 @@ class Hamt(TransformerPolicy):
             ("next_action.", "ref_object."),
         )
         return self.groups_by_prefix(("embeddings.", "encoder.layer."), (top,), heads)
-
-    def _observe(self, situations: Sequence[Situation]) -> tuple[Tensor, Tensor]:
-        inputs = [self._token_inputs(each.observation) for each in situations]
-        (features, angles, kinds), real = pad_each(inputs, self.device)
-        marks = self.img_embeddings.nav_type_embedding(kinds) + self.embeddings.visual_mark
-        return self.img_embeddings.embed(features, angles, marks), real
 
     def _token_inputs(self, observation: Observation) -> Arrays:
         features, directions, kinds = self.panorama_tokens(observation)
@@ -92,24 +96,27 @@ class HamtR2r(Hamt):
         "encoder.layer.",
         "hist_embeddings.",
     )
+    has_fixed_past = True  # of the token types, only the visual one gets a gradient
 
     @torch.no_grad()
     def begin(self, instructions: Sequence[Instruction]) -> State:
         return super().begin(instructions)
 
-    def score(self, state: State, situations: Sequence[Situation]) -> Scores:
-        seen, real = self._observe(situations)
-        history, text = state["history"], state["text"]
-        visual = torch.cat([history, seen], 1)
-        visual_real = torch.cat([real.new_ones(history.shape[:2]), real], 1)
-        summaries = history[:, -1], masked_mean(seen, real)
-        with self.gated(gates := self.step_gates(*summaries, situations)):
-            for layer in self.encoder.x_layers:
-                inputs = visual, visual_real, text, state["real"]
-                visual, text = layer(*inputs), layer.update_text(*inputs)
-        most_actions = max(len(each.actions) for each in situations)
-        actions = visual[:, history.shape[1] :][:, :most_actions] * text[:, :1]
-        return Scores(self.next_action(actions), *summaries, actions, state, gates=gates)
+    def trunk(self, tokens: State) -> State:
+        (visual, real), text = _visual(tokens), text_of(tokens).unshared()
+        for layer in list(self.encoder.x_layers)[:-1]:
+            updated = layer.update_text(visual, real, text)
+            visual, text = layer(visual, real, text), bert.Text(updated, text.real)
+        stem = {key: each for key, each in tokens.items() if key != "owners"}
+        return stem | _parts(visual, tokens) | {"text": text.tokens, "real": text.real}
+
+    def top(self, stem: State, situations: Sequence[Situation]) -> Top:
+        *_, last = self.encoder.x_layers
+        first, count = stem["history"].shape[1], max(len(each.actions) for each in situations)
+        inputs = *_visual(stem), text_of(stem).unshared()
+        actions = last.of_rows(*inputs, slice(first, first + count))
+        actions = actions * last.update_text(*inputs, slice(1))
+        return Top(self.next_action(actions), actions)
 
     @torch.no_grad()
     def advance(
@@ -134,29 +141,35 @@ class HamtReverie(Hamt):
         self.obj_embeddings = hamt_layers.ObjectEmbeddings(self.sizes)
         self.ref_object = bert.Head(self.sizes.width, self.sizes.width, dropout=True)
 
-    def score(self, state: State, situations: Sequence[Situation]) -> Scores:
-        seen, real = self._observe(situations)
+    def embed(self, state: State, situations: Sequence[Situation]) -> Embedded:
+        embedded = super().embed(state, situations)
         inputs = [self._object_inputs(each.observation) for each in situations]
-        (features, angles, boxes), real_objects = pad_each(inputs, self.device)
+        (features, angles, boxes), real = pad_each(inputs, self.device)
         marks = self.img_embeddings.nav_type_embedding.weight[STOP_OR_OBJECT]
         marks = marks + self.embeddings.visual_mark + self.obj_embeddings.position(boxes)
-        history, text = state["history"], state["text"]
-        parts = [history, seen, self.obj_embeddings.embed(features, angles, marks)]
-        visual = torch.cat(parts, 1)
-        visual_real = torch.cat([real.new_ones(history.shape[:2]), real, real_objects], 1)
-        summaries = history[:, -1], masked_mean(seen, real)
-        with self.gated(gates := self.step_gates(*summaries, situations)):
-            for layer in self.encoder.x_layers:
-                visual = layer(visual, visual_real, text, state["real"])
-        past, views, objects = visual.split([part.shape[1] for part in parts], 1)
-        object_logits = self.ref_object(objects * text[:, :1]).masked_fill(
-            ~real_objects, -torch.inf
-        )
+        objects = self.obj_embeddings.embed(features, angles, marks)
+        embedded.tokens.update(objects=objects, objects_real=real)
+        return embedded
+
+    def trunk(self, tokens: State) -> State:
+        visual, real = _visual(tokens)
+        for layer in list(self.encoder.x_layers)[:-1]:
+            visual = layer(visual, real, text_of(tokens))
+        return tokens | _parts(visual, tokens)
+
+    def top(self, stem: State, situations: Sequence[Situation]) -> Top:
+        *_, last = self.encoder.x_layers
+        (visual, real), text = _visual(stem), text_of(stem)
         is_stop, _ = pad([np.array(each.actions) == STOP for each in situations], self.device)
-        actions = views[:, : is_stop.shape[1]] * past[:, :1]
-        stop_logit = object_logits.argmax(1, keepdim=True).float()
+        first, count, end = stem["history"].shape[1], is_stop.shape[1], visual.shape[1]
+        things = range(end - stem["objects"].shape[1], end)
+        rows = last.of_rows(visual, real, text, [0, *range(first, first + count), *things])
+        past, views, objects = rows.split([1, count, len(things)], 1)
+        object_logits = self.ref_object(objects * text.for_each_step(text.tokens[:, :1]))
+        object_logits = object_logits.masked_fill(~stem["objects_real"], -torch.inf)
+        stop_logit, actions = object_logits.argmax(1, keepdim=True).float(), views * past
         logits = torch.where(is_stop, stop_logit, self.next_action(actions))
-        return Scores(logits, *summaries, actions, state, object_logits, gates)
+        return Top(logits, actions, object_logits)
 
     def _object_inputs(self, observation: Observation) -> Arrays:
         objects = observation.objects[:_MOST_OBJECTS]
@@ -170,3 +183,19 @@ class HamtReverie(Hamt):
         )
         # A place without objects has one blank object, which takes part in attention.
         return parts if objects else tuple(np.zeros((1, p.shape[1]), np.float32) for p in parts)
+
+
+def _history(tokens: Tensor) -> State:
+    return {"history": tokens, "history_real": tokens.new_ones(tokens.shape[:2], dtype=torch.bool)}
+
+
+def _visual(tokens: State) -> tuple[Tensor, Tensor]:
+    """The parts end to end, and their mask."""
+    names = [name for name in _PARTS if name in tokens]
+    visual, real = (torch.cat([tokens[name + end] for name in names], 1) for end in ("", "_real"))
+    return visual, real
+
+
+def _parts(visual: Tensor, like: State) -> State:
+    sizes = {name: like[name].shape[1] for name in _PARTS if name in like}
+    return dict(zip(sizes, visual.split(list(sizes.values()), 1), strict=True))

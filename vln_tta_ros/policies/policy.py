@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from vln_tta_ros.policies.gates import Gates, opened
 from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
+T = TypeVar("T")
 State = dict[str, Tensor]
 """What a branch remembers of its episodes. The first axis of every tensor is the batch."""
 
@@ -142,16 +143,24 @@ class Policy(nn.Module, ABC):
         return logits
 
     def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
+        def step(state: State, now: Sequence[Situation]) -> tuple[Scores, State]:
+            scores = self.score(state, now)
+            return replace(scores, logits=mask(scores.logits, now)), scores.pending
+
+        return (Retraced(*each) for each in self.in_turn(traces, step))
+
+    def in_turn(
+        self, traces: Sequence[Trace], step: Callable[[State, Sequence[Situation]], tuple[T, State]]
+    ) -> Iterator[tuple[list[int], list[Situation], T]]:
+        """Some traces, their next steps, and what `step` makes of those beside a pending state."""
         done = [0] * len(traces)
         live = [index for index, trace in enumerate(traces) if trace.situations]
         state = self.begin([traces[index].instruction for index in live]) if live else {}
 
-        def score_next(state: State, owners: list[int]) -> Retraced:
-            now = [traces[index].situations[done[index]] for index in owners]
+        def take_next(owners: list[int]) -> list[Situation]:
             for index in owners:
                 done[index] += 1
-            scores = self.score(state, now)
-            return Retraced(owners, now, replace(scores, logits=mask(scores.logits, now)))
+            return [traces[index].situations[done[index] - 1] for index in owners]
 
         def retries(index: int) -> bool:
             return None in traces[index].moves[done[index] :][:1]
@@ -159,13 +168,15 @@ class Policy(nn.Module, ABC):
         while live:
             # A move that failed is scored on the side, as it left the state as it was.
             while rows := [row for row, index in enumerate(live) if retries(index)]:
-                yield score_next(select(state, rows), [live[row] for row in rows])
-            yield (step := score_next(state, live))
+                now = take_next(owners := [live[row] for row in rows])
+                yield owners, now, step(select(state, rows), now)[0]
+            result, pending = step(state, now := take_next(live))
+            yield live, now, result
             rows = [r for r, index in enumerate(live) if done[index] < len(traces[index].moves)]
-            live, now = [live[row] for row in rows], [step.situations[row] for row in rows]
+            live, now = [live[row] for row in rows], [now[row] for row in rows]
             if live:
                 actions = [traces[index].moves[done[index] - 1] or 0 for index in live]
-                state = self.advance(select(step.scores.pending, rows), now, actions)
+                state = self.advance(select(pending, rows), now, actions)
 
     def trace(self, episode: Episode) -> Trace:
         """Each recorded step, as this policy's planner would have put it."""

@@ -100,9 +100,9 @@ class RecBert(TransformerPolicy):
         summaries = state["state"], masked_mean(views, real)
         with self.gated(gates := self.step_gates(*summaries, situations)):
             for layer in lower:
-                visual = layer(visual, visual_real, text, text_real)
+                visual = layer(visual, visual_real, bert.Text(text, text_real))
             word_scores = last.visual_attention.att.mean_scores(visual[:, 0], text)
-            crossed = last.visual_attention(visual, text, text_real)
+            crossed = last.visual_attention(visual, bert.Text(text, text_real))
             logits = last.visn_self_att.self.mean_scores(crossed[:, 0], crossed[:, 1:])
             pooled = self.vln_bert.pooler(last.mix(crossed, visual_real))
         match = _weighted(word_scores, text, text_real) * _weighted(logits, views, real)

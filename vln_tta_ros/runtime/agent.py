@@ -84,7 +84,11 @@ class Agent:
         )
         steps: list[Step] = []
         try:
-            ending, message = self._walk(episode, body, steps)
+            body.send(Request(episode.id, 0))
+            answer, walk = _receive(body), Walk(self.model, instruction, self.tally)
+            ending, message = self._walk(episode.id, walk, answer, body, steps)
+            if self.model.stack.needs_adapter:
+                episode = replace(episode, activations=walk.pair.activations())
             message = f"{message} {self._truncation(instruction)}".strip()
         except Cancelled as reason:
             ending, message = Ending.CANCELLED, str(reason)
@@ -100,10 +104,9 @@ class Agent:
         self._tidy_up(episode)
         return episode
 
-    def _walk(self, episode: Episode, body: Body, steps: list[Step]) -> tuple[Ending, str]:
-        body.send(Request(episode.id, 0))
-        answer = _receive(body)
-        walk = Walk(self.model, episode.instruction, self.tally)
+    def _walk(
+        self, episode_id: str, walk: Walk, answer: Answer, body: Body, steps: list[Step]
+    ) -> tuple[Ending, str]:
         while not walk.exhausted:
             observation = self._perceive(answer.observation)
             moment = walk.decide(observation, unchecked=not body.drives)
@@ -112,7 +115,7 @@ class Agent:
             steps.append(
                 Step(observation, moment.waypoint, "", Outcome.CANCELLED, "", self._clock())
             )
-            body.send(Request(episode.id, len(steps), moment.waypoint))
+            body.send(Request(episode_id, len(steps), moment.waypoint))
             self.model.stack.after_step(moment)
             if not body.drives:
                 return Ending.UNCHECKED, "There is no body, so the one waypoint is unchecked."
@@ -146,8 +149,7 @@ class Agent:
     def _view_encoder(self) -> ViewEncoder:
         # Not before it is needed: with precomputed features nothing has to be downloaded.
         if self._encoder is None:
-            device = str(self.model.branches.frozen.device)
-            self._encoder = ViewEncoder(self.model.encoder, self.settings.encoder_weights, device)
+            self._encoder = self.model.view_encoder(self.settings)
         return self._encoder
 
     def _truncation(self, instruction: Instruction) -> str:

@@ -58,7 +58,6 @@ def _device(settings: NavigatorSettings) -> str:
 
 
 def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
-    from vln_tta_ros.perception.encoders import ViewEncoder
     from vln_tta_ros.perception.names import COLOURS
     from vln_tta_ros.runtime.model import Model
 
@@ -66,7 +65,7 @@ def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
     policy = model.branches.frozen
     if policy.config.object_input:
         raise RunError("It reads a benchmark's objects. On a robot, choose an R2R policy.")
-    encoder = ViewEncoder(model.encoder, settings.encoder_weights, str(policy.device))
+    encoder = model.view_encoder(settings)
     began = time.monotonic()
     encoder.encode(np.full((256, 512, 3), 128, np.uint8), 0.0)
     seconds = time.monotonic() - began

@@ -1,6 +1,7 @@
 """What the adapter does: work through the journal, and hand weights over."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
+from vln_tta_ros.policies.device import limit_gpu_memory, release_gpu_memory
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.runtime.settings import AdapterSettings
@@ -44,12 +46,14 @@ class Learner:
     def __init__(self, values: Mapping[str, object]) -> None:
         self.settings = options.build(AdapterSettings, values)
         self.model = Model(self.settings, values)
+        limit_gpu_memory(self.model.branches.frozen.device, self.settings.gpu_share)
         self.journal = Journal(self.model.state_folder)
         self.tally = Tally(self.model.state_folder, f"adapter {self.model.encoder}")
         self._cursor = self._labels = self._uncommitted = self._committed_version = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
-        self._unpublished = self._mid_update = False
+        self._unpublished = 0.0  # updates that no navigator has; infinite if they cannot wait
+        self._mid_update = False
         self.model.store.lock()
         try:
             self._resume()
@@ -74,19 +78,20 @@ class Learner:
             count = max(self.settings.commit_every - self._uncommitted, 1)
             batch, waiting = waiting[:count], waiting[count:]
             verdicts = [self._learn(entry, episodes) for entry in batch if not stopping()]
-            self._publish()
+            release_gpu_memory()
+            self._publish(self.settings.publish_every)
             if self._uncommitted >= self.settings.commit_every:
                 self._commit()
             for entry, (verdict, message) in zip(batch, verdicts, strict=False):
                 yield Acknowledgement(entry.episode_id, verdict, message, self.weights)
         while self._labels < len(labels) and not stopping():
             self._heed([e for e in entries if e.number == labels[self._labels]], episodes)
-        self._publish()
+        self._publish(self.settings.publish_every)
 
     def reset(self) -> list[Acknowledgement]:
         """Back to the policy's own weights, as a new version. No earlier episode trains again."""
         self.model.stack.reset()
-        self._idle, self._idle_episodes, self._unpublished = {}, [], True
+        self._idle, self._idle_episodes, self._unpublished = {}, [], math.inf
         waiting = [e for e in self.journal.entries(self.model.encoder) if e.number > self._cursor]
         self._cursor = max((entry.number for entry in waiting), default=self._cursor)
         self._labels = len(self.journal.labels())
@@ -106,11 +111,11 @@ class Learner:
     def _learn(self, entry: Entry, episodes: Mapping[str, Episode]) -> tuple[Verdict, str]:
         self._mid_update = True
         try:
-            episode = entry.read()
+            episode = entry.read(self.weights.policy_checksum)
             if not episode.ending.complete:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
             elif self.model.stack.after_episode(episode, episodes):
-                verdict, self._unpublished = (Verdict.UPDATED, ""), True
+                verdict, self._unpublished = (Verdict.UPDATED, ""), self._unpublished + 1
                 self.tally.add(updates=1)
             else:
                 verdict = Verdict.SKIPPED, "The method made no update."
@@ -128,20 +133,20 @@ class Learner:
             try:
                 episode, learn = entry.read(), self.model.stack.after_feedback
                 if episode.ending.complete and learn(episode, entry.success(), episodes):
-                    self._unpublished = True
+                    self._unpublished += 1
                     self.tally.add(updates=1)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
         self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
         self._mid_update = False
 
-    def _publish(self) -> None:
-        if self._unpublished:
+    def _publish(self, after_updates: int = 1) -> None:
+        if self._unpublished >= after_updates:
             self.tally.save()
             model, after = self.model, max(self.weights.version, self._committed_version)
             arrays = to_arrays(model.branches.adaptable)
             model.weights = model.store.write_weights(arrays, self.weights.policy_checksum, after)
-            self._unpublished = False
+            self._unpublished = 0
 
     def _commit(self) -> None:
         self._publish()
@@ -182,4 +187,4 @@ class Learner:
         self._labels = min(manifest.labels, len(self.journal.labels()))
         self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
         # Navigators may hold a later version, from before a crash or of another policy.
-        self._unpublished = model.store.newest_version() > self.weights.version
+        self._unpublished = math.inf if model.store.newest_version() > self.weights.version else 0

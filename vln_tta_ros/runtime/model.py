@@ -8,12 +8,18 @@ from vln_tta_ros.adaptation.known_ground import Knowledge, KnownGround, Remember
 from vln_tta_ros.adaptation.stack import Stack
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.perception.encoders import ViewEncoder
 from vln_tta_ros.policies.config import policy_checksum, policy_folder
 from vln_tta_ros.policies.device import prepare_device
 from vln_tta_ros.policies.folder import load_policy, load_speaker
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_tensors
-from vln_tta_ros.runtime.settings import SharedSettings, methods_in_force, state_folder
+from vln_tta_ros.runtime.settings import (
+    NavigatorSettings,
+    SharedSettings,
+    methods_in_force,
+    state_folder,
+)
 from vln_tta_ros.storage.places import PlaceMemory
 from vln_tta_ros.storage.policy_shelf import PolicyShelf
 from vln_tta_ros.storage.weights import WeightStore
@@ -32,7 +38,7 @@ class Model:
         policy, checksum = load_policy(self._base), policy_checksum(self._base)
         self.encoder = policy.config.view_encoder
         self.state_folder = state_folder(settings.state_dir)
-        self.store = WeightStore(self.state_folder, self.encoder)
+        self.store = WeightStore(self.state_folder, self.encoder, settings.light)
         self._shelf, self._trouble = PolicyShelf(self.state_folder, checksum), ""
         self._classes = methods_in_force(values)
         self.memory: PlaceMemory | None = None
@@ -61,10 +67,14 @@ class Model:
 
     def take(self, policy: Policy, checksum: str) -> None:
         """The auxiliary branch and the methods start afresh. The places stay."""
-        branches = Branches(policy.to(self._device))
+        branches = Branches(policy.to(self._device), self._settings.light)
         seed = self._settings.seed
         self.stack = Stack(self._classes, branches, self._values, seed, self._knowledge)
         self.branches, self.weights = branches, Weights(0, "", checksum)
+
+    def view_encoder(self, settings: NavigatorSettings) -> ViewEncoder:
+        weights, device = settings.encoder_weights, str(self._device)
+        return ViewEncoder(self.encoder, weights, device, settings.approximate)
 
     def is_out_of_step(self, weights: Weights) -> bool:
         """Whether they are of an earlier or later policy of the fleet: each node swaps alone."""

@@ -24,7 +24,7 @@ class Rehearsal:
         episode = self._last = self.agent.follow(instruction, body)
         if not episode.ending.complete:
             raise RunError(episode.message)
-        self._episodes[episode.id] = episode
+        self._episodes[episode.id] = replace(episode, activations={})
         with suppress(InputError):  # as the adapter rejects an episode, and goes on
             self._hand_over(self._adapter.stack.after_episode(episode, self._episodes))
         return episode

@@ -25,6 +25,7 @@ class SharedSettings:
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
     device: str = option("auto", "Where the networks run.", choices=DEVICES)
     threads: int = option(1, "CPU threads for torch.", minimum=1)
+    light: bool = option(False, "Adapt only the last cross layer and the heads, on a shared trunk.")
     seed: int = option(0, "Seeds the method's random choices.", minimum=0)
 
 
@@ -34,6 +35,7 @@ class NavigatorSettings(SharedSettings):
     encoder_weights: str = option(
         "", "The ViT or captioner: a folder or a hub name. Empty: the usual."
     )
+    approximate: bool = option(False, "A quicker ViT, whose features are not quite the exact ones.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
     lockstep: bool = option(False, "Wait for the adapter after each episode, as benchmarks do.")
     adapter_timeout: float = option(120.0, "Seconds for the adapter to appear.", minimum=0)
@@ -50,6 +52,10 @@ class NavigatorSettings(SharedSettings):
 @dataclass(frozen=True)
 class AdapterSettings(SharedSettings):
     commit_every: int = option(20, "Episodes between commits of the adapter's state.", minimum=1)
+    publish_every: int = option(1, "Updates between writes of the weights.", minimum=1)
+    gpu_share: float = option(
+        1.0, "The share of the GPU's memory that it may take.", minimum=0.01, maximum=1
+    )
 
 
 def state_folder(state_dir: str) -> Path:

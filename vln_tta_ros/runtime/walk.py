@@ -5,13 +5,13 @@ import math
 import torch
 
 from vln_tta_ros.adaptation.method import Moment
+from vln_tta_ros.adaptation.pair import Pair
 from vln_tta_ros.core.decision import Decision, Outcome, Situation, Waypoint
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.geometry import bearing
 from vln_tta_ros.core.observation import Observation, Pose
 from vln_tta_ros.policies.planner import choose_action
-from vln_tta_ros.policies.policy import State, mask
 from vln_tta_ros.runtime.model import Model
 from vln_tta_ros.storage.tally import Tally
 
@@ -20,15 +20,11 @@ class Walk:
     """Call `decide`, and then `record` with what came of it."""
 
     _situation: Situation
-    _pending: list[State]
 
-    @torch.no_grad()
     def __init__(self, model: Model, instruction: Instruction, tally: Tally) -> None:
         self._model, self._instruction, self._tally = model, instruction, tally
-        self._policies = [model.branches.frozen]
-        if model.stack.uses_auxiliary:
-            self._policies.append(model.branches.auxiliary)
-        self._states = [policy.begin([instruction]) for policy in self._policies]
+        both, steady = model.stack.uses_auxiliary, not model.stack.learns_on_the_way
+        self.pair = Pair(model.branches, instruction, both, steady)
         self._planner = model.branches.frozen.planner(instruction)
 
     @property
@@ -38,10 +34,7 @@ class Walk:
     @torch.no_grad()
     def decide(self, observation: Observation, unchecked: bool) -> Moment:
         situation = self._situation = self._planner.observe(observation)
-        pairs = zip(self._policies, self._states, strict=True)
-        scores = [policy.score(state, [situation]) for policy, state in pairs]
-        self._pending = [each.pending for each in scores]
-        branch_logits = [mask(each.logits, [situation])[0] for each in scores]
+        frozen, branch_logits = self.pair.score(situation)
         logits, auxiliary_used = self._model.stack.combine(branch_logits[0], branch_logits[-1])
         probabilities = tuple(logits.softmax(0).tolist())
         if not math.isfinite(sum(probabilities)):
@@ -51,7 +44,7 @@ class Walk:
             )
         proposal = self._model.stack.propose(self._instruction, situation)
         # No method trains grounding, so it is the frozen branch's.
-        best_object = scores[0].best_object(0, observation)
+        best_object = frozen.best_object(0, observation)
         decision = self._planner.decide(logits.tolist(), proposal, best_object)
         # A planner may force a stop, so the choices are compared and not the decisions.
         own = choose_action(situation, branch_logits[0].tolist(), None)
@@ -71,18 +64,12 @@ class Walk:
             self._model.weights.version,
             unchecked,
         )
-        auxiliary_state = self._states[1] if len(self._states) > 1 else {}
-        return Moment(self._instruction, situation, auxiliary_state, waypoint)
+        return Moment(self._instruction, situation, self.pair.auxiliary_state, waypoint)
 
-    @torch.no_grad()
     def record(self, action: str, outcome: Outcome) -> None:
         self._planner.record(action, outcome)
         if outcome is Outcome.ARRIVED and not self.exhausted:
-            index = self._situation.actions.index(action)
-            self._states = [
-                policy.advance(pending, [self._situation], [index])
-                for policy, pending in zip(self._policies, self._pending, strict=True)
-            ]
+            self.pair.advance(self._situation, self._situation.actions.index(action))
 
 
 def _destination(observation: Observation, decision: Decision) -> tuple[str, Pose]:

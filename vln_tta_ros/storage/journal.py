@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,7 +13,7 @@ from filelock import FileLock
 
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.storage import bag, files
+from vln_tta_ros.storage import activations, bag, files
 
 LABEL_FILE = "label.json"
 _LABEL_VERSION = 1
@@ -42,8 +43,12 @@ class Entry:
             raise InputError(f"{path}: 'success' is not true or false. Give the feedback again.")
         return verdict
 
-    def read(self) -> Episode:
-        return bag.read_bag(self.path)
+    def read(self, policy_checksum: str = "") -> Episode:
+        """With its activations, if they are those of this policy."""
+        episode = bag.read_bag(self.path)
+        if policy_checksum and policy_checksum == episode.policy_checksum:
+            return replace(episode, activations=activations.read_activations(self.path))
+        return episode
 
 
 class Journal:
@@ -53,7 +58,7 @@ class Journal:
         self._folder = state / "journal"
         self._scratch = self._folder / ".scratch"
         self._lock = FileLock(self._folder / ".lock")
-        self._entries: dict[tuple[str, str], Entry] = {}
+        self._shelves: dict[str, dict[str, Entry]] = {}
         self._sizes: dict[int, int] = {}
 
     def prepare(self) -> None:
@@ -73,6 +78,7 @@ class Journal:
             number = self._take_number()
             draft = self._clear_scratch() / f"{number:08d}_{files.safe_name(episode.id)}"
             bag.write_bag(draft, replace(episode, steps=tuple(steps)))
+            activations.write_activations(draft, episode.activations)
             for path in (*draft.iterdir(), draft):
                 files.sync(path)
             path = draft.rename(shelf / draft.name)
@@ -82,10 +88,8 @@ class Journal:
     def entries(self, encoder: str | None = None) -> list[Entry]:
         """Oldest first."""
         shelves = _names(self._folder) if encoder is None else [files.safe_name(encoder)]
-        keys = ((shelf, name) for shelf in shelves for name in _names(self._folder / shelf))
-        found = {key: self._entries.get(key) or self._entry(*key) for key in keys}
-        self._entries = {key: entry for key, entry in found.items() if entry}
-        return sorted(self._entries.values(), key=lambda entry: entry.number)
+        listed = (entry for shelf in shelves for entry in self._shelf(shelf).values())
+        return sorted(listed, key=attrgetter("number"))
 
     def label(self, episode: str, success: bool) -> Entry:
         """Note an operator's verdict. `episode` is an id or a number; empty means the newest."""
@@ -128,6 +132,18 @@ class Journal:
                     self.delete(entry)
                     excess -= self._sizes[entry.number]
         return excess <= 0
+
+    def _shelf(self, shelf: str) -> dict[str, Entry]:
+        """By name. Only those that are new since the last listing are made."""
+        known, names = self._shelves.get(shelf, {}), set(_names(self._folder / shelf))
+        found = known.copy()  # other threads may be reading it
+        for name in known.keys() - names:
+            del found[name]
+        for name in sorted(names - known.keys()):
+            if entry := self._entry(shelf, name):
+                found[name] = entry
+        self._shelves[shelf] = found
+        return found
 
     def _entry(self, shelf: str, name: str) -> Entry | None:
         match = _ENTRY.fullmatch(name)

@@ -45,8 +45,9 @@ class Manifest:
 class WeightStore:
     """One adapter writes, and holds the lock. Navigators read without it."""
 
-    def __init__(self, state: Path, encoder: str) -> None:
-        self.folder = state / _FOLDER / files.safe_name(encoder)
+    def __init__(self, state: Path, encoder: str, light: bool = False) -> None:
+        # Apart, so that trying one mode loses nothing of the other.
+        self.folder = state / _FOLDER / (files.safe_name(encoder) + ".light" * light)
         self._lock = FileLock(self.folder / ".lock", thread_local=False)
         self._remedy = f"Restore it, or remove {self.folder} to learn again from the journal."
 
@@ -124,7 +125,7 @@ class WeightStore:
             data = path.read_bytes()
         except OSError as error:
             raise InputError(
-                f"{path}: {error.strerror}. Navigator and adapter must share one state_dir. "
+                f"{path}: {error.strerror}. The nodes must agree on state_dir and light. "
                 f"{self._remedy}"
             ) from error
         if hashlib.sha256(data).hexdigest() != checksum:
