@@ -27,10 +27,13 @@ def merge(
         costs *= notice[:, ::2].sqrt()
     costs[:, 0] = torch.inf
     order, count = costs.argsort(1), min(tokens.shape[1] - kept, costs.shape[1] - 1)
-    leaving, staying = order[:, :count, None], order[:, count:, None].sort(1).values
+    leaving, staying = order[:, :count], order[:, count:].sort(1).values
     sums = torch.cat([tokens * sizes[..., None], sizes[..., None]], 2)
     even, odd = sums[:, ::2], sums[:, 1::2]
-    targets = partners[..., None].gather(1, leaving).expand(-1, -1, sums.shape[2])
-    odd = odd.scatter_add(1, targets, even.take_along_dim(leaving, 1))
-    sums = torch.cat([even.take_along_dim(staying, 1), odd], 1)
+
+    def wide(index: Tensor) -> Tensor:
+        return index[..., None].expand(-1, -1, sums.shape[2])
+
+    odd = odd.scatter_add(1, wide(partners.gather(1, leaving)), even.gather(1, wide(leaving)))
+    sums = torch.cat([even.gather(1, wide(staying)), odd], 1)
     return sums[..., :-1] / sums[..., -1:], sums[..., -1]
