@@ -1,7 +1,6 @@
 """The sim bridge node: a body on topics that also gives the navigator its instructions."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,7 +33,7 @@ class Bridge:
     def __init__(self, node: Node, check: Callable[[], None]) -> None:
         self._node, self._check = node, check
         self._caller = Caller(node, self._attend)
-        self._requests: deque[Request] = deque()
+        self._failure: Exception | None = None
         self._body: SimBody | None = None
         self._last: Request | None = None
         self._observations = topics.OBSERVATION.publisher(node)
@@ -46,8 +45,7 @@ class Bridge:
         self._caller.connect(_START_SECONDS, self._observations.get_subscription_count)
 
     def follow(self, instruction: Instruction, body: SimBody) -> None:
-        self._requests.clear()
-        self._body, self._last = body, None
+        self._body, self._last, self._failure = body, None, None
         self._caller.send(instruction)
         result = self._caller.result()
         if result.error_code not in _FINISHED:
@@ -67,8 +65,16 @@ class Bridge:
 
     def _attend(self) -> None:
         self._check()
-        while self._body is not None and self._requests:
-            self._answer(self._body, self._requests.popleft())
+        if self._failure is not None:
+            raise self._failure
+
+    def _serve(self, request: Request) -> None:
+        """In the callback, which saves each step a change of threads."""
+        try:
+            if self._body is not None:
+                self._answer(self._body, request)
+        except Exception as error:  # `follow` raises it
+            self._failure = error
 
     def _answer(self, body: SimBody, request: Request) -> None:
         last = self._last
@@ -85,15 +91,11 @@ class Bridge:
             self._observations.publish(MESSAGES.observation(request, body.answer(request), stamp))
 
     def _on_look(self, message: msg.LookRequest) -> None:
-        self._requests.append(Request(message.episode_id, message.sequence))
-        self._caller.waiter.notify()
+        self._serve(Request(message.episode_id, message.sequence))
 
     def _on_waypoint(self, message: msg.Waypoint) -> None:
         if not message.unchecked:
-            self._requests.append(
-                Request(message.episode_id, message.sequence, read_waypoint(message))
-            )
-            self._caller.waiter.notify()
+            self._serve(Request(message.episode_id, message.sequence, read_waypoint(message)))
 
 
 class SimBridge(Node):

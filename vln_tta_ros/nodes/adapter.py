@@ -50,9 +50,7 @@ class Adapter(Node):
                 self._ended.clear()
                 with self._lock:
                     self._catch_up(stopping)
-                self._waiter.until(
-                    lambda: self._ended.is_set() or stopping.is_set(), _POLL_SECONDS, steady=True
-                )
+                self._waiter.idle(lambda: self._ended.is_set() or stopping.is_set(), _POLL_SECONDS)
         finally:
             with self._lock:
                 self._closed = True

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Empty, String
 
@@ -18,11 +17,6 @@ from vln_tta_ros.nodes.process import every
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.ring import ring_observation
 from vln_tta_ros.runtime.settings import NavigatorSettings
-
-try:
-    from rclpy.event_handler import SubscriptionEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import SubscriptionEventCallbacks
 
 _HEARTBEAT_SECONDS = 0.25
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
@@ -64,21 +58,17 @@ class Link:
     def watch_camera(self) -> None:
         if not self._cameras:
             # Best effort alone loses large frames; reliable alone misses best-effort cameras.
-            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
             self._cameras = [
-                self.node.create_subscription(
-                    kind, name, self._on_frame, QoSProfile(depth=1, reliability=reliability),
-                    event_callbacks=quiet,
-                )
+                topics.Topic(name, kind, 1, reliable=reliable).subscribe(self.node, self._on_frame)
                 for name, kind in _PANORAMAS.items()
-                for reliability in (ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT)
-            ]  # fmt: skip
+                for reliable in (True, False)
+            ]
 
     def _on_observation(self, message: msg.Observation) -> None:
         # Late, repeated and foreign answers match no request.
         if (message.episode_id, message.sequence) == self._awaited:
             self._awaited, self.answer = None, message
-            self.waiter.notify()
+            self.waiter.give_way()
 
     def _on_frame(self, image: Image | CompressedImage) -> None:
         self.frame = self.now(), image

@@ -7,6 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from vln_tta_ros.nodes.process import every
+from vln_tta_ros.nodes.topics import Topic
 from vln_tta_ros.storage.tally import Tally
 
 TOPIC = "/diagnostics"
@@ -21,7 +22,7 @@ class Health(NamedTuple):
 
 
 def publish_diagnostics(node: Node, health: Callable[[], Health]) -> None:
-    publisher = node.create_publisher(DiagnosticArray, TOPIC, 1)
+    publisher = Topic(TOPIC, DiagnosticArray, depth=1).publisher(node)
 
     def publish() -> None:
         summary, values, warning, error = health()

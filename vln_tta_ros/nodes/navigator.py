@@ -88,7 +88,7 @@ class Navigator(LifecycleNode):
                     raise RunError("The navigator cannot start.")
                 self.trigger_activate()
             while not stopping.is_set():
-                self._waiter.until(lambda: stopping.is_set() or self._orders.next())
+                self._waiter.idle(lambda: stopping.is_set() or self._orders.next())
                 if order := self._orders.next():
                     self._orders.finish(order, *self._follow(order, stopping))
         finally:

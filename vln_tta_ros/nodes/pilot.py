@@ -101,7 +101,7 @@ class PilotNode(LifecycleNode):
                 self._end_episode()
             return stopping.is_set()
 
-        self._waiter.until(attend)
+        self._waiter.idle(attend)
         self._end_episode()
         if self._pilot is not None:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)

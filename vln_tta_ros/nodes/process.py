@@ -19,7 +19,7 @@ from rclpy.timer import Timer
 
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 
-_SPIN_SECONDS = 0.25  # waking an executor does not make spin_once return
+_SPIN_SECONDS = 1.0
 
 
 class Worker(Protocol):
@@ -63,6 +63,7 @@ def spinning(node: Node, stopping: threading.Event) -> Iterator[None]:
         yield
     finally:
         leaving.set()
+        executor.create_task(lambda: None)  # merely waking it does not make spin_once return
         thread.join()
         executor.shutdown()
         if failures:

@@ -11,6 +11,11 @@ from std_msgs.msg import Empty, String
 
 import vln_tta_ros.msg as msg
 
+try:
+    import rclpy.event_handler as events
+except ImportError:  # Humble
+    import rclpy.qos_event as events
+
 FOLLOW_INSTRUCTION = "follow_instruction"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 NAVIGATE, SPIN = "navigate_to_pose", "spin"
@@ -27,10 +32,15 @@ class Topic(NamedTuple):
     reliable: bool = True
 
     def publisher(self, node: Node) -> Publisher:
-        return node.create_publisher(self.kind, self.name, self._quality())
+        # rclpy's handlers of mismatched QoS slow down every message. The other end warns too.
+        quiet = events.PublisherEventCallbacks(use_default_callbacks=False)
+        return node.create_publisher(self.kind, self.name, self._quality(), event_callbacks=quiet)
 
     def subscribe(self, node: Node, callback: Callable[[Any], object]) -> Subscription:
-        return node.create_subscription(self.kind, self.name, callback, self._quality())
+        quiet = events.SubscriptionEventCallbacks(use_default_callbacks=False)
+        return node.create_subscription(
+            self.kind, self.name, callback, self._quality(), event_callbacks=quiet
+        )
 
     def resolved(self, node: Node) -> str:
         return str(node.resolve_topic_name(self.name))

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from rclpy.clock import Clock
 
 _POLL_SECONDS = 0.05  # for what no callback announces: the graph and the clock
+_IDLE_POLL_SECONDS = 0.25  # for a signal, whose handler cannot notify
+_HEAD_START_SECONDS = 0.001
 
 
 class Waiter:
-    """Callbacks store what they got, and then call `notify`."""
+    """Callbacks store what they got, and then call `notify`. Only one thread may wait."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._news = clock, threading.Event()
@@ -19,14 +21,30 @@ class Waiter:
     def notify(self) -> None:
         self._news.set()
 
+    def give_way(self) -> None:
+        """Notify, and let the worker start before the executor rebuilds its wait set."""
+        self.notify()
+        time.sleep(_HEAD_START_SECONDS)
+
+    def idle(self, ready: Callable[[], object], seconds: float = math.inf) -> None:
+        """For a wait that only a callback or a signal ends early."""
+        self._wait(ready, seconds, time.monotonic_ns, _IDLE_POLL_SECONDS)
+
     def until(
         self, ready: Callable[[], object], seconds: float = math.inf, steady: bool = False
     ) -> bool:
-        """False if the time runs out first: on the node's clock, or on the steady one.
+        """False if the time runs out first: in simulated time if that is on, unless `steady`.
 
-        `ready` may raise, to give up. For one thread only.
+        `ready` may raise, to give up.
         """
-        read = time.monotonic_ns if steady else lambda: self._clock.now().nanoseconds
+        # The system's clock is never used: NTP may set it by years when a robot finds a network.
+        simulated = not steady and self._clock.ros_time_is_active
+        read = (lambda: self._clock.now().nanoseconds) if simulated else time.monotonic_ns
+        return self._wait(ready, seconds, read, _POLL_SECONDS)
+
+    def _wait(
+        self, ready: Callable[[], object], seconds: float, read: Callable[[], int], poll: float
+    ) -> bool:
         began = read()
         while True:
             self._news.clear()
@@ -36,4 +54,4 @@ class Waiter:
             began = min(began or now, now)  # simulated time is 0 at first, and may jump back
             if now - began > seconds * 1e9:
                 return False
-            self._news.wait(_POLL_SECONDS)
+            self._news.wait(poll)

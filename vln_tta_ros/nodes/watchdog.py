@@ -32,6 +32,7 @@ class Watchdog(Node):
         self._active: dict[str, dict[str, GoalInfo]] = {}
         self._vouched: dict[str, float] = {}
         self._cancelled = 0
+        self._timer = every(self, _CHECK_SECONDS, self._check)
         self._cancels = {
             action: self.create_client(CancelGoal, f"{action}/_action/cancel_goal")
             for action in (topics.NAVIGATE, topics.SPIN)
@@ -48,7 +49,6 @@ class Watchdog(Node):
                 qos_profile_action_status_default,
             )
         topics.PILOT_HEARTBEAT.subscribe(self, self._on_heartbeat)
-        every(self, _CHECK_SECONDS, self._check)
         publish_diagnostics(self, lambda: Health("Watching.", {"cancels": self._cancelled}))
         stopping.wait()
 
@@ -63,12 +63,16 @@ class Watchdog(Node):
         self._vouched = {
             name: known.get(name, now) for own in self._active.values() for name in own
         }
+        if self._vouched and self._timer.is_canceled():
+            self._timer.reset()
 
     def _on_heartbeat(self, message: String) -> None:
         if message.data in self._vouched:
             self._vouched[message.data] = time.monotonic()
 
     def _check(self) -> None:
+        if not self._vouched:
+            self._timer.cancel()  # it would be most of an idle robot's load
         for action, goals in self._active.items():
             for name, goal in goals.items():
                 if time.monotonic() - self._vouched[name] > self._timeout:
