@@ -88,9 +88,9 @@ class Vit(nn.Module):
     def encode(
         self, panorama: Pixels, heading: float, merging: bool = False
     ) -> NDArray[np.float32]:
-        images = scaled(crop_on_host(panorama, heading, self.cls_token.device))
+        images = scaled(crop_on_host(panorama, heading, self.cls_token.device)).to(self.cls_token)
         batches = images.split(_CPU_BATCH if images.is_cpu else len(images))
-        return torch.cat([self(each, merging) for each in batches]).cpu().numpy()
+        return torch.cat([self(each, merging) for each in batches]).float().cpu().numpy()
 
 
 def scaled(crops: Tensor) -> Tensor:

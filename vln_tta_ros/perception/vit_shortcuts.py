@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -111,4 +112,12 @@ def approximately(vit: Vit) -> Callable[[Pixels, float], NDArray[np.float32]]:
     """The quickest way to encode a panorama on the ViT's device."""
     if vit.cls_token.is_cuda:
         return GpuVit(vit).encode
+    if _cpu_has_bfloat16():
+        return copy.deepcopy(vit).bfloat16().encode
     return lambda panorama, heading: vit.encode(panorama, heading, merging=True)
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Elsewhere torch emulates it, which is slower than float32."""
+    features = Path("/proc/cpuinfo")
+    return features.exists() and "avx512_bf16" in features.read_text().split()
