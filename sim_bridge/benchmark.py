@@ -1,7 +1,8 @@
 """A benchmark run: its stream of episodes, and the files that it leaves."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from sim_bridge.progress import progress_bar
 from sim_bridge.rehearsing import rehearse
 from sim_bridge.results import result_record
 from sim_bridge.selection import Selection
+from sim_bridge.unfinished import Unfinished, unfinished_run
 from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.known_ground import RememberingMethod
 from vln_tta_ros.adaptation.stack import overrides
@@ -24,11 +26,14 @@ from vln_tta_ros.core.protocols import Attempt
 from vln_tta_ros.policies.config import (
     LABELS,
     SPEAKER_FOLDER,
+    VOCABULARY_FILE,
     has_speaker,
     policy_checksum,
     policy_folder,
     read_config,
 )
+from vln_tta_ros.policies.reading import Reading
+from vln_tta_ros.policies.tokenizer import read_tokenizer
 from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
@@ -38,6 +43,10 @@ _MEMORY_NOTE = (
     "The robot remembered the places of earlier episodes, so these scores are not comparable "
     "with single-episode leaderboards."
 )
+_UNREAD = {
+    "truncated": "Instructions that were cut to the limit of tokens: {}.",
+    "mostly_unknown": "Instructions whose words the policy mostly does not know: {}.",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -72,6 +81,10 @@ class Benchmark:
             raise InputError("This split has no goals for an operator to know. Leave out feedback.")
         out.mkdir(parents=True, exist_ok=True)
         self._done: list[Journey] = []
+        self._unfinished: Unfinished | None = None
+        self._resumed: dict[str, int] = {}
+        tokenizer = read_tokenizer(config.tokenizer, policy / VOCABULARY_FILE)
+        self._reading = Reading(config, tokenizer)
 
     def is_finished(self) -> bool:
         """Whether the folder holds the results of this very run."""
@@ -79,25 +92,40 @@ class Benchmark:
         earlier = files.read_json(path)["run"] if path.exists() else {}
         return all(earlier.get(key) == value for key, value in self._record.items())
 
+    @contextmanager
+    def resumable(self, scratch: Path) -> Iterator[Path]:
+        """Gives the run's state folder. A run that broke off in `out` is taken up again."""
+        with unfinished_run(self._out, self._record, self._settings) as self._unfinished:
+            if self._unfinished is None:
+                yield scratch / "state"
+                return
+            self._done = self._unfinished.recover(self._world, self._dataset.tasks)
+            if self._done:
+                self._resumed = {"resumed_after": len(self._done)}
+                verdict = self._is_success(self._done[-1]) if self._has_operator else None
+                self._unfinished.catch_up(verdict)
+            yield self._unfinished.state
+
     def run(
         self,
         follow: Callable[[Instruction, SimBody], object],
         give_feedback: Callable[[bool], None],
     ) -> str:
         """`follow` takes one body through its task. Returns a summary, for people."""
-        bar = progress_bar(len(self._dataset.tasks), "episode")
+        remaining = self._dataset.tasks[len(self._done) :]
+        bar = progress_bar(len(remaining), "episode")
         try:
-            for task in self._dataset.tasks:
+            for task in remaining:
                 body = SimBody(self._world, task)
                 try:
                     follow(task.instruction, body)
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
                 self._done.append(body.journey)
+                if self._unfinished:
+                    self._unfinished.note(body)
                 if self._has_operator:
-                    attempt = {task.id: body.journey.attempt}
-                    only = replace(self._dataset, tasks=[task])
-                    give_feedback(bool(metrics.score_attempts(only, attempt)["sr"]))
+                    give_feedback(self._is_success(body.journey))
                 bar.update()
         except BaseException:
             if self._done:
@@ -107,6 +135,17 @@ class Benchmark:
         finally:
             bar.close()
         return self._conclude()
+
+    def _is_success(self, journey: Journey) -> bool:
+        only = replace(self._dataset, tasks=[journey.task])
+        return bool(metrics.score_attempts(only, {journey.task.id: journey.attempt})["sr"])
+
+    def _unread(self) -> dict[str, int]:
+        texts, reading = [task.instruction for task in self._dataset.tasks], self._reading
+        return {
+            "truncated": sum(bool(reading.truncation(each)) for each in texts),
+            "mostly_unknown": sum(bool(reading.unknown_words(each)) for each in texts),
+        }
 
     def _write_trajectories(self, name: str) -> Path:
         results = [result_record(journey, self._selection.dataset) for journey in self._done]
@@ -136,8 +175,11 @@ class Benchmark:
             "last_weights_version": decisions[-1].weights_version,
             "auxiliary_used": 100 * sum(each.auxiliary_used for each in decisions) / len(decisions),
         }
-        files.write_json(self._out / "metrics.json", {**scores, "run": self._record | adaptation})
-        lines = [metrics.as_table(scores), *self._notes, f"Results: {self._out}"]
+        unread = self._unread()
+        run = self._record | adaptation | unread | self._resumed
+        files.write_json(self._out / "metrics.json", {**scores, "run": run})
+        remarks = [_UNREAD[kind].format(count) for kind, count in unread.items() if count]
+        lines = [metrics.as_table(scores), *self._notes, *remarks, f"Results: {self._out}"]
         if not self._dataset.references:
             lines.insert(1, "This split has no goals, so it has no scores.")
         if isinstance(camera := self._world.scenery, HouseCamera):

@@ -30,9 +30,11 @@ class SimBody:
 
     def __init__(self, world: GraphWorld, task: Task) -> None:
         self.journey, self._world = Journey(task), world
+        self.episode_id = ""
         self._enter(world.start(task))
 
     def answer(self, request: Request) -> Answer:
+        self.episode_id = request.episode_id
         if request.waypoint is not None:
             self.journey.decisions.append((self.journey.trajectory[-1], request.waypoint))
             for hop in request.waypoint.decision.route:

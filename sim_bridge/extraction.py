@@ -45,7 +45,7 @@ def extract(pictures: PanoramaFolder, encoder: ViewEncoder, out: Path) -> None:
     with h5py.File(parts / "whole.hdf5", "w") as whole:
         whole.attrs["encoder"] = encoder.name
         for key, path in paths.items():
-            whole[key] = np.load(path)
+            whole[key] = np.load(path, allow_pickle=False)
     files.sync(parts / "whole.hdf5")
     (parts / "whole.hdf5").rename(out)
     shutil.rmtree(parts)

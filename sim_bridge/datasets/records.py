@@ -7,6 +7,7 @@ from typing import Any
 
 from sim_bridge.dataset import Dataset, Reference
 from sim_bridge.graph import Graph, connectivity_file, read_graph
+from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
@@ -35,6 +36,8 @@ def read_dataset(
             raise InputError(f"{where}: {error}. {remedy}") from error
         for task, reference in examples:
             if task.building not in graphs:
+                if "/" in task.building or "\0" in task.building or not task.building.strip("."):
+                    raise InputError(f"{where}: the scan {task.building!r} is no name. {remedy}")
                 graphs[task.building] = read_graph(connectivity_file(connectivity, task.building))
             _check_places(where, reference, graphs[task.building])
             if task.id in tasks:
@@ -86,6 +89,8 @@ def as_id(value: object) -> str:
 def text(value: object, what: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{what} is {value!r}")
+    if len(value) > limits.CHARACTERS:
+        raise ValueError(f"{what} has over {limits.CHARACTERS:,} characters")
     value.encode()  # JSON can spell half of a character, which no message can carry
     return value.replace("\0", " ")  # a message would end there
 

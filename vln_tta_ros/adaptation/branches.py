@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError
@@ -37,6 +38,10 @@ class Branches:
     def load(self, weights: Mapping[str, Tensor], source: object) -> None:
         """All of the weights or, if any does not fit, none. `source` is named in the error."""
         assign(self.adaptable, weights, source)
+
+    @torch.no_grad()
+    def is_finite(self) -> bool:
+        return bool(torch.nn.utils.get_total_norm(self.adaptable.values()).isfinite())
 
     def reset(self) -> None:
         self.load(self._original, "the frozen branch")

@@ -120,7 +120,7 @@ class Guard(Method):
 
     @torch.no_grad()
     def _trouble(self, limits: GuardSettings) -> str:
-        if not torch.nn.utils.get_total_norm(self.branches.adaptable.values()).isfinite():
+        if not self.branches.is_finite():
             return "has weights that are not finite"
         recent = list(self._recent)
         if not recent:

@@ -50,10 +50,12 @@ def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> N
         print(json.dumps(rows))
         return
     for row in rows:
-        print(
+        line = (
             f"{row['number']:>6}  {row['id']}  {row['started'][:19]:<19}  {row['ending']:<10}"
             f"{row['steps']:>3} steps  {' '.join((row['instruction'] or row['message']).split())}"
         )
+        # So that no instruction can steer the terminal.
+        print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
     print(f"{len(rows)} episodes, {sum(row['bytes'] for row in rows) / 1e6:.1f} MB")
 
 

@@ -113,9 +113,12 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
     if chosen.dataset == "house":
         _refuse_unasked_captioner(values)
     benchmark = Benchmark(chosen, values, args.out)
-    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,
+        benchmark.resumable(Path(scratch)) as state,
+    ):
         # Unless told otherwise, a benchmark starts from nothing and leaves a robot's state alone.
-        values["state_dir"] = values["state_dir"] or str(Path(scratch) / "state")
+        values["state_dir"] = values["state_dir"] or str(state)
         if over_topics:
             from sim_bridge.nodes.replay import replay
 

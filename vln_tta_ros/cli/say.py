@@ -3,6 +3,7 @@
 import argparse
 
 from vln_tta_ros.cli import flags, running
+from vln_tta_ros.core import limits
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -11,9 +12,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    limits.check_instruction(text := " ".join(args.instruction))
     running.require_ros()
     from vln_tta_ros.nodes.process import own_node
     from vln_tta_ros.nodes.say import say
 
     with own_node("say", args.namespace) as node:
-        say(node, " ".join(args.instruction), args.wait)
+        say(node, text, args.wait)

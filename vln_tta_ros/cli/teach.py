@@ -5,8 +5,7 @@ import select
 import sys
 
 from vln_tta_ros.cli import flags, robot_config, running
-from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core import limits, options
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 
@@ -17,8 +16,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not (text := " ".join(args.instruction).strip()):
-        raise InputError("The instruction is empty. Say where the route leads.")
+    limits.check_instruction(text := " ".join(args.instruction).strip())
     values = robot_config.checked_values(args)
     running.require_ros(for_pilot=True)
     from vln_tta_ros.nodes.process import own_node

@@ -12,6 +12,10 @@ class InputError(VlnTtaError):
     """A file, flag or message is wrong. The text names the place and the remedy."""
 
 
+class Damaged(InputError):
+    """A file was read, and is not what it should be. One of a newer format is not damaged."""
+
+
 class RunError(VlnTtaError):
     """A run cannot go on, for a reason other than its input."""
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from vln_tta_ros.core import geometry
+from vln_tta_ros.core import geometry, limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT, Bearing, Position
 
@@ -108,6 +108,8 @@ class Observation:
 
     def check(self) -> None:
         """Refuse geometry and ids that no policy can use."""
+        limits.check(len(self.candidates), limits.CANDIDATES, "candidates", "Offer the nearest.")
+        limits.check(len(self.objects), limits.OBJECTS, "objects", "Offer the nearest.")
         places = [self.place, *(candidate.place for candidate in self.candidates)]
         if len(set(places)) < len(places) or not all(places) or STOP in places:
             raise InputError(

@@ -2,15 +2,17 @@
 
 import logging
 import threading
+from collections import deque
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+import vln_tta_ros.msg as msg
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
-from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.nodes import parameters, topics
 from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_message
-from vln_tta_ros.nodes.diagnostics import learning_health, publish_diagnostics
+from vln_tta_ros.nodes.diagnostics import Health, learning_health, publish_diagnostics
 from vln_tta_ros.nodes.process import run_node
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.learner import Learner
@@ -28,6 +30,8 @@ class Adapter(Node):
     def __init__(self) -> None:
         super().__init__("adapter")
         self._lock, self._ended = threading.Lock(), threading.Event()
+        self._awaited: deque[str] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
+        self._trouble = ""
         self._waiter = Waiter(self.get_clock())
         self._closed = False
         self._announced: Weights | None = None
@@ -40,15 +44,14 @@ class Adapter(Node):
         self._learner = learner = Learner(values)
         folder = learner.model.state_folder
         _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)
-        publish_diagnostics(
-            self, lambda: learning_health("Learning.", learner.tally, learner.weights.version)
-        )
+        publish_diagnostics(self, self._health)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(Feedback, topics.FEEDBACK, self._on_feedback)
         try:
             while not stopping.is_set():
                 self._ended.clear()
                 with self._lock:
+                    self._reject_strangers()
                     self._catch_up(stopping)
                 self._waiter.idle(lambda: self._ended.is_set() or stopping.is_set(), _POLL_SECONDS)
         finally:
@@ -57,17 +60,39 @@ class Adapter(Node):
                 learner.close()
 
     def _catch_up(self, stopping: threading.Event) -> None:
-        for acknowledgement in self._learner.catch_up(stopping.is_set):
-            self._acknowledgements.publish(acknowledgement_message(acknowledgement))
-            self._announce()
+        trouble = ""
+        try:
+            for acknowledgement in self._learner.catch_up(stopping.is_set):
+                self._acknowledgements.publish(acknowledgement_message(acknowledgement))
+                self._announce()
+        except OSError as error:  # a full disk may get room again
+            trouble = f"Learning waits for the disk. {describe_error(error)}"
+            if not self._trouble:
+                _log.warning(trouble)
+        self._trouble = trouble
         self._announce()
+
+    def _reject_strangers(self) -> None:
+        """Or a navigator in lockstep, with another state folder, would wait for ever."""
+        ended, learner = [self._awaited.popleft() for _ in range(len(self._awaited))], self._learner
+        entries = learner.journal.entries(learner.model.encoder) if ended else []
+        for episode_id in set(ended) - {each.episode_id for each in entries}:
+            _log.warning("%s: %s", episode_id, topics.NOT_IN_JOURNAL)
+            answer = episode_id, Verdict.REJECTED, topics.NOT_IN_JOURNAL, learner.weights
+            self._acknowledgements.publish(acknowledgement_message(Acknowledgement(*answer)))
+
+    def _health(self) -> Health:
+        health = learning_health("Learning.", self._learner.tally, self._learner.weights.version)
+        return health._replace(error=self._trouble)
 
     def _announce(self) -> None:
         if self._announced != self._learner.weights:
             self._announced = self._learner.weights
             self._weights.publish(weights_message(self._announced))
 
-    def _on_episode_end(self, message: object) -> None:
+    def _on_episode_end(self, message: msg.Episode) -> None:
+        if message.ending in (message.STOPPED, message.STEP_LIMIT):
+            self._awaited.append(message.episode_id)
         self._ended.set()
         self._waiter.notify()
 

@@ -1,5 +1,6 @@
 """The navigator's end of a body on topics, and the stand-in that has only a camera."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,7 @@ from vln_tta_ros.runtime.ring import ring_observation
 from vln_tta_ros.runtime.settings import NavigatorSettings
 
 _HEARTBEAT_SECONDS = 0.25
+_PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
 
 
@@ -90,6 +92,8 @@ class TopicBody:
         self._link, self._settings = link, settings
         self._check, self._on_waypoint = check, on_waypoint
         self._timeout = "look_timeout"
+        self._unanswered_look: msg.LookRequest | None = None
+        self._listeners, self._bodies = 0, set[bytes]()
 
     def send(self, request: Request) -> None:
         link = self._link
@@ -104,12 +108,21 @@ class TopicBody:
             self._on_waypoint(message)
 
     def receive(self) -> Answer:
-        if not self._wait(lambda: self._link.answer):
+        late = time.monotonic() + _PROMPT_SECONDS
+
+        def answer() -> object:
+            if self._link.answer is None and time.monotonic() > late:
+                self._mind_restarts()
+            return self._link.answer
+
+        if not self._wait(answer):
             raise RunError(
                 f"The body gave no answer on {topics.OBSERVATION.resolved(self._link.node)} in "
                 f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
                 f"episode_id and sequence, or raise {self._timeout}."
             )
+        if self._unanswered_look is not None:
+            self._unanswered_look, self._bodies = None, self._present_bodies()
         return read_answer(self._link.answer)
 
     def end(self, episode: Episode) -> None:
@@ -125,9 +138,23 @@ class TopicBody:
                 "missing. Start one, or set ring_headings to steer by a panorama alone."
             )
         header = MESSAGES.header(link.now())
-        link.look.publish(
-            msg.LookRequest(header=header, episode_id=request.episode_id, sequence=request.sequence)
+        self._listeners = link.look.get_subscription_count()
+        self._unanswered_look = msg.LookRequest(
+            header=header, episode_id=request.episode_id, sequence=request.sequence
         )
+        link.look.publish(self._unanswered_look)
+
+    def _mind_restarts(self) -> None:
+        """A killed body stays in the graph for a while. A waypoint is never sent twice."""
+        if self._unanswered_look is not None:
+            before, self._listeners = self._listeners, self._link.look.get_subscription_count()
+            if self._listeners > before:
+                self._link.look.publish(self._unanswered_look)
+        elif self._bodies and not self._bodies & self._present_bodies():
+            raise RunError("The body has gone in mid-episode. Its own log says why.")
+
+    def _present_bodies(self) -> set[bytes]:
+        return topics.publishers(self._link.node, topics.OBSERVATION.name)
 
     def _wait(self, ready: Callable[[], object]) -> bool:
         def ready_unless_cancelled() -> object:
@@ -146,7 +173,8 @@ class RingBody(TopicBody):
     def receive(self) -> Answer:
         link, seconds = self._link, self._settings.look_timeout
         oldest = link.now() - seconds * 1e9
-        if not self._wait(lambda: link.frame and link.frame[0] >= oldest) or link.frame is None:
+        is_fresh = self._wait(lambda: link.frame and oldest <= link.frame[0] <= link.now())
+        if not is_fresh or link.frame is None:
             names = " or ".join(map(link.node.resolve_topic_name, _PANORAMAS))
             raise RunError(f"The panorama is missing: none came on {names} in {seconds:g} s.")
         return Answer(Outcome.ARRIVED, ring_observation(read_image(link.frame[1]), self._settings))

@@ -25,6 +25,7 @@ class Caller:
         self.waiter = Waiter(node.get_clock())
         self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
         self._accepted: Future | None = None
+        self._servers: set[bytes] = set()
 
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
         def attended() -> object:
@@ -49,6 +50,7 @@ class Caller:
             max_tokens=instruction.max_tokens,
             max_steps=instruction.max_steps,
         )
+        self._servers = topics.publishers(self._node, topics.ORDER_STATUS)
         self._accepted = self._ask(lambda: self._client.send_goal_async(goal, on_feedback))
 
     def result(self) -> Any:
@@ -67,8 +69,14 @@ class Caller:
         future.add_done_callback(lambda _: self.waiter.notify())
         return future
 
+    def _has_gone(self) -> bool:
+        """A navigator that has started again knows nothing of the order."""
+        present = topics.publishers(self._node, topics.ORDER_STATUS)
+        is_replaced = bool(self._servers) and self._servers.isdisjoint(present)
+        return is_replaced or not self._client.server_is_ready()
+
     def _outcome(self, future: Future) -> Any:
-        self.wait(lambda: future.done() or not self._client.server_is_ready(), float("inf"))
+        self.wait(lambda: future.done() or self._has_gone(), float("inf"))
         if not future.done():
             raise RunError("The navigator has gone. Its own log says why.")
         return future.result()

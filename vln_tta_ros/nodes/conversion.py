@@ -62,6 +62,7 @@ def answer_message(request: Request, answer: Answer, stamp_ns: int, jpeg_quality
 def read_image(image: Image | CompressedImage, with_cv_bridge: bool = False) -> Pixels:
     if isinstance(image, CompressedImage):
         return images.decode_compressed(image.data)
+    images.check_size(image.width, image.height)
     if with_cv_bridge or image.encoding not in images.ENCODINGS:
         return _through_cv_bridge(image)
     return images.decode_raw(image.data, image.encoding, image.width, image.height, image.step)

@@ -1,5 +1,6 @@
 """The navigator's end of the adapter's topics."""
 
+import logging
 from collections import deque
 from collections.abc import Callable
 
@@ -13,6 +14,9 @@ from vln_tta_ros.nodes.conversion import read_weights
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.runtime.agent import Agent
 
+NO_ADAPTER = "There is no adapter, so the weights stay as they are."
+_log = logging.getLogger(__name__)
+
 
 class AdapterLost(RunError):
     """In lockstep, the adapter is gone or its weights cannot be used."""
@@ -24,9 +28,13 @@ class Handover:
     def __init__(self, node: Node, waiter: Waiter) -> None:
         self._node, self._waiter = node, waiter
         self._newest: Weights | None = None
-        self._acknowledged: deque[str] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
+        self._acknowledged: deque[tuple[str, str]] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
+        self._was_missing = False
         topics.WEIGHTS.subscribe(node, self._on_weights)
         topics.ACKNOWLEDGEMENT.subscribe(node, self._on_acknowledgement)
+
+    def is_missing(self, agent: Agent) -> bool:
+        return agent.model.stack.needs_adapter and not topics.WEIGHTS.has_publisher(self._node)
 
     def before_episode(self, agent: Agent, check: Callable[[], None]) -> None:
         """Swap in the newest weights. Only lockstep waits for them, or fails without them."""
@@ -42,6 +50,9 @@ class Handover:
                 f"No adapter has announced weights on {topics.WEIGHTS.resolved(self._node)} in "
                 f"{seconds:g} s. Start one, or turn lockstep off."
             )
+        was_missing, self._was_missing = self._was_missing, self.is_missing(agent)
+        if self._was_missing and not was_missing:
+            _log.warning(NO_ADAPTER)
         try:
             if self._newest is not None:
                 agent.adopt(self._newest)
@@ -52,7 +63,10 @@ class Handover:
 
     def await_acknowledgement(self, episode_id: str, check: Callable[[], None]) -> None:
         def acknowledged() -> bool:
-            if episode_id in self._acknowledged:
+            answer = dict(self._acknowledged.copy()).get(episode_id)
+            if answer == topics.NOT_IN_JOURNAL:
+                raise AdapterLost(answer)
+            if answer is not None:
                 return True
             check()
             if not topics.ACKNOWLEDGEMENT.has_publisher(self._node):
@@ -74,5 +88,5 @@ class Handover:
 
     def _on_acknowledgement(self, message: msg.Acknowledgement) -> None:
         self._on_weights(message.weights)
-        self._acknowledged.append(message.episode_id)
+        self._acknowledged.append((message.episode_id, message.message))
         self._waiter.notify()

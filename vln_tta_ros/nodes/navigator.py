@@ -10,10 +10,10 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Ending
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.nodes import parameters, topics
+from vln_tta_ros.nodes import parameters
 from vln_tta_ros.nodes.bodies import Link, RingBody, TopicBody
 from vln_tta_ros.nodes.diagnostics import Health, learning_health, publish_diagnostics
-from vln_tta_ros.nodes.handover import AdapterLost, Handover
+from vln_tta_ros.nodes.handover import NO_ADAPTER, AdapterLost, Handover
 from vln_tta_ros.nodes.orders import Order, Orders, Result
 from vln_tta_ros.nodes.process import run_node
 from vln_tta_ros.nodes.waiting import Waiter
@@ -103,6 +103,11 @@ class Navigator(LifecycleNode):
         try:
             check()
             assert agent is not None, "orders are called off before the agent goes"
+            if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
+                if refusal := agent.model.reading.refusal(order.instruction):
+                    return Result.REFUSED, refusal
+                if remarks := agent.model.reading.remarks(order.instruction):
+                    _log.warning(remarks)
             self._handover.before_episode(agent, check)
             alone = agent.settings.ring_headings and not self._link.has_body()
             body = (RingBody if alone else TopicBody)(
@@ -123,9 +128,7 @@ class Navigator(LifecycleNode):
             return Health("Not configured.", {})
         summary = "Following an instruction." if self._orders.next() else "Idle."
         health = learning_health(summary, agent.tally, agent.model.weights.version)
-        if agent.model.stack.needs_adapter and not topics.WEIGHTS.has_publisher(self):
-            return health._replace(warning="There is no adapter, so the weights stay as they are.")
-        return health
+        return health._replace(warning=NO_ADAPTER) if self._handover.is_missing(agent) else health
 
 
 def main() -> int:

@@ -13,7 +13,9 @@ from std_msgs.msg import String
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.nodes import topics
 from vln_tta_ros.nodes.waiting import Waiter
 from vln_tta_ros.storage.messages import read_instruction
@@ -112,9 +114,12 @@ class Orders:
         return CancelResponse.ACCEPT
 
     def _submit(self, order: Order) -> None:
-        if not order.instruction.text.strip():
-            self.finish(order, Result.REFUSED, "The instruction is empty. Say where to go.")
-        elif not self._accepting:
+        try:
+            limits.check_instruction(order.instruction.text)
+        except InputError as error:
+            self.finish(order, Result.REFUSED, str(error))
+            return
+        if not self._accepting:
             message = "The navigator is not active, so the instruction is dropped. Activate it."
             self.finish(order, Result.REFUSED, message)
         else:

@@ -101,6 +101,7 @@ class Sensors:
 
     def _fresh(self, sensor: Newest, after: float) -> Any:
         seconds = self._settings.sensor_timeout
+        after = min(after, self.now() + self._settings.settle)  # the clock may have jumped back
         if self._wait(
             lambda: sensor.message and stamp_of(sensor.message) > after,
             seconds + max(after - self.now(), 0),

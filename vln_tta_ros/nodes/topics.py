@@ -17,11 +17,22 @@ except ImportError:  # Humble
     import rclpy.qos_event as events
 
 FOLLOW_INSTRUCTION = "follow_instruction"
+ORDER_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 NAVIGATE, SPIN = "navigate_to_pose", "spin"
 GOAL_MARK = b"vlnt"
 """The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
 AWAITING_APPROVAL = "A waypoint awaits approval."
+NOT_IN_JOURNAL = (
+    "The adapter does not find the episode in its journal. "
+    "Give it the navigator's state_dir and policy."
+)
+
+
+def publishers(node: Node, name: str) -> set[bytes]:
+    """Their ids, which tell a restarted node from the one that it replaces."""
+    found = node.get_publishers_info_by_topic(node.resolve_topic_name(name))
+    return {bytes(each.endpoint_gid) for each in found}
 
 
 class Topic(NamedTuple):

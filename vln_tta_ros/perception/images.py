@@ -1,8 +1,13 @@
 """The bytes of ROS images as RGB pixels."""
 
+import io
+import warnings
+
 import cv2
 import numpy as np
+from PIL import Image
 
+from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.observation import Pixels
 
@@ -19,6 +24,7 @@ ENCODINGS = {
     "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
     "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
 }
+_UNDECODABLE = "The compressed image cannot be decoded. Send JPEG or PNG."
 
 
 def decode_raw(data: bytes, encoding: str, width: int, height: int, step: int) -> Pixels:
@@ -39,10 +45,27 @@ def decode_raw(data: bytes, encoding: str, width: int, height: int, step: int) -
 
 
 def decode_compressed(data: bytes) -> Pixels:
-    decoded = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if len(data) else None
+    check_size(*_stated_size(data))
+    decoded = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     if decoded is None:
-        raise InputError("The compressed image cannot be decoded. Send JPEG or PNG.")
+        raise InputError(_UNDECODABLE)
     return np.ascontiguousarray(decoded[..., ::-1], np.uint8)
+
+
+def _stated_size(data: bytes) -> tuple[int, int]:
+    """From the header alone, as a small file may unpack to gigabytes."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow warns of sizes that we accept
+            return Image.open(io.BytesIO(data)).size
+    except Image.DecompressionBombError as error:
+        raise InputError(f"The image has over {limits.PIXELS:,} pixels. Scale it down.") from error
+    except (OSError, ValueError) as error:
+        raise InputError(_UNDECODABLE) from error
+
+
+def check_size(width: int, height: int) -> None:
+    limits.check(width * height, limits.PIXELS, "pixels in the image", "Scale it down.")
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 85) -> bytes:

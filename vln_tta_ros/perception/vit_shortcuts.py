@@ -3,7 +3,6 @@
 import copy
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from vln_tta_ros.core.cpu import cpu_has
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.perception.crops import crop_on_device, crop_on_host
 from vln_tta_ros.perception.vit import Vit, scaled
@@ -112,12 +112,6 @@ def approximately(vit: Vit) -> Callable[[Pixels, float], NDArray[np.float32]]:
     """The quickest way to encode a panorama on the ViT's device."""
     if vit.cls_token.is_cuda:
         return GpuVit(vit).encode
-    if _cpu_has_bfloat16():
+    if cpu_has("avx512_bf16"):  # elsewhere torch emulates it, slowly
         return copy.deepcopy(vit).bfloat16().encode
     return lambda panorama, heading: vit.encode(panorama, heading, merging=True)
-
-
-def _cpu_has_bfloat16() -> bool:
-    """Elsewhere torch emulates it, which is slower than float32."""
-    features = Path("/proc/cpuinfo")
-    return features.exists() and "avx512_bf16" in features.read_text().split()

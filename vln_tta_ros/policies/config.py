@@ -15,6 +15,14 @@ VOCABULARY_FILE = "vocab.txt"
 WEIGHTS_FILE = "model.safetensors"
 SPEAKER_FOLDER = "speaker"
 DEMO_POLICY = Path(__file__).parent / "demo"
+ARCHITECTURES = {
+    "compact": "vln_tta_ros.policies.compact:CompactPolicy",
+    "recbert-r2r": "vln_tta_ros.policies.recbert:RecBert",
+    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtR2r",
+    "hamt-reverie": "vln_tta_ros.policies.hamt:HamtReverie",
+    "duet-r2r": "vln_tta_ros.policies.duet:Duet",
+    "duet-reverie": "vln_tta_ros.policies.duet:Duet",
+}
 
 
 @dataclass(frozen=True)

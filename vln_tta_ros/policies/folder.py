@@ -11,6 +11,7 @@ from torch import Tensor
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.plugins import find_class
 from vln_tta_ros.policies.config import (
+    ARCHITECTURES,
     CONFIG_FILE,
     SPEAKER_FOLDER,
     VOCABULARY_FILE,
@@ -27,19 +28,11 @@ from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
 from vln_tta_ros.storage import files
 
 _Network = TypeVar("_Network", Policy, Speaker)
-_ARCHITECTURES = {
-    "compact": "vln_tta_ros.policies.compact:CompactPolicy",
-    "recbert-r2r": "vln_tta_ros.policies.recbert:RecBert",
-    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtR2r",
-    "hamt-reverie": "vln_tta_ros.policies.hamt:HamtReverie",
-    "duet-r2r": "vln_tta_ros.policies.duet:Duet",
-    "duet-reverie": "vln_tta_ros.policies.duet:Duet",
-}
 
 
 def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
     """A policy with random weights."""
-    found = find_class("architecture", config.architecture, _ARCHITECTURES, "vln_tta_ros.policies")
+    found = find_class("architecture", config.architecture, ARCHITECTURES, "vln_tta_ros.policies")
     policy: Policy = found(config, tokenizer)
     if config.personal:
         fit_personal_parts(policy)

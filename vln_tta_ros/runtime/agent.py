@@ -9,7 +9,7 @@ from dataclasses import replace
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Answer, Outcome, Request
 from vln_tta_ros.core.episode import Ending, Episode, Instruction, Step
-from vln_tta_ros.core.errors import InputError, VlnTtaError
+from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
@@ -23,6 +23,7 @@ from vln_tta_ros.storage.tally import Tally
 from vln_tta_ros.storage.weights import kept_episodes
 
 _SHORT_STOP = "The body did not reach the place where the policy chose to stop."
+_REMEMBERED_WARNINGS = 1000
 _log = logging.getLogger(__name__)
 
 
@@ -56,6 +57,7 @@ class Agent:
         """However it ends, the episode is in the journal before the body hears of it."""
         with activity.busy(self.model.state_folder):
             self._follow_fleet()
+            self._check_memory()
             return self._follow(instruction, body)
 
     def _follow_fleet(self) -> None:
@@ -89,7 +91,7 @@ class Agent:
             ending, message = self._walk(episode.id, walk, answer, body, steps)
             if self.model.stack.needs_adapter:
                 episode = replace(episode, activations=walk.pair.activations())
-            message = f"{message} {self._truncation(instruction)}".strip()
+            message = f"{message} {self.model.reading.remarks(instruction)}".strip()
         except Cancelled as reason:
             ending, message = Ending.CANCELLED, str(reason)
         except VlnTtaError as error:
@@ -152,10 +154,13 @@ class Agent:
             self._encoder = self.model.view_encoder(self.settings)
         return self._encoder
 
-    def _truncation(self, instruction: Instruction) -> str:
-        policy = self.model.branches.frozen
-        count, limit = len(policy.tokenizer.encode(instruction)), policy.token_limit(instruction)
-        return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
+    def _check_memory(self) -> None:
+        """A damaged one is set aside here, before it can fail an episode."""
+        try:
+            if self.model.memory:
+                self.model.memory.refresh()
+        except (OSError, InputError) as error:
+            self.warn_once(describe_error(error))
 
     def _remember(self, episode: Episode) -> None:
         # A fault may come of what was seen, and a stand-in body has no places.
@@ -189,6 +194,8 @@ class Agent:
             self.warn_once(f"The journal cannot be trimmed to its cap. {error}")
 
     def warn_once(self, message: str) -> None:
+        if len(self._warned) > _REMEMBERED_WARNINGS:  # some name a version or an episode
+            self._warned.clear()
         if message not in self._warned:
             self._warned.add(message)
             _log.warning(message)

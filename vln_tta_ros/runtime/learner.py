@@ -2,8 +2,9 @@
 
 import logging
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from contextlib import suppress
 
 from vln_tta_ros.adaptation.method import MethodState
 from vln_tta_ros.core import options
@@ -13,6 +14,7 @@ from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.policies.device import limit_gpu_memory, release_gpu_memory
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 from vln_tta_ros.runtime.model import Model
+from vln_tta_ros.runtime.resuming import resume
 from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.storage.journal import Entry, Journal
 from vln_tta_ros.storage.tally import Tally
@@ -28,7 +30,7 @@ class _EpisodesById(Mapping[str, Episode]):
         self._entries = {entry.episode_id: entry for entry in entries}
 
     def __getitem__(self, episode_id: str) -> Episode:
-        return self._entries[episode_id].read()
+        return _checked(self._entries[episode_id].read())
 
     def __contains__(self, episode_id: object) -> bool:
         return episode_id in self._entries
@@ -53,6 +55,7 @@ class Learner:
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
         self._unpublished = 0.0  # updates that no navigator has; infinite if they cannot wait
+        self._verdicts: deque[tuple[str, Verdict, str]] = deque()  # until their weights are out
         self._mid_update = False
         self.model.store.lock()
         try:
@@ -66,9 +69,15 @@ class Learner:
         return self.model.weights
 
     def catch_up(self, stopping: Callable[[], bool] = lambda: False) -> Iterator[Acknowledgement]:
-        """Learn from all new episodes. With a backlog, weights go out only at each commit."""
+        """Learn from all new episodes. With a backlog, weights go out only at each commit.
+
+        After an `OSError`, call it again: it carries on with what could not be written.
+        """
+        if self._verdicts:
+            yield from self._hand_over()
         if offered := self.model.next_policy():
-            self._commit()
+            with suppress(OSError):  # as after a crash, the episodes since the last are redone
+                self._commit()
             self.model.take(*offered)
             self._resume()
         labels = self.journal.labels()  # first, so that their episodes are among the entries
@@ -77,13 +86,11 @@ class Learner:
         while waiting and not stopping():
             count = max(self.settings.commit_every - self._uncommitted, 1)
             batch, waiting = waiting[:count], waiting[count:]
-            verdicts = [self._learn(entry, episodes) for entry in batch if not stopping()]
+            for entry in batch:
+                if not stopping():
+                    self._verdicts.append((entry.episode_id, *self._learn(entry, episodes)))
             release_gpu_memory()
-            self._publish(self.settings.publish_every)
-            if self._uncommitted >= self.settings.commit_every:
-                self._commit()
-            for entry, (verdict, message) in zip(batch, verdicts, strict=False):
-                yield Acknowledgement(entry.episode_id, verdict, message, self.weights)
+            yield from self._hand_over()
         while self._labels < len(labels) and not stopping():
             self._heed([e for e in entries if e.number == labels[self._labels]], episodes)
         self._publish(self.settings.publish_every)
@@ -111,10 +118,11 @@ class Learner:
     def _learn(self, entry: Entry, episodes: Mapping[str, Episode]) -> tuple[Verdict, str]:
         self._mid_update = True
         try:
-            episode = entry.read(self.weights.policy_checksum)
+            episode = _checked(entry.read(self.weights.policy_checksum))
             if not episode.ending.complete:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
             elif self.model.stack.after_episode(episode, episodes):
+                self._undo_unless_finite()
                 verdict, self._unpublished = (Verdict.UPDATED, ""), self._unpublished + 1
                 self.tally.add(updates=1)
             else:
@@ -131,14 +139,30 @@ class Learner:
         self._mid_update = True
         for entry in judged:
             try:
-                episode, learn = entry.read(), self.model.stack.after_feedback
+                episode, learn = _checked(entry.read()), self.model.stack.after_feedback
                 if episode.ending.complete and learn(episode, entry.success(), episodes):
+                    self._undo_unless_finite()
                     self._unpublished += 1
                     self.tally.add(updates=1)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
         self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
         self._mid_update = False
+
+    def _undo_unless_finite(self) -> None:
+        if self.model.branches.is_finite():
+            return
+        reason = "The update left weights that are not finite, and was undone."
+        self.model.revert()
+        self.tally.note_rollback(reason)
+        raise InputError(reason)
+
+    def _hand_over(self) -> Iterator[Acknowledgement]:
+        self._publish(self.settings.publish_every)
+        if self._uncommitted >= self.settings.commit_every:
+            self._commit()
+        while self._verdicts:
+            yield Acknowledgement(*self._verdicts.popleft(), self.weights)
 
     def _publish(self, after_updates: int = 1) -> None:
         if self._unpublished >= after_updates:
@@ -169,13 +193,8 @@ class Learner:
     def _resume(self) -> None:
         model = self.model
         model.stack.on_rollback = self.tally.note_rollback
-        manifest = model.store.manifest() or Manifest(self.weights)
-        if model.fits(manifest.weights):
-            model.adopt(manifest.weights)
-        else:
-            _log.warning("The policy has changed, so the auxiliary branch starts afresh.")
-            manifest = replace(manifest, tensors_checksum="")
-        tensors = to_tensors(model.store.read_tensors(manifest))
+        manifest, arrays, damage = resume(model)
+        tensors = to_tensors(arrays)
         for name, values in manifest.methods.items():
             start = f"{name}/"
             own = {k.removeprefix(start): t for k, t in tensors.items() if k.startswith(start)}
@@ -188,3 +207,17 @@ class Learner:
         self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
         # Navigators may hold a later version, from before a crash or of another policy.
         self._unpublished = math.inf if model.store.newest_version() > self.weights.version else 0
+        if damage:
+            _log.warning(damage)
+            self.tally.note_rollback(damage)
+            self._unpublished = math.inf
+            self._commit()
+
+
+def _checked(episode: Episode) -> Episode:
+    """One NaN in a replayed episode would spoil every batch that draws it."""
+    for step in episode.steps:
+        step.observation.check()
+        if step.observation.views is not None:
+            step.observation.views.check()
+    return episode

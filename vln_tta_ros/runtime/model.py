@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.known_ground import Knowledge, KnownGround, RememberingMethod
+from vln_tta_ros.adaptation.method import MethodState
 from vln_tta_ros.adaptation.stack import Stack
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
@@ -13,6 +14,7 @@ from vln_tta_ros.policies.config import policy_checksum, policy_folder
 from vln_tta_ros.policies.device import prepare_device
 from vln_tta_ros.policies.folder import load_policy, load_speaker
 from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.reading import Reading
 from vln_tta_ros.policies.tensors import to_tensors
 from vln_tta_ros.runtime.settings import (
     NavigatorSettings,
@@ -71,6 +73,7 @@ class Model:
         seed = self._settings.seed
         self.stack = Stack(self._classes, branches, self._values, seed, self._knowledge)
         self.branches, self.weights = branches, Weights(0, "", checksum)
+        self.reading = Reading(policy.config, policy.tokenizer)
 
     def view_encoder(self, settings: NavigatorSettings) -> ViewEncoder:
         weights, device = settings.encoder_weights, str(self._device)
@@ -91,6 +94,18 @@ class Model:
                 "Give the navigator and the adapter the same one."
             )
         if weights.version > self.weights.version:
-            source = f"{self.store.folder}, version {weights.version}"
-            self.branches.load(to_tensors(self.store.read_weights(weights)), source)
-            self.weights = weights
+            self._load(weights)
+
+    def revert(self) -> None:
+        """Back to the last weights that were written, or else the policy's own."""
+        try:
+            self._load(self.weights)
+        except InputError:
+            self.branches.reset()
+        for method in self.stack.methods.values():  # without their optimisers' moments
+            method.restore(MethodState(method.state().values))
+
+    def _load(self, weights: Weights) -> None:
+        source = f"{self.store.folder}, version {weights.version}"
+        self.branches.load(to_tensors(self.store.read_weights(weights)), source)
+        self.weights = weights

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import json
 import os
 import re
@@ -15,7 +16,8 @@ from urllib.parse import quote
 import yaml
 from filelock import FileLock, Timeout
 
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core import limits
+from vln_tta_ros.core.errors import Damaged, InputError, RunError
 
 _NOT_SPACE = re.compile(r"\S")
 
@@ -23,14 +25,32 @@ _NOT_SPACE = re.compile(r"\S")
 def read_text(path: Path) -> str:
     """UTF-8 text, with or without a byte-order mark or gzip."""
     try:
-        data = path.read_bytes()
-        return (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
+        with path.open("rb") as file:
+            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+            fits = os.fstat(file.fileno()).st_size <= limits.FILE_BYTES
+            data = (
+                _read_within_limit(gzip.GzipFile(fileobj=file) if is_packed else file)
+                if fits
+                else None
+            )
+        if data is None:
+            raise InputError(f"{path}: holds over {limits.FILE_BYTES:,} bytes of text. Split it.")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from error
+        raise Damaged(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: damaged gzip data ({error}). Copy it again.") from error
+        raise Damaged(f"{path}: damaged gzip data ({error}). Copy it again.") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def _read_within_limit(file: io.BufferedIOBase) -> bytearray | None:
+    data = bytearray()
+    while block := file.read(1 << 16):
+        data += block
+        if len(data) > limits.FILE_BYTES:
+            return None
+    return data
 
 
 def read_json(path: Path) -> Any:
@@ -60,16 +80,18 @@ def _naming_bad_json(path: Path) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise InputError(
+        raise Damaged(
             f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}). "
             "Mend it, or copy it again."
         ) from error
+    except (RecursionError, ValueError) as error:
+        raise Damaged(f"{path}: nests too deeply, or has a number too long. Mend it.") from error
 
 
 def read_yaml_mapping(path: Path) -> dict[Any, Any]:
     try:
         tree = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"{path}: not YAML ({problem}). Mend it there.") from error
     if not isinstance(tree, dict):
@@ -86,6 +108,12 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         partial.unlink(missing_ok=True)
     sync(path.parent)
+
+
+def remove_partials(folder: Path, name: str = "*") -> None:
+    """Those that a killed writer has left. No other may be writing them."""
+    for abandoned in folder.glob(f".{name}.*.partial"):
+        abandoned.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
@@ -125,7 +153,7 @@ def checksum(paths: Iterable[Path]) -> str:
 
 def check_format(path: Path, found: object, newest: int) -> None:
     if not str(found).isdecimal():
-        raise InputError(f"{path}: has no format version, so vln_tta_ros did not write it.")
+        raise Damaged(f"{path}: has no format version, so vln_tta_ros did not write it.")
     if int(str(found)) > newest:
         raise InputError(
             f"{path}: has format version {found}, and this release reads up to {newest}. "

@@ -93,8 +93,7 @@ def read_personal(path: Path, before_round: int | None = None) -> Personal | Non
 
 def _write(path: Path, arrays: Arrays, entries: dict[str, str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in path.parent.glob(f".{path.name}.*.partial"):
-        abandoned.unlink(missing_ok=True)
+    files.remove_partials(path.parent, path.name)
     metadata = {"format_version": str(FORMAT_VERSION), **entries}
     files.write_atomically(path, safetensors.numpy.save(dict(arrays), metadata))
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from filelock import FileLock
 
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import Damaged, InputError
 from vln_tta_ros.storage import activations, bag, files
 
 LABEL_FILE = "label.json"
@@ -66,6 +66,7 @@ class Journal:
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock:
             self._clear_scratch()
+            files.remove_partials(self._folder)
 
     def append(self, episode: Episode) -> Entry:
         steps = (
@@ -77,11 +78,14 @@ class Journal:
         with self._lock:
             number = self._take_number()
             draft = self._clear_scratch() / f"{number:08d}_{files.safe_name(episode.id)}"
-            bag.write_bag(draft, replace(episode, steps=tuple(steps)))
-            activations.write_activations(draft, episode.activations)
-            for path in (*draft.iterdir(), draft):
-                files.sync(path)
-            path = draft.rename(shelf / draft.name)
+            try:
+                bag.write_bag(draft, replace(episode, steps=tuple(steps)))
+                activations.write_activations(draft, episode.activations)
+                for path in (*draft.iterdir(), draft):
+                    files.sync(path)
+                path = draft.rename(shelf / draft.name)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)  # a full disk gets its room back
             files.sync(shelf)
         return Entry(number, episode.id, episode.encoder, path)
 
@@ -107,7 +111,10 @@ class Journal:
     def labels(self) -> list[int]:
         """The numbers of the judged episodes, in the order of the verdicts."""
         path = self._folder / ".labels"
-        return list(files.read_json(path)) if path.exists() else []
+        try:
+            return list(files.read_json(path)) if path.exists() else []
+        except Damaged:  # only their order is lost
+            return [entry.number for entry in self.entries() if entry.labelled]
 
     def delete(self, entry: Entry) -> None:
         with self._lock:
@@ -154,7 +161,7 @@ class Journal:
     def _take_number(self) -> int:
         # The counter outlives deleted episodes, and the bags outlive a lost counter.
         counter = self._folder / ".counter"
-        text = counter.read_text().strip() if counter.exists() else ""
+        text = counter.read_text(errors="replace").strip() if counter.exists() else ""
         taken = [int(text) if text.isdecimal() else 0, *(e.number for e in self.entries()[-1:])]
         files.write_atomically(counter, f"{max(taken) + 1}\n".encode())
         return max(taken) + 1

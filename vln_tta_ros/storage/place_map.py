@@ -54,6 +54,7 @@ def merge_places(path: Path, frame: str, changed: dict[str, Place]) -> dict[str,
     with FileLock(path.parent / ".lock"):
         places = read_places(path, frame) | changed
         if changed:
+            files.remove_partials(path.parent)
             entries = {name: asdict(place) for name, place in places.items()}
             stored = {"format_version": FORMAT_VERSION, "frame": frame, "places": entries}
             files.write_json(path, stored, None)

@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import Damaged, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.storage import files
 
@@ -54,11 +54,11 @@ class PlaceMemory:
             (self._encoder, each.building, each.place, *_encode(_without(each, blocked)))
             for each in seen.values()
         ]
-        with _connected(self._path) as database, database:
+        with self._open() as database, database:
             database.executemany(_REMEMBER, rows)
 
     def refresh(self) -> None:
-        with _connected(self._path) as database:
+        with self._open() as database:
             [newest] = database.execute("SELECT ifnull(max(revision), 0) FROM places").fetchone()
             file_id = self._path.stat().st_ino
             if newest < self._revision or file_id != self._file_id:  # removed, to forget it all
@@ -81,7 +81,7 @@ class PlaceMemory:
         """Of a visited place, facing heading 0."""
         key = building, place
         if key not in self._cache:
-            with _connected(self._path) as database:
+            with self._open() as database:
                 row = database.execute(
                     "SELECT record, vectors FROM places "
                     "WHERE encoder = ? AND building = ? AND place = ?",
@@ -92,6 +92,21 @@ class PlaceMemory:
                 self._cache.popitem(last=False)
         self._cache.move_to_end(key)
         return self._cache[key]
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with _connected(self._path) as database:
+                yield database
+        except InputError as error:
+            # A full, locked or read-only disk raises a subclass.
+            if type(error.__cause__) is not sqlite3.DatabaseError:
+                raise
+            aside = self._path.replace(self._path.with_name(f"{_FILE}.damaged"))
+            self._file_id = 0  # the new file may get the number of an older one
+            raise Damaged(
+                f"{self._path}: damaged, and moved to {aside.name}. The places are learnt again."
+            ) from error
 
 
 def count_places(state: Path) -> dict[str, int]:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 import time
 from collections import Counter
 from pathlib import Path
@@ -35,7 +34,7 @@ class Tally:
 
     def save(self) -> None:
         stored = {"counts": self.counts, "last_rollback": self.last_rollback}
-        draft = self._path.with_suffix(f".{os.getpid()}.partial")
+        draft = self._path.with_suffix(".partial")
         with contextlib.suppress(OSError):
             self._path.parent.mkdir(exist_ok=True)
             draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **stored}))

@@ -6,8 +6,11 @@ one of them together with the methods' states and the cursor into the journal.
 
 import hashlib
 import json
+import os
+import shutil
 import struct
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +20,7 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.errors import Damaged, InputError, RunError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.storage import files
 
@@ -49,7 +52,6 @@ class WeightStore:
         # Apart, so that trying one mode loses nothing of the other.
         self.folder = state / _FOLDER / (files.safe_name(encoder) + ".light" * light)
         self._lock = FileLock(self.folder / ".lock", thread_local=False)
-        self._remedy = f"Restore it, or remove {self.folder} to learn again from the journal."
 
     def lock(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -60,8 +62,7 @@ class WeightStore:
                 f"{self.folder}: another adapter is using it. Stop that one, or choose another "
                 "state_dir."
             ) from error
-        for partial in self.folder.glob(".*.partial"):
-            partial.unlink()
+        files.remove_partials(self.folder)
 
     def unlock(self) -> None:
         self._lock.release()
@@ -69,6 +70,19 @@ class WeightStore:
     def manifest(self) -> Manifest | None:
         path = self.folder / _MANIFEST
         return _read_manifest(path) if path.exists() else None
+
+    def set_aside(self) -> Path:
+        """Keep the files as they are, for whoever wants to mend them, and commit nothing."""
+        aside = self.folder / "damaged"
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir()
+        for path in self.folder.glob("*.safetensors"):
+            try:
+                os.link(path, aside / path.name)
+            except OSError:  # a file system without links
+                shutil.copy(path, aside)
+        (self.folder / _MANIFEST).rename(aside / _MANIFEST)
+        return aside
 
     def newest_version(self) -> int:
         return max(self._versions(), default=0)
@@ -101,7 +115,10 @@ class WeightStore:
         self._prune()
 
     def _prune(self) -> None:
-        manifest = self.manifest()
+        try:
+            manifest = self.manifest()
+        except Damaged:
+            return  # the next commit replaces it
         needed = {self._weights_file(version) for version in self._versions()[-_SPARE_VERSIONS:]}
         if manifest:
             needed.add(self._weights_file(manifest.weights.version))
@@ -123,13 +140,14 @@ class WeightStore:
     def _read(self, path: Path, checksum: str) -> Arrays:
         try:
             data = path.read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"{path}: {error.strerror}. The nodes must agree on state_dir and light. "
-                f"{self._remedy}"
+        except FileNotFoundError as error:
+            raise Damaged(
+                f"{path}: does not exist. The nodes must agree on state_dir and light."
             ) from error
+        except OSError as error:
+            raise InputError(describe_error(error)) from error
         if hashlib.sha256(data).hexdigest() != checksum:
-            raise InputError(f"{path}: damaged, as its checksum differs. {self._remedy}")
+            raise Damaged(f"{path}: damaged, as its checksum differs.")
         [length] = struct.unpack_from("<Q", data)
         metadata = json.loads(data[8 : 8 + length]).get("__metadata__", {})
         files.check_format(path, metadata.get("format_version"), FORMAT_VERSION)
@@ -138,8 +156,11 @@ class WeightStore:
 
 def kept_episodes(state: Path) -> set[str]:
     """The episodes that some adapter of this state folder still replays."""
-    manifests = map(_read_manifest, (state / _FOLDER).glob(f"*/{_MANIFEST}"))
-    return {episode_id for manifest in manifests for episode_id in manifest.kept_episodes}
+    kept: set[str] = set()
+    for path in (state / _FOLDER).glob(f"*/{_MANIFEST}"):
+        with suppress(Damaged):  # its adapter starts without a reservoir
+            kept.update(_read_manifest(path).kept_episodes)
+    return kept
 
 
 def _serialise(arrays: Arrays, policy_checksum: str) -> bytes:
@@ -160,7 +181,4 @@ def _read_manifest(path: Path) -> Manifest:
             int(stored.get("labels", 0)),
         )
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: damaged ({error!r}). Restore it, or remove {path.parent} to learn again "
-            "from the journal."
-        ) from error
+        raise Damaged(f"{path}: damaged ({error!r}).") from error

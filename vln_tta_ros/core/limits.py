@@ -1,0 +1,23 @@
+"""The most that is taken in. Each is far above real use, and is checked before the work."""
+
+from vln_tta_ros.core.errors import InputError
+
+PIXELS = 16384 * 8192
+CHARACTERS = 100_000
+CANDIDATES = OBJECTS = 1000
+FILE_BYTES = 10**9
+
+
+def check(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise InputError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}")
+
+
+def check_instruction(text: str) -> None:
+    if not text.strip():
+        raise InputError("The instruction is empty. Say where to go.")
+    check(len(text), CHARACTERS, "characters in the instruction", "Shorten it.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError("The instruction is not UTF-8. Check the terminal's encoding.") from error
