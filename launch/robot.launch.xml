@@ -16,6 +16,7 @@
   <arg name="use_sim_time" default="false" description="true in a simulator"/>
   <arg name="pilot" default="true" description="Start the pilot and its watchdog here"/>
   <arg name="navigator" default="true" description="Start the navigator and the adapter here"/>
+  <arg name="respawn" default="false" description="true starts a node again when it exits"/>
 
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
@@ -44,9 +45,12 @@
                    if="$(eval '\'$(var approval)\' != \'\'')"/>
 
     <!-- No node's exit ends the launch: the watchdog must outlive the pilot. -->
-    <node pkg="vln_tta_ros" exec="pilot" output="screen" if="$(var pilot)"/>
+    <node pkg="vln_tta_ros" exec="pilot" output="screen" if="$(var pilot)"
+          respawn="$(var respawn)" respawn_delay="2"/>
     <node pkg="vln_tta_ros" exec="watchdog" output="screen" respawn="true" if="$(var pilot)"/>
-    <node pkg="vln_tta_ros" exec="navigator" output="screen" if="$(var navigator)"/>
-    <node pkg="vln_tta_ros" exec="adapter" output="screen" if="$(var navigator)"/>
+    <node pkg="vln_tta_ros" exec="navigator" output="screen" if="$(var navigator)"
+          respawn="$(var respawn)" respawn_delay="2"/>
+    <node pkg="vln_tta_ros" exec="adapter" output="screen" if="$(var navigator)"
+          respawn="$(var respawn)" respawn_delay="2"/>
   </group>
 </launch>

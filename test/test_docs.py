@@ -6,15 +6,16 @@ from xml.etree import ElementTree
 import pytest
 
 from sim_bridge.loading import LIMITS
+from sim_bridge.nodes.faults.kinds import KINDS
 from sim_bridge.robot.rig import Build
 from sim_bridge.selection import BridgeSettings
-from support import ROOT
+from support import ROOT, require_ros
 from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.stack import built_in_methods
 from vln_tta_ros.cli.main import build_parser
-from vln_tta_ros.core import options
+from vln_tta_ros.core import limits, options
 from vln_tta_ros.federated.plan import FROM_SCRATCH, METHODS, Plan
-from vln_tta_ros.runtime.settings import method_fields
+from vln_tta_ros.runtime.settings import complete, method_fields, read_settings
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]
 
@@ -52,6 +53,33 @@ def test_every_interface_and_launch_argument_is_documented():
     for launch in ROOT.glob("launch/*.xml"):
         names += (each.get("name") for each in ElementTree.parse(launch).iter("arg"))
     assert [name for name in names if f"`{name}`" not in page("ros.md")] == []
+
+
+def test_the_nodes_names_and_types_are_as_documented():
+    require_ros()
+    from vln_tta_ros.nodes import display, topics
+
+    rows = re.findall(r"^\| `([\w/]+)` \| `(?:\w+/)?(\w+)` \|", page("ros.md"), re.M)
+    documented = {row for row in rows if row[1][0].isupper() and row[1] != "DIR"}
+    known = [*vars(topics).values(), *vars(display).values()]
+    found = {(each.name, each.kind.__name__) for each in known if isinstance(each, topics.Topic)}
+    found |= {(topics.FOLLOW_INSTRUCTION, "FollowInstruction"), (topics.FEEDBACK, "Feedback")}
+    assert documented == found | {(topics.APPROVE, "SetBool")}
+
+
+def test_every_page_is_in_the_readme_and_every_fault_on_its_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [path.name for path in ROOT.glob("docs/*.md") if f"docs/{path.name}" not in readme] == []
+    assert [kind for kind in KINDS if f"`{kind}`" not in page("faults.md")] == []
+
+
+def test_the_input_limits_are_as_documented():
+    for name, limit in vars(limits).items():
+        assert not name.isupper() or f"| {limit:,} " in page("limits.md")
+
+
+def test_the_jetson_preset_names_real_settings():
+    assert complete(read_settings(ROOT / "config/jetson.yaml"))["light"] is True
 
 
 def test_every_methods_settings_are_documented_with_their_defaults():

@@ -37,6 +37,7 @@ class Bridge:
         self._body: SimBody | None = None
         self._last: Request | None = None
         self._observations = topics.OBSERVATION.publisher(node)
+        self.publish: Callable[[msg.Observation], None] = self._observations.publish
         self._feedback = node.create_client(Feedback, topics.FEEDBACK)
         topics.LOOK.subscribe(node, self._on_look)
         topics.WAYPOINT.subscribe(node, self._on_waypoint)
@@ -88,7 +89,7 @@ class Bridge:
         if expected:  # late, repeated and foreign requests are dropped
             self._last = request
             stamp = self._node.get_clock().now().nanoseconds
-            self._observations.publish(MESSAGES.observation(request, body.answer(request), stamp))
+            self.publish(MESSAGES.observation(request, body.answer(request), stamp))
 
     def _on_look(self, message: msg.LookRequest) -> None:
         self._serve(Request(message.episode_id, message.sequence))

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 import yaml
 
@@ -20,21 +21,31 @@ _STOP_SECONDS = 120  # the adapter finishes its update, and commits
 
 
 class Company(ExitStack):
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, log: Path | None = None) -> None:
+        """`log` takes the nodes' output, in place of the terminal."""
         super().__init__()
         _keep_to_this_machine(scratch)
         self._scratch, self._failed = scratch, threading.Event()
         # A namespace of its own, so that no robot in the same domain hears a waypoint.
         self.namespace = f"/replay_{uuid.uuid4().hex[:8]}"
         self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self.log, self._arguments = log, dict[str, list[str]]()
+        self._output = self.enter_context(log.open("ab")) if log else None
         self.node = self.enter_context(own_node("sim_bridge", self.namespace, self._failed))
 
     def start(self, names: Sequence[str], settings: Mapping[str, object]) -> None:
         path = self._scratch / f"{names[0]}.yaml"
         path.write_text(_parameter_text(settings), encoding="utf-8")
         for name in names:
-            process = _node_process(name, self.namespace, path, "use_sim_time" in settings)
-            self.children[name] = self.enter_context(process)
+            self._arguments[name] = ["--params-file", str(path)]
+            self._arguments[name] += ["-p", f"use_sim_time:={'use_sim_time' in settings}"]
+            self.children[name] = self.launch(name)
+
+    def launch(self, name: str) -> subprocess.Popen[bytes]:
+        """One more process of a node that was started."""
+        command = [sys.executable, "-m", f"vln_tta_ros.nodes.{name}", "--ros-args"]
+        command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock", "--log-level", "warn"]
+        return self.enter_context(_process(command + self._arguments[name], self._output))
 
     def check(self) -> None:
         for name, child in self.children.items():
@@ -62,14 +73,11 @@ def _parameter_text(settings: Mapping[str, object]) -> str:
 
 
 @contextmanager
-def _node_process(
-    name: str, namespace: str, parameters: Path, sim_time: bool
-) -> Iterator[subprocess.Popen[bytes]]:
-    command = [sys.executable, "-m", f"vln_tta_ros.nodes.{name}", "--ros-args"]
-    command += ["-r", f"__ns:={namespace}", "--params-file", str(parameters), "--log-level", "warn"]
-    command += ["-r", "/clock:=clock", "-p", f"use_sim_time:={sim_time}"]
+def _process(command: list[str], output: IO[bytes] | None) -> Iterator[subprocess.Popen[bytes]]:
     child = subprocess.Popen(
         command,
+        stdout=output,
+        stderr=output,
         start_new_session=True,  # Ctrl-C reaches the bridge alone, which stops the rest in order
         preexec_fn=dies_with_parent(),
     )

@@ -22,7 +22,12 @@ _PATIENT_NAVIGATOR = {"look_timeout": 600, "move_timeout": 600}
 
 class Driving:
     def __init__(
-        self, company: Company, build: Build, settings: Mapping[str, object], first: Assignment
+        self,
+        company: Company,
+        build: Build,
+        settings: Mapping[str, object],
+        first: Assignment,
+        timeouts: Mapping[str, object] = _PATIENT_PILOT,
     ) -> None:
         """The robot waits at the first assignment's start."""
         self._company, self.trial = company, Trial(build)
@@ -34,7 +39,7 @@ class Driving:
             "building": first.house.name,
             "use_sim_time": True,
         }
-        company.start(["pilot", "watchdog"], build.pilot_settings() | pilot | _PATIENT_PILOT)
+        company.start(["pilot", "watchdog"], {**build.pilot_settings(), **pilot, **timeouts})
         self.caller, node = Caller(company.node, company.check), company.node
         heartbeat = topics.PILOT_HEARTBEAT.resolved(node)
         self.caller.connect(
@@ -49,11 +54,13 @@ class Driving:
         settled = self.trial.base.time + 2.0
         self.caller.wait(lambda: self.trial.base.time > settled, _START_SECONDS)
 
-    def follow(self, instruction: Instruction) -> None:
+    def follow(self, instruction: Instruction) -> str:
+        """Returns the episode's id."""
         self.caller.send(instruction)
         result = self.caller.result()
         if result.error_code not in (result.NONE, result.STEP_LIMIT):
             raise RunError(result.error_msg)
+        return str(result.episode_id)
 
 
 def run_over_topics(

@@ -46,6 +46,8 @@ class Base:
         self.track: list[Points] = []
         self.goals: list[Points] = []
         self.collisions = 0
+        self.is_stuck = False
+        """It then makes no headway, so that a goal ends only if it is cancelled."""
 
     def put(self, floor: Floor, x: float, y: float, yaw: float) -> None:
         """Carry it somewhere. The wheels do not notice, and the localisation does."""
@@ -70,7 +72,7 @@ class Base:
 
     def step(self, seconds: float) -> None:
         self.time += seconds
-        if self.errand.progress is Progress.RUNNING:
+        if self.errand.progress is Progress.RUNNING and not self.is_stuck:
             self._pursue(self.errand, seconds)
 
     def localise(self) -> None:

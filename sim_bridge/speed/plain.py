@@ -38,6 +38,8 @@ def in_full(policy: Policy) -> Policy:
     for module in policy.modules():
         if isinstance(module, bert.VisualLayer):
             module.__class__ = _WholeLayer
+        if isinstance(module, torch.nn.Linear):
+            module.__class__ = torch.nn.Linear
     return policy
 
 

@@ -9,11 +9,13 @@ from rosbags.rosbag2 import Reader
 from std_srvs.srv import Trigger
 
 from sim_bridge.nodes.bridge import Bridge
-from support.episodes import assert_same_episode, follow, quick_settings
-from support.ros import Stage
+from support.episodes import assert_same_episode, follow, house_body, quick_settings
+from support.ros import Stage, wait_for
 from vln_tta_ros import msg
+from vln_tta_ros.core.decision import Request
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes import topics
+from vln_tta_ros.nodes.conversion import MESSAGES
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.storage import messages
 from vln_tta_ros.storage.journal import Journal
@@ -57,6 +59,26 @@ def test_weights_reach_the_navigator_through_a_crash_and_a_reset(stage):
     assert load(stage.folder / "state/adaptation/colour-histogram/manifest.json")["cursor"] == 6
     with pytest.raises(RunError, match="adapter has gone"):
         version_used(6)
+
+
+def test_lockstep_fails_when_the_adapter_has_another_journal(stage):
+    stage.start("navigator", lockstep=True)
+    stage.start("adapter", state_dir=stage.folder / "elsewhere")
+    (bridge := Bridge(stage.node, lambda: None)).connect()
+    with pytest.raises(RunError, match="the navigator's state_dir"):
+        follow(bridge)
+
+
+def test_a_body_that_goes_in_mid_episode_is_noticed(stage):
+    stage.start("navigator", adapt="none")
+    look, waypoint = stage.inbox(topics.LOOK), stage.inbox(topics.WAYPOINT)
+    observations, order = topics.OBSERVATION.publisher(stage.node), stage.order("Go left.")
+    request = Request(look().episode_id, 0)
+    wait_for(observations.get_subscription_count)
+    observations.publish(MESSAGES.observation(request, house_body().answer(request), 0))
+    waypoint()
+    stage.node.destroy_publisher(observations)
+    assert "The body has gone" in stage.result(order).error_msg
 
 
 def test_the_sim_bridge_runs_from_its_parameters(stage):

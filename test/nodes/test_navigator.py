@@ -133,6 +133,13 @@ def test_a_new_instruction_replaces_the_old_and_a_silent_body_is_a_fault(stage, 
     assert [puppet.end().ending for _ in "ab"] == [msg.Episode.CANCELLED, msg.Episode.FAULT]
 
 
+def test_a_look_is_repeated_for_a_body_that_comes_late(stage, puppet):
+    handle, look = stage.order("Go to the kitchen."), puppet.look()
+    assert stage.inbox(topics.LOOK)() == look == puppet.look()
+    stage.ask(handle.cancel_goal_async)
+    assert puppet.end().ending == msg.Episode.CANCELLED
+
+
 def test_a_missing_panorama_is_named(stage, puppet):
     handle = stage.order("Go to the kitchen.")
     observation = puppet.first_observation()
@@ -142,8 +149,15 @@ def test_a_missing_panorama_is_named(stage, puppet):
     assert puppet.end().ending == msg.Episode.FAULT
 
 
-def test_an_empty_instruction_is_refused(stage):
-    assert stage.result(stage.order("  ")).error_code == Result.REFUSED
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("  ", "empty"), ("go " * 40_000, "limit is 100,000"), ("走到厨房然后停下", "this script")],
+    ids=["empty", "long", "chinese"],
+)
+def test_an_instruction_that_cannot_be_read_is_refused(stage, text, reason):
+    result = stage.result(stage.order(text))
+    assert result.error_code == Result.REFUSED
+    assert reason in result.error_msg
 
 
 def test_parameters_are_described_and_a_misspelt_one_is_reported(stage):
@@ -184,4 +198,5 @@ def test_a_signal_ends_the_episode_before_the_process(stage, puppet):
     stage.navigator.terminate()
     assert puppet.end().ending == msg.Episode.CANCELLED
     assert stage.navigator.wait(30) == 0
+    assert stage.log("navigator").count("There is no adapter") == 1
     assert "Traceback" not in stage.log("navigator")

@@ -36,14 +36,14 @@ TEXT = ASSIGNMENTS[0].task.instruction.text
 
 
 class Robot:
-    """It makes no headway while it is `stuck`, so that a goal ends only if it is cancelled."""
+    """It is stuck until a test frees it, so that a goal ends only if it is cancelled."""
 
     def __init__(self, stage, build=None, speed=2, **settings):
         build = build or Build()
-        self.stage, self.trial, self.stuck = stage, Trial(build), True
+        self.stage, self.trial = stage, Trial(build)
         self.trial.put(ASSIGNMENTS[0])
-        self.base, move = self.trial.base, self.trial.base._move
-        self.base._move = lambda *motion: self.stuck or move(*motion)
+        self.base = self.trial.base
+        self.base.is_stuck = True
         self.sim = RobotOnTopics(stage.node, self.trial, build, speed)
         patient = {"sensor_timeout": 6, "goal_timeout": 1000, "navigator_timeout": 3}
         self._settings = build.pilot_settings() | patient | {"use_sim_time": True} | settings
@@ -273,7 +273,7 @@ def test_two_robots_run_in_two_namespaces(tmp_path):
             for stage, camera in zip(stages, ("spin", "equirectangular"), strict=True)
         ]
         for robot in robots:
-            robot.stuck = False
+            robot.base.is_stuck = False
         orders = [stage.order(TEXT, max_steps=2) for stage in stages]
         for robot, order in zip(robots, orders, strict=True):
             result = robot.stage.result(order)

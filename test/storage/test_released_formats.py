@@ -7,6 +7,7 @@ import pytest
 
 from support import ROOT, load, require_flower
 from support.episodes import follow, quick_settings, same_tensors, snapshot
+from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.fleet import read_personal
@@ -61,6 +62,22 @@ def test_a_speaker_places_a_map_and_a_verdict_carry_on(stored, cli, tmp_path):
         assert methods["hindsight"].state().values["heard"][0][2] == episode.instruction.text
         assert methods["feedback"].kept_episodes() == (episode.id,)
         assert both.learner.weights.version == facts["weights_version"]
+
+
+@samples("light-*")
+def test_light_weights_and_activations_carry_on(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "copy")
+    values = {"policy": str(folder / "policy"), "light": True, "eam.entropy_threshold": 2}
+    with Lockstep(quick_settings(folder / "state", **values)) as both:
+        model, entry = both.agent.model, both.learner.journal.entries()[0]
+        episode = entry.read(model.weights.policy_checksum)
+        assert episode.activations
+        logits = auxiliary_logits(model.branches, [make_sample(model.branches, episode)])
+        assert logits[logits.isfinite()].tolist() == pytest.approx(
+            load(folder / "facts.json")["auxiliary_logits"], abs=1e-4
+        )
+        assert follow(both, 3).steps[0].proposed.weights_version == 1
+        assert both.learner.weights.version == 2
 
 
 @samples("fleet-*")

@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from sim_bridge.nodes.faults import kinds
 from vln_tta_ros.cli import bench_speed, flags, running
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 Figures = Mapping[str, object]
+_KINDS = f"may be repeated: {', '.join(kinds.KINDS)}"
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +27,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         return own
 
     bench_speed.add_flags(add("speed", bench_speed.measure))
+    own = add("faults", _faults)
+    own.add_argument("--only", action="append", choices=kinds.KINDS, metavar="KIND", help=_KINDS)
+    own.add_argument("--runs", type=flags.positive, metavar="N", help="of each kind")
+    own.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     own = add("waypoints", _waypoints)
     own.add_argument("--scans", type=flags.path, required=True, metavar="FILE")
     own.add_argument("--connectivity", type=flags.path, required=True, metavar="FILE")
@@ -43,16 +49,26 @@ def run(args: argparse.Namespace) -> None:
     figures = args.measure(args)
     if args.json:
         print(json.dumps(figures))
-        return
-    for name, value in figures.items():
+    for name, value in () if args.json else figures.items():
         for row in value if isinstance(value, list) else [{name: value}]:
             print("  ".join(f"{key} {_short(each)}" for key, each in row.items()))
+    if figures.get("lost"):
+        raise RunError(f"Something was lost in {figures['lost']} of the faults.")
 
 
 def _short(value: object) -> str:
     if isinstance(value, Mapping):
         return f"({', '.join(f'{key} {_short(each)}' for key, each in value.items())})"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _faults(args: argparse.Namespace) -> Figures:
+    """Kill our own nodes, spoil their files and messages, and count what is lost."""
+    plan = kinds.plan(args.only, args.runs, args.seed)
+    running.require_ros(for_pilot=True)
+    from sim_bridge.nodes.faults.campaign import run_campaign
+
+    return run_campaign(plan, args.seed)
 
 
 def _waypoints(args: argparse.Namespace) -> Figures:

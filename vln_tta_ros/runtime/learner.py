@@ -20,6 +20,7 @@ from vln_tta_ros.storage.journal import Entry, Journal
 from vln_tta_ros.storage.tally import Tally
 from vln_tta_ros.storage.weights import Manifest
 
+_UNDONE = "The update left weights that are not finite, and was undone."
 _log = logging.getLogger(__name__)
 
 
@@ -122,14 +123,14 @@ class Learner:
             if not episode.ending.complete:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
             elif self.model.stack.after_episode(episode, episodes):
-                self._undo_unless_finite()
-                verdict, self._unpublished = (Verdict.UPDATED, ""), self._unpublished + 1
-                self.tally.add(updates=1)
+                verdict = Verdict.UPDATED, ""
             else:
                 verdict = Verdict.SKIPPED, "The method made no update."
         except InputError as error:
             _log.warning("Episode %s is rejected. %s", entry.episode_id, error)
             verdict = Verdict.REJECTED, str(error)
+        if not self._keep(verdict[0] is Verdict.UPDATED):
+            verdict = Verdict.REJECTED, _UNDONE
         self._cursor, self._uncommitted = entry.number, self._uncommitted + 1
         self._mid_update = False
         return verdict
@@ -138,24 +139,26 @@ class Learner:
         """`judged` is empty if the episode is gone, or of another encoder."""
         self._mid_update = True
         for entry in judged:
+            changed = False
             try:
                 episode, learn = _checked(entry.read()), self.model.stack.after_feedback
-                if episode.ending.complete and learn(episode, entry.success(), episodes):
-                    self._undo_unless_finite()
-                    self._unpublished += 1
-                    self.tally.add(updates=1)
+                changed = episode.ending.complete and learn(episode, entry.success(), episodes)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
+            self._keep(changed)
         self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
         self._mid_update = False
 
-    def _undo_unless_finite(self) -> None:
-        if self.model.branches.is_finite():
-            return
-        reason = "The update left weights that are not finite, and was undone."
-        self.model.revert()
-        self.tally.note_rollback(reason)
-        raise InputError(reason)
+    def _keep(self, changed: bool) -> bool:
+        """False if the weights had to be put back. Even a method that failed may spoil them."""
+        if not self.model.branches.is_finite():
+            _log.warning(_UNDONE)
+            self.model.revert()
+            self.tally.note_rollback(_UNDONE)
+            return False
+        self._unpublished += changed
+        self.tally.add(updates=changed)
+        return True
 
     def _hand_over(self) -> Iterator[Acknowledgement]:
         self._publish(self.settings.publish_every)

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs each launch file through an episode, on this machine only. Source the workspace first.
+set -euo pipefail
+set -m  # without job control, background jobs would ignore SIGINT
+scratch=$(mktemp -d)
+export ROS_HOME=$scratch ROS_DOMAIN_ID=$((RANDOM % 100 + 1)) ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+[[ ${ROS_DISTRO:-} != humble ]] || export ROS_LOCALHOST_ONLY=1
+unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+
+stop_jobs() {
+    for job in $(jobs -p); do kill -INT -- "-$job" 2> /dev/null || true; done
+    wait
+}
+trap 'stop_jobs; rm -rf "$scratch"' EXIT
+
+await() {
+    for _ in $(seq 120); do grep -qs "$1" "$2" && return; sleep 1; done
+    cat "$2"
+    return 1
+}
+
+timeout 300 ros2 launch vln_tta_ros sim.launch.xml limit:=3 "out:=$scratch/a run" < /dev/null
+grep '"episodes": 3' "$scratch/a run/metrics.json"
+
+for name in robot fleet; do
+    log=$scratch/$name.log
+    # A namespace of its own, so that no robot in the same domain hears a goal.
+    ros2 run vln_tta_ros sim_robot --ros-args -r "__ns:=/try_$name" < /dev/null &>> "$log" &
+    ros2 launch vln_tta_ros "$name.launch.xml" "namespace:=try_$name" use_sim_time:=true \
+        respawn:=true "state_dir:=$scratch/$name state" < /dev/null &>> "$log" &
+    for sign in 'vln-tta say' 'Ready, with' 'Loaded on' 'Learning from'; do await "$sign" "$log"; done
+    instruction=$(sed -n 's/.*vln-tta say "\(.*\)"/\1/p' "$log")
+    timeout 600 vln-tta say --namespace "/try_$name" "$instruction" < /dev/null || { cat "$log"; exit 1; }
+    stop_jobs
+done
+echo "All three launch files ran."
