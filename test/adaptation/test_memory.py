@@ -182,7 +182,7 @@ def test_a_damaged_memory_is_reported_and_the_robot_drives_on(explored, tmp_path
     agent = Agent(settings(tmp_path, "recall"))
     (tmp_path / "places.sqlite").write_bytes(b"damaged" * 100)
     assert arrives(agent, 0)
-    assert "places.sqlite: cannot be used" in caplog.text
+    assert "places.sqlite: damaged" in caplog.text
     (tmp_path / "places.sqlite").unlink()
     assert arrives(agent, 0) and count_places(tmp_path)
 
