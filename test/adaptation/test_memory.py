@@ -183,7 +183,7 @@ def test_a_damaged_memory_is_reported_and_the_robot_drives_on(explored, tmp_path
     (tmp_path / "places.sqlite").write_bytes(b"damaged" * 100)
     assert arrives(agent, 0)
     assert "places.sqlite: damaged" in caplog.text
-    (tmp_path / "places.sqlite").unlink()
+    assert (tmp_path / "places.sqlite.damaged").read_bytes().startswith(b"damaged")
     assert arrives(agent, 0) and count_places(tmp_path)
 
 

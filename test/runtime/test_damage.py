@@ -16,7 +16,6 @@ from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.journal import Journal
-from vln_tta_ros.storage.places import count_places
 
 
 @pytest.fixture
@@ -75,15 +74,6 @@ def test_a_stored_nan_never_enters_the_reservoir(tmp_path):
     learner = Learner(quick_settings(tmp_path))
     assert [each.verdict for each in learner.catch_up()] == [Verdict.REJECTED]
     assert learner.model.stack.methods["eam"].kept_episodes() == ()
-
-
-def test_a_damaged_memory_of_places_is_set_aside(tmp_path):
-    agent = Agent(quick_settings(tmp_path, adapt="recall"))
-    follow(agent)
-    (tmp_path / "places.sqlite").write_bytes(b"no database" * 100)
-    assert follow(agent).ending.complete
-    assert (tmp_path / "places.sqlite.damaged").read_bytes().startswith(b"no database")
-    assert sum(count_places(tmp_path).values()) > 1
 
 
 def test_verdicts_outlive_their_list(learnt, tmp_path):
