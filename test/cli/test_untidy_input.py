@@ -54,7 +54,7 @@ def test_endless_nesting_gets_a_message(tmp_path, read):
 def test_too_many_candidates_are_refused():
     ways = tuple(Candidate(str(n), (n, 1, 0)) for n in range(limits.CANDIDATES + 1))
     Observation("", "here", Pose((0, 0, 0)), ways[1:]).check()
-    with pytest.raises(InputError, match="1,001 candidates"):
+    with pytest.raises(InputError, match="257 candidates"):
         Observation("", "here", Pose((0, 0, 0)), ways).check()
 
 

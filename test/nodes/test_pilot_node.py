@@ -222,8 +222,8 @@ class Puppeteer:
         self._end = topics.EPISODE_END.publisher(stage.node)
         wait_for(lambda: self._look.get_subscription_count() and self._go.get_subscription_count())
 
-    def look(self):
-        self._look.publish(msg.LookRequest(episode_id="episode"))
+    def look(self, episode="episode"):
+        self._look.publish(msg.LookRequest(episode_id=episode))
         return self.answer()
 
     def go(self, seen, sequence):
@@ -231,6 +231,18 @@ class Puppeteer:
 
     def end(self):
         self._end.publish(msg.Episode(episode_id="episode"))
+
+
+def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
+    with Stage(tmp_path) as stage:
+        robot, navigator = Robot(stage, speed=5, goal_timeout=5), Puppeteer(stage)
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        wait_for(lambda: robot.sim._goals)
+        with robot.sim.lock:
+            robot.sim._goals = []
+        answers = [navigator.answer(), navigator.look("second"), navigator.look("third")]
+        assert [each.outcome for each in answers] == [answers[0].CANCELLED] * 2 + [0]
+        assert "An earlier goal does not end" in stage.log("pilot")
 
 
 def test_approved_waypoints_go_to_another_stack_and_are_shown(tmp_path):

@@ -4,7 +4,8 @@ from vln_tta_ros.core.errors import InputError
 
 PIXELS = 16384 * 8192
 CHARACTERS = 100_000
-CANDIDATES = OBJECTS = 1000
+CANDIDATES = 256
+OBJECTS = 1000
 FILE_BYTES = 10**9
 
 

@@ -133,8 +133,8 @@ class PilotNode(LifecycleNode):
         if not is_start:
             request = replace(request, waypoint=(waypoint := read_waypoint(message)))
             self._display.show_choice(pilot, waypoint)
-        elif not self._robot.wait(lambda: not self._robot.moving, self._settings.goal_timeout):
-            raise RunError("An earlier goal does not end. Check that Nav2 is running.")
+        else:
+            self._robot.await_rest()
         answer = pilot.answer(request)
         if answer.outcome is Outcome.BLOCKED:
             self._notify("The way is blocked, so the robot looks again.")

@@ -111,7 +111,7 @@ def run_node(build: Callable[[], Node]) -> int:
         signal.signal(number, lambda *_: stopping.set())
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
     node = build()
-    for package in ("vln_tta_ros", "sim_bridge"):
+    for package in ("vln_tta_ros", "sim_bridge", "__main__"):
         logging.getLogger(package).addHandler(_ToRosLog(node))
         logging.getLogger(package).setLevel(logging.INFO)
     worker: Worker = node

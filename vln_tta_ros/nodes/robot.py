@@ -48,6 +48,12 @@ class Nav2Robot(Sensors):
     def moving(self) -> bool:
         return self._goal is not None and self._goal.progress is Progress.RUNNING
 
+    def await_rest(self) -> None:
+        """A Nav2 that has restarted never ends the goal, so this fails only once for it."""
+        if not self.wait(lambda: not self.moving, self._settings.goal_timeout):
+            self._goal = None
+            raise RunError("An earlier goal does not end. Check Nav2, and then ask again.")
+
     def hears_all(self) -> bool:
         frames = self.transforms.has(self._settings.map_frame, self._settings.base_frame)
         return frames and all(each.message for each in (*self.cameras, *self.infos, *self.lasers))
