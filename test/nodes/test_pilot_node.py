@@ -245,6 +245,32 @@ def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
         assert "An earlier goal does not end" in stage.log("pilot")
 
 
+def test_the_pilot_outlasts_a_goal_that_nav2_never_answers(tmp_path, monkeypatch):
+    async def drop(request):
+        pass
+
+    with Stage(tmp_path) as stage:
+        robot, navigator = Robot(stage), Puppeteer(stage)
+        monkeypatch.setattr(robot.sim.servers[0], "_execute_goal_request", drop)
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        assert navigator.answer().outcome == msg.Observation.CANCELLED
+        assert navigator.look("second").outcome == msg.Observation.ARRIVED
+        assert "Nav2 has not answered" in stage.log("pilot")
+
+
+def test_an_episodes_time_counts_from_the_first_tick_of_the_clock(tmp_path, monkeypatch):
+    ticking, tick = threading.Event(), RobotOnTopics._tick
+    monkeypatch.setattr(RobotOnTopics, "_tick", lambda self: ticking.is_set() and tick(self))
+    with Stage(tmp_path) as stage:
+        robot, navigator = Robot(stage, sensor_timeout=30), Puppeteer(stage)
+        robot.base.time, robot.base.is_stuck = 1e6, False
+        assert navigator.look("first").outcome == msg.Observation.CANCELLED
+        assert "Nothing has come on /clock" in stage.log("pilot")
+        threading.Timer(0.5, ticking.set).start()
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        assert navigator.answer().outcome != msg.Observation.CANCELLED
+
+
 def test_approved_waypoints_go_to_another_stack_and_are_shown(tmp_path):
     with Stage(tmp_path) as stage:
         goal = stage.inbox(topics.Topic("goal_pose", PoseStamped))

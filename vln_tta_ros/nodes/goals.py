@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,7 @@ _ENDINGS = {
     GoalStatus.STATUS_SUCCEEDED: Progress.SUCCEEDED,
     GoalStatus.STATUS_CANCELED: Progress.CANCELLED,
 }
+_ANSWER_SECONDS = 10
 
 
 class ActionGoal:
@@ -34,7 +36,14 @@ class ActionGoal:
         self.progress, self.wanted = Progress.RUNNING, True
         self._executor, self._notify = node.executor, notify
         self._handle: Any = None
+        self._sent = time.monotonic()
         self._executor.create_task(self._run, client, request)
+
+    @property
+    def is_unanswered(self) -> bool:
+        """A server drops its reply to a client that it has not discovered yet."""
+        is_pending = self._handle is None and self.progress is Progress.RUNNING
+        return is_pending and time.monotonic() - self._sent > _ANSWER_SECONDS
 
     def cancel(self) -> None:
         if self.wanted and self.progress is Progress.RUNNING:

@@ -134,6 +134,7 @@ class PilotNode(LifecycleNode):
             request = replace(request, waypoint=(waypoint := read_waypoint(message)))
             self._display.show_choice(pilot, waypoint)
         else:
+            self._robot.await_clock()
             self._robot.await_rest()
         answer = pilot.answer(request)
         if answer.outcome is Outcome.BLOCKED:

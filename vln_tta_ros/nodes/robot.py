@@ -24,6 +24,7 @@ from vln_tta_ros.runtime.pilot.robot import Goal, Progress
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _HEARTBEAT_SECONDS = 0.05
+_CLOCK_SECONDS = 5
 
 
 class Nav2Robot(Sensors):
@@ -48,6 +49,11 @@ class Nav2Robot(Sensors):
     def moving(self) -> bool:
         return self._goal is not None and self._goal.progress is Progress.RUNNING
 
+    def await_clock(self) -> None:
+        """Simulated time is 0 until it first comes, and an episode's limits count from now."""
+        if not self._waiter.until(self.now, _CLOCK_SECONDS, steady=True):
+            raise RunError("Nothing has come on /clock. Publish it, or turn use_sim_time off.")
+
     def await_rest(self) -> None:
         """A Nav2 that has restarted never ends the goal, so this fails only once for it."""
         if not self.wait(lambda: not self.moving, self._settings.goal_timeout):
@@ -68,6 +74,7 @@ class Nav2Robot(Sensors):
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
         def ready_unless_cancelled() -> object:
             self._check()
+            self._drop_unanswered_goal()
             self._beat()
             return ready()
 
@@ -92,6 +99,14 @@ class Nav2Robot(Sensors):
             raise RunError(f"Nothing serves the action {name}. Start Nav2, or remap it.")
         self._goal = ActionGoal(self._node, client, request, self._waiter.notify)
         return self._goal
+
+    def _drop_unanswered_goal(self) -> None:
+        """If it runs after all, the watchdog cancels it, as its heartbeat ends."""
+        if (goal := self._goal) and goal.is_unanswered:
+            self._goal = None
+            if goal.wanted:
+                goal.cancel()
+                raise RunError("Nav2 has not answered a goal. Check it, and then ask again.")
 
     def _beat(self) -> None:
         # From the loop that watches the goal, so a pilot that hangs goes silent too.
