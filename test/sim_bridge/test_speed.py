@@ -46,7 +46,3 @@ def test_each_quick_product_follows_changed_weights(monkeypatch, one_dnn):
             quick = layer(tokens)
         torch.testing.assert_close(quick, torch.nn.Linear.forward(layer, tokens))
         layer.weight.mul_(2)
-    leaves = [tokens.requires_grad_(), *layer.requires_grad_().parameters()]
-    both = layer(tokens), torch.nn.Linear.forward(layer, tokens)
-    gradients = (torch.autograd.grad(each.square().mean(), leaves) for each in both)
-    torch.testing.assert_close(*gradients)

@@ -15,7 +15,8 @@ Row = Mapping[str, object]
 USUAL_ROWS = ("step", "update", "light_step", "light_update", "panorama", "ros", "simulator")
 OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory")
 _GPU_ROWS = (*USUAL_ROWS[:5], "waypoint")
-_RUNS = {"step": 9, "light_step": 9, "ros": 9}
+# The first two updates of a process are slow, as its heap still grows.
+_RUNS = {"step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
 _R2R_POLICY = Path(__file__).resolve().parents[2] / "models" / "r2r-captions"
 _log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--only", action="append", choices=USUAL_ROWS + OTHER_ROWS, help="may be repeated"
     )
     parser.add_argument(
-        "--runs", type=flags.positive, metavar="N", help="timed runs of a side (default: 3 or 9)"
+        "--runs", type=flags.positive, metavar="N", help="timed runs of a side (default: 3 to 9)"
     )
     parser.add_argument("--policy", metavar="DIR", help="for R2R (default: models/r2r-captions)")
     parser.add_argument("--device", choices=settings.DEVICES, default="cpu", help="default: cpu")

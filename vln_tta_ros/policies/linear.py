@@ -8,11 +8,10 @@ from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from vln_tta_ros.core.cpu import cpu_has
 
-_ROWS_FOR_LEFT_FACTOR, _USUAL_ROWS, _LARGE = range(7, 49), 40, 512
+_ROWS_FOR_LEFT_FACTOR, _USUAL_ROWS = range(7, 49), 40
 _LEFT_FACTOR = cpu_has("GenuineIntel") and torch.backends.mkl.is_available()
 _ONE_DNN = cpu_has("AuthenticAMD") and all(
     hasattr(torch.ops.mkldnn, name) for name in ("_linear_pointwise", "_reorder_linear_weight")
@@ -30,9 +29,6 @@ class Linear(nn.Linear):
             if _LEFT_FACTOR and rows in _ROWS_FOR_LEFT_FACTOR:
                 product = torch.addmm(self.bias[:, None], self.weight, input.reshape(rows, -1).T)
                 return product.T.contiguous().view(*input.shape[:-1], -1)
-        elif _ONE_DNN and _is_large(input):
-            quick = functional.linear(input.contiguous().to_mkldnn(), self.weight, self.bias)
-            return quick.to_dense()
         return super().forward(input)
 
     def _with_one_dnn(self, input: Tensor) -> Tensor:
@@ -46,9 +42,3 @@ class Linear(nn.Linear):
             input, weight, self.bias, "none", [], ""
         )
         return product
-
-
-def _is_large(tokens: Tensor) -> bool:
-    """As in an update of a full-size policy, where converting the tokens costs next to nothing."""
-    is_usual = tokens.is_cpu and tokens.dtype is torch.float32
-    return is_usual and tokens.numel() >= _LARGE * _USUAL_ROWS and tokens.shape[-1] >= _LARGE
