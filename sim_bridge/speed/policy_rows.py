@@ -19,6 +19,7 @@ from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.adaptation.pair import Pair
 from vln_tta_ros.adaptation.replay import Sample, make_sample
 from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.heap import keep_freed_memory
 from vln_tta_ros.storage.activations import read_activations, write_activations
 
 
@@ -86,6 +87,7 @@ def _update(case: Case, device: torch.device) -> Work:
     eam, (new, *earlier) = _prepare(case, device, in_full=False)
     replayed = [make_sample(eam.branches, each) for each in earlier]
     walk(eam.branches, new, case.scratch)
+    keep_freed_memory()  # as the adapter does, and on both sides
 
     def work() -> Any:
         read = replace(new, activations=read_activations(case.scratch))
@@ -98,6 +100,7 @@ def _update(case: Case, device: torch.device) -> Work:
 def _plain_update(case: Case, device: torch.device) -> Work:
     eam, episodes = _prepare(case, device, in_full=True)
     passing = torch.tensor(workload.passing_steps(), device=device).flatten()
+    keep_freed_memory()
 
     def work() -> Any:
         eam.optimiser.descend(plain.eam_loss(eam, episodes, passing))

@@ -46,3 +46,7 @@ def test_each_quick_product_follows_changed_weights(monkeypatch, one_dnn):
             quick = layer(tokens)
         torch.testing.assert_close(quick, torch.nn.Linear.forward(layer, tokens))
         layer.weight.mul_(2)
+    leaves = [tokens.requires_grad_(), *layer.requires_grad_().parameters()]
+    both = layer(tokens), torch.nn.Linear.forward(layer, tokens)
+    gradients = (torch.autograd.grad(each.square().sum(), leaves) for each in both)
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)

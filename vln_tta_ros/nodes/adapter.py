@@ -9,6 +9,7 @@ from std_srvs.srv import Trigger
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
+from vln_tta_ros.core.heap import keep_freed_memory
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.nodes import parameters, topics
 from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_message
@@ -42,6 +43,8 @@ class Adapter(Node):
     def work(self, stopping: threading.Event) -> None:
         values = parameters.declare_with_methods(self, AdapterSettings, read_only=True)
         self._learner = learner = Learner(values)
+        if learner.model.branches.frozen.device.type == "cpu":
+            keep_freed_memory()
         folder = learner.model.state_folder
         _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)
         publish_diagnostics(self, self._health)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.policies.linear import Linear
+from vln_tta_ros.policies.linear import Linear, skipping_padding
 
 
 class Adapter(nn.Module):
@@ -55,9 +55,9 @@ class Attention(nn.Module):
         """`real` is batch x memory, and false for padding. `bias` adds to every head's scores."""
         return self.attend(tokens, *self.project(memory), real, bias)
 
-    def project(self, memory: Tensor) -> tuple[Tensor, Tensor]:
+    def project(self, memory: Tensor, real: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Keys and values for `attend`. An adapter's shifts ride along, as gates come later."""
-        keys, values = self.key(memory), self.value(memory)
+        keys, values = (skipping_padding(each, memory, real) for each in (self.key, self.value))
         if self.personal is None:
             return keys, values
         key_shift, value_shift = self.personal.for_memory(memory)
@@ -70,6 +70,7 @@ class Attention(nn.Module):
         values: Tensor,
         real: Tensor | None,
         bias: Tensor | None = None,
+        real_tokens: Tensor | None = None,
     ) -> Tensor:
         """For a memory that does not change, and so is projected only once."""
         visible = None if real is None else real[:, None, None, :]
@@ -79,7 +80,7 @@ class Attention(nn.Module):
                 if visible is None
                 else bias[:, None].masked_fill(~visible, -torch.inf)
             )
-        queries, keys, values = map(self._split, (self._queries(tokens), keys, values))
+        queries, keys, values = map(self._split, (self._queries(tokens, real_tokens), keys, values))
         attended = functional.scaled_dot_product_attention(
             queries, keys, values, visible, scale=self._scale
         ).transpose(1, 2)
@@ -110,9 +111,9 @@ class Attention(nn.Module):
         queries = self._split(self._queries(token[:, None]))
         return (queries @ self._split(keys).mT).mean(1)[:, 0] * self._scale
 
-    def _queries(self, tokens: Tensor) -> Tensor:
+    def _queries(self, tokens: Tensor, real: Tensor | None = None) -> Tensor:
         # q (K + g dK) is [q, g q] [K, dK]: so the keys serve every step, whatever its gate.
-        queries: Tensor = self.query(tokens)
+        queries = skipping_padding(self.query, tokens, real)
         if self.personal is None:
             return queries
         if self.gate is None:

@@ -11,7 +11,7 @@ from torch.nn import functional
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.attention import Attention
 from vln_tta_ros.policies.gates import opened
-from vln_tta_ros.policies.linear import Linear
+from vln_tta_ros.policies.linear import Linear, skipping_padding
 
 DROPOUT = 0.1
 Layer = TypeVar("Layer", bound=nn.Module)
@@ -84,8 +84,9 @@ class Residual(nn.Module):
         self.dense = Linear(inputs, width)
         self.LayerNorm = layer_norm(width)
 
-    def forward(self, update: Tensor, tokens: Tensor) -> Tensor:
-        update = functional.dropout(self.dense(update), DROPOUT, self.training)
+    def forward(self, update: Tensor, tokens: Tensor, real: Tensor | None = None) -> Tensor:
+        update = skipping_padding(self.dense, update, real)
+        update = functional.dropout(update, DROPOUT, self.training)
         normalised: Tensor = self.LayerNorm(tokens + update)
         return normalised
 
@@ -104,13 +105,7 @@ class Expansion(nn.Module):
 def feed_forward(
     expand: Expansion, output: Residual, tokens: Tensor, real: Tensor | None
 ) -> Tensor:
-    """A CPU leaves the padding out. A GPU would lose more by waiting for its count."""
-    if real is None or not tokens.is_cpu or real.all():
-        updated: Tensor = output(expand(tokens), tokens)
-        return updated
-    index, rows = real.flatten().nonzero()[:, 0], tokens.flatten(0, 1)
-    packed = rows.index_select(0, index)
-    return rows.index_copy(0, index, output(expand(packed), packed)).view_as(tokens)
+    return skipping_padding(lambda rows: output(expand(rows), rows), tokens, real)
 
 
 class SelfAttention(nn.Module):
@@ -120,7 +115,8 @@ class SelfAttention(nn.Module):
         self.output = Residual(sizes.width, sizes.width)
 
     def forward(self, tokens: Tensor, real: Tensor | None, bias: Tensor | None = None) -> Tensor:
-        updated: Tensor = self.output(self.self(tokens, tokens, real, bias), tokens)
+        attended = self.self.attend(tokens, *self.self.project(tokens, real), real, bias, real)
+        updated: Tensor = self.output(attended, tokens, real)
         return updated
 
     def of_rows(self, tokens: Tensor, real: Tensor, rows: Rows) -> Tensor:
@@ -136,9 +132,10 @@ class CrossAttention(nn.Module):
         self.output = Residual(sizes.width, sizes.width)
         self._last: tuple[Tensor, tuple[Tensor, Tensor]] | None = None
 
-    def forward(self, tokens: Tensor, text: Text) -> Tensor:
-        memory = map(text.for_each_step, (*self._project(text.tokens), text.real))
-        updated: Tensor = self.output(self.att.attend(tokens, *memory), tokens)
+    def forward(self, tokens: Tensor, text: Text, real: Tensor | None = None) -> Tensor:
+        keys, values, words = map(text.for_each_step, (*self._project(text.tokens), text.real))
+        attended = self.att.attend(tokens, keys, values, words, real_tokens=real)
+        updated: Tensor = self.output(attended, tokens, real)
         return updated
 
     def _project(self, text: Tensor) -> tuple[Tensor, Tensor]:
@@ -185,10 +182,10 @@ class VisualLayer(nn.Module):
     def forward(
         self, visual: Tensor, real: Tensor, text: Text, bias: Tensor | None = None
     ) -> Tensor:
-        return self.mix(self.visual_attention(visual, text), real, bias)
+        return self.mix(self.visual_attention(visual, text, real), real, bias)
 
     def of_rows(self, visual: Tensor, real: Tensor, text: Text, rows: Rows) -> Tensor:
-        few = self.visn_self_att.of_rows(self.visual_attention(visual, text), real, rows)
+        few = self.visn_self_att.of_rows(self.visual_attention(visual, text, real), real, rows)
         return feed_forward(self.visn_inter, self.visn_output, few, None)
 
     def mix(self, visual: Tensor, real: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -4,6 +4,8 @@ MKL spends most of such a product on packing the weights. On Intel it does not i
 factor. On AMD oneDNN is quicker, and keeps frozen weights packed, at the price of a second copy.
 """
 
+from collections.abc import Callable
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
@@ -11,7 +13,7 @@ from torch import Tensor, nn
 
 from vln_tta_ros.core.cpu import cpu_has
 
-_ROWS_FOR_LEFT_FACTOR, _USUAL_ROWS = range(7, 49), 40
+_ROWS_FOR_LEFT_FACTOR, _USUAL_ROWS, _LARGE = range(7, 49), 40, 512
 _LEFT_FACTOR = cpu_has("GenuineIntel") and torch.backends.mkl.is_available()
 _ONE_DNN = cpu_has("AuthenticAMD") and all(
     hasattr(torch.ops.mkldnn, name) for name in ("_linear_pointwise", "_reorder_linear_weight")
@@ -29,6 +31,9 @@ class Linear(nn.Linear):
             if _LEFT_FACTOR and rows in _ROWS_FOR_LEFT_FACTOR:
                 product = torch.addmm(self.bias[:, None], self.weight, input.reshape(rows, -1).T)
                 return product.T.contiguous().view(*input.shape[:-1], -1)
+        elif _ONE_DNN and _is_large(input):
+            apply: Callable[..., Tensor] = _OneDnnProduct.apply
+            return apply(input, self.weight, self.bias)
         return super().forward(input)
 
     def _with_one_dnn(self, input: Tensor) -> Tensor:
@@ -38,7 +43,45 @@ class Linear(nn.Linear):
             if self not in _packed or _packed[self][0] != mark:
                 _packed[self] = mark, torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
             weight = _packed[self][1]
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, weight, self.bias, "none", [], ""
+        return _product(input, weight, self.bias)
+
+
+class _OneDnnProduct(torch.autograd.Function):
+    """On dense tensors: torch's own way, `to_mkldnn`, loses the gain to its copies."""
+
+    @staticmethod
+    def forward(context: Any, tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(tokens, weight)
+        return _product(tokens, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, change: Tensor) -> tuple[Tensor | None, ...]:
+        (tokens, weight), needed = context.saved_tensors, context.needs_input_grad
+        rows = change.flatten(0, -2)
+        return (
+            _product(change, weight.T, None) if needed[0] else None,
+            rows.T @ tokens.flatten(0, -2) if needed[1] else None,
+            rows.sum(0) if needed[2] else None,
         )
-        return product
+
+
+def skipping_padding(
+    layer: Callable[[Tensor], Tensor], tokens: Tensor, real: Tensor | None
+) -> Tensor:
+    """A CPU gives zeros for the padding. A GPU would lose more by waiting for its count."""
+    if real is None or not tokens.is_cpu or real.all():
+        return layer(tokens)
+    index = real.flatten().nonzero()[:, 0]
+    rows = layer(tokens.flatten(0, 1).index_select(0, index))
+    whole = rows.new_zeros(real.numel(), rows.shape[1]).index_copy_(0, index, rows)
+    return whole.view(*real.shape, -1)
+
+
+def _product(tokens: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(tokens, weight, bias, "none", [], "")
+    return product
+
+
+def _is_large(tokens: Tensor) -> bool:
+    is_usual = tokens.is_cpu and tokens.dtype is torch.float32 and tokens.dim() > 1
+    return is_usual and tokens.numel() >= _LARGE * _USUAL_ROWS and tokens.shape[-1] >= _LARGE
