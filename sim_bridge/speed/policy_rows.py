@@ -32,8 +32,11 @@ class Case:
 
 
 class _DrawnGate(Eam):
+    drawn: dict[str, list[bool]]
+    """By episode, as a short GPU splits the batch."""
+
     def passing_steps(self, samples: Sequence[Sample]) -> list[list[bool]]:
-        return workload.passing_steps()
+        return [self.drawn[each.episode.id] for each in samples]
 
 
 def measure(
@@ -65,7 +68,9 @@ def walk(branches: Branches, episode: Episode, folder: Path) -> list[list[Tensor
 def _prepare(case: Case, device: torch.device, in_full: bool) -> tuple[Eam, list[Episode]]:
     policy = workload.random_policy(case.architecture, case.network).to(device)
     branches = Branches(plain.in_full(policy) if in_full else policy, case.light)
-    return _DrawnGate(branches, EamSettings(), 0), workload.straight_episodes(policy)
+    eam, episodes = _DrawnGate(branches, EamSettings(), 0), workload.straight_episodes(policy)
+    eam.drawn = {e.id: own for e, own in zip(episodes, workload.passing_steps(), strict=True)}
+    return eam, episodes
 
 
 def _step(case: Case, device: torch.device) -> Work:
