@@ -11,6 +11,6 @@ setup(
     package_data={
         DEFINITIONS: ["*.msg"],
         "vln_tta_ros.policies": ["demo/*", "demo/speaker/*"],
-        "sim_bridge.fetch": ["catalogue.json"],
+        "sim_bridge.datasets.fetch": ["catalogue.json"],
     },
 )

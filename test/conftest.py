@@ -17,15 +17,17 @@ if os.environ.get("ROS_DISTRO") == "humble":
 os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(20, 101))
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ.pop("VLN_TTA_DATA", None)
-_CROWDS = ("test_deployment", "test_replay")
+_MULTIPROCESS_TESTS = ("test_deployment", "test_faults", "test_replay")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Each file stays on one worker. Those that start many processes share one."""
     for item in items:
-        is_crowd = item.path.parent.name == "nodes" or item.path.stem in _CROWDS
-        item.add_marker(pytest.mark.xdist_group("processes" if is_crowd else item.path.stem))
+        is_node_test = item.path.is_relative_to(ROOT / "test" / "nodes")
+        is_multiprocess = is_node_test or item.path.stem in _MULTIPROCESS_TESTS
+        group = "processes" if is_multiprocess else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sim_bridge.loading import LIMITS
-from sim_bridge.nodes.faults.kinds import KINDS
-from sim_bridge.robot.rig import Build
-from sim_bridge.selection import BridgeSettings
+from sim_bridge.datasets.loading import LIMITS
+from sim_bridge.datasets.selection import BridgeSettings
+from sim_bridge.robot.rig import RobotSpec
 from support import ROOT, require_ros
 from vln_tta_ros import __version__
-from vln_tta_ros.adaptation.stack import built_in_methods
+from vln_tta_ros.adaptation.method_chain import built_in_methods
+from vln_tta_ros.bench.faults.kinds import KINDS
 from vln_tta_ros.cli.main import build_parser
 from vln_tta_ros.core import limits, options
 from vln_tta_ros.federated.plan import FROM_SCRATCH, METHODS, Plan
@@ -49,7 +49,7 @@ def test_every_interface_and_launch_argument_is_documented():
     folders = ("msg", "srv", "action", "scripts")
     names = [path.stem for folder in folders for path in (ROOT / folder).iterdir()]
     names.remove("vln-tta")
-    names += options.describe(BridgeSettings) | options.describe(Build)
+    names += options.describe(BridgeSettings) | options.describe(RobotSpec)
     for launch in ROOT.glob("launch/*.xml"):
         names += (each.get("name") for each in ElementTree.parse(launch).iter("arg"))
     assert [name for name in names if f"`{name}`" not in page("ros.md")] == []
@@ -57,7 +57,8 @@ def test_every_interface_and_launch_argument_is_documented():
 
 def test_the_nodes_names_and_types_are_as_documented():
     require_ros()
-    from vln_tta_ros.nodes import display, topics
+    from vln_tta_ros.nodes.common import topics
+    from vln_tta_ros.nodes.pilot import display
 
     rows = re.findall(r"^\| `([\w/]+)` \| `(?:\w+/)?(\w+)` \|", page("ros.md"), re.M)
     documented = {row for row in rows if row[1][0].isupper() and row[1] != "DIR"}

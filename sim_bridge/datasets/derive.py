@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sim_bridge.datasets.records import Record
-from sim_bridge.graph import Graph
+from sim_bridge.simulator.graph import Graph
 
 _JOINING_DISTANCE = 3.0
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sim_bridge.dataset import Dataset, Reference
-from sim_bridge.graph import Graph, connectivity_file, read_graph
+from sim_bridge.datasets.dataset import Dataset, Reference
+from sim_bridge.simulator.graph import Graph, connectivity_file, read_graph
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sim_bridge.dataset import Dataset, Reference
 from sim_bridge.datasets import records
+from sim_bridge.datasets.dataset import Dataset, Reference
 from sim_bridge.datasets.records import Examples, Record
-from sim_bridge.objects import Boxes
+from sim_bridge.features.objects import Boxes
 from vln_tta_ros.core.errors import InputError
 
 _FORM = "A REVERIE record has scan, path, heading, instructions, and path_id and objId, or id."

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sim_bridge.dataset import Dataset, Reference
 from sim_bridge.datasets import records
+from sim_bridge.datasets.dataset import Dataset, Reference
 from sim_bridge.datasets.records import Examples, Record
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Task

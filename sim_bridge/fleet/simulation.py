@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sim_bridge.fleet import exams
-from sim_bridge.fleet.estate import Estate
-from sim_bridge.fleet.homes import SimulatedHome
+from sim_bridge.fleet import evaluation
+from sim_bridge.fleet.client_data import SimulatedClientData
+from sim_bridge.fleet.dataset import FleetDataset
 from vln_tta_ros import __version__
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
@@ -30,16 +30,21 @@ _log = logging.getLogger(__name__)
 
 class Simulation:
     def __init__(
-        self, estate: Estate, base: Policy, plan: Plan, settings: Mapping[str, Any], out: Path
+        self,
+        fleet_dataset: FleetDataset,
+        base: Policy,
+        plan: Plan,
+        settings: Mapping[str, Any],
+        out: Path,
     ) -> None:
         """`settings` are all else that decides the result."""
-        self._estate, self._base, self._out = estate, base, out
-        self._record = {**settings, "plan": asdict(plan), "inputs": dict(estate.inputs)}
-        self._clients = _by_client(estate.taught.dataset.tasks, plan)
-        self._asked = _by_client(estate.asked.dataset.tasks, plan)
+        self._fleet_dataset, self._base, self._out = fleet_dataset, base, out
+        self._record = {**settings, "plan": asdict(plan), "inputs": dict(fleet_dataset.inputs)}
+        self._clients = _by_client(fleet_dataset.taught.dataset.tasks, plan)
+        self._asked = _by_client(fleet_dataset.asked.dataset.tasks, plan)
         self._plan = replace(plan, quorum=min(plan.quorum, len(self._clients)))
         self._rounds = plan.rounds(len(self._clients))
-        self._records: dict[int, list[exams.Record]] = {}
+        self._records: dict[int, list[evaluation.Record]] = {}
         self._gates: dict[str, Any] = {}
 
     def run(self) -> dict[str, Any]:
@@ -52,18 +57,18 @@ class Simulation:
 
     def _conclude(self, server: Server) -> None:
         records, results = self._records[self._rounds], dict[str, Any]()
-        if len(records) < len(self._estate.asked.dataset.tasks):
+        if len(records) < len(self._fleet_dataset.asked.dataset.tasks):
             raise InputError("Not every building was scored. The messages above say why.")
         if self._plan.method != LOCAL:
             save_policy(backbone := server.backbone(), self._out / "policy")
-            if unseen := self._estate.unseen:
-                scored = exams.examine(backbone, unseen, unseen.dataset.tasks)
-                results["val_unseen"] = exams.mean_scores([each["scores"] for each in scored])
+            if unseen := self._fleet_dataset.unseen:
+                scored = evaluation.evaluate(backbone, unseen, unseen.dataset.tasks)
+                results["val_unseen"] = evaluation.mean_scores([each["scores"] for each in scored])
         episodes = {"last": records}
         if self._record["policy"]:
-            asked = self._estate.asked
-            episodes["untrained"] = exams.examine(self._base, asked, asked.dataset.tasks)
-            results["untrained"] = exams.summarise(episodes["untrained"])
+            asked = self._fleet_dataset.asked
+            episodes["untrained"] = evaluation.evaluate(self._base, asked, asked.dataset.tasks)
+            results["untrained"] = evaluation.summarise(episodes["untrained"])
         files.write_json(self._out / "episodes.json", episodes, indent=None)
         curve = [files.read_json(path) for path in sorted((self._out / "exams").glob("*.json"))]
         seen = self._plan.local_epochs * sum(each["examples"] for each in server.history)
@@ -74,17 +79,17 @@ class Simulation:
             "parameters": sum(each.numel() for each in self._base.parameters()),
         }
         run = {"version": __version__, **self._record}
-        summary = exams.summarise(records) | counts | results | {"run": run}
+        summary = evaluation.summarise(records) | counts | results | {"run": run}
         files.write_json(self._out / "metrics.json", summary)
 
     def _train(self) -> Server:
-        stage, every = self._estate.taught, math.ceil(self._rounds / _EXAMS)
+        stage, every = self._fleet_dataset.taught, math.ceil(self._rounds / _EXAMS)
         homes = [
-            SimulatedHome(self._folder(name), stage, tasks, partial(self._examine, name))
+            SimulatedClientData(self._folder(name), stage, tasks, partial(self._examine, name))
             for name, tasks in self._clients.items()
         ]
         for home in homes:
-            home.lessons(self._base)
+            home.demonstrations(self._base)
         server = Server(
             self._base, self._plan, self._out, self._rounds, lambda done: not done % every, False
         )
@@ -102,15 +107,15 @@ class Simulation:
 
     def _examine(self, client: str, policy: Policy, done: int) -> None:
         """The simulator looks over the client's shoulder: no score goes through the server."""
-        asked, tasks = self._estate.asked, self._asked.get(client, [])
+        asked, tasks = self._fleet_dataset.asked, self._asked.get(client, [])
         if done == self._rounds:
             save_policy(policy, self._folder(client) / "policy")
             if tasks and policy.personal is not None and not self._gates:
-                self._gates = exams.gates_along(policy, asked, tasks[0])
+                self._gates = evaluation.gates_along(policy, asked, tasks[0])
         records = self._records.setdefault(done, [])
-        records += exams.examine(policy, asked, tasks)
+        records += evaluation.evaluate(policy, asked, tasks)
         if tasks and len(records) == len(asked.dataset.tasks):
-            scores = exams.mean_scores([each["scores"] for each in records])
+            scores = evaluation.mean_scores([each["scores"] for each in records])
             files.write_json(self._out / "exams" / f"{done:06d}.json", {"round": done, **scores})
             _log.info("After round %d: SR %.1f, SPL %.1f", done, scores["sr"], scores["spl"])
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sim_bridge.comparison import gains
-from sim_bridge.fleet import exams
-from sim_bridge.metrics import LABELS
+from sim_bridge.evaluation.comparison import gains
+from sim_bridge.evaluation.metrics import LABELS
+from sim_bridge.fleet import evaluation
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.storage import files, fleet
+from vln_tta_ros.storage import files
+from vln_tta_ros.storage.fleet import checkpoints
 
 _FEWEST_TO_RESAMPLE = 10
 
@@ -20,17 +21,17 @@ Table = list[list[str]]
 @dataclass(frozen=True)
 class Run:
     name: str
-    rounds: Sequence[fleet.Round]
+    rounds: Sequence[checkpoints.Round]
     metrics: dict[str, Any]
     """Empty for a real fleet, whose server sees no scores."""
-    records: Sequence[exams.Record] = ()
+    records: Sequence[evaluation.Record] = ()
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
     """If the first started from a given policy, that policy comes before it."""
     runs = []
     for folder in folders:
-        runs.append(run := Run(*fleet.read_history(folder), {}))
+        runs.append(run := Run(*checkpoints.read_history(folder), {}))
         if (folder / "metrics.json").exists():
             episodes, metrics = (
                 files.read_json(folder / f"{n}.json") for n in ("episodes", "metrics")

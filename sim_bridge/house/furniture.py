@@ -94,8 +94,14 @@ FURNITURE: dict[str, list[Box]] = {
     "bookshelf": [
         _box(1.1, (0, 0.3), (0, 1.9), _OAK),
         *(
-            _box(0.3, (0.3, 0.33), (0.15 + 0.45 * shelf, 0.45 + 0.45 * shelf), colour, side)
-            for shelf in range(4)
+            _box(
+                0.3,
+                (0.3, 0.33),
+                (0.15 + 0.45 * policy_store, 0.45 + 0.45 * policy_store),
+                colour,
+                side,
+            )
+            for policy_store in range(4)
             for side, colour in ((-0.34, _RED), (0, _TEAL), (0.34, _BLUE))
         ),
     ],

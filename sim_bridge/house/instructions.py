@@ -31,29 +31,29 @@ _JOINS = (", then ", " and ", ". ", ". then ", ", ", ". after that, ")
 _CLEAR_TURN = math.radians(40)
 
 
-def describe_route(house: House, path: Sequence[str], chance: random.Random) -> str:
+def describe_route(house: House, path: Sequence[str], rng: random.Random) -> str:
     """`path` passes at least one door and ends by a piece of furniture."""
     places = [house.places[name] for name in path]
     doors = [index for index, place in enumerate(places) if place.room is None]
     clauses = []
-    if chance.random() < 0.5:
-        clauses.append(chance.choice(_LEAVE).format(room=_room_name(places[0], chance)))
+    if rng.random() < 0.5:
+        clauses.append(rng.choice(_LEAVE).format(room=_room_name(places[0], rng)))
     for door in doors:
         forms: Sequence[str] = _ENTER if door == doors[-1] else _CROSS
         side = ""
-        if door != doors[0] and chance.random() < 0.4:
+        if door != doors[0] and rng.random() < 0.4:
             before, middle, after = (place.position for place in places[door - 2 : door + 1])
             turn = wrap(bearing(middle, after).heading - bearing(before, middle).heading)
             forms = _TURN if abs(turn) > _CLEAR_TURN else _STRAIGHT
             side = "right" if turn > 0 else "left"
-        room = _room_name(places[door + 1], chance)
-        clauses.append(chance.choice(forms).format(room=room, side=side))
+        room = _room_name(places[door + 1], rng)
+        clauses.append(rng.choice(forms).format(room=room, side=side))
     goal = places[-1].furniture
-    clauses.append(chance.choice(_STOP).format(thing=chance.choice(_SYNONYMS.get(goal, (goal,)))))
-    text = clauses[0] + "".join(chance.choice(_JOINS) + clause for clause in clauses[1:])
+    clauses.append(rng.choice(_STOP).format(thing=rng.choice(_SYNONYMS.get(goal, (goal,)))))
+    text = clauses[0] + "".join(rng.choice(_JOINS) + clause for clause in clauses[1:])
     return ". ".join(sentence.capitalize() for sentence in text.split(". ")) + "."
 
 
-def _room_name(place: Place, chance: random.Random) -> str:
+def _room_name(place: Place, rng: random.Random) -> str:
     assert place.room is not None, "a door lies between two rooms' middles"
-    return chance.choice(place.room.kind.names)
+    return rng.choice(place.room.kind.names)

@@ -4,8 +4,8 @@ import itertools
 import random
 from dataclasses import dataclass, field
 
-from sim_bridge.graph import Graph
 from sim_bridge.house.furniture import FURNITURE, ROOM_KINDS, Box, Colour, RoomKind, Span
+from sim_bridge.simulator.graph import Graph
 from vln_tta_ros.core.geometry import Position
 
 CEILING = 2.6
@@ -61,41 +61,41 @@ class House:
 
 def generate_house(name: str, furnishing: str = "") -> House:
     """The name is the seed. Another furnishing has the same rooms, with the furniture moved."""
-    chance, house = random.Random(name), House(name)
-    counts = chance.choice([(3, 2), (2, 3)])
+    rng, house = random.Random(name), House(name)
+    counts = rng.choice([(3, 2), (2, 3)])
     xs, ys = (
-        list(itertools.accumulate((chance.uniform(5.8, 7.2) for _ in range(count)), initial=0.0))
+        list(itertools.accumulate((rng.uniform(5.8, 7.2) for _ in range(count)), initial=0.0))
         for count in counts
     )
     cells = itertools.product(itertools.pairwise(xs), itertools.pairwise(ys))
-    for cell, kind in zip(cells, chance.sample(ROOM_KINDS, len(ROOM_KINDS)), strict=True):
-        house.rooms.append(Room(kind, *cell, _vary(kind.wall, chance), _vary(kind.floor, chance)))
+    for cell, kind in zip(cells, rng.sample(ROOM_KINDS, len(ROOM_KINDS)), strict=True):
+        house.rooms.append(Room(kind, *cell, _vary(kind.wall, rng), _vary(kind.floor, rng)))
     middles = {}
     for room in house.rooms:
-        x, y = (value + chance.uniform(-0.3, 0.3) for value in room.centre)
+        x, y = (value + rng.uniform(-0.3, 0.3) for value in room.centre)
         middles[room] = house.add_place(x, y, room)
     doors = []
-    for one, other in _connected_pairs(house.rooms, chance):
-        shift = chance.uniform(-0.5, 0.5)
+    for one, other in _connected_pairs(house.rooms, rng):
+        shift = rng.uniform(-0.5, 0.5)
         side_by_side = one.y == other.y
         x, y = one.centre
         doors.append((one.x[1], y + shift) if side_by_side else (x + shift, one.y[1]))
         door = house.add_place(*doors[-1])
         house.edges += [(middles[one], door), (middles[other], door)]
     if furnishing:
-        chance = random.Random(f"{name}/{furnishing}")
+        rng = random.Random(f"{name}/{furnishing}")
     for room in house.rooms:
         house.walls += _walls(room, doors)
-        _furnish(house, room, middles[room], chance)
+        _furnish(house, room, middles[room], rng)
     return house
 
 
-def _vary(colour: Colour, chance: random.Random) -> Colour:
-    red, green, blue = (value + chance.randint(-6, 6) for value in colour)
+def _vary(colour: Colour, rng: random.Random) -> Colour:
+    red, green, blue = (value + rng.randint(-6, 6) for value in colour)
     return red, green, blue
 
 
-def _connected_pairs(rooms: list[Room], chance: random.Random) -> list[tuple[Room, Room]]:
+def _connected_pairs(rooms: list[Room], rng: random.Random) -> list[tuple[Room, Room]]:
     """A random spanning tree of the rooms that share a wall, and a few more of those pairs."""
     pairs = [
         (one, other)
@@ -103,11 +103,11 @@ def _connected_pairs(rooms: list[Room], chance: random.Random) -> list[tuple[Roo
         if (one.y == other.y and one.x[1] == other.x[0])
         or (one.x == other.x and one.y[1] == other.y[0])
     ]
-    chance.shuffle(pairs)
+    rng.shuffle(pairs)
     groups, chosen = {room: index for index, room in enumerate(rooms)}, []
     for one, other in pairs:
         kept, merged = groups[one], groups[other]
-        if kept != merged or chance.random() < _EXTRA_DOOR_CHANCE:
+        if kept != merged or rng.random() < _EXTRA_DOOR_CHANCE:
             chosen.append((one, other))
             groups = {room: kept if group == merged else group for room, group in groups.items()}
     return chosen
@@ -131,12 +131,12 @@ def _walls(room: Room, doors: list[tuple[float, float]]) -> list[Box]:
     return walls
 
 
-def _furnish(house: House, room: Room, middle: str, chance: random.Random) -> None:
+def _furnish(house: House, room: Room, middle: str, rng: random.Random) -> None:
     """Three pieces, each in a corner of its own, where they block no door."""
-    corners = chance.sample(list(itertools.product((0, 1), repeat=2)), 3)
-    for name, (side_x, side_y) in zip(chance.sample(room.kind.furniture, 3), corners, strict=True):
+    corners = rng.sample(list(itertools.product((0, 1), repeat=2)), 3)
+    for name, (side_x, side_y) in zip(rng.sample(room.kind.furniture, 3), corners, strict=True):
         corner, inward = (room.x[side_x], room.y[side_y]), (1 - 2 * side_x, 1 - 2 * side_y)
-        turned = chance.random() < 0.5
+        turned = rng.random() < 0.5
         for part in FURNITURE[name]:
             along = (part.x[0] + _FROM_CORNER, part.x[1] + _FROM_CORNER)
             out = (part.y[0] + _HALF_WALL, part.y[1] + _HALF_WALL)

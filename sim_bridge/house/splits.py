@@ -7,17 +7,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from sim_bridge.dataset import Dataset, Reference
-from sim_bridge.graph import Graph
+from sim_bridge.datasets.dataset import Dataset, Reference
 from sim_bridge.house import render
 from sim_bridge.house.instructions import describe_route
 from sim_bridge.house.layout import House, generate_house
+from sim_bridge.simulator.graph import Graph
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.perception.encoders import ViewEncoder
-from vln_tta_ros.perception.panorama import turn
+from vln_tta_ros.perception.camera.panorama import turn
+from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 
 BLANK_SPLIT = "val_unseen_blank"
 # The stem of the houses' names, which are their seeds; how many houses; tasks in each.
@@ -46,21 +46,21 @@ def generate_tasks(houses: Iterable[House], count: int, series: str = "") -> Dat
     graphs, tasks, references = {}, [], {}
     for house in houses:
         name, graphs[house.name] = house.name + series, house.graph()
-        chance = random.Random(f"{name}/tasks")
+        rng = random.Random(f"{name}/tasks")
         for number in range(count):
-            path = _random_route(house, graphs[house.name], chance)
-            instruction = Instruction(describe_route(house, path, chance))
-            heading = chance.uniform(0, math.tau)
+            path = _random_route(house, graphs[house.name], rng)
+            instruction = Instruction(describe_route(house, path, rng))
+            heading = rng.uniform(0, math.tau)
             tasks.append(Task(f"{name}_{number}", house.name, path[0], heading, instruction))
             references[tasks[-1].id] = Reference(path)
     return Dataset(tasks, graphs, references)
 
 
-def _random_route(house: House, graph: Graph, chance: random.Random) -> list[str]:
+def _random_route(house: House, graph: Graph, rng: random.Random) -> list[str]:
     starts = [name for name, place in house.places.items() if place.room]
     goals = [name for name, place in house.places.items() if place.furniture]
     while True:
-        path = graph.route(chance.choice(starts), chance.choice(goals))
+        path = graph.route(rng.choice(starts), rng.choice(goals))
         if 1 <= sum(house.places[name].room is None for name in path) <= _MOST_DOORS:
             return path
 

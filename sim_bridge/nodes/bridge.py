@@ -7,21 +7,21 @@ from pathlib import Path
 from rclpy.node import Node
 
 import vln_tta_ros.msg as msg
-from sim_bridge.benchmark import Benchmark
-from sim_bridge.body import SimBody
-from sim_bridge.selection import BridgeSettings, Selection
+from sim_bridge.datasets.selection import BridgeSettings, Selection
+from sim_bridge.evaluation.benchmark import Benchmark
+from sim_bridge.simulator.body import SimBody
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.core import options
-from vln_tta_ros.core.decision import Request
+from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.nodes import parameters, topics
-from vln_tta_ros.nodes.caller import Caller
-from vln_tta_ros.nodes.conversion import MESSAGES
-from vln_tta_ros.nodes.process import on_executor, run_node
+from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
+from vln_tta_ros.nodes.common import parameters, topics
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.common.process import on_executor, run_node
 from vln_tta_ros.runtime import settings
 from vln_tta_ros.srv import Feedback
-from vln_tta_ros.storage.messages import read_waypoint
+from vln_tta_ros.storage.episodes.messages import read_waypoint
 
 _START_SECONDS = 120
 _FINISHED = (FollowInstruction.Result.NONE, FollowInstruction.Result.STEP_LIMIT)
@@ -32,10 +32,10 @@ class Bridge:
 
     def __init__(self, node: Node, check: Callable[[], None]) -> None:
         self._node, self._check = node, check
-        self._caller = Caller(node, self._attend)
+        self._client = NavigatorClient(node, self._attend)
         self._failure: Exception | None = None
         self._body: SimBody | None = None
-        self._last: Request | None = None
+        self._last: BodyRequest | None = None
         self._observations = topics.OBSERVATION.publisher(node)
         self.publish: Callable[[msg.Observation], None] = self._observations.publish
         self._feedback = node.create_client(Feedback, topics.FEEDBACK)
@@ -43,12 +43,12 @@ class Bridge:
         topics.WAYPOINT.subscribe(node, self._on_waypoint)
 
     def connect(self) -> None:
-        self._caller.connect(_START_SECONDS, self._observations.get_subscription_count)
+        self._client.connect(_START_SECONDS, self._observations.get_subscription_count)
 
     def follow(self, instruction: Instruction, body: SimBody) -> None:
         self._body, self._last, self._failure = body, None, None
-        self._caller.send(instruction)
-        result = self._caller.result()
+        self._client.send(instruction)
+        result = self._client.result()
         if result.error_code not in _FINISHED:
             raise RunError(result.error_msg)
         if self._last is None or self._last.episode_id != result.episode_id:
@@ -58,9 +58,9 @@ class Bridge:
         """As an operator, on the last episode."""
         assert self._last is not None
         request = Feedback.Request(episode_id=self._last.episode_id, success=success)
-        if self._caller.wait(self._feedback.service_is_ready, _START_SECONDS):
+        if self._client.wait(self._feedback.service_is_ready, _START_SECONDS):
             future = on_executor(self._node, lambda: self._feedback.call_async(request))
-            if self._caller.wait(future.done, _START_SECONDS) and future.result().accepted:
+            if self._client.wait(future.done, _START_SECONDS) and future.result().accepted:
                 return
         raise RunError("The adapter does not take the operator's feedback. See its own log.")
 
@@ -69,7 +69,7 @@ class Bridge:
         if self._failure is not None:
             raise self._failure
 
-    def _serve(self, request: Request) -> None:
+    def _serve(self, request: BodyRequest) -> None:
         """In the callback, which saves each step a change of threads."""
         try:
             if self._body is not None:
@@ -77,7 +77,7 @@ class Bridge:
         except Exception as error:  # `follow` raises it
             self._failure = error
 
-    def _answer(self, body: SimBody, request: Request) -> None:
+    def _answer(self, body: SimBody, request: BodyRequest) -> None:
         last = self._last
         if last is None:
             expected = request.waypoint is None
@@ -92,11 +92,11 @@ class Bridge:
             self.publish(MESSAGES.observation(request, body.answer(request), stamp))
 
     def _on_look(self, message: msg.LookRequest) -> None:
-        self._serve(Request(message.episode_id, message.sequence))
+        self._serve(BodyRequest(message.episode_id, message.sequence))
 
     def _on_waypoint(self, message: msg.Waypoint) -> None:
         if not message.unchecked:
-            self._serve(Request(message.episode_id, message.sequence, read_waypoint(message)))
+            self._serve(BodyRequest(message.episode_id, message.sequence, read_waypoint(message)))
 
 
 class SimBridge(Node):

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sim_bridge.benchmark import Benchmark
+from sim_bridge.evaluation.benchmark import Benchmark
 from sim_bridge.nodes.bridge import Bridge
-from sim_bridge.nodes.company import Company
+from sim_bridge.nodes.node_processes import NodeProcesses
 
 
 def replay(benchmark: Benchmark, settings: Mapping[str, object], scratch: Path) -> str:
     """Returns the benchmark's summary."""
-    with Company(scratch) as company:
-        company.start(["navigator", "adapter"], settings)
-        bridge = Bridge(company.node, company.check)
+    with NodeProcesses(scratch) as processes:
+        processes.start(["navigator", "adapter"], settings)
+        bridge = Bridge(processes.node, processes.check)
         bridge.connect()
         return benchmark.run(bridge.follow, bridge.give_feedback)

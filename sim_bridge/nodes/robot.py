@@ -21,15 +21,15 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from tf2_msgs.msg import TFMessage
 
 from sim_bridge.house.splits import generate_split
-from sim_bridge.robot.base import Errand
-from sim_bridge.robot.rig import BEAMS, LASER_RANGE, Build
+from sim_bridge.robot.base import NavGoal
+from sim_bridge.robot.rig import BEAMS, LASER_RANGE, RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options, transforms
 from vln_tta_ros.core.transforms import Transform
-from vln_tta_ros.nodes import parameters, topics
-from vln_tta_ros.nodes.conversion import MESSAGES
-from vln_tta_ros.nodes.goals import pose_message
-from vln_tta_ros.nodes.process import every, run_node
+from vln_tta_ros.nodes.common import parameters, topics
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.common.process import every, run_node
+from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.runtime.pilot.robot import Progress
 
 _TICK = 0.1
@@ -40,14 +40,14 @@ _log = logging.getLogger(__name__)
 class RobotOnTopics:
     """All names are relative, the clock's too. It runs `speed` times as fast as real time."""
 
-    def __init__(self, node: Node, trial: Trial, build: Build, speed: float) -> None:
+    def __init__(self, node: Node, trial: Trial, build: RobotSpec, speed: float) -> None:
         self._node, self._base, self._rig = node, trial.base, trial.rig
         self.lock = threading.Lock()
         """Hold it to touch the robot from another thread."""
         self.silent: set[str] = set()
         """Of camera, laser and odometry: those that have broken down."""
         self.on_cancel: Callable[[], object] = lambda: None
-        self._ticks, self._goals = 0, list[tuple[Any, Errand, Future]]()
+        self._ticks, self._goals = 0, list[tuple[Any, NavGoal, Future]]()
         publisher, sensor = node.create_publisher, qos_profile_sensor_data
         self._clock, self._tf = publisher(Clock, "clock", 1), publisher(TFMessage, "tf", 100)
         self._odometry = publisher(Odometry, "odom", sensor)
@@ -71,16 +71,16 @@ class RobotOnTopics:
     async def _serve(self, kind: Any, goal: Any) -> Any:
         with self.lock:
             if kind is Spin:
-                errand = self._base.spin(goal.request.target_yaw)
+                nav_goal = self._base.spin(goal.request.target_yaw)
             else:
                 at, turn = goal.request.pose.pose.position, goal.request.pose.pose.orientation
                 quaternion = turn.x, turn.y, turn.z, turn.w
-                errand = self._base.drive(transforms.rigid((at.x, at.y, 0), quaternion))
-        self._goals.append((goal, errand, ended := Future(executor=self._node.executor)))
+                nav_goal = self._base.drive(transforms.rigid((at.x, at.y, 0), quaternion))
+        self._goals.append((goal, nav_goal, ended := Future(executor=self._node.executor)))
         await ended
         if goal.is_cancel_requested:
             goal.canceled()
-        elif errand.progress is Progress.SUCCEEDED:
+        elif nav_goal.progress is Progress.SUCCEEDED:
             goal.succeed()
         else:
             goal.abort()
@@ -92,9 +92,9 @@ class RobotOnTopics:
 
     def _tick(self) -> None:
         with self.lock:
-            for goal, errand, _ in self._goals:
+            for goal, nav_goal, _ in self._goals:
                 if goal.is_cancel_requested:
-                    errand.cancel()
+                    nav_goal.cancel()
             self._base.step(_TICK)
             self._ticks += 1
             self._clock.publish(Clock(clock=self._header().stamp))
@@ -106,8 +106,8 @@ class RobotOnTopics:
             ):
                 if name not in self.silent and self._ticks % _TICKS_FOR[name] == 0:
                     publish()
-            for _, errand, ended in self._goals:
-                if errand.progress is not Progress.RUNNING:
+            for _, nav_goal, ended in self._goals:
+                if nav_goal.progress is not Progress.RUNNING:
                     ended.set_result(True)
             self._goals = [each for each in self._goals if not each[2].done()]
 
@@ -150,7 +150,7 @@ class RobotOnTopics:
 
 
 @dataclass(frozen=True)
-class SimRobotSettings(Build):
+class SimRobotSettings(RobotSpec):
     speed: float = options.option(1.0, "Simulated seconds in a real one.", minimum=0.01)
 
 

@@ -18,7 +18,7 @@ _FIX_EVERY = 1.0
 
 
 @dataclass
-class Errand:
+class NavGoal:
     """One of Nav2's goals, in true coordinates."""
 
     corners: list[Points] = field(default_factory=list)
@@ -32,17 +32,17 @@ class Errand:
             self.progress = Progress.CANCELLED
 
 
-class Base:
+class MobileBase:
     floor: Floor
 
     def __init__(self, pose_noise: float, seed: int) -> None:
         """`pose_noise` is the localisation's, in metres; and a fifth of it in radians."""
-        self._noise, self._chance = pose_noise, np.random.default_rng(seed)
+        self._noise, self._rng = pose_noise, np.random.default_rng(seed)
         self.time = self._fixed_at = 1.0
         self.pose, self.odometry, self.odom_to_map = np.eye(4), np.eye(4), np.eye(4)
         self.map_offset = np.eye(4)
         """How the map frame lies over the truth. To change it is a jump."""
-        self.errand = Errand(progress=Progress.SUCCEEDED)
+        self.nav_goal = NavGoal(progress=Progress.SUCCEEDED)
         self.track: list[Points] = []
         self.goals: list[Points] = []
         self.collisions = 0
@@ -51,55 +51,55 @@ class Base:
 
     def put(self, floor: Floor, x: float, y: float, yaw: float) -> None:
         """Carry it somewhere. The wheels do not notice, and the localisation does."""
-        self.errand.cancel()
+        self.nav_goal.cancel()
         self.floor, self.pose = floor, planar(x, y, yaw)
         self.track, self.goals, self.collisions = [self.pose[:2, 3]], [], 0
         self.localise()
 
-    def drive(self, goal_in_map: Transform) -> Errand:
+    def drive(self, goal_in_map: Transform) -> NavGoal:
         goal = self.pose @ transforms.inverse(self.odom_to_map @ self.odometry) @ goal_in_map
         self.goals.append(goal[:2, 3])
         corners = self.floor.path(self.pose[:2, 3], goal[:2, 3], _TOLERANCE)
-        errand = self._begin(Errand(corners or [], goal[:2, 3], transforms.yaw_of(goal)))
+        nav_goal = self._begin(NavGoal(corners or [], goal[:2, 3], transforms.yaw_of(goal)))
         if corners is None:
-            errand.progress = Progress.FAILED
-        return errand
+            nav_goal.progress = Progress.FAILED
+        return nav_goal
 
-    def spin(self, angle: float) -> Errand:
-        overshoot = math.copysign(self._chance.uniform(0, 0.05), angle)
+    def spin(self, angle: float) -> NavGoal:
+        overshoot = math.copysign(self._rng.uniform(0, 0.05), angle)
         yaw = transforms.yaw_of(self.pose) + angle + overshoot
-        return self._begin(Errand(yaw=yaw, yaw_tolerance=1e-3))
+        return self._begin(NavGoal(yaw=yaw, yaw_tolerance=1e-3))
 
     def step(self, seconds: float) -> None:
         self.time += seconds
-        if self.errand.progress is Progress.RUNNING and not self.is_stuck:
-            self._pursue(self.errand, seconds)
+        if self.nav_goal.progress is Progress.RUNNING and not self.is_stuck:
+            self._pursue(self.nav_goal, seconds)
 
     def localise(self) -> None:
-        x, y, yaw = self._chance.normal(0, self._noise, 3)
+        x, y, yaw = self._rng.normal(0, self._noise, 3)
         believed = self.map_offset @ self.pose @ planar(x, y, yaw / 5)
         self.odom_to_map, self._fixed_at = believed @ transforms.inverse(self.odometry), self.time
 
-    def _begin(self, errand: Errand) -> Errand:
-        if self.errand.progress is Progress.RUNNING:  # Nav2 aborts a goal that is replaced
-            self.errand.progress = Progress.FAILED
-        self.errand = errand
-        return errand
+    def _begin(self, nav_goal: NavGoal) -> NavGoal:
+        if self.nav_goal.progress is Progress.RUNNING:  # Nav2 aborts a goal that is replaced
+            self.nav_goal.progress = Progress.FAILED
+        self.nav_goal = nav_goal
+        return nav_goal
 
-    def _pursue(self, errand: Errand, seconds: float) -> None:
+    def _pursue(self, nav_goal: NavGoal, seconds: float) -> None:
         position, yaw = self.pose[:2, 3], transforms.yaw_of(self.pose)
-        if errand.target is not None and np.linalg.norm(errand.target - position) <= _TOLERANCE:
-            errand.corners = []
-        turn, forward = wrap(errand.yaw - yaw), 0.0
-        if errand.corners:
-            x, y = errand.corners[0] - position
+        if nav_goal.target is not None and np.linalg.norm(nav_goal.target - position) <= _TOLERANCE:
+            nav_goal.corners = []
+        turn, forward = wrap(nav_goal.yaw - yaw), 0.0
+        if nav_goal.corners:
+            x, y = nav_goal.corners[0] - position
             turn = wrap(math.atan2(y, x) - yaw)
             if abs(turn) <= _TURN_RATE * seconds:
                 forward = min(_SPEED * seconds, math.hypot(x, y))
                 if forward == math.hypot(x, y):
-                    errand.corners.pop(0)
-        elif abs(turn) <= errand.yaw_tolerance:
-            errand.progress = Progress.SUCCEEDED
+                    nav_goal.corners.pop(0)
+        elif abs(turn) <= nav_goal.yaw_tolerance:
+            nav_goal.progress = Progress.SUCCEEDED
             return
         self._move(math.copysign(min(abs(turn), _TURN_RATE * seconds), turn), forward)
 
@@ -108,10 +108,10 @@ class Base:
         if forward:
             before, after = self.floor.clearance(np.array([self.pose[:2, 3], pose[:2, 3]]))
             if after < min(RADIUS, before):
-                self.collisions, self.errand.progress = self.collisions + 1, Progress.FAILED
+                self.collisions, self.nav_goal.progress = self.collisions + 1, Progress.FAILED
                 return
             self.track.append(pose[:2, 3])
-        slips = self._chance.normal(0, _SLIP * np.sqrt([abs(turn) + forward / 4, forward]))
+        slips = self._rng.normal(0, _SLIP * np.sqrt([abs(turn) + forward / 4, forward]))
         self.pose = pose
         self.odometry = self.odometry @ planar(0, 0, turn + slips[0])
         self.odometry = self.odometry @ planar(forward + slips[1], 0, 0)

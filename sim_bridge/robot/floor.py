@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from sim_bridge.house.furniture import Box
 from sim_bridge.house.layout import House
 from vln_tta_ros.core.transforms import Points
-from vln_tta_ros.perception.ranges import Numbers, unit
+from vln_tta_ros.perception.lidar.ranges import Numbers, unit
 
 RADIUS = 0.22
 LASER_HEIGHT = 0.2

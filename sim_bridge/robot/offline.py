@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 
-from sim_bridge.robot.base import Base
-from sim_bridge.robot.rig import Rig
+from sim_bridge.robot.base import MobileBase
+from sim_bridge.robot.rig import SensorRig
 from vln_tta_ros.core import options
-from vln_tta_ros.core.decision import Answer, Request
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.transforms import Transform, TransformTree
-from vln_tta_ros.perception.ranges import Grid, Scan
+from vln_tta_ros.perception.lidar.ranges import Grid, Scan
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Goal, Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
@@ -17,7 +17,7 @@ _TICK = 0.2
 
 
 class OfflineRobot:
-    def __init__(self, base: Base, rig: Rig) -> None:
+    def __init__(self, base: MobileBase, rig: SensorRig) -> None:
         self.base, self.rig, self.transforms = base, rig, TransformTree()
         for frame, mount in rig.mounts().items():
             self.transforms.set("base_link", frame, mount)
@@ -64,15 +64,15 @@ class PilotBody:
     """The navigator's end of a pilot in the same process."""
 
     drives = True
-    _request: Request
+    _request: BodyRequest
 
     def __init__(self, robot: OfflineRobot, values: Mapping[str, object]) -> None:
         self.pilot = Pilot(robot, options.build(PilotSettings, values))
 
-    def send(self, request: Request) -> None:
+    def send(self, request: BodyRequest) -> None:
         self._request = request
 
-    def receive(self) -> Answer:
+    def receive(self) -> BodyResponse:
         return self.pilot.answer(self._request)
 
     def end(self, episode: Episode) -> None:

@@ -9,15 +9,15 @@ import numpy as np
 
 from sim_bridge.house import render
 from sim_bridge.house.layout import House
-from sim_bridge.robot.base import Base
+from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.floor import LASER_HEIGHT, RADIUS
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.transforms import Transform, planar
-from vln_tta_ros.perception.panorama import turn
-from vln_tta_ros.perception.ranges import Scan
-from vln_tta_ros.perception.stitching import Lens
+from vln_tta_ros.perception.camera.panorama import turn
+from vln_tta_ros.perception.camera.stitching import Lens
+from vln_tta_ros.perception.lidar.ranges import Scan
 from vln_tta_ros.runtime.pilot.robot import Picture
 from vln_tta_ros.runtime.pilot.settings import CAMERAS
 
@@ -30,7 +30,7 @@ _OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], 
 
 
 @dataclass(frozen=True)
-class Build:
+class RobotSpec:
     camera: str = option("equirectangular", "Pinholes see 69 x 42 degrees.", choices=CAMERAS)
     camera_height: float = option(1.4, "Metres above the floor.", minimum=0.1, maximum=2.0)
     camera_yaw: float = option(0.0, "Degrees to the left that the camera looks.")
@@ -54,12 +54,12 @@ class Build:
         }
 
 
-class Rig:
+class SensorRig:
     house: House
 
-    def __init__(self, build: Build, base: Base) -> None:
+    def __init__(self, build: RobotSpec, base: MobileBase) -> None:
         self._build, self._base = build, base
-        self._chance = np.random.default_rng([build.seed, 1])
+        self._rng = np.random.default_rng([build.seed, 1])
         self._rendered = lru_cache(1)(lambda _, eye: render.render(self.house, eye))
         count, yaw = len(build.camera_topics), math.radians(build.camera_yaw)
         self._cameras = {
@@ -75,8 +75,8 @@ class Rig:
     def scan(self) -> Scan:
         laser = self._base.pose @ self._laser
         ranges = self._base.floor.cast(laser[:2, 3], BEAMS + transforms.yaw_of(laser))
-        lost = (self._chance.random(len(BEAMS)) < _LOST_BEAMS) | (ranges > LASER_RANGE)
-        ranges = ranges + self._chance.normal(0, _RANGE_NOISE, len(BEAMS))
+        lost = (self._rng.random(len(BEAMS)) < _LOST_BEAMS) | (ranges > LASER_RANGE)
+        ranges = ranges + self._rng.normal(0, _RANGE_NOISE, len(BEAMS))
         return Scan("laser", BEAMS, np.where(lost, np.nan, ranges))
 
     def pictures(self) -> list[Picture]:

@@ -8,17 +8,17 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from sim_bridge import metrics
-from sim_bridge.comparison import gains
+from sim_bridge.evaluation import metrics
+from sim_bridge.evaluation.comparison import gains
+from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.house.layout import generate_house
 from sim_bridge.house.splits import HouseCamera, generate_split, generate_tasks
 from sim_bridge.progress import progress_bar
-from sim_bridge.rehearsing import rehearse
 from sim_bridge.robot.offline import OfflineRobot, PilotBody
-from sim_bridge.robot.rig import Build
+from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Assignment, Trial, assignments
-from sim_bridge.world import GraphWorld
-from vln_tta_ros.core.episode import Ending, Instruction
+from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.core.episode import EndReason, Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.runtime.lockstep import Lockstep
 
@@ -26,7 +26,7 @@ _BLOCKS = 5
 
 
 def run_offline(
-    build: Build, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
+    build: RobotSpec, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
 ) -> Trial:
     """Between the stretches everything restarts: the nodes from their files, the odometry at 0."""
     trial = Trial(build)
@@ -45,7 +45,7 @@ def run_offline(
     return trial
 
 
-def run_unseen(build: Build, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
+def run_unseen(build: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
     """As many episodes in each unseen house, and the same ones on the graph."""
     dataset, houses = generate_split("val_unseen")
     every = assignments(dataset, houses.values())
@@ -53,14 +53,14 @@ def run_unseen(build: Build, settings: Mapping[str, object], episodes: int) -> d
     stream = [every[number * len(every) // count] for number in range(count)]
     scores = run_offline(build, settings, [stream]).scores()
     world, tasks = GraphWorld(dataset.graphs, HouseCamera(houses)), [e.task for e in stream]
-    on_graph = metrics.score_attempts(dataset, rehearse(settings, world, tasks))["sr"]
+    on_graph = metrics.score_attempts(dataset, quick_run(settings, world, tasks))["sr"]
     return scores | {
         "graph_sr": on_graph,
         "share_of_graph": 100 * scores["sr"] / max(on_graph, 1e-9),
     }
 
 
-def run_stay(build: Build, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
+def run_stay(build: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
     """One house, in five stretches, with its furniture moved halfway; against the frozen policy."""
     name, half = f"stay-{build.seed}", episodes // 2
     stream = []
@@ -90,7 +90,7 @@ def run_stay(build: Build, settings: Mapping[str, object], episodes: int) -> dic
 def _follow(both: Lockstep, body: PilotBody, instruction: Instruction) -> None:
     # An episode that the pilot's limits end is a failure like any other.
     episode = both.agent.follow(instruction, body)
-    if episode.ending is Ending.FAULT:
+    if episode.ending is EndReason.FAULT:
         raise RunError(episode.message)
     both.hand_over()
 

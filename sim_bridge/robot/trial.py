@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim_bridge.comparison.gains import Scored, Stream
-from sim_bridge.dataset import Dataset
+from sim_bridge.datasets.dataset import Dataset
+from sim_bridge.evaluation.comparison.gains import Scored, Stream
+from sim_bridge.evaluation.metrics import SUCCESS_RADIUS
 from sim_bridge.house.layout import House
-from sim_bridge.metrics import SUCCESS_RADIUS
-from sim_bridge.robot.base import Base
+from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.floor import Floor
-from sim_bridge.robot.rig import Build, Rig
+from sim_bridge.robot.rig import RobotSpec, SensorRig
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.core.transforms import Points
@@ -41,9 +41,9 @@ def assignments(dataset: Dataset, houses: Iterable[House]) -> list[Assignment]:
 class Trial:
     """The robot is carried to each start. It is told the instruction, and nothing of the goal."""
 
-    def __init__(self, build: Build) -> None:
-        self.base = Base(build.pose_noise, build.seed)
-        self.rig = Rig(build, self.base)
+    def __init__(self, build: RobotSpec) -> None:
+        self.base = MobileBase(build.pose_noise, build.seed)
+        self.rig = SensorRig(build, self.base)
         self.drives: list[Drive] = []
         self._floors: dict[int, tuple[House, Floor]] = {}
 

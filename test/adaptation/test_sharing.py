@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sim_bridge.speed import plain
 from support.episodes import failing_at, follow, quick_settings, same_tensors, snapshot
 from support.golden import MODELS
 from support.policies import save_tiny_policy
+from vln_tta_ros.adaptation.branch_runner import BranchRunner
 from vln_tta_ros.adaptation.branches import Branches
-from vln_tta_ros.adaptation.eam import Eam, EamSettings
-from vln_tta_ros.adaptation.pair import Pair
+from vln_tta_ros.adaptation.methods.eam import Eam, EamSettings
 from vln_tta_ros.adaptation.replay import make_sample
+from vln_tta_ros.bench.speed import baseline
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
@@ -22,7 +22,7 @@ from vln_tta_ros.policies.policy import as_table
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 either_mode = pytest.mark.parametrize("light", [False, True])
 
@@ -40,7 +40,7 @@ def walked(request, tmp_path_factory):
 
 def drifted(folder, light, in_full=False):
     policy = load_policy(folder)
-    branches = Branches(plain.in_full(policy) if in_full else policy, light)
+    branches = Branches(baseline.in_full(policy) if in_full else policy, light)
     torch.manual_seed(0)
     for name, parameter in branches.adaptable.items():
         if "token_type" not in name:  # no gradient ever moves its row for the text
@@ -53,9 +53,9 @@ def test_a_step_equals_the_plain_one(walked, light):
     folder, episodes = walked
     ours, theirs = drifted(folder, light), drifted(folder, light, in_full=True)
     for episode in episodes:
-        pair = Pair(ours, episode.instruction, both=True)
+        pair = BranchRunner(ours, episode.instruction, both=True)
         found = list(pair.retrace(ours.frozen.trace(episode)))
-        torch.testing.assert_close(found, plain.walk(theirs, episode), atol=1e-5, rtol=1e-4)
+        torch.testing.assert_close(found, baseline.walk(theirs, episode), atol=1e-5, rtol=1e-4)
     assert not torch.allclose(*found[0])
 
 
@@ -70,7 +70,7 @@ def test_an_update_has_the_plain_gradients(walked, light, micro_batch):
     eam = Eam(ours, replace(settings, micro_batch=micro_batch), 0)
     assert 0 < eam.confident(frozen).sum() < len(frozen)
     assert eam.update([make_sample(ours, each) for each in episodes])
-    plain.eam_loss(Eam(theirs, settings, 0), episodes).backward()
+    baseline.eam_loss(Eam(theirs, settings, 0), episodes).backward()
     moments = eam.state().tensors
     expected = {n: p.grad for n, p in theirs.adaptable.items() if p.grad is not None}
     found = {name: 10 * moments[f"{name}/exp_avg"] for name in expected}

@@ -8,20 +8,20 @@ import pytest
 import torch
 from rosbags.highlevel import AnyReader
 
-from sim_bridge.body import SimBody
-from sim_bridge.house.report import write_report
 from sim_bridge.house.splits import HouseCamera, generate_split
-from sim_bridge.world import GraphWorld
+from sim_bridge.reports.house import write_report
+from sim_bridge.simulator.body import SimBody
+from sim_bridge.simulator.world import GraphWorld
 from support import R2R_POLICY, edit_json, load
 from support.episodes import house_body, quick_settings
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
-from vln_tta_ros.perception.images import decode_compressed
+from vln_tta_ros.perception.camera.images import decode_compressed
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.storage import files
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 
 @pytest.mark.parametrize("side", [12_000, 60_000])

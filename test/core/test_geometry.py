@@ -22,8 +22,8 @@ def test_every_view_is_its_own_nearest():
 
 
 def test_a_pose_survives_a_quaternion_exactly():
-    chance = random.Random(0)
-    angles = [(chance.uniform(-7, 7), chance.uniform(-1.2, 1.2)) for _ in range(2000)]
+    rng = random.Random(0)
+    angles = [(rng.uniform(-7, 7), rng.uniform(-1.2, 1.2)) for _ in range(2000)]
     for heading, elevation in angles + [geometry.view_angles(view) for view in range(36)]:
         pose = Pose((0, 0, 0), heading, elevation)
         quaternion = geometry.to_quaternion(pose.heading, pose.elevation)

@@ -3,16 +3,16 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sim_bridge.dataset import ReferenceTeacher
+from sim_bridge.datasets.dataset import ReferenceTeacher
 from support.episodes import failing_at, follow, house
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.federated.local_training import discrepancy, gate_changes
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import build_policy, load_policy
-from vln_tta_ros.policies.policy import Retraced, Scores
+from vln_tta_ros.policies.policy import PolicyOutput, Retraced
 from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.training.actor_critic import Critic, Practice, actor_critic_loss, reward
-from vln_tta_ros.training.lessons import lesson_loss, recorded_lesson
+from vln_tta_ros.training.actor_critic import Critic, Environment, actor_critic_loss, reward
+from vln_tta_ros.training.demonstrations import demonstration_loss, recorded_demonstration
 
 
 def test_the_rewards():
@@ -35,7 +35,7 @@ def test_actor_critic_alone_learns_to_stop_at_the_goal():
     assert chance_of_stopping() < 0.6
     for _ in range(12):
         adam.zero_grad()
-        practice = Practice(world, ReferenceTeacher(dataset))
+        practice = Environment(world, ReferenceTeacher(dataset))
         actor_critic_loss(policy, critic, practice, tasks).backward()
         adam.step()
     assert chance_of_stopping() > 0.9
@@ -47,7 +47,7 @@ def test_smoothness_follows_each_episode_and_holds_the_earlier_gate():
         torch.tensor([[0.6]], requires_grad=True),
     )
     steps = [
-        Retraced(owners, (), Scores(*[None] * 5, gates=gates))
+        Retraced(owners, (), PolicyOutput(*[None] * 5, gates=gates))
         for owners, gates in (([0, 1], first), ([1], second))
     ]
     (change := gate_changes(steps)).backward()
@@ -63,10 +63,12 @@ def test_the_discrepancy_grows_as_two_sets_part():
 def test_a_confirmed_episode_does_not_teach_its_blocked_move(tmp_path):
     agent = Agent({"state_dir": str(tmp_path), "adapt": "none"})
     episode, policy = follow(agent, 0, failing_at(1, Outcome.BLOCKED)), agent.model.branches.frozen
-    lesson = recorded_lesson(policy, episode)
+    demonstration = recorded_demonstration(policy, episode)
     last = episode.steps[-1].proposed
-    assert lesson.labels[0] < 0 and lesson.labels[-1] == last.actions.index(last.decision.action)
-    pairs = zip(policy.rescore([episode])[0], lesson.labels, strict=True)
+    assert demonstration.labels[0] < 0 and demonstration.labels[-1] == last.actions.index(
+        last.decision.action
+    )
+    pairs = zip(policy.rescore([episode])[0], demonstration.labels, strict=True)
     expected = torch.stack([-row.log_softmax(0)[label] for row, label in pairs if label >= 0])
-    loss = lesson_loss([lesson], list(policy.retraced([lesson.trace])))
+    loss = demonstration_loss([demonstration], list(policy.retraced([demonstration.trace])))
     torch.testing.assert_close(loss, expected.mean())

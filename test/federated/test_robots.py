@@ -12,7 +12,7 @@ from support import require_flower
 require_flower()
 
 from sim_bridge.robot.offline import OfflineRobot, PilotBody
-from sim_bridge.robot.rig import Build
+from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from support.fleet import policy_in_force, run_fleet
@@ -22,27 +22,27 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_checksum
 from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
 from vln_tta_ros.runtime.lockstep import Lockstep
+from vln_tta_ros.runtime.pilot.demonstration_recorder import DemonstrationRecorder
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
-from vln_tta_ros.runtime.pilot.teach_in import Passenger
-from vln_tta_ros.runtime.teaching import Notebook
 from vln_tta_ros.storage import activity
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.places import count_places
 
 
 class SimulatedRobot:
     def __init__(self, state, **settings):
-        self.state, self.trial = state, Trial(build := Build())
+        self.state, self.trial = state, Trial(build := RobotSpec())
         self.values = build.pilot_settings() | {"state_dir": str(state)} | settings
         self.robot = OfflineRobot(self.trial.base, self.trial.rig)
 
     def teach(self, assignment):
         self.trial.put(assignment)
-        passenger = Passenger(self.robot, options.build(PilotSettings, self.values))
-        route = passenger.record(Driver(self.trial.base, assignment).has_arrived)
-        passenger.end()
-        return Notebook(self.values).write(assignment.task.instruction.text, route)
+        recorder = DemonstrationRecorder(self.robot, options.build(PilotSettings, self.values))
+        route = recorder.record(Driver(self.trial.base, assignment).has_arrived)
+        recorder.end()
+        return DemonstrationWriter(self.values).write(assignment.task.instruction.text, route)
 
     def follow(self, both, assignment):
         self.trial.put(assignment)
@@ -73,12 +73,14 @@ def test_a_drive_becomes_a_route_of_candidates_that_ends_with_a_stop(tmp_path, m
 def test_what_cannot_be_taught_is_named(tmp_path):
     robot = SimulatedRobot(tmp_path)
     robot.trial.put(ASSIGNMENTS[0])
-    route = Passenger(robot.robot, options.build(PilotSettings, robot.values)).record(lambda: True)
+    route = DemonstrationRecorder(robot.robot, options.build(PilotSettings, robot.values)).record(
+        lambda: True
+    )
     with pytest.raises(InputError, match="has not left its place"):
-        Notebook(robot.values).write("Stay.", route)
+        DemonstrationWriter(robot.values).write("Stay.", route)
     assert not Journal(tmp_path).entries()
     with pytest.raises(InputError, match="feedback"):
-        Passenger(robot.robot, PilotSettings(camera="spin"))
+        DemonstrationRecorder(robot.robot, PilotSettings(camera="spin"))
 
 
 def test_three_robots_go_from_teach_in_through_eam_and_a_round_to_a_new_policy(tmp_path, cli):
@@ -135,6 +137,6 @@ def test_a_robot_goes_back_and_stays_back(robots, tmp_path, cli, caplog):
 
 def test_the_robot_is_busy_only_during_an_episode(tmp_path):
     agent, seen = Agent(quick_settings(tmp_path)), []
-    agent.model.stack.after_step = lambda moment: seen.append(activity.is_busy(tmp_path))
+    agent.model.method_chain.after_step = lambda moment: seen.append(activity.is_busy(tmp_path))
     follow(agent)
     assert seen and all(seen) and not activity.is_busy(tmp_path)

@@ -17,16 +17,16 @@ from support.episodes import same_tensors, snapshot
 from support.fleet import TAUGHT, policy_in_force, run_fleet
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.federated import wire
-from vln_tta_ros.federated.client import Client, Misfit, Terms, Update
+from vln_tta_ros.federated.client import Client, FleetInfo, IncompatibleClientError, Update
 from vln_tta_ros.federated.local_grid import LocalGrid
-from vln_tta_ros.federated.local_training import LocalTraining, Turn
-from vln_tta_ros.federated.member import Member, fingerprint
+from vln_tta_ros.federated.local_training import LocalTraining, RoundProgress
+from vln_tta_ros.federated.model import FederatedModel, fingerprint
 from vln_tta_ros.federated.plan import Plan
-from vln_tta_ros.federated.robot_home import RobotHome
+from vln_tta_ros.federated.robot_data import RobotData
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.storage import activity, fleet
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage import activity
+from vln_tta_ros.storage.episodes.journal import Journal
 
 BASE = load_policy(DEMO_POLICY)
 WEIGHTS = snapshot(BASE)
@@ -52,14 +52,14 @@ def updates(replies):
 def test_only_the_backbone_and_two_numbers_ever_leave_a_client(
     method, robots, tmp_path, monkeypatch
 ):
-    lessons, replies = RobotHome.lessons, []
+    demonstrations, replies = RobotData.demonstrations, []
 
     def fails_in_one_house(home, policy):
         if home.folder.parent == robots[2] and len(replies) >= len(robots):
             raise KeyError("go to my secret room")
-        return lessons(home, policy)
+        return demonstrations(home, policy)
 
-    monkeypatch.setattr(RobotHome, "lessons", fails_in_one_house)
+    monkeypatch.setattr(RobotData, "demonstrations", fails_in_one_house)
     run_fleet(robots, tmp_path / "server", 2, overheard(replies), method=method)
     allowed = set(WEIGHTS) - {"words.weight"} if method != "local" else set()
     if method == "fedcp":
@@ -153,7 +153,7 @@ def test_a_restart_of_both_sides_changes_nothing(robots, tmp_path, monkeypatch):
     unbroken = run_fleet(others, tmp_path / "unbroken", 2)
     for rounds in (1, 2):
         with monkeypatch.context() as broken, pytest.raises(OSError):
-            broken.setattr(fleet, "write_progress", Mock(side_effect=OSError))
+            broken.setattr(checkpoints, "write_progress", Mock(side_effect=OSError))
             run_fleet(robots, tmp_path / "server", rounds)  # the clients have trained
         resumed = run_fleet(robots, tmp_path / "server", rounds)
     assert resumed.history == unbroken.history
@@ -182,8 +182,8 @@ def test_updates_are_not_kept_however_many_clients_there_are(robots, tmp_path):
 
 
 def test_joining_checks_the_policy_the_encoder_and_the_words(robots):
-    good = Terms(Plan(), fingerprint(BASE), BASE.config.view_encoder, Turn(0, 1))
-    client, home, other = Client(BASE), RobotHome(robots[0], DEMO_POLICY), copy.deepcopy(BASE)
+    good = FleetInfo(Plan(), fingerprint(BASE), BASE.config.view_encoder, RoundProgress(0, 1))
+    client, home, other = Client(BASE), RobotData(robots[0], DEMO_POLICY), copy.deepcopy(BASE)
     other.content.bias.data[0] += 1e-3
     assert client.count(home, good) == TAUGHT
     for message, change in {
@@ -191,7 +191,7 @@ def test_joining_checks_the_policy_the_encoder_and_the_words(robots):
         "reads 'vit-b16' features": {"encoder": "vit-b16"},
         "reveal the words typed": {"plan": Plan(share_words=True)},
     }.items():
-        with pytest.raises(Misfit, match=message):
+        with pytest.raises(IncompatibleClientError, match=message):
             client.count(home, good._replace(**change))
 
 
@@ -204,8 +204,8 @@ def test_small_fleets_use_every_client_and_large_ones_take_equal_turns():
 
 
 def test_per_fedavg_applies_the_gradient_from_a_step_ahead_to_where_it_began(robots, monkeypatch):
-    member = Member(BASE, Plan("per-fedavg", local_epochs=1, batch_size=2))
-    lessons, seen = RobotHome(robots[0], DEMO_POLICY).lessons(BASE), []
+    member = FederatedModel(BASE, Plan("per-fedavg", local_epochs=1, batch_size=2))
+    demonstrations, seen = RobotData(robots[0], DEMO_POLICY).demonstrations(BASE), []
     weight, backward = member.policy.content.weight, LocalTraining._backward
 
     def noting(self, batch):
@@ -215,7 +215,7 @@ def test_per_fedavg_applies_the_gradient_from_a_step_ahead_to_where_it_began(rob
 
     monkeypatch.setattr(LocalTraining, "_backward", noting)
     monkeypatch.setattr(torch.optim, "AdamW", lambda groups, **_: torch.optim.SGD(groups))
-    LocalTraining(member, {}, None).run(lessons, Turn(0, 1), lambda: None)
+    LocalTraining(member, {}, None).run(demonstrations, RoundProgress(0, 1), lambda: None)
     (start, first), (ahead, second) = seen
     rate = member.plan.learning_rate
     torch.testing.assert_close(ahead, start.add(first, alpha=-rate), rtol=0, atol=1e-9)

@@ -10,22 +10,22 @@ from std_srvs.srv import Trigger
 
 from sim_bridge.nodes.bridge import Bridge
 from support.episodes import assert_same_episode, follow, house_body, quick_settings
-from support.ros import Stage, wait_for
+from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
-from vln_tta_ros.core.decision import Request
+from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.nodes import topics
-from vln_tta_ros.nodes.conversion import MESSAGES
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.storage import messages
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes import messages
+from vln_tta_ros.storage.episodes.journal import Journal
 
 EAM = {"eam.buffer_size": 4, "eam.batch_size": 2}
 
 
 @pytest.fixture
 def stage(tmp_path):
-    with Stage(tmp_path) as stage:
+    with RosHarness(tmp_path) as stage:
         yield stage
 
 
@@ -73,7 +73,7 @@ def test_a_body_that_goes_in_mid_episode_is_noticed(stage):
     stage.start("navigator", adapt="none")
     look, waypoint = stage.inbox(topics.LOOK), stage.inbox(topics.WAYPOINT)
     observations, order = topics.OBSERVATION.publisher(stage.node), stage.order("Go left.")
-    request = Request(look().episode_id, 0)
+    request = BodyRequest(look().episode_id, 0)
     wait_for(observations.get_subscription_count)
     observations.publish(MESSAGES.observation(request, house_body().answer(request), 0))
     waypoint()

@@ -9,12 +9,12 @@ import torch
 
 from support import load
 from support.golden import MODELS, assert_results_match, import_flags, run_flags
-from vln_tta_ros.core.episode import Ending
-from vln_tta_ros.policies.bert import BertSizes
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, load_policy
+from vln_tta_ros.policies.layers.bert import BertSizes
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, WordTokenizer
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 
 @pytest.fixture(params=MODELS)
@@ -47,7 +47,7 @@ def test_every_decision_matches_and_gradients_reach_what_was_trained(
     for result, episode, logits in zip(results, episodes, rescored, strict=True):
         theirs = recorded[result["instr_id"]]
         assert policy.token_ids(episode.instruction) == theirs["token_ids"]
-        assert (episode.ending is Ending.STEP_LIMIT) <= (theirs["ended_by"] == "step_limit")
+        assert (episode.ending is EndReason.STEP_LIMIT) <= (theirs["ended_by"] == "step_limit")
         for step, ours, their_step in zip(episode.steps, logits, theirs["steps"], strict=True):
             assert list(step.proposed.actions) == their_step["actions"]
             assert step.executed == their_step["executed"]

@@ -11,9 +11,9 @@ from support.policies import save_tiny_policy
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.policies.attention import Attention
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
+from vln_tta_ros.policies.layers.attention import Attention
 from vln_tta_ros.runtime.agent import Agent
 
 

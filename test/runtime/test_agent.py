@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sim_bridge.body import SimBody
+from sim_bridge.simulator.body import SimBody
 from support.episodes import failing_at, follow, house_body, quick_settings
 from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import Ending, Instruction
+from vln_tta_ros.core.episode import EndReason, Instruction
 from vln_tta_ros.core.observation import Candidate, ViewFeatures
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_episode_is_in_the_journal_before_the_body_hears_of_its_end(agent, t
     episode = follow(agent, kind=Curious)
     assert found == [episode.id]
     assert episode.id.startswith("ada-")
-    assert episode.ending is Ending.STOPPED
+    assert episode.ending is EndReason.STOPPED
 
 
 @pytest.mark.parametrize("outcome", [Outcome.BLOCKED, Outcome.REJECTED])
@@ -46,7 +46,7 @@ def test_a_failed_move_stays_masked_also_in_replay(agent, outcome):
 
 def test_the_body_can_cancel(agent):
     episode = follow(agent, kind=failing_at(2, Outcome.CANCELLED))
-    assert episode.ending is Ending.CANCELLED
+    assert episode.ending is EndReason.CANCELLED
     assert [step.outcome for step in episode.steps] == [Outcome.ARRIVED, Outcome.CANCELLED]
 
 
@@ -69,7 +69,7 @@ def test_a_bad_observation_is_a_fault_that_names_it(agent, tmp_path, change, mes
             return replace(answer, observation=replace(answer.observation, **change))
 
     episode = follow(agent, kind=Faulty)
-    assert episode.ending is Ending.FAULT
+    assert episode.ending is EndReason.FAULT
     assert message in episode.message
     assert Journal(tmp_path).entries()[0].read().message == episode.message
 
@@ -95,7 +95,7 @@ def test_the_cap_spares_the_reservoir(tmp_path):
     with Lockstep(quick_settings(tmp_path, journal_cap_mb=0, commit_every=1)) as both:
         for number in range(10):
             follow(both, number)
-        reservoir = both.learner.model.stack.methods["eam"].kept_episodes()
+        reservoir = both.learner.model.method_chain.methods["eam"].kept_episodes()
     stored = {entry.episode_id for entry in Journal(tmp_path).entries()}
     assert len(reservoir) == 4
     assert len(stored) == 5
@@ -109,5 +109,5 @@ def test_features_of_no_known_encoder_are_remarked_on_once(agent, caplog):
             views = replace(answer.observation.views, encoder="precomputed")
             return replace(answer, observation=replace(answer.observation, views=views))
 
-    assert [follow(agent, n, Nameless).ending for n in range(2)] == [Ending.STOPPED] * 2
+    assert [follow(agent, n, Nameless).ending for n in range(2)] == [EndReason.STOPPED] * 2
     assert caplog.text.count("cannot be checked") == 1

@@ -15,7 +15,7 @@ from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage import files
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_a_stored_nan_never_enters_the_reservoir(tmp_path):
     Journal(tmp_path).append(replace(episode, steps=(step, *episode.steps[1:])))
     learner = Learner(quick_settings(tmp_path))
     assert [each.verdict for each in learner.catch_up()] == [Verdict.REJECTED]
-    assert learner.model.stack.methods["eam"].kept_episodes() == ()
+    assert learner.model.method_chain.methods["eam"].kept_episodes() == ()
 
 
 def test_verdicts_outlive_their_list(learnt, tmp_path):

@@ -11,7 +11,7 @@ from vln_tta_ros.core.learning import Verdict
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_reset_is_a_new_version_of_the_source_weights(learn, episodes, tmp_path)
     agent.adopt(learner.weights)
     assert agent.model.weights.version == version + 1
     assert same_tensors(auxiliary(agent), snapshot(agent.model.branches.frozen))
-    assert learn([]).model.stack.methods["eam"].kept_episodes() == ()
+    assert learn([]).model.method_chain.methods["eam"].kept_episodes() == ()
 
 
 def test_a_new_policy_starts_afresh_and_keeps_the_episodes(learn, episodes, tmp_path):

@@ -10,8 +10,8 @@ from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.storage.fleet import read_personal
-from vln_tta_ros.storage.journal import Journal
+from vln_tta_ros.storage.episodes.journal import Journal
+from vln_tta_ros.storage.fleet.checkpoints import read_personal
 from vln_tta_ros.storage.place_map import map_file, read_places
 
 
@@ -26,7 +26,7 @@ def test_a_policy_its_journal_and_its_weights_carry_on(stored, tmp_path):
     first, second = (entry.read() for entry in Journal(folder / "state").entries())
     eam = {"eam.entropy_threshold": 1, "eam.batch_size": 2}
     with Lockstep(quick_settings(folder / "state", policy=str(folder / "policy"), **eam)) as both:
-        branches, method = both.agent.model.branches, both.learner.model.stack.methods["eam"]
+        branches, method = both.agent.model.branches, both.learner.model.method_chain.methods["eam"]
         for step, logits in zip(first.steps, branches.frozen.rescore([first])[0], strict=True):
             assert logits.softmax(0).tolist() == pytest.approx(
                 step.proposed.probabilities, abs=1e-5
@@ -51,7 +51,7 @@ def test_a_speaker_places_a_map_and_a_verdict_carry_on(stored, cli, tmp_path):
     assert len(read_places(map_file(state, "building"), "map")) == facts["places_on_the_map"]
     values = {"policy": str(folder / "policy"), "adapt": "auto+hindsight+feedback"}
     with Lockstep(quick_settings(state, **values)) as both:
-        methods, memory = both.learner.model.stack.methods, both.agent.model.memory
+        methods, memory = both.learner.model.method_chain.methods, both.agent.model.memory
         memory.refresh()
         for each in seen:
             remembered = memory.observation(each.building, each.place)

@@ -16,7 +16,7 @@ def skip_or_fail(reason):
 
 
 def require_ros():
-    from vln_tta_ros.cli.running import ros_is_available
+    from vln_tta_ros.cli.evaluation.running import ros_is_available
 
     if not ros_is_available():
         skip_or_fail("needs ROS and the built workspace: use ./run test")

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import torch
 
-from sim_bridge.body import SimBody
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
-from sim_bridge.world import GraphWorld
-from vln_tta_ros.core.decision import Answer
-from vln_tta_ros.perception.names import COLOURS
+from sim_bridge.simulator.body import SimBody
+from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.core.decision import BodyResponse
+from vln_tta_ros.perception.encoders.names import COLOURS
 
 
 @cache
@@ -38,7 +38,7 @@ def failing_at(sequence, outcome):
                 # Part of the way, if the route has several hops.
                 for hop in request.waypoint.decision.route[:-1][:1]:
                     self._enter(self._world.move(self._here, hop.place))
-                return Answer(outcome, self._here)
+                return BodyResponse(outcome, self._here)
             return super().answer(request)
 
     return Failing

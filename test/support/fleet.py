@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from sim_bridge.dataset import ReferenceTeacher
-from sim_bridge.fleet.estate import build_estate
-from sim_bridge.selection import Selection
+from sim_bridge.datasets.dataset import ReferenceTeacher
+from sim_bridge.datasets.selection import Selection
+from sim_bridge.fleet.dataset import build_fleet_dataset
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.federated.app import client_app, server_app
 from vln_tta_ros.federated.client import Client
 from vln_tta_ros.federated.local_grid import LocalGrid
 from vln_tta_ros.federated.plan import Plan
-from vln_tta_ros.federated.robot_home import RobotHome
+from vln_tta_ros.federated.robot_data import RobotData
 from vln_tta_ros.federated.server import Server
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_checksum, read_config
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.teaching import Notebook
-from vln_tta_ros.storage.policy_shelf import PolicyShelf
+from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
+from vln_tta_ros.storage.fleet.policy_store import PolicyStore
 
 HOUSES, TAUGHT = ("unseen-0", "unseen-1", "unseen-2"), 4
 SAME_ROUTES = ["--dataset", "house", "--split", "val_unseen", "--buildings", ",".join(HOUSES)]
@@ -25,20 +25,22 @@ SAME_ROUTES += ["--taught", TAUGHT, "--policy", DEMO_POLICY, "--device", "cpu"]
 
 def teach_robots(folder):
     selection = Selection("house", "val_unseen", buildings=",".join(HOUSES))
-    stage = build_estate(selection, read_config(DEMO_POLICY), None, TAUGHT).taught
+    stage = build_fleet_dataset(selection, read_config(DEMO_POLICY), None, TAUGHT).taught
     teacher = ReferenceTeacher(stage.dataset)
     for task in stage.dataset.tasks:
         route = [stage.world.start(task)]
         while (action := teacher.action(task, route[-1].place)) != STOP:
             route.append(stage.world.move(route[-1], action))
-        Notebook({"state_dir": str(folder / task.building)}).write(task.instruction.text, route)
+        DemonstrationWriter({"state_dir": str(folder / task.building)}).write(
+            task.instruction.text, route
+        )
     return [folder / name for name in HOUSES]
 
 
 def run_fleet(
     states, out, rounds=1, tamper=lambda app: app, grid=LocalGrid, base=DEMO_POLICY, **settings
 ):
-    homes = [RobotHome(state, base) for state in states]
+    homes = [RobotData(state, base) for state in states]
     base, plan = load_policy(base), replace(Plan(local_epochs=1), **settings)
     app = client_app(Client(base), lambda m: homes[m.metadata.dst_node_id].within(m.metadata.ttl))
     server = Server(base, plan, out, rounds, patient=False)
@@ -47,4 +49,4 @@ def run_fleet(
 
 
 def policy_in_force(state, base=DEMO_POLICY):
-    return PolicyShelf(state, policy_checksum(base)).in_force()
+    return PolicyStore(state, policy_checksum(base)).in_force()

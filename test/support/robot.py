@@ -4,10 +4,10 @@ import numpy as np
 
 from sim_bridge.house.splits import generate_split
 from sim_bridge.robot.offline import OfflineRobot
-from sim_bridge.robot.rig import Build
+from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
-from vln_tta_ros.core.decision import Decision, Request, Waypoint
+from vln_tta_ros.core.decision import BodyRequest, Decision, Waypoint
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Progress
@@ -15,7 +15,7 @@ from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _DATASET, _HOUSES = generate_split("demo")
 ASSIGNMENTS = assignments(_DATASET, _HOUSES.values())
-LOOK = Request("episode", 0)
+LOOK = BodyRequest("episode", 0)
 
 
 def go_to(seen, candidate, sequence=1, episode="episode"):
@@ -23,18 +23,18 @@ def go_to(seen, candidate, sequence=1, episode="episode"):
     waypoint = Waypoint(
         decision, candidate.place, seen.pose, seen.frame, (candidate.place,), (1.0,), False, 0
     )
-    return Request(episode, sequence, waypoint)
+    return BodyRequest(episode, sequence, waypoint)
 
 
 def farthest(seen):
     return seen.candidates[int(np.argmax([each.distance for each in seen.bearings]))]
 
 
-class Cockpit:
+class PilotHarness:
     def __init__(
         self, state, build=None, assignment=ASSIGNMENTS[0], robot=OfflineRobot, **settings
     ):
-        self.build = build or Build(pose_noise=0)
+        self.build = build or RobotSpec(pose_noise=0)
         self.trial = Trial(self.build)
         self.trial.put(assignment)
         self.base, self.robot = self.trial.base, robot(self.trial.base, self.trial.rig)
@@ -65,7 +65,7 @@ class Driver:
 
     def __init__(self, base, assignment):
         x, y, _ = assignment.house.places[assignment.reference[-1]].position
-        self._errand = base.drive(planar(x, y, 0))
+        self._nav_goal = base.drive(planar(x, y, 0))
 
     def has_arrived(self):
-        return self._errand.progress is not Progress.RUNNING
+        return self._nav_goal.progress is not Progress.RUNNING

@@ -13,8 +13,8 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionClient
 
 from vln_tta_ros.action import FollowInstruction
-from vln_tta_ros.nodes import topics
-from vln_tta_ros.nodes.process import on_executor, spinning
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.process import on_executor, spinning
 
 PATIENCE = 90
 
@@ -32,7 +32,7 @@ def outcome(future):
     return future.result()
 
 
-class Stage(ExitStack):
+class RosHarness(ExitStack):
     """A namespace, with one node of the test's own in it."""
 
     def __init__(self, folder, namespace=None):

@@ -2,16 +2,16 @@ from dataclasses import asdict
 
 import pytest
 
-from sim_bridge.curriculum import build_curriculum
+from sim_bridge.training.training_data import build_training_data
 from support import ROOT, load
 from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.policies.config import policy_checksum
 from vln_tta_ros.storage.files import read_yaml_mapping
-from vln_tta_ros.training.imitation import Imitation
+from vln_tta_ros.training.imitation import ImitationTrainer
 from vln_tta_ros.training.mirror import MirroredWorld, mirror_task
-from vln_tta_ros.training.recipe import Material, build_recipe
+from vln_tta_ros.training.recipe import DataSettings, build_recipe
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def train(cli, toy_root):
 def test_training_learns_and_resumes_exactly(train, tmp_path, monkeypatch):
     train(tmp_path / "whole")
     assert load(tmp_path / "whole/training.json")["kept"]["sr"] == 100
-    run_epoch = Imitation.run_epoch
+    run_epoch = ImitationTrainer.run_epoch
 
     def interrupted(self):
         if self.epoch == 1:
@@ -47,7 +47,7 @@ def test_training_learns_and_resumes_exactly(train, tmp_path, monkeypatch):
         return run_epoch(self)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Imitation, "run_epoch", interrupted)
+        patch.setattr(ImitationTrainer, "run_epoch", interrupted)
         train(tmp_path / "broken", fails=True)
     assert "other settings" in train(tmp_path / "broken", "seed=1", fails=True)
     train(tmp_path / "broken")
@@ -57,15 +57,17 @@ def test_training_learns_and_resumes_exactly(train, tmp_path, monkeypatch):
 
 
 def test_held_out_buildings_teach_nothing(toy_root):
-    course = build_curriculum(Material(held_out=1), toy_root)
+    course = build_training_data(DataSettings(held_out=1), toy_root)
     assert course.exam
-    assert not {task.building for task in course.exam} & {task.building for task in course.lessons}
+    assert not {task.building for task in course.exam} & {
+        task.building for task in course.demonstrations
+    }
 
 
 def test_a_mirror_swaps_left_and_right(toy_root):
     task = Task("t", "hall", "a", 0.0, Instruction("Turn right, and stop right by the left door"))
     assert mirror_task(task).instruction.text == "turn left, and stop right by the right door"
-    world = build_curriculum(Material(held_out=1), toy_root).world
+    world = build_training_data(DataSettings(held_out=1), toy_root).world
     assert world.start(task).candidate_views == (15,)
     assert MirroredWorld(world).start(task).candidate_views == (21,)
 

@@ -12,7 +12,7 @@ from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.policies.policy import State
 
 
-class Combined(NamedTuple):
+class CombinedLogits(NamedTuple):
     logits: Tensor
     auxiliary_used: bool
 
@@ -26,7 +26,7 @@ class MethodState:
 
 
 @dataclass(frozen=True)
-class Moment:
+class StepContext:
     """One step, as the navigator met it."""
 
     instruction: Instruction
@@ -54,15 +54,15 @@ class Method:
     def __init__(self, branches: Branches, settings: Any, seed: int) -> None:
         self.branches, self.settings, self.seed = branches, settings, seed
 
-    def combine(self, frozen: Tensor, auxiliary: Tensor) -> Combined:
+    def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         """One step's logits from each branch's. Masked actions are at minus infinity."""
-        return Combined(frozen, False)
+        return CombinedLogits(frozen, False)
 
     def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
         """In the navigator: the places to pass from here (none, to stop), or None to abstain."""
         return None
 
-    def after_step(self, moment: Moment) -> None:
+    def after_step(self, moment: StepContext) -> None:
         """In the navigator's worker, once the waypoint is sent."""
 
     def end_episode(self, episode: Episode) -> None:
@@ -95,3 +95,8 @@ class Method:
     def reset(self) -> None:
         """Be exactly as when first built, the auxiliary weights included."""
         self.branches.reset()
+
+
+# Released names, kept for programs that use them.
+Moment = StepContext
+Combined = CombinedLogits

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.training.moments import read_moments, restore_moments
+from vln_tta_ros.training.optimiser_state import read_moments, restore_moments
 
 
 class Optimiser:

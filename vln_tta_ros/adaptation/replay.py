@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from vln_tta_ros.adaptation import sharing
+from vln_tta_ros.adaptation.branch_runner import BranchRunner
 from vln_tta_ros.adaptation.branches import Branches
-from vln_tta_ros.adaptation.pair import Pair
 from vln_tta_ros.adaptation.sharing import FrozenStep, Shared
 from vln_tta_ros.core.episode import Activations, Episode
+from vln_tta_ros.policies.layers.staged import as_one_batch
 from vln_tta_ros.policies.policy import Trace, as_table, mask
-from vln_tta_ros.policies.staged import as_one_batch
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def auxiliary_logits(
 
 
 def _walk_again(branches: Branches, trace: Trace) -> Activations:
-    pair = Pair(branches, trace.instruction, both=False)
+    pair = BranchRunner(branches, trace.instruction, both=False)
     list(pair.retrace(trace))
     return pair.activations()
 

@@ -12,27 +12,27 @@ class Reservoir:
         self.ids: list[str] = []
         self._capacity, self._seen = capacity, 0
         self._horizon = horizon and max(horizon, capacity)
-        self._chance = random.Random(seed)
+        self._rng = random.Random(seed)
 
     def offer(self, episode_id: str) -> None:
         self._seen += 1
         if len(self.ids) < self._capacity:
             self.ids.append(episode_id)
             return
-        slot = self._chance.randrange(min(self._seen, self._horizon or self._seen))
+        slot = self._rng.randrange(min(self._seen, self._horizon or self._seen))
         if slot < self._capacity:
             self.ids[slot] = episode_id
 
     def draw(self, count: int) -> list[str]:
-        return self._chance.sample(self.ids, count)
+        return self._rng.sample(self.ids, count)
 
     def state(self) -> dict[str, Any]:
-        version, words, gauss = self._chance.getstate()
+        version, words, gauss = self._rng.getstate()
         return {"ids": list(self.ids), "seen": self._seen, "random": [version, list(words), gauss]}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         version, words, gauss = state["random"]
-        self._chance.setstate((version, tuple(words), gauss))
+        self._rng.setstate((version, tuple(words), gauss))
         self.ids, self._seen = list(state["ids"]), state["seen"]
         if len(self.ids) > self._capacity:
             self.ids = self.draw(self._capacity)

@@ -10,8 +10,8 @@ from torch import Tensor
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.episode import Activations
+from vln_tta_ros.policies.layers.staged import StagedPolicy
 from vln_tta_ros.policies.policy import State
-from vln_tta_ros.policies.staged import StagedPolicy
 
 
 class Shared(Enum):

@@ -65,7 +65,7 @@ def state(args: argparse.Namespace) -> Path:
     return folder
 
 
-def add_verbs(
+def add_subcommands(
     parser: argparse.ArgumentParser, modules: Mapping[str, ModuleType], kind: str
 ) -> None:
     """A module has `add_flags` and, unless that adds verbs of its own, `run`."""

@@ -9,25 +9,10 @@ import sys
 from collections.abc import Sequence
 
 from vln_tta_ros import __version__
-from vln_tta_ros.cli import (
-    bench,
-    compare,
-    data,
-    demo,
-    doctor,
-    episodes,
-    evaluate,
-    federate,
-    feedback,
-    flags,
-    import_checkpoint,
-    replay,
-    say,
-    score,
-    status,
-    teach,
-    train,
-)
+from vln_tta_ros.cli import bench, data, federate, flags
+from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
+from vln_tta_ros.cli.policy import import_checkpoint, train
+from vln_tta_ros.cli.robot import doctor, episodes, feedback, say, status, teach
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
 _VERBS = {
@@ -55,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    flags.add_verbs(parser, _VERBS, "VERB")
+    flags.add_subcommands(parser, _VERBS, "VERB")
     return parser
 
 

@@ -54,7 +54,7 @@ class Outcome(IntEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class BodyRequest:
     """To look around (no waypoint) or to go somewhere. It gets one answer."""
 
     episode_id: str
@@ -63,6 +63,11 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Answer:
+class BodyResponse:
     outcome: Outcome
     observation: Observation
+
+
+# Released names, kept for programs that use them.
+Request = BodyRequest
+Answer = BodyResponse

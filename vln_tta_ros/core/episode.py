@@ -23,7 +23,7 @@ class Instruction:
     """A benchmark's own limits. 0 leaves them to the policy."""
 
 
-class Ending(IntEnum):
+class EndReason(IntEnum):
     """The numbers are those of Episode.msg, and are stored in bags."""
 
     STOPPED = 0
@@ -35,7 +35,7 @@ class Ending(IntEnum):
     @property
     def complete(self) -> bool:
         """Whether the policy was left to finish. Only such episodes train."""
-        return self in (Ending.STOPPED, Ending.STEP_LIMIT)
+        return self in (EndReason.STOPPED, EndReason.STEP_LIMIT)
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,14 @@ class Episode:
     id: str
     instruction: Instruction
     steps: tuple[Step, ...]
-    ending: Ending
+    ending: EndReason
     message: str = ""
     encoder: str = ""
     policy_checksum: str = ""
     started_ns: int = 0
     activations: Activations = field(default_factory=dict, compare=False, repr=False)
     """Internal, and disposable: what the frozen branch computed on the way."""
+
+
+# Released names, kept for programs that use them.
+Ending = EndReason

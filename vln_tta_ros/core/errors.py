@@ -12,7 +12,7 @@ class InputError(VlnTtaError):
     """A file, flag or message is wrong. The text names the place and the remedy."""
 
 
-class Damaged(InputError):
+class CorruptFileError(InputError):
     """A file was read, and is not what it should be. One of a newer format is not damaged."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from vln_tta_ros.core.decision import Answer, Request
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.observation import Observation
 
@@ -54,9 +54,9 @@ class Body(Protocol):
     drives: bool
     """False for a stand-in that only looks: its one waypoint is unchecked."""
 
-    def send(self, request: Request) -> None: ...
+    def send(self, request: BodyRequest) -> None: ...
 
-    def receive(self) -> Answer:
+    def receive(self) -> BodyResponse:
         """Wait for the answer to the last request."""
 
     def end(self, episode: Episode) -> None: ...

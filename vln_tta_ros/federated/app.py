@@ -10,7 +10,7 @@ from flwr.supercore.task_identity import TaskIdentity
 
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 from vln_tta_ros.federated import wire
-from vln_tta_ros.federated.client import Client, Home, Misfit, Update
+from vln_tta_ros.federated.client import Client, ClientData, IncompatibleClientError, Update
 from vln_tta_ros.federated.server import Server
 
 _log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ def run_server_app(app: ServerApp, grid: Grid, own_node: int) -> None:
 
 def client_app(
     client: Client,
-    home_of: Callable[[Message], Home],
-    on_misfit: Callable[[Misfit], None] = lambda error: _log.error("%s", error),
+    home_of: Callable[[Message], ClientData],
+    on_misfit: Callable[[IncompatibleClientError], None] = lambda error: _log.error("%s", error),
 ) -> ClientApp:
     def act(message: Message) -> Update:
         home, (terms, shared) = home_of(message), wire.read_request(message.content)
@@ -50,7 +50,7 @@ def client_app(
         code = wire.FAILED
         try:
             return Message(wire.answer(act(message)), reply_to=message)
-        except Misfit as error:
+        except IncompatibleClientError as error:
             code = wire.MISFIT
             on_misfit(error)
         except (VlnTtaError, OSError) as error:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.federated.client import Update
-from vln_tta_ros.federated.member import Tensors
+from vln_tta_ros.federated.model import Tensors
 from vln_tta_ros.policies.folder import check_tensors
 
 _MOST_EXAMPLES = 10**7

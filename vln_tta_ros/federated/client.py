@@ -7,24 +7,24 @@ from typing import NamedTuple, Protocol
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.federated.local_training import LocalTraining, Turn
-from vln_tta_ros.federated.member import Member, Tensors, fingerprint
+from vln_tta_ros.federated.local_training import LocalTraining, RoundProgress
+from vln_tta_ros.federated.model import FederatedModel, Tensors, fingerprint
 from vln_tta_ros.federated.plan import PER_FEDAVG, Plan
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
-from vln_tta_ros.storage import fleet
-from vln_tta_ros.training.actor_critic import Practice
-from vln_tta_ros.training.lessons import Lesson
+from vln_tta_ros.storage.fleet import checkpoints
+from vln_tta_ros.training.actor_critic import Environment
+from vln_tta_ros.training.demonstrations import Demonstration
 
 
-class Home(Protocol):
+class ClientData(Protocol):
     """What a client has of its building."""
 
     folder: Path
     """For the building's own weights."""
-    practice: Practice | None
+    practice: Environment | None
 
-    def lessons(self, policy: Policy) -> Sequence[Lesson]: ...
+    def demonstrations(self, policy: Policy) -> Sequence[Demonstration]: ...
 
     def pause(self) -> None:
         """Return once training may go on."""
@@ -33,13 +33,13 @@ class Home(Protocol):
         """Take the building's policy after that many rounds."""
 
 
-class Terms(NamedTuple):
+class FleetInfo(NamedTuple):
     """What the server says of its fleet, in every message."""
 
     plan: Plan
     fingerprint: str
     encoder: str
-    turn: Turn
+    turn: RoundProgress
 
 
 class Update(NamedTuple):
@@ -48,7 +48,7 @@ class Update(NamedTuple):
     loss: float
 
 
-class Misfit(InputError):
+class IncompatibleClientError(InputError):
     """This client cannot be in that fleet."""
 
 
@@ -58,60 +58,66 @@ class Client:
     def __init__(self, base: Policy, may_share_words: bool = False) -> None:
         self._base, self._may_share_words = base, may_share_words
         self._fingerprint = fingerprint(base)
-        self._member: Member | None = None
+        self._member: FederatedModel | None = None
 
-    def count(self, home: Home, terms: Terms) -> int:
-        return len(home.lessons(self._join(terms).policy))
+    def count(self, home: ClientData, terms: FleetInfo) -> int:
+        return len(home.demonstrations(self._join(terms).policy))
 
-    def train(self, home: Home, terms: Terms, shared: Tensors) -> Update:
+    def train(self, home: ClientData, terms: FleetInfo, shared: Tensors) -> Update:
         member, number = self._join(terms), terms.turn.done + 1
-        if not (lessons := home.lessons(member.policy)):
+        if not (demonstrations := home.demonstrations(member.policy)):
             return Update({}, 0, 0.0)
-        before = fleet.read_personal(self._file(home, member), before_round=number)
+        before = checkpoints.read_personal(self._file(home, member), before_round=number)
         training = LocalTraining(member, _load(member, shared, before), home.practice)
-        loss = training.run(lessons, terms.turn, home.pause)
-        after = fleet.Personal(to_arrays(member.own), to_arrays(training.moments()))
-        fleet.write_personal(self._file(home, member), number, after, before)
+        loss = training.run(demonstrations, terms.turn, home.pause)
+        after = checkpoints.Personal(to_arrays(member.own), to_arrays(training.moments()))
+        checkpoints.write_personal(self._file(home, member), number, after, before)
         for head in member.heads:  # FedCP sends the mean of its two heads
             head.weight.data.lerp_(head.personal.weight.data, 0.5)
             head.bias.data.lerp_(head.personal.bias.data, 0.5)
         changes = {name: each.detach().cpu() - shared[name] for name, each in member.shared.items()}
-        return Update(changes, len(lessons), loss)
+        return Update(changes, len(demonstrations), loss)
 
-    def receive(self, home: Home, terms: Terms, shared: Tensors) -> None:
+    def receive(self, home: ClientData, terms: FleetInfo, shared: Tensors) -> None:
         """The latest backbone and the building's own parts make its policy."""
         member = self._join(terms)
-        moments = _load(member, shared, fleet.read_personal(self._file(home, member)))
-        if terms.plan.method == PER_FEDAVG and (lessons := home.lessons(member.policy)):
+        moments = _load(member, shared, checkpoints.read_personal(self._file(home, member)))
+        if terms.plan.method == PER_FEDAVG and (
+            demonstrations := home.demonstrations(member.policy)
+        ):
             last = terms.turn._replace(done=terms.turn.done - 1)
-            LocalTraining(member, moments, home.practice).personalise(lessons, last)
+            LocalTraining(member, moments, home.practice).personalise(demonstrations, last)
         home.use(member.policy.eval(), terms.turn.done)
 
-    def _file(self, home: Home, member: Member) -> Path:
+    def _file(self, home: ClientData, member: FederatedModel) -> Path:
         """Another base policy or method starts afresh, and leaves these weights as they are."""
         shapes = {name: list(each.shape) for name, each in member.own.items()}
-        return fleet.personal_file(home.folder, member.plan.method, [self._fingerprint, shapes])
+        return checkpoints.personal_file(
+            home.folder, member.plan.method, [self._fingerprint, shapes]
+        )
 
-    def _join(self, terms: Terms) -> Member:
+    def _join(self, terms: FleetInfo) -> FederatedModel:
         own = self._base.config.view_encoder
         if terms.encoder != own:
-            raise Misfit(
+            raise IncompatibleClientError(
                 f"The fleet's policy reads '{terms.encoder}' features, and this one '{own}'. "
                 "Give the policy that the server was given."
             )
         if terms.fingerprint != self._fingerprint:
-            raise Misfit("The fleet started from another policy. Give the one that the server has.")
+            raise IncompatibleClientError(
+                "The fleet started from another policy. Give the one that the server has."
+            )
         if terms.plan.share_words and not self._may_share_words:
-            raise Misfit(
+            raise IncompatibleClientError(
                 "The fleet asks for the word embeddings, whose changes reveal the words typed. "
                 "Set share_words=false on the server."
             )
         if self._member is None or self._member.plan != terms.plan:
-            self._member = Member(self._base, terms.plan)
+            self._member = FederatedModel(self._base, terms.plan)
         return self._member
 
 
-def _load(member: Member, shared: Tensors, stored: fleet.Personal | None) -> Tensors:
+def _load(member: FederatedModel, shared: Tensors, stored: checkpoints.Personal | None) -> Tensors:
     """Returns the optimiser's moments."""
     member.load(shared, stored and to_tensors(stored.weights))
     return to_tensors(stored.moments) if stored else {}

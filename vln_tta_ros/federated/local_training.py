@@ -10,20 +10,20 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.federated.member import Member, Tensors, copy_of, snapshot
+from vln_tta_ros.federated.model import FederatedModel, Tensors, copy_of, snapshot
 from vln_tta_ros.federated.plan import PER_FEDAVG
 from vln_tta_ros.policies.folder import assign
 from vln_tta_ros.policies.policy import Retraced, masked_mean
-from vln_tta_ros.training.actor_critic import Practice, actor_critic_loss
-from vln_tta_ros.training.descent import annealed, batches_by_length
-from vln_tta_ros.training.lessons import Lesson, lesson_loss
-from vln_tta_ros.training.moments import read_moments, restore_moments
+from vln_tta_ros.training.actor_critic import Environment, actor_critic_loss
+from vln_tta_ros.training.demonstrations import Demonstration, demonstration_loss
+from vln_tta_ros.training.optimiser_state import read_moments, restore_moments
+from vln_tta_ros.training.trainer import batches_by_length, cosine_decay
 
 _MAX_GRADIENT_NORM = 1.0
 _BANDWIDTHS = (10, 15, 20, 50)
 
 
-class Turn(NamedTuple):
+class RoundProgress(NamedTuple):
     done: int
     """The rounds before this one."""
     rounds: int
@@ -32,7 +32,9 @@ class Turn(NamedTuple):
 class LocalTraining:
     """Trains the member in place, from the weights that it holds."""
 
-    def __init__(self, member: Member, moments: Tensors, practice: Practice | None) -> None:
+    def __init__(
+        self, member: FederatedModel, moments: Tensors, practice: Environment | None
+    ) -> None:
         self._member, self._plan, self._practice = member, member.plan, practice
         if member.critic is not None and practice is None:
             raise InputError("The actor-critic loss needs a simulator. Set actor_critic=false.")
@@ -45,13 +47,18 @@ class LocalTraining:
     def moments(self) -> dict[str, Tensor]:
         return read_moments(self._adam, self._trained)
 
-    def run(self, lessons: Sequence[Lesson], turn: Turn, pause: Callable[[], None]) -> float:
+    def run(
+        self,
+        demonstrations: Sequence[Demonstration],
+        turn: RoundProgress,
+        pause: Callable[[], None],
+    ) -> float:
         """Returns the mean loss. `pause` is called before each batch."""
-        chance = self._seed(turn)
+        rng = self._seed(turn)
         batches = [
             batch
             for _ in range(self._plan.local_epochs)
-            for batch in self._batches(lessons, chance)
+            for batch in self._batches(demonstrations, rng)
         ]
         losses, before = [], {}
         for number, batch in enumerate(batches):
@@ -66,34 +73,40 @@ class LocalTraining:
             self._adam.step()
         return fmean(losses)
 
-    def personalise(self, lessons: Sequence[Lesson], turn: Turn) -> None:
+    def personalise(self, demonstrations: Sequence[Demonstration], turn: RoundProgress) -> None:
         """Per-FedAvg's one step before use, at the rate with which the last turns began."""
         self._set_rates(max(1 - self._plan.local_epochs / self._plan.epochs, 0.5))
-        self._backward(self._batches(lessons, self._seed(turn))[0])
+        self._backward(self._batches(demonstrations, self._seed(turn))[0])
         self._adam.step()
 
-    def _seed(self, turn: Turn) -> random.Random:
+    def _seed(self, turn: RoundProgress) -> random.Random:
         # Not by the node's id, so that a real fleet and its simulation draw alike.
-        chance = random.Random(f"{self._plan.seed}/round {turn.done}")
-        torch.manual_seed(chance.getrandbits(63))
-        return chance
+        rng = random.Random(f"{self._plan.seed}/round {turn.done}")
+        torch.manual_seed(rng.getrandbits(63))
+        return rng
 
-    def _batches(self, lessons: Sequence[Lesson], chance: random.Random) -> list[list[Lesson]]:
+    def _batches(
+        self, demonstrations: Sequence[Demonstration], rng: random.Random
+    ) -> list[list[Demonstration]]:
         # Of even sizes: with few routes, a last batch of one or two would weigh as a full one.
-        size = math.ceil(len(lessons) / math.ceil(len(lessons) / self._plan.batch_size))
-        return batches_by_length(lessons, lambda each: each.trace.instruction, size, chance)
+        size = math.ceil(
+            len(demonstrations) / math.ceil(len(demonstrations) / self._plan.batch_size)
+        )
+        return batches_by_length(demonstrations, lambda each: each.trace.instruction, size, rng)
 
     def _set_rates(self, progress: float) -> None:
-        factor = annealed(progress) if self._plan.anneal else 1.0
+        factor = cosine_decay(progress) if self._plan.anneal else 1.0
         rates = self._plan.learning_rate, self._plan.personal_rate
         for group, rate in zip(self._adam.param_groups, rates, strict=True):
             group["lr"] = factor * rate
 
-    def _backward(self, batch: Sequence[Lesson]) -> float:
+    def _backward(self, batch: Sequence[Demonstration]) -> float:
         member = self._member
         self._adam.zero_grad()
-        steps = list(member.policy.train().retraced([lesson.trace for lesson in batch]))
-        imitation = lesson_loss(batch, steps)
+        steps = list(
+            member.policy.train().retraced([demonstration.trace for demonstration in batch])
+        )
+        imitation = demonstration_loss(batch, steps)
         torch.autograd.backward(sum(self._other_losses(batch, steps), imitation))
         for head in member.heads:  # FedCP's shared head learns only through the average
             head.weight.grad = head.bias.grad = None
@@ -102,7 +115,9 @@ class LocalTraining:
             raise InputError("The gradient is not finite. Lower the fleet's learning_rate.")
         return imitation.item()
 
-    def _other_losses(self, batch: Sequence[Lesson], steps: list[Retraced]) -> Iterator[Tensor]:
+    def _other_losses(
+        self, batch: Sequence[Demonstration], steps: list[Retraced]
+    ) -> Iterator[Tensor]:
         member = self._member
         if self._plan.smoothness and steps[0].scores.gates is not None:
             yield self._plan.smoothness * gate_changes(steps)
@@ -111,7 +126,7 @@ class LocalTraining:
                 theirs = _step_features(list(self._received.retraced([b.trace for b in batch])))
             yield discrepancy(_step_features(steps), theirs)
         if member.critic is not None and self._practice is not None:
-            tasks = [lesson.task for lesson in batch if lesson.task]
+            tasks = [demonstration.task for demonstration in batch if demonstration.task]
             yield actor_critic_loss(member.policy, member.critic, self._practice, tasks)
 
 
@@ -139,4 +154,6 @@ def discrepancy(own: Tensor, theirs: Tensor) -> Tensor:
 def _step_features(steps: Sequence[Retraced]) -> Tensor:
     """For each step, the mean of its actions' inputs to the head."""
     pairs = ((each.scores.features, each.scores.logits.isfinite()) for each in steps)
-    return torch.cat([masked_mean(features[:, : real.shape[1]], real) for features, real in pairs])
+    return torch.cat(
+        [masked_mean(features[:, : valid.shape[1]], valid) for features, valid in pairs]
+    )

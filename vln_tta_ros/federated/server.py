@@ -11,14 +11,14 @@ from flwr.serverapp import Grid
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.federated import wire
 from vln_tta_ros.federated.averaging import Average
-from vln_tta_ros.federated.client import Terms, Update
-from vln_tta_ros.federated.local_training import Turn
-from vln_tta_ros.federated.member import Member, Tensors, fingerprint, snapshot
+from vln_tta_ros.federated.client import FleetInfo, Update
+from vln_tta_ros.federated.local_training import RoundProgress
+from vln_tta_ros.federated.model import FederatedModel, Tensors, fingerprint, snapshot
 from vln_tta_ros.federated.plan import FEDVLN, Plan
 from vln_tta_ros.policies.folder import check_tensors
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
-from vln_tta_ros.storage import fleet
+from vln_tta_ros.storage.fleet import checkpoints
 
 _POLL = 0.5
 _log = logging.getLogger(__name__)
@@ -40,14 +40,14 @@ class Server:
 
         A patient server waits for its quorum. In a simulation, nothing would ever change.
         """
-        self._member, self._plan, self._folder = Member(base, plan), plan, folder
+        self._member, self._plan, self._folder = FederatedModel(base, plan), plan, folder
         self._rounds, self._delivers, self._patient = rounds, delivers, patient
         self._fingerprint, self._encoder = fingerprint(base), base.config.view_encoder
         self.shared: Tensors = {k: v.cpu() for k, v in snapshot(self._member.shared).items()}
-        self.history: list[fleet.Round] = []
+        self.history: list[checkpoints.Round] = []
         self._examples: dict[int, int] = {}
         self._said = ""
-        if stored := fleet.read_progress(folder, self._fingerprint, plan.method):
+        if stored := checkpoints.read_progress(folder, self._fingerprint, plan.method):
             check_tensors(folder, shared := to_tensors(stored.backbone), self.shared)
             self.shared, self.history = shared, stored.history
             _log.info("Resuming after round %d", len(self.history))
@@ -112,8 +112,8 @@ class Server:
         self.shared = average.applied(self._plan.server_rate if self._plan.method == FEDVLN else 1)
         record = average.record() | {"left_out": len(chosen) - average.clients, "bytes": received}
         self.history.append({"round": number, **record})
-        progress = fleet.Progress(to_arrays(self.shared), self.history)
-        fleet.write_progress(self._folder, self._fingerprint, self._plan.method, progress)
+        progress = checkpoints.Progress(to_arrays(self.shared), self.history)
+        checkpoints.write_progress(self._folder, self._fingerprint, self._plan.method, progress)
         _log.info(
             "Round %d of %d: %d of %d clients, %d routes, loss %.3f",
             *(number, self._rounds, average.clients, len(chosen), average.examples, record["loss"]),
@@ -128,8 +128,10 @@ class Server:
         self, grid: Grid, kind: str, nodes: Collection[int], shared: Tensors
     ) -> Iterator[tuple[int, Update, int]]:
         """Each answer that comes in time, with its node and its bytes, one at a time."""
-        turn, deadline = Turn(len(self.history), self._rounds), self._plan.deadline
-        content = wire.request(Terms(self._plan, self._fingerprint, self._encoder, turn), shared)
+        turn, deadline = RoundProgress(len(self.history), self._rounds), self._plan.deadline
+        content = wire.request(
+            FleetInfo(self._plan, self._fingerprint, self._encoder, turn), shared
+        )
         pending = {
             sent: node
             for node in sorted(nodes)

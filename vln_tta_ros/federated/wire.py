@@ -10,9 +10,9 @@ from torch import Tensor
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.federated.client import Misfit, Terms, Update
-from vln_tta_ros.federated.local_training import Turn
-from vln_tta_ros.federated.member import Tensors
+from vln_tta_ros.federated.client import FleetInfo, IncompatibleClientError, Update
+from vln_tta_ros.federated.local_training import RoundProgress
+from vln_tta_ros.federated.model import Tensors
 from vln_tta_ros.federated.plan import Plan
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 
@@ -31,7 +31,7 @@ REASONS = {
 logging.getLogger("flwr").propagate = False  # it has a handler of its own
 
 
-def request(terms: Terms, shared: Tensors) -> RecordDict:
+def request(terms: FleetInfo, shared: Tensors) -> RecordDict:
     fleet = {"protocol": PROTOCOL, "fingerprint": terms.fingerprint, "encoder": terms.encoder}
     return RecordDict(
         {
@@ -42,13 +42,15 @@ def request(terms: Terms, shared: Tensors) -> RecordDict:
     )
 
 
-def read_request(content: RecordDict) -> tuple[Terms, Tensors]:
+def read_request(content: RecordDict) -> tuple[FleetInfo, Tensors]:
     fleet = content.config_records["fleet"]
     if fleet.get("protocol") != PROTOCOL:
-        raise Misfit("The server runs another release of vln_tta_ros. Install the same on both.")
+        raise IncompatibleClientError(
+            "The server runs another release of vln_tta_ros. Install the same on both."
+        )
     plan = options.build(Plan, dict(content.config_records["plan"]))
-    turn = Turn(int(str(fleet["done"])), int(str(fleet["rounds"])))
-    terms = Terms(plan, str(fleet["fingerprint"]), str(fleet["encoder"]), turn)
+    turn = RoundProgress(int(str(fleet["done"])), int(str(fleet["rounds"])))
+    terms = FleetInfo(plan, str(fleet["fingerprint"]), str(fleet["encoder"]), turn)
     return terms, _unpack(content.array_records["backbone"])
 
 

@@ -9,13 +9,13 @@ from std_srvs.srv import Trigger
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
-from vln_tta_ros.core.heap import keep_freed_memory
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
-from vln_tta_ros.nodes import parameters, topics
-from vln_tta_ros.nodes.conversion import acknowledgement_message, weights_message
-from vln_tta_ros.nodes.diagnostics import Health, learning_health, publish_diagnostics
-from vln_tta_ros.nodes.process import run_node
-from vln_tta_ros.nodes.waiting import Waiter
+from vln_tta_ros.core.system import keep_freed_memory
+from vln_tta_ros.nodes.common import parameters, topics
+from vln_tta_ros.nodes.common.conversion import acknowledgement_message, weights_message
+from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
+from vln_tta_ros.nodes.common.process import run_node
+from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.srv import Feedback
@@ -85,7 +85,7 @@ class Adapter(Node):
             self._acknowledgements.publish(acknowledgement_message(Acknowledgement(*answer)))
 
     def _health(self) -> Health:
-        health = learning_health("Learning.", self._learner.tally, self._learner.weights.version)
+        health = learning_health("Learning.", self._learner.stats, self._learner.weights.version)
         return health._replace(error=self._trouble)
 
     def _announce(self) -> None:

@@ -12,9 +12,9 @@ from rclpy.qos import qos_profile_action_status_default
 from std_msgs.msg import String
 
 from vln_tta_ros.core import options
-from vln_tta_ros.nodes import parameters, topics
-from vln_tta_ros.nodes.diagnostics import Health, publish_diagnostics
-from vln_tta_ros.nodes.process import every, run_node
+from vln_tta_ros.nodes.common import parameters, topics
+from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
+from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.runtime.pilot.settings import WatchdogSettings
 
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)

@@ -10,14 +10,14 @@ from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.observation import PRECOMPUTED
-from vln_tta_ros.perception.names import RESNET, VIT, VIT_END_TO_END
-from vln_tta_ros.policies import recbert
-from vln_tta_ros.policies.bert import BertSizes
+from vln_tta_ros.perception.encoders.names import RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, check_tensors
+from vln_tta_ros.policies.layers.bert import BertSizes
+from vln_tta_ros.policies.layers.transformer import TransformerPolicy
 from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.recbert import model
 from vln_tta_ros.policies.tokenizer import read_tokenizer
-from vln_tta_ros.policies.transformer import TransformerPolicy
 from vln_tta_ros.storage.hub import hub_file
 
 _HEAD_WIDTH, _MAX_STEPS = 64, 15
@@ -134,7 +134,7 @@ def _sizes(path: Path, tensors: dict[str, Tensor], heads: int | None) -> BertSiz
         feed_forward=size(r"inter(mediate)?\.dense\.weight", 0),
         vocabulary=size(r"word_embeddings\.weight", 0),
         positions=size(r"\.embeddings\.position_embeddings\.weight", 0),
-        feature_width=size(r"img_linear\.weight", 1, max(with_angles - recbert.ANGLES, 1)),
+        feature_width=size(r"img_linear\.weight", 1, max(with_angles - model.ANGLES, 1)),
         step_rows=max(_MAX_STEPS + 1, size(steps, 0, BertSizes.step_rows)),
         text_layers=layers(r"vln_bert\.(?:lalayer|encoder\.layer|lang_encoder\.layer)"),
         panorama_layers=layers(r"pano_encoder\.layers?"),

@@ -16,12 +16,12 @@ WEIGHTS_FILE = "model.safetensors"
 SPEAKER_FOLDER = "speaker"
 DEMO_POLICY = Path(__file__).parent / "demo"
 ARCHITECTURES = {
-    "compact": "vln_tta_ros.policies.compact:CompactPolicy",
-    "recbert-r2r": "vln_tta_ros.policies.recbert:RecBert",
-    "hamt-r2r": "vln_tta_ros.policies.hamt:HamtR2r",
-    "hamt-reverie": "vln_tta_ros.policies.hamt:HamtReverie",
-    "duet-r2r": "vln_tta_ros.policies.duet:Duet",
-    "duet-reverie": "vln_tta_ros.policies.duet:Duet",
+    "compact": "vln_tta_ros.policies.compact.model:CompactPolicy",
+    "recbert-r2r": "vln_tta_ros.policies.recbert.model:RecBert",
+    "hamt-r2r": "vln_tta_ros.policies.hamt.model:HamtR2r",
+    "hamt-reverie": "vln_tta_ros.policies.hamt.model:HamtReverie",
+    "duet-r2r": "vln_tta_ros.policies.duet.model:Duet",
+    "duet-reverie": "vln_tta_ros.policies.duet.model:Duet",
 }
 
 

@@ -21,9 +21,9 @@ from vln_tta_ros.policies.config import (
     read_config,
     write_config,
 )
-from vln_tta_ros.policies.personal import fit_personal_parts
+from vln_tta_ros.policies.personal.parts import fit_personal_parts
 from vln_tta_ros.policies.policy import Policy
-from vln_tta_ros.policies.speaker import Speaker
+from vln_tta_ros.policies.speaker.model import Speaker
 from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
 from vln_tta_ros.storage import files
 

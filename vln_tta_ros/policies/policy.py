@@ -17,7 +17,7 @@ from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation, SeenObject, ViewFeatures
 from vln_tta_ros.policies.config import PolicyConfig
-from vln_tta_ros.policies.gates import Gates, opened
+from vln_tta_ros.policies.personal.gates import Gates, opened
 from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
@@ -27,7 +27,7 @@ State = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Scores:
+class PolicyOutput:
     logits: Tensor
     """Batch x actions, in the situations' order. Slots past a row's actions are ignored."""
     history: Tensor
@@ -64,7 +64,7 @@ class Retraced(NamedTuple):
     owners: Sequence[int]
     """For each row, the index of its trace."""
     situations: Sequence[Situation]
-    scores: Scores
+    scores: PolicyOutput
     """Its logits are masked."""
 
 
@@ -85,7 +85,7 @@ class Policy(nn.Module, ABC):
     def begin(self, instructions: Sequence[Instruction]) -> State: ...
 
     @abstractmethod
-    def score(self, state: State, situations: Sequence[Situation]) -> Scores: ...
+    def score(self, state: State, situations: Sequence[Situation]) -> PolicyOutput: ...
 
     @abstractmethod
     def advance(
@@ -137,13 +137,13 @@ class Policy(nn.Module, ABC):
         logits: list[list[Tensor]] = [[] for _ in traces]
         for owners, situations, scores in self.retraced(traces):
             counts = [len(each.actions) for each in situations]
-            real, _ = pad([np.ones(count, bool) for count in counts], scores.logits.device)
-            for owner, row in zip(owners, scores.logits[real].split(counts), strict=True):
+            valid, _ = pad([np.ones(count, bool) for count in counts], scores.logits.device)
+            for owner, row in zip(owners, scores.logits[valid].split(counts), strict=True):
                 logits[owner].append(row)
         return logits
 
     def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
-        def step(state: State, now: Sequence[Situation]) -> tuple[Scores, State]:
+        def step(state: State, now: Sequence[Situation]) -> tuple[PolicyOutput, State]:
             scores = self.score(state, now)
             return replace(scores, logits=mask(scores.logits, now)), scores.pending
 
@@ -250,10 +250,10 @@ def _kind(width: int) -> str:
 def pad(rows: Sequence[NDArray[Any]], device: torch.device) -> tuple[Tensor, Tensor]:
     """Stack arrays of different lengths. The mask is true where an entry is real."""
     lengths = np.array([len(row) for row in rows])
-    real = np.arange(lengths.max()) < lengths[:, None]
-    padded = np.zeros((*real.shape, *rows[0].shape[1:]), rows[0].dtype)
-    padded[real] = np.concatenate(rows)
-    return torch.from_numpy(padded).to(device), torch.from_numpy(real).to(device)
+    valid = np.arange(lengths.max()) < lengths[:, None]
+    padded = np.zeros((*valid.shape, *rows[0].shape[1:]), rows[0].dtype)
+    padded[valid] = np.concatenate(rows)
+    return torch.from_numpy(padded).to(device), torch.from_numpy(valid).to(device)
 
 
 def pad_each(
@@ -264,8 +264,8 @@ def pad_each(
     return [tensor for tensor, _ in padded], padded[0][1]
 
 
-def masked_mean(tokens: Tensor, real: Tensor) -> Tensor:
-    return tokens.masked_fill(~real[..., None], 0).sum(1) / real.sum(1, keepdim=True)
+def masked_mean(tokens: Tensor, valid: Tensor) -> Tensor:
+    return tokens.masked_fill(~valid[..., None], 0).sum(1) / valid.sum(1, keepdim=True)
 
 
 def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:
@@ -278,8 +278,8 @@ def as_table(logits: Sequence[Sequence[Tensor]]) -> Tensor:
     """The steps of all episodes as rows, padded with minus infinity."""
     rows = [row for steps in logits for row in steps]
     lengths = torch.tensor([len(row) for row in rows], device=rows[0].device)
-    real = torch.arange(max(map(len, rows)), device=lengths.device) < lengths[:, None]
-    return rows[0].new_full(real.shape, -math.inf).masked_scatter(real, torch.cat(rows))
+    valid = torch.arange(max(map(len, rows)), device=lengths.device) < lengths[:, None]
+    return rows[0].new_full(valid.shape, -math.inf).masked_scatter(valid, torch.cat(rows))
 
 
 def select(state: State, rows: Sequence[int]) -> State:
@@ -288,3 +288,7 @@ def select(state: State, rows: Sequence[int]) -> State:
         return state
     index = torch.tensor(rows, device=next(iter(state.values())).device)
     return {name: tensor.index_select(0, index) for name, tensor in state.items()}
+
+
+# Released names, kept for programs that use them.
+Scores = PolicyOutput

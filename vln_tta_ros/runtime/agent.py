@@ -7,19 +7,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from vln_tta_ros.core import options
-from vln_tta_ros.core.decision import Answer, Outcome, Request
-from vln_tta_ros.core.episode import Ending, Episode, Instruction, Step
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
+from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
-from vln_tta_ros.perception.encoders import ViewEncoder
-from vln_tta_ros.runtime.model import Model
+from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.runtime.episode_runner import EpisodeRunner
 from vln_tta_ros.runtime.settings import NavigatorSettings
-from vln_tta_ros.runtime.walk import Walk
 from vln_tta_ros.storage import activity
-from vln_tta_ros.storage.journal import Journal
-from vln_tta_ros.storage.tally import Tally
+from vln_tta_ros.storage.episodes.journal import Journal
+from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.weights import kept_episodes
 
 _SHORT_STOP = "The body did not reach the place where the policy chose to stop."
@@ -35,7 +35,7 @@ class Agent:
         journalled: bool = True,
     ) -> None:
         self.settings = options.build(NavigatorSettings, values)
-        self.model = Model(self.settings, values)
+        self.model = AdaptiveModel(self.settings, values)
         self._clock = clock
         self._warned: set[str] = set()
         self._encoder: ViewEncoder | None = None
@@ -44,13 +44,13 @@ class Agent:
         self._journal = Journal(self.model.state_folder) if journalled else None
         if self._journal:
             self._journal.prepare()
-        self.tally = Tally(self.model.state_folder, f"navigator {self.settings.robot_name}")
+        self.stats = NodeStats(self.model.state_folder, f"navigator {self.settings.robot_name}")
         self._resume()
 
     def adopt(self, weights: Weights) -> None:
         """Swap the auxiliary branch's weights. Call it only between episodes."""
         self._follow_fleet()
-        if self.model.stack.uses_auxiliary and not self.model.is_out_of_step(weights):
+        if self.model.method_chain.uses_auxiliary and not self.model.is_out_of_step(weights):
             self.model.adopt(weights)
 
     def follow(self, instruction: Instruction, body: Body) -> Episode:
@@ -66,7 +66,7 @@ class Agent:
             self._resume()
 
     def _resume(self) -> None:
-        self.model.stack.on_rollback = self.tally.note_rollback
+        self.model.method_chain.on_rollback = self.stats.note_rollback
         try:
             manifest = self.model.store.manifest()
             if manifest and self.model.fits(manifest.weights):
@@ -79,26 +79,26 @@ class Agent:
             f"{self.settings.robot_name or 'robot'}-{uuid.uuid4().hex[:12]}",
             instruction,
             (),
-            Ending.FAULT,
+            EndReason.FAULT,
             encoder=self.model.encoder,
             policy_checksum=self.model.weights.policy_checksum,
             started_ns=self._clock(),
         )
         steps: list[Step] = []
         try:
-            body.send(Request(episode.id, 0))
-            answer, walk = _receive(body), Walk(self.model, instruction, self.tally)
+            body.send(BodyRequest(episode.id, 0))
+            answer, walk = _receive(body), EpisodeRunner(self.model, instruction, self.stats)
             ending, message = self._walk(episode.id, walk, answer, body, steps)
-            if self.model.stack.needs_adapter:
-                episode = replace(episode, activations=walk.pair.activations())
-            message = f"{message} {self.model.reading.remarks(instruction)}".strip()
+            if self.model.method_chain.needs_adapter:
+                episode = replace(episode, activations=walk.branch_runner.activations())
+            message = f"{message} {self.model.instruction_checker.remarks(instruction)}".strip()
         except Cancelled as reason:
-            ending, message = Ending.CANCELLED, str(reason)
+            ending, message = EndReason.CANCELLED, str(reason)
         except VlnTtaError as error:
-            ending, message = Ending.FAULT, str(error)
+            ending, message = EndReason.FAULT, str(error)
         except Exception as error:  # whatever went wrong, a moving body must hear of the end
             _log.exception("Episode %s failed.", episode.id)
-            ending, message = Ending.FAULT, f"{type(error).__name__}: {error}"
+            ending, message = EndReason.FAULT, f"{type(error).__name__}: {error}"
         episode = replace(episode, steps=tuple(steps), ending=ending, message=message)
         self._remember(episode)  # first, as the adapter may use its places at once
         episode = self._write(episode)
@@ -107,8 +107,13 @@ class Agent:
         return episode
 
     def _walk(
-        self, episode_id: str, walk: Walk, answer: Answer, body: Body, steps: list[Step]
-    ) -> tuple[Ending, str]:
+        self,
+        episode_id: str,
+        walk: EpisodeRunner,
+        answer: BodyResponse,
+        body: Body,
+        steps: list[Step],
+    ) -> tuple[EndReason, str]:
         while not walk.exhausted:
             observation = self._perceive(answer.observation)
             moment = walk.decide(observation, unchecked=not body.drives)
@@ -117,10 +122,10 @@ class Agent:
             steps.append(
                 Step(observation, moment.waypoint, "", Outcome.CANCELLED, "", self._clock())
             )
-            body.send(Request(episode_id, len(steps), moment.waypoint))
-            self.model.stack.after_step(moment)
+            body.send(BodyRequest(episode_id, len(steps), moment.waypoint))
+            self.model.method_chain.after_step(moment)
             if not body.drives:
-                return Ending.UNCHECKED, "There is no body, so the one waypoint is unchecked."
+                return EndReason.UNCHECKED, "There is no body, so the one waypoint is unchecked."
             steps[-1] = replace(steps[-1], executed=decision.action)
             answer = _receive(body)
             steps[-1] = replace(steps[-1], outcome=answer.outcome, reached=answer.observation.place)
@@ -129,9 +134,9 @@ class Agent:
             if decision.stop:
                 if walk.exhausted:
                     break
-                return Ending.STOPPED, "" if answer.outcome is Outcome.ARRIVED else _SHORT_STOP
+                return EndReason.STOPPED, "" if answer.outcome is Outcome.ARRIVED else _SHORT_STOP
             walk.record(decision.action, answer.outcome)
-        return Ending.STEP_LIMIT, "The policy did not stop within its limit of steps."
+        return EndReason.STEP_LIMIT, "The policy did not stop within its limit of steps."
 
     def _perceive(self, observation: Observation) -> Observation:
         observation.check()
@@ -164,7 +169,7 @@ class Agent:
 
     def _remember(self, episode: Episode) -> None:
         # A fault may come of what was seen, and a stand-in body has no places.
-        if self.model.memory and episode.ending not in (Ending.FAULT, Ending.UNCHECKED):
+        if self.model.memory and episode.ending not in (EndReason.FAULT, EndReason.UNCHECKED):
             try:
                 self.model.memory.remember(episode)
             except (OSError, InputError) as error:
@@ -176,16 +181,16 @@ class Agent:
                 self._journal.append(episode)
         except Exception as error:  # the body must hear of the end all the same
             message = f"The episode cannot be written to the journal: {error}. Check the disk."
-            return replace(episode, ending=Ending.FAULT, message=message)
+            return replace(episode, ending=EndReason.FAULT, message=message)
         return episode
 
     def _tidy_up(self, episode: Episode) -> None:
         try:
-            self.model.stack.end_episode(episode)
+            self.model.method_chain.end_episode(episode)
         except InputError as error:
             self.warn_once(str(error))
-        self.tally.add(episodes=1)
-        self.tally.save()
+        self.stats.add(episodes=1)
+        self.stats.save()
         cap, state = int(self.settings.journal_cap_mb * 1e6), self.model.state_folder
         try:
             if self._journal and not self._journal.trim(cap, lambda: kept_episodes(state)):
@@ -201,7 +206,7 @@ class Agent:
             _log.warning(message)
 
 
-def _receive(body: Body) -> Answer:
+def _receive(body: Body) -> BodyResponse:
     answer = body.receive()
     if answer.outcome is Outcome.CANCELLED:
         raise Cancelled("The body cancelled the episode.")

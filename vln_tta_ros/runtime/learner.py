@@ -11,13 +11,13 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
-from vln_tta_ros.policies.device import limit_gpu_memory, release_gpu_memory
+from vln_tta_ros.inference.device import limit_gpu_memory, release_gpu_memory
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
-from vln_tta_ros.runtime.model import Model
-from vln_tta_ros.runtime.resuming import resume
+from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.runtime.resume import resume
 from vln_tta_ros.runtime.settings import AdapterSettings
-from vln_tta_ros.storage.journal import Entry, Journal
-from vln_tta_ros.storage.tally import Tally
+from vln_tta_ros.storage.episodes.journal import Entry, Journal
+from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.weights import Manifest
 
 _UNDONE = "The update left weights that are not finite, and was undone."
@@ -48,10 +48,10 @@ class Learner:
 
     def __init__(self, values: Mapping[str, object]) -> None:
         self.settings = options.build(AdapterSettings, values)
-        self.model = Model(self.settings, values)
+        self.model = AdaptiveModel(self.settings, values)
         limit_gpu_memory(self.model.branches.frozen.device, self.settings.gpu_share)
         self.journal = Journal(self.model.state_folder)
-        self.tally = Tally(self.model.state_folder, f"adapter {self.model.encoder}")
+        self.stats = NodeStats(self.model.state_folder, f"adapter {self.model.encoder}")
         self._cursor = self._labels = self._uncommitted = self._committed_version = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
@@ -98,7 +98,7 @@ class Learner:
 
     def reset(self) -> list[Acknowledgement]:
         """Back to the policy's own weights, as a new version. No earlier episode trains again."""
-        self.model.stack.reset()
+        self.model.method_chain.reset()
         self._idle, self._idle_episodes, self._unpublished = {}, [], math.inf
         waiting = [e for e in self.journal.entries(self.model.encoder) if e.number > self._cursor]
         self._cursor = max((entry.number for entry in waiting), default=self._cursor)
@@ -122,7 +122,7 @@ class Learner:
             episode = _checked(entry.read(self.weights.policy_checksum))
             if not episode.ending.complete:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
-            elif self.model.stack.after_episode(episode, episodes):
+            elif self.model.method_chain.after_episode(episode, episodes):
                 verdict = Verdict.UPDATED, ""
             else:
                 verdict = Verdict.SKIPPED, "The method made no update."
@@ -141,7 +141,7 @@ class Learner:
         for entry in judged:
             changed = False
             try:
-                episode, learn = _checked(entry.read()), self.model.stack.after_feedback
+                episode, learn = _checked(entry.read()), self.model.method_chain.after_feedback
                 changed = episode.ending.complete and learn(episode, entry.success(), episodes)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
@@ -154,10 +154,10 @@ class Learner:
         if not self.model.branches.is_finite():
             _log.warning(_UNDONE)
             self.model.revert()
-            self.tally.note_rollback(_UNDONE)
+            self.stats.note_rollback(_UNDONE)
             return False
         self._unpublished += changed
-        self.tally.add(updates=changed)
+        self.stats.add(updates=changed)
         return True
 
     def _hand_over(self) -> Iterator[Acknowledgement]:
@@ -169,7 +169,7 @@ class Learner:
 
     def _publish(self, after_updates: int = 1) -> None:
         if self._unpublished >= after_updates:
-            self.tally.save()
+            self.stats.save()
             model, after = self.model, max(self.weights.version, self._committed_version)
             arrays = to_arrays(model.branches.adaptable)
             model.weights = model.store.write_weights(arrays, self.weights.policy_checksum, after)
@@ -177,7 +177,7 @@ class Learner:
 
     def _commit(self) -> None:
         self._publish()
-        methods = self.model.stack.methods
+        methods = self.model.method_chain.methods
         states = self._idle | {name: method.state() for name, method in methods.items()}
         kept = [each for method in methods.values() for each in method.kept_episodes()]
         manifest = Manifest(
@@ -195,14 +195,14 @@ class Learner:
 
     def _resume(self) -> None:
         model = self.model
-        model.stack.on_rollback = self.tally.note_rollback
+        model.method_chain.on_rollback = self.stats.note_rollback
         manifest, arrays, damage = resume(model)
         tensors = to_tensors(arrays)
         for name, values in manifest.methods.items():
             start = f"{name}/"
             own = {k.removeprefix(start): t for k, t in tensors.items() if k.startswith(start)}
-            if name in model.stack.methods:
-                model.stack.methods[name].restore(MethodState(values, own))
+            if name in model.method_chain.methods:
+                model.method_chain.methods[name].restore(MethodState(values, own))
             else:
                 self._idle[name] = MethodState(values, own)
                 self._idle_episodes = list(manifest.kept_episodes)
@@ -212,7 +212,7 @@ class Learner:
         self._unpublished = math.inf if model.store.newest_version() > self.weights.version else 0
         if damage:
             _log.warning(damage)
-            self.tally.note_rollback(damage)
+            self.stats.note_rollback(damage)
             self._unpublished = math.inf
             self._commit()
 

@@ -64,14 +64,14 @@ def state_folder(state_dir: str) -> Path:
 
 
 def methods_in_force(values: Mapping[str, object]) -> dict[str, type[Any]]:
-    from vln_tta_ros.adaptation.stack import method_classes
+    from vln_tta_ros.adaptation.method_chain import method_classes
 
     settings = options.build(SharedSettings, values)
     return method_classes(settings.adapt, has_speaker(policy_folder(settings.policy)))
 
 
 def method_fields(adapt: str) -> Fields:
-    from vln_tta_ros.adaptation.stack import method_classes  # imports torch
+    from vln_tta_ros.adaptation.method_chain import method_classes  # imports torch
 
     return {
         key: field
@@ -86,7 +86,7 @@ def robot_fields() -> Fields:
 
 def known_fields(adapt: str) -> Fields:
     """One file may serve both nodes, and hold settings of a built-in method that is not in use."""
-    from vln_tta_ros.adaptation.stack import built_in_methods
+    from vln_tta_ros.adaptation.method_chain import built_in_methods
 
     nodes = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
     return nodes | method_fields(f"{built_in_methods()}+{adapt}")
@@ -94,7 +94,7 @@ def known_fields(adapt: str) -> Fields:
 
 def complete(values: Mapping[str, object]) -> dict[str, object]:
     """Every setting that is in force, checked and of its own type."""
-    from vln_tta_ros.adaptation.stack import method_classes
+    from vln_tta_ros.adaptation.method_chain import method_classes
 
     adapt = options.build(SharedSettings, values).adapt
     options.refuse_unknown("setting", values, known_fields(adapt))

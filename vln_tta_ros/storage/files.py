@@ -17,7 +17,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from vln_tta_ros.core import limits
-from vln_tta_ros.core.errors import Damaged, InputError, RunError
+from vln_tta_ros.core.errors import CorruptFileError, InputError, RunError
 
 _NOT_SPACE = re.compile(r"\S")
 
@@ -37,9 +37,11 @@ def read_text(path: Path) -> str:
             raise InputError(f"{path}: holds over {limits.FILE_BYTES:,} bytes of text. Split it.")
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise Damaged(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from error
+        raise CorruptFileError(
+            f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8."
+        ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise Damaged(f"{path}: damaged gzip data ({error}). Copy it again.") from error
+        raise CorruptFileError(f"{path}: damaged gzip data ({error}). Copy it again.") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
@@ -80,12 +82,14 @@ def _naming_bad_json(path: Path) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise Damaged(
+        raise CorruptFileError(
             f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}). "
             "Mend it, or copy it again."
         ) from error
     except (RecursionError, ValueError) as error:
-        raise Damaged(f"{path}: nests too deeply, or has a number too long. Mend it.") from error
+        raise CorruptFileError(
+            f"{path}: nests too deeply, or has a number too long. Mend it."
+        ) from error
 
 
 def read_yaml_mapping(path: Path) -> dict[Any, Any]:
@@ -153,7 +157,7 @@ def checksum(paths: Iterable[Path]) -> str:
 
 def check_format(path: Path, found: object, newest: int) -> None:
     if not str(found).isdecimal():
-        raise Damaged(f"{path}: has no format version, so vln_tta_ros did not write it.")
+        raise CorruptFileError(f"{path}: has no format version, so vln_tta_ros did not write it.")
     if int(str(found)) > newest:
         raise InputError(
             f"{path}: has format version {found}, and this release reads up to {newest}. "

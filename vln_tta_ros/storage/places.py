@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import Damaged, InputError
+from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.storage import files
 
@@ -104,7 +104,7 @@ class PlaceMemory:
                 raise
             aside = self._path.replace(self._path.with_name(f"{_FILE}.damaged"))
             self._file_id = 0  # the new file may get the number of an older one
-            raise Damaged(
+            raise CorruptFileError(
                 f"{self._path}: damaged, and moved to {aside.name}. The places are learnt again."
             ) from error
 

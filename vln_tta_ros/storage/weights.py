@@ -20,7 +20,7 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from vln_tta_ros.core.errors import Damaged, InputError, RunError, describe_error
+from vln_tta_ros.core.errors import CorruptFileError, InputError, RunError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.storage import files
 
@@ -117,7 +117,7 @@ class WeightStore:
     def _prune(self) -> None:
         try:
             manifest = self.manifest()
-        except Damaged:
+        except CorruptFileError:
             return  # the next commit replaces it
         needed = {self._weights_file(version) for version in self._versions()[-_SPARE_VERSIONS:]}
         if manifest:
@@ -141,13 +141,13 @@ class WeightStore:
         try:
             data = path.read_bytes()
         except FileNotFoundError as error:
-            raise Damaged(
+            raise CorruptFileError(
                 f"{path}: does not exist. The nodes must agree on state_dir and light."
             ) from error
         except OSError as error:
             raise InputError(describe_error(error)) from error
         if hashlib.sha256(data).hexdigest() != checksum:
-            raise Damaged(f"{path}: damaged, as its checksum differs.")
+            raise CorruptFileError(f"{path}: damaged, as its checksum differs.")
         [length] = struct.unpack_from("<Q", data)
         metadata = json.loads(data[8 : 8 + length]).get("__metadata__", {})
         files.check_format(path, metadata.get("format_version"), FORMAT_VERSION)
@@ -158,7 +158,7 @@ def kept_episodes(state: Path) -> set[str]:
     """The episodes that some adapter of this state folder still replays."""
     kept: set[str] = set()
     for path in (state / _FOLDER).glob(f"*/{_MANIFEST}"):
-        with suppress(Damaged):  # its adapter starts without a reservoir
+        with suppress(CorruptFileError):  # its adapter starts without a reservoir
             kept.update(_read_manifest(path).kept_episodes)
     return kept
 
@@ -181,4 +181,4 @@ def _read_manifest(path: Path) -> Manifest:
             int(stored.get("labels", 0)),
         )
     except (KeyError, TypeError, ValueError) as error:
-        raise Damaged(f"{path}: damaged ({error!r}).") from error
+        raise CorruptFileError(f"{path}: damaged ({error!r}).") from error

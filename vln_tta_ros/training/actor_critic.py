@@ -10,23 +10,23 @@ from torch import Tensor, nn
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.protocols import Task, World
-from vln_tta_ros.policies.policy import Policy, Scores
+from vln_tta_ros.policies.policy import Policy, PolicyOutput
 from vln_tta_ros.training.rollout import roll_out
 
 _DISCOUNT, _VALUE_WEIGHT, _ENTROPY_BONUS = 0.9, 0.5, 0.01
 _NEAR = 1.0
 
 
-class Judge(Protocol):
+class GoalDistance(Protocol):
     def distance(self, task: Task, place: str) -> float:
         """Metres to the goal."""
 
 
-class Practice(NamedTuple):
+class Environment(NamedTuple):
     """Where a policy can try things out. A real building has none."""
 
     world: World
-    judge: Judge
+    judge: GoalDistance
 
 
 class Critic(nn.Module):
@@ -35,7 +35,7 @@ class Critic(nn.Module):
         hidden = nn.Linear(2 * width, width), nn.ReLU(), nn.Dropout(0.5)
         self.value = nn.Sequential(*hidden, nn.Linear(width, 1))
 
-    def forward(self, scores: Scores) -> Tensor:
+    def forward(self, scores: PolicyOutput) -> Tensor:
         values: Tensor = self.value(torch.cat([scores.history, scores.observation], 1))
         return values[:, 0]
 
@@ -58,15 +58,17 @@ def reward(before: float, after: float, stop: bool) -> float:
 
 
 def actor_critic_loss(
-    policy: Policy, critic: Critic, practice: Practice, tasks: Sequence[Task]
+    policy: Policy, critic: Critic, practice: Environment, tasks: Sequence[Task]
 ) -> Tensor:
     """The mean over all steps."""
     tries: dict[str, list[_Try]] = defaultdict(list)
 
-    def choose(scores: Scores, live: Sequence[Task], now: Sequence[Situation]) -> list[int]:
-        chances = torch.distributions.Categorical(logits=scores.logits)
-        chosen = chances.sample()
-        rows = zip(chances.log_prob(chosen), chances.entropy(), critic(scores), strict=True)
+    def choose(scores: PolicyOutput, live: Sequence[Task], now: Sequence[Situation]) -> list[int]:
+        probabilities = torch.distributions.Categorical(logits=scores.logits)
+        chosen = probabilities.sample()
+        rows = zip(
+            probabilities.log_prob(chosen), probabilities.entropy(), critic(scores), strict=True
+        )
         for task, situation, index, row in zip(live, now, chosen.tolist(), rows, strict=True):
             here, action = situation.observation.place, situation.actions[index]
             ends = (here, here if action == STOP else action)

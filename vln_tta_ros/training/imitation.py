@@ -11,9 +11,9 @@ from torch.nn import functional
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.protocols import Task, Teacher, World
-from vln_tta_ros.policies.policy import Policy, Scores
-from vln_tta_ros.training.descent import Descent, Schedule
+from vln_tta_ros.policies.policy import Policy, PolicyOutput
 from vln_tta_ros.training.rollout import roll_out
+from vln_tta_ros.training.trainer import Schedule, Trainer
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ImitationSettings(Schedule):
     )
 
 
-class Imitation(Descent[Policy]):
+class ImitationTrainer(Trainer[Policy]):
     def __init__(
         self,
         policy: Policy,
@@ -36,8 +36,8 @@ class Imitation(Descent[Policy]):
         super().__init__(policy, world, tasks, settings, seed)
         self._teacher, self._student_share = teacher, settings.student_share
 
-    def loss(self, world: World, batch: Sequence[Task], chance: random.Random) -> Tensor:
-        student = self.epoch > 0 and chance.random() < self._student_share
+    def loss(self, world: World, batch: Sequence[Task], rng: random.Random) -> Tensor:
+        student = self.epoch > 0 and rng.random() < self._student_share
         return imitation_loss(self.network, world, self._teacher, batch, student)
 
 
@@ -47,7 +47,7 @@ def imitation_loss(
     """The mean over all steps. A student follows its own samples, and not the teacher."""
     losses: list[Tensor] = []
 
-    def choose(scores: Scores, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
+    def choose(scores: PolicyOutput, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
         logits = scores.logits
         if scores.objects is not None:
             losses.append(grounding_losses(scores.objects, list(map(teacher.target, tasks)), now))

@@ -6,15 +6,15 @@ from typing import Any
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.options import option
-from vln_tta_ros.policies.compact import CompactSizes
+from vln_tta_ros.policies.compact.model import CompactSizes
 from vln_tta_ros.policies.config import Limits
-from vln_tta_ros.policies.speaker import SpeakerSizes
+from vln_tta_ros.policies.speaker.model import SpeakerSizes
 from vln_tta_ros.training.imitation import ImitationSettings
-from vln_tta_ros.training.speaking import SpeakingSettings
+from vln_tta_ros.training.speaker_trainer import SpeakerTrainerSettings
 
 
 @dataclass(frozen=True)
-class Material:
+class DataSettings:
     dataset: str = option("r2r", "What to train on.", choices=("r2r", "reverie", "house"))
     held_out: int = option(8, "Training buildings set aside to pick the epoch.", minimum=1)
     instruction_word_count: int = option(4, "Uses in instructions that earn an id.", minimum=1)
@@ -24,7 +24,7 @@ class Material:
 
 @dataclass(frozen=True)
 class Recipe:
-    material: Material
+    material: DataSettings
     limits: Limits
     network: CompactSizes
     imitation: ImitationSettings
@@ -32,15 +32,15 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SpeakerRecipe:
-    material: Material
+    material: DataSettings
     limits: Limits
     network: SpeakerSizes
-    speaking: SpeakingSettings
+    speaking: SpeakerTrainerSettings
 
 
-_SHARED = {"": Material, "limits.": Limits}
+_SHARED = {"": DataSettings, "limits.": Limits}
 _POLICY = _SHARED | {"network.": CompactSizes, "imitation.": ImitationSettings}
-_SPEAKER = _SHARED | {"speaker.": SpeakerSizes, "speaking.": SpeakingSettings}
+_SPEAKER = _SHARED | {"speaker.": SpeakerSizes, "speaking.": SpeakerTrainerSettings}
 
 
 def build_recipe(values: Mapping[str, object]) -> Recipe:

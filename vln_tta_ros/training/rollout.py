@@ -8,9 +8,9 @@ import torch
 from vln_tta_ros.core.decision import Outcome, Situation
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.protocols import Attempt, Task, World
-from vln_tta_ros.policies.policy import Policy, Scores, mask, select
+from vln_tta_ros.policies.policy import Policy, PolicyOutput, mask, select
 
-Chooser = Callable[[Scores, Sequence[Task], Sequence[Situation]], list[int]]
+Chooser = Callable[[PolicyOutput, Sequence[Task], Sequence[Situation]], list[int]]
 """From the masked scores of the tasks still under way to an action index for each."""
 
 

@@ -10,8 +10,8 @@ import threading
 from collections import deque
 from pathlib import Path
 
-from vln_tta_ros.core.children import dies_with_parent
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.system import dies_with_parent
 from vln_tta_ros.federated.deployment import keys
 from vln_tta_ros.federated.deployment.address import Address
 

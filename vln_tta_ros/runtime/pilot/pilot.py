@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from vln_tta_ros.core import transforms
-from vln_tta_ros.core.decision import Answer, Outcome, Request, Waypoint
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.transforms import Points, Transform
-from vln_tta_ros.perception.ranges import Scan, Surroundings, unit
-from vln_tta_ros.perception.waypoints import Veto
-from vln_tta_ros.runtime.pilot.eyes import Eyes
+from vln_tta_ros.perception.lidar.ranges import Scan, Surroundings, unit
+from vln_tta_ros.perception.lidar.waypoints import Veto
 from vln_tta_ros.runtime.pilot.motion import Motion
+from vln_tta_ros.runtime.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.runtime.pilot.places import FoundPlaces, SurveyedPlaces, Ways
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
@@ -43,7 +43,7 @@ class Pilot:
         approves: Callable[[Waypoint], bool] = lambda waypoint: True,
     ) -> None:
         self._robot, self._settings, self._approves = robot, settings, approves
-        self.eyes = Eyes(robot, settings)
+        self.capture = PanoramaCapture(robot, settings)
         self.building = settings.building
         file: Path | None = map_file(state_folder(settings.state_dir), settings.building)
         if settings.map_frame == settings.odom_frame:
@@ -56,16 +56,16 @@ class Pilot:
         self._here = self._came_from = ""
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
 
-    def answer(self, request: Request) -> Answer:
+    def answer(self, request: BodyRequest) -> BodyResponse:
         """Raises `Cancelled` or a `VlnTtaError`, with the robot's goal cancelled."""
         waypoint = request.waypoint
         if waypoint is None:
             self.begin()
-            return Answer(Outcome.ARRIVED, self._observe())
+            return BodyResponse(Outcome.ARRIVED, self._observe())
         outcome = self._travel(waypoint)
         if waypoint.decision.stop and self._here:  # nothing is decided there, so it need not look
-            return Answer(outcome, self._observation(self._motion.pose(), {}))
-        return Answer(outcome, self._observe())
+            return BodyResponse(outcome, self._observation(self._motion.pose(), {}))
+        return BodyResponse(outcome, self._observe())
 
     def begin(self) -> None:
         self._motion = Motion(self._robot, self._settings)
@@ -102,7 +102,7 @@ class Pilot:
         self._offered |= {n: transforms.moved(to_odom, np.array(at[:2])) for n, at in ways.items()}
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, ways)
-        panorama = self.eyes.look(self._motion, arrival)
+        panorama = self.capture.look(self._motion, arrival)
         self.unseen_views = panorama.unseen_views(observation.pose.heading)
         return replace(observation, panorama=panorama.completed())
 

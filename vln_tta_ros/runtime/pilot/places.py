@@ -8,8 +8,8 @@ import numpy as np
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import Position
 from vln_tta_ros.core.transforms import Points
-from vln_tta_ros.perception.ranges import HORIZON, Surroundings
-from vln_tta_ros.perception.waypoints import Veto, propose_waypoints
+from vln_tta_ros.perception.lidar.ranges import HORIZON, Surroundings
+from vln_tta_ros.perception.lidar.waypoints import Veto, propose_waypoints
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.storage import place_map
 from vln_tta_ros.storage.connectivity import read_survey

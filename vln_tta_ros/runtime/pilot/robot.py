@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform, TransformTree
-from vln_tta_ros.perception.ranges import Grid, Scan
-from vln_tta_ros.perception.stitching import Lens
+from vln_tta_ros.perception.camera.stitching import Lens
+from vln_tta_ros.perception.lidar.ranges import Grid, Scan
 
 
 class Picture(NamedTuple):

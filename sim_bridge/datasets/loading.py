@@ -1,0 +1,122 @@
+"""From a selection to its data set, and to the world that a policy will see."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sim_bridge.datasets import cvdn, layout, r2r, reverie, rxr
+from sim_bridge.datasets.dataset import Dataset
+from sim_bridge.datasets.selection import Selection
+from sim_bridge.features.objects import OBJECT_FILES, Boxes, Hdf5Objects
+from sim_bridge.features.panoramas import PanoramaFolder
+from sim_bridge.features.views import FEATURE_FILES, open_features
+from sim_bridge.house import splits
+from sim_bridge.simulator.world import GraphWorld, TurnedViewSource, ViewSource
+from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.perception.encoders.names import COLOURS
+from vln_tta_ros.perception.encoders.view_encoder import reads_panoramas
+from vln_tta_ros.policies.config import LABELS, PolicyConfig
+
+_READERS = {"reverie": reverie.read_reverie, "cvdn": cvdn.read_cvdn, "r2r-back": r2r.read_r2r_back}
+# Tokens and steps. On R2R and REVERIE each policy keeps its own, as the published ones differ.
+LIMITS = {
+    "rxr": (250, 20),
+    "cvdn": (100, 30),
+    "r4r": (100, 30),
+    "r2r-last": (60, 15),
+    "r2r-back": (60, 30),
+}
+
+
+def load_dataset(selection: Selection) -> Dataset:
+    name = selection.dataset
+    if selection.language and name != "rxr":
+        raise InputError(f"Only RxR has languages, and this is {name}. Leave out --language.")
+    if name == "house":
+        return splits.generate_split(selection.split, selection.seed)[0]
+    paths = (
+        selection.find(
+            "annotations", lambda root: layout.annotation_file(root, name, selection.split)
+        ),
+        selection.find("connectivity", layout.connectivity_folder),
+    )
+    if name == "rxr":
+        dataset = rxr.read_rxr(*paths, selection.language)
+    else:
+        dataset = _READERS.get(name, r2r.read_r2r)(*paths)
+    if name == "reverie" and dataset.references:
+        return reverie.locate_targets(dataset, load_boxes(selection, dataset))
+    tokens, steps = LIMITS.get(name, (0, 0))
+    limited = partial(replace, max_tokens=tokens, max_steps=steps)
+    tasks = [replace(task, instruction=limited(task.instruction)) for task in dataset.tasks]
+    return replace(dataset, tasks=tasks)
+
+
+def load_boxes(selection: Selection, dataset: Dataset) -> Boxes:
+    return dataset.boxes or Boxes(selection.find("boxes", layout.boxes_path), dataset.graphs)
+
+
+def find_features(selection: Selection, encoder: str) -> Path:
+    if not selection.features and encoder not in FEATURE_FILES:
+        remedy = "Name their file with --features."
+        if encoder == COLOURS:
+            remedy = "Add --policy models/r2r-captions, or choose --dataset house."
+        raise InputError(f"The policy reads '{encoder}' features, which no data root has. {remedy}")
+    return selection.find(
+        "features", lambda root: layout.feature_path(root, FEATURE_FILES[encoder], "--features")
+    )
+
+
+def load_stream(selection: Selection, policy: PolicyConfig) -> tuple[Dataset, GraphWorld]:
+    """The data set, with its tasks cut and ordered as they will run."""
+    _check_panoramas(selection, policy.view_encoder)
+    if selection.dataset == "house":
+        dataset, houses = splits.generate_split(selection.split, selection.seed)
+        camera = splits.HouseCamera(houses, blank=selection.split == splits.BLANK_SPLIT)
+        stream = replace(dataset, tasks=selection.stream(selection.chosen(dataset)))
+        return stream, GraphWorld(dataset.graphs, _mounted(camera, selection))
+    dataset = load_dataset(selection)
+    tasks, sources = selection.stream(selection.chosen(dataset)), dict(dataset.sources)
+    buildings, width = {task.building for task in tasks}, policy.feature_width
+    view_source: ViewSource
+    if selection.panoramas:
+        graphs = {building: dataset.graphs[building] for building in buildings}
+        view_source = folder = PanoramaFolder(Path(selection.panoramas).expanduser(), graphs)
+        sources["panoramas"] = folder.sources
+    else:
+        path = find_features(selection, policy.view_encoder)
+        view_source = features = open_features(path, buildings, policy.view_encoder, width)
+        sources["features"] = features.sources
+    objects = None
+    if selection.dataset == "reverie" and policy.object_input:
+        objects = _load_objects(selection, dataset, policy.object_input, width)
+        sources["objects"] = objects.sources
+    world = GraphWorld(dataset.graphs, _mounted(view_source, selection), objects)
+    return replace(dataset, tasks=tasks, sources=sources), world
+
+
+def _mounted(view_source: ViewSource, selection: Selection) -> ViewSource:
+    columns = selection.heading_error // 30
+    return TurnedViewSource(view_source, columns) if columns else view_source
+
+
+def _check_panoramas(selection: Selection, encoder: str) -> None:
+    if selection.panoramas and selection.features:
+        raise InputError("Both --panoramas and --features are given. Leave out one.")
+    if (selection.panoramas or selection.dataset == "house") and not reads_panoramas(encoder):
+        remedy = "--panoramas" if selection.panoramas else "--policy to use the demo policy"
+        raise InputError(
+            f"The policy reads '{encoder}' features, which cannot be computed from panoramas "
+            f"here. Leave out {remedy}."
+        )
+
+
+def _load_objects(
+    selection: Selection, dataset: Dataset, kind: str, width: int
+) -> Boxes | Hdf5Objects:
+    if kind == LABELS:
+        return load_boxes(selection, dataset)
+    if kind not in OBJECT_FILES:
+        raise unknown_name("object_input of the policy", kind, [LABELS, *OBJECT_FILES])
+    search = partial(layout.feature_path, name=OBJECT_FILES[kind], flag="--objects")
+    return Hdf5Objects(selection.find("objects", search), kind, width)

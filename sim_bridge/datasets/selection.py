@@ -1,0 +1,81 @@
+"""Which episodes a benchmark runs, in what order, and where their files are."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sim_bridge.datasets.dataset import Dataset
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option, refuse_unknown
+from vln_tta_ros.core.protocols import Task
+
+DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "house")
+ORDERS = ("authors", "file", "shuffle", "by-building")
+SPL_LENGTHS = ("shortest", "annotated")
+
+
+@dataclass(frozen=True)
+class Selection:
+    dataset: str = option("r2r", "A benchmark, or the generated houses.", choices=DATASETS)
+    split: str = option("val_unseen", "The split of the data set.")
+    data: str = option("", "The data root.")
+    annotations: str = option("", "An annotation file, in place of the data root's.")
+    connectivity: str = option("", "A folder of graphs, in place of the data root's.")
+    features: str = option("", "View features, in place of the data root's.")
+    panoramas: str = option("", "A folder of panoramas or skyboxes, to send in place of features.")
+    objects: str = option("", "REVERIE's object features, in place of the data root's.")
+    boxes: str = option("", "REVERIE's boxes, a file or a folder, in place of the data root's.")
+    language: str = option("", "RxR's languages, such as en or en-US,hi. Empty means all.")
+    spl: str = option("shortest", "The length that SPL calls optimal.", choices=SPL_LENGTHS)
+    order: str = option("authors", "The order of the episodes.", choices=ORDERS)
+    buildings: str = option("", "Only these buildings, with commas between. Empty means all.")
+    once_per_route: bool = option(False, "Keep only the first instruction of each route.")
+    heading_error: int = option(0, "Turn the camera by this many degrees, in steps of 30.")
+    limit: int = option(0, "Run only this many episodes. 0 means all.", minimum=0)
+    seed: int = option(0, "Seeds the order and the demo's house.", minimum=0)
+
+    def __post_init__(self) -> None:
+        if self.heading_error % 30:
+            raise InputError(f"'heading_error' is {self.heading_error}. Give a multiple of 30.")
+
+    def find(self, name: str, search: Callable[[Path], Path]) -> Path:
+        """The input of that name: as it was given, or as `search` finds it in the data root."""
+        given = getattr(self, name)
+        return Path(given).expanduser() if given else search(self._root(name))
+
+    def _root(self, needed_for: str) -> Path:
+        if not self.data:
+            raise InputError(
+                f"The {needed_for} cannot be found without a data root. Add --data DIR or "
+                f"--{needed_for}, or set VLN_TTA_DATA. 'vln-tta data fetch' fills a data root."
+            )
+        return Path(self.data).expanduser()
+
+    def chosen(self, dataset: Dataset) -> list[Task]:
+        tasks = list(dataset.tasks)
+        if buildings := [name.strip() for name in self.buildings.split(",") if name.strip()]:
+            refuse_unknown("building of this split", buildings, {each.building for each in tasks})
+            tasks = [task for task in tasks if task.building in buildings]
+        if not self.once_per_route:
+            return tasks
+        if not dataset.references:
+            raise InputError("This split has no routes. Leave out --once-per-route.")
+        first = {dataset.route(task): task for task in reversed(tasks)}
+        return [task for task in tasks if first[dataset.route(task)] is task]
+
+    def stream(self, tasks: Sequence[Task]) -> list[Task]:
+        ordered = list(tasks)
+        if self.order != "file":
+            # HAMT's and DUET's evaluation programs always seed their shuffle with 0.
+            random.Random(0 if self.order == "authors" else self.seed).shuffle(ordered)
+        if self.order == "by-building":
+            buildings = sorted({task.building for task in ordered})
+            random.Random(self.seed).shuffle(buildings)
+            ordered.sort(key=lambda task: buildings.index(task.building))
+        return ordered[: self.limit or None]
+
+
+@dataclass(frozen=True)
+class BridgeSettings(Selection):
+    out: str = option("runs/sim", "The folder for the results.")

@@ -1,0 +1,1 @@
+"""Benchmark runs, their metrics and their result files."""

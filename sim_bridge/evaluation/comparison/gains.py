@@ -1,0 +1,80 @@
+"""Paired differences from the frozen policy, with intervals that resample whole routes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sim_bridge.datasets.dataset import Dataset
+from sim_bridge.evaluation import metrics
+from vln_tta_ros.core.protocols import Attempt
+
+_RESAMPLES = 2000
+_SHORT_STAY, _LONG_STAY = (0, 5, 10, 25), (0, 25, 50, 100, 200)
+
+
+class Scored(NamedTuple):
+    route: Hashable
+    stay: int
+    """The episodes that came before it in its building."""
+    scores: Mapping[str, float]
+
+
+Stream = Mapping[str, Scored]
+"""One run's episodes, by id."""
+
+
+class Gain(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    """The ends of the 95% interval."""
+    episodes: int
+
+    def __str__(self) -> str:
+        return f"{self.mean:+.1f} ({self.low:+.1f}, {self.high:+.1f})"
+
+
+def score_stream(dataset: Dataset, attempts: Mapping[str, Attempt], spl: str) -> Stream:
+    """`attempts` are in the order in which they ran."""
+    tasks, stays = {task.id: task for task in dataset.tasks}, Counter[str]()
+    stream = {}
+    for name, attempt in attempts.items():
+        building = tasks[name].building
+        scores = metrics.score_attempt(
+            dataset.graphs[building], attempt, dataset.references[name], spl
+        )
+        stream[name] = Scored(dataset.route(tasks[name]), stays[building], scores)
+        stays[building] += 1
+    return stream
+
+
+def gain(
+    pairs: Sequence[tuple[Stream, Stream]], metric: str, stays: range | None = None
+) -> Gain | None:
+    """Each pair is a method's run and the frozen one. None if no episode has such a stay."""
+    by_route = defaultdict(list)
+    for adapted, frozen in pairs:
+        for name, each in adapted.items():
+            if stays is None or each.stay in stays:
+                by_route[each.route].append(each.scores[metric] - frozen[name].scores[metric])
+    if not by_route:
+        return None
+    sums, counts = np.array([(sum(each), len(each)) for each in by_route.values()]).T
+    drawn = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
+    low, high = np.percentile(sums[drawn].sum(1) / counts[drawn].sum(1), [2.5, 97.5]).tolist()
+    return Gain(float(sums.sum() / counts.sum()), low, high, round(counts.sum() / len(pairs)))
+
+
+def curve(pairs: Sequence[tuple[Stream, Stream]], edges: Sequence[int] = ()) -> dict[str, Gain]:
+    """The gain in success, by the episodes already spent in the building."""
+    longest = 1 + max(each.stay for adapted, _ in pairs for each in adapted.values())
+    starts = [e for e in edges or (_LONG_STAY if longest > 50 else _SHORT_STAY) if e < longest]
+    spans = map(range, starts, [*starts[1:], longest])
+    gains = {f"{span[0] + 1}-{span[-1] + 1}": gain(pairs, "sr", span) for span in spans}
+    return {name: each for name, each in gains.items() if each}
+
+
+def mean_scores(streams: Sequence[Stream]) -> dict[str, float]:
+    return metrics.means([each.scores for stream in streams for each in stream.values()])

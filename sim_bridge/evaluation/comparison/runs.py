@@ -1,0 +1,38 @@
+"""One method on one stream. A finished run is not repeated."""
+
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sim_bridge.datasets.selection import Selection
+from sim_bridge.evaluation.benchmark import Benchmark
+from vln_tta_ros.runtime.rehearsal import Rehearsal
+from vln_tta_ros.storage import files
+
+_ACTIVITY = "activity.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    selection: Selection
+    settings: Mapping[str, object]
+    folder: Path
+
+    def complete(self) -> "Run":
+        benchmark = Benchmark(self.selection, self.settings, self.folder)
+        if benchmark.is_finished() and (self.folder / _ACTIVITY).exists():
+            return self
+        (self.folder / _ACTIVITY).unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
+            both = Rehearsal({**self.settings, "state_dir": state})
+            began = time.process_time()
+            benchmark.run(both.follow, both.give_feedback)
+            seconds = {"cpu_seconds": time.process_time() - began}
+        files.write_json(self.folder / _ACTIVITY, {**both.agent.stats.counts, **seconds})
+        return self
+
+    def activity(self) -> Any:
+        return files.read_json(self.folder / _ACTIVITY)

@@ -1,0 +1,21 @@
+"""A quick run on the graph that leaves nothing behind, to set beside another run."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+
+from sim_bridge.simulator.body import SimBody
+from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.core.protocols import Attempt, Task
+from vln_tta_ros.runtime.rehearsal import Rehearsal
+
+
+def quick_run(
+    settings: Mapping[str, object], world: GraphWorld, tasks: Sequence[Task]
+) -> dict[str, Attempt]:
+    attempts = {}
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
+        both = Rehearsal({**settings, "state_dir": state})
+        for task in tasks:
+            both.follow(task.instruction, body := SimBody(world, task))
+            attempts[task.id] = body.journey.attempt
+    return attempts

@@ -1,0 +1,1 @@
+"""Precomputed view features, objects and panoramas of a data set."""

@@ -1,0 +1,134 @@
+"""A simulated fleet's buildings: the routes that each is taught, and those that it is asked."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sim_bridge.datasets.dataset import Dataset
+from sim_bridge.datasets.loading import find_features, load_boxes, load_dataset
+from sim_bridge.datasets.selection import Selection
+from sim_bridge.features.views import open_features
+from sim_bridge.house import splits
+from sim_bridge.house.layout import generate_house
+from sim_bridge.simulator.world import CachedWorld, ViewSource
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import Pixels, ViewFeatures
+from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.policies.config import LABELS, PolicyConfig
+from vln_tta_ros.storage import files
+
+_ASKED_IN_A_HOUSE = 20
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    """Some tasks, with their answers and the world in which they run."""
+
+    dataset: Dataset
+    world: CachedWorld
+
+
+@dataclass(frozen=True)
+class FleetDataset:
+    taught: TaskSet
+    asked: TaskSet
+    """Other routes in the same buildings."""
+    unseen: TaskSet | None
+    """Other buildings, for the shared backbone."""
+    inputs: Mapping[str, str]
+
+
+class _MixedViewSource:
+    """Every second building has a captioner or encoder of its own."""
+
+    def __init__(self, even: ViewSource, odd: ViewSource, buildings: Sequence[str]) -> None:
+        self._view_source = {name: (even, odd)[n % 2] for n, name in enumerate(sorted(buildings))}
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels:
+        return self._view_source[building].look(building, place, heading)
+
+
+def build_fleet_dataset(
+    selection: Selection, config: PolicyConfig, other_features: Path | None, taught: int
+) -> FleetDataset:
+    """With `taught`, the split's own routes are shared out. Without, val_seen is asked."""
+    if selection.split != "train" and not taught:
+        raise InputError(f"The split {selection.split} has no val_seen. Add --taught N.")
+    if config.object_input not in ("", LABELS):
+        raise InputError("A simulated fleet gives no object features. Choose another policy.")
+    if other_features and selection.dataset == "house":
+        raise InputError("The generated houses have no feature files. Leave out --other-features.")
+    inputs: dict[str, str] = {}
+
+    def stage(split: str, buildings: str = "") -> TaskSet:
+        part = replace(selection, split=split, buildings=buildings)
+        dataset = load_dataset(part)
+        if not dataset.references:
+            raise InputError(f"The split {split} has no routes to teach. Choose another.")
+        dataset = replace(dataset, tasks=part.chosen(dataset))
+        names = sorted({task.building for task in dataset.tasks})
+        sources, view_source = dict(dataset.sources), []
+        paths = [] if part.dataset == "house" else [find_features(part, config.view_encoder)]
+        for role, path in zip(
+            ("features", "other_features"), [*paths, other_features], strict=False
+        ):
+            if path:
+                found = open_features(path, names, config.view_encoder, config.feature_width)
+                sources[role] = found.sources
+                view_source.append(found)
+        inputs.update({f"{split}/{role}": files.checksum(each) for role, each in sources.items()})
+        boxes = load_boxes(part, dataset) if config.object_input else None
+        sights = (
+            _MixedViewSource(view_source[0], view_source[-1], names)
+            if paths
+            else _camera(names, config)
+        )
+        return TaskSet(dataset, CachedWorld(dataset.graphs, sights, boxes))
+
+    home = stage(selection.split, selection.buildings)
+    if taught:
+        demonstrations, exam = _share_out(home.dataset, taught, selection.seed)
+        asked = TaskSet(replace(home.dataset, tasks=exam), home.world)
+        return FleetDataset(
+            TaskSet(replace(home.dataset, tasks=demonstrations), home.world), asked, None, inputs
+        )
+    names = {task.building for task in home.dataset.tasks}
+    if selection.dataset == "house":
+        houses = map(generate_house, sorted(names))
+        seen = splits.generate_tasks(houses, _ASKED_IN_A_HOUSE, "-seen")
+    else:
+        seen = load_dataset(replace(selection, split="val_seen"))
+        inputs.update({f"val_seen/{role}": each for role, each in seen.checksums().items()})
+    seen = replace(seen, tasks=[task for task in seen.tasks if task.building in names])
+    if not seen.tasks:
+        raise InputError("val_seen has no route in these buildings. Add others, or --taught N.")
+    return FleetDataset(home, TaskSet(seen, home.world), stage("val_unseen"), inputs)
+
+
+def _camera(names: Sequence[str], config: PolicyConfig) -> ViewSource:
+    houses = {name: generate_house(name) for name in names}
+    return splits.EncodedCamera(splits.HouseCamera(houses), config.view_encoder)
+
+
+def _share_out(dataset: Dataset, taught: int, seed: int) -> tuple[list[Task], list[Task]]:
+    """Half of each building's routes are asked, however many of the others are taught."""
+    routes: dict[str, dict[tuple[str, ...], list[Task]]] = defaultdict(lambda: defaultdict(list))
+    for task in dataset.tasks:
+        routes[task.building][dataset.route(task)].append(task)
+    demonstrations, exam = [], []
+    for building, by_route in sorted(routes.items()):
+        order = list(by_route.values())
+        random.Random(f"{seed}/{building}").shuffle(order)
+        half = len(order) // 2
+        exam += [task for tasks in order[half:] for task in tasks]
+        # Every route once, before any is taught again in other words.
+        ranked = [(rank, task) for tasks in order[:half] for rank, task in enumerate(tasks)]
+        if len(ranked) < taught:
+            raise InputError(
+                f"Half of the routes of {building} have {len(ranked)} instructions. "
+                "Lower --taught, or choose other --buildings."
+            )
+        demonstrations += [task for _, task in sorted(ranked, key=lambda pair: pair[0])[:taught]]
+    return demonstrations, exam

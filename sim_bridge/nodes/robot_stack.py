@@ -1,0 +1,76 @@
+"""The whole robot stack across processes, against the simulated robot in this one."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sim_bridge.nodes.node_processes import NodeProcesses
+from sim_bridge.nodes.robot import RobotOnTopics
+from sim_bridge.progress import progress_bar
+from sim_bridge.robot.rig import RobotSpec
+from sim_bridge.robot.trial import Assignment, Trial
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
+from vln_tta_ros.nodes.common import topics
+
+_START_SECONDS = 120
+SPEED = 5.0
+# The clock runs fast, and five processes may share two cores.
+_PATIENT_PILOT = {"sensor_timeout": 30, "navigator_timeout": 10, "heartbeat_timeout": 5}
+_PATIENT_NAVIGATOR = {"look_timeout": 600, "move_timeout": 600}
+
+
+class RobotStack:
+    def __init__(
+        self,
+        processes: NodeProcesses,
+        build: RobotSpec,
+        settings: Mapping[str, object],
+        first: Assignment,
+        timeouts: Mapping[str, object] = _PATIENT_PILOT,
+    ) -> None:
+        """The robot waits at the first assignment's start."""
+        self._processes, self.trial = processes, Trial(build)
+        self.trial.put(first)
+        self.robot = RobotOnTopics(processes.node, self.trial, build, SPEED)
+        processes.start(["navigator", "adapter"], {**settings, **_PATIENT_NAVIGATOR})
+        pilot = {
+            "state_dir": settings["state_dir"],
+            "building": first.house.name,
+            "use_sim_time": True,
+        }
+        processes.start(["pilot", "watchdog"], {**build.pilot_settings(), **pilot, **timeouts})
+        self.client, node = NavigatorClient(processes.node, processes.check), processes.node
+        heartbeat = topics.PILOT_HEARTBEAT.resolved(node)
+        self.client.connect(
+            _START_SECONDS,
+            lambda: node.count_publishers(heartbeat) and node.count_subscribers(heartbeat),
+        )
+
+    def put(self, assignment: Assignment) -> None:
+        with self.robot.lock:
+            self.trial.put(assignment)
+        # Until the pilot has surely heard of its new pose.
+        settled = self.trial.base.time + 2.0
+        self.client.wait(lambda: self.trial.base.time > settled, _START_SECONDS)
+
+    def follow(self, instruction: Instruction) -> str:
+        """Returns the episode's id."""
+        self.client.send(instruction)
+        result = self.client.result()
+        if result.error_code not in (result.NONE, result.STEP_LIMIT):
+            raise RunError(result.error_msg)
+        return str(result.episode_id)
+
+
+def run_over_topics(
+    build: RobotSpec, settings: Mapping[str, object], stream: Sequence[Assignment], scratch: Path
+) -> Trial:
+    values = {**settings, "state_dir": settings["state_dir"] or str(scratch / "state")}
+    with NodeProcesses(scratch) as processes, progress_bar(len(stream), "episode") as bar:
+        driving = RobotStack(processes, build, values, stream[0])
+        for assignment in stream:
+            driving.put(assignment)
+            driving.trial.run(assignment, driving.follow)
+            bar.update()
+    return driving.trial

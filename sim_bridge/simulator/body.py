@@ -1,0 +1,57 @@
+"""The simulator as a body: it answers one episode's requests and notes where it has been."""
+
+from dataclasses import dataclass, field
+
+from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.protocols import Attempt, Task
+
+Visit = tuple[str, float, float]
+"""Viewpoint, heading and elevation: one entry of a leaderboard trajectory."""
+
+
+@dataclass(frozen=True)
+class EpisodeLog:
+    task: Task
+    trajectory: list[Visit] = field(default_factory=list)
+    decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
+
+    @property
+    def attempt(self) -> Attempt:
+        path = [viewpoint for viewpoint, _, _ in self.trajectory]
+        return Attempt(path, self.decisions[-1][1].decision.object_id)
+
+
+class SimBody:
+    drives = True
+    _request: BodyRequest
+
+    def __init__(self, world: GraphWorld, task: Task) -> None:
+        self.journey, self._world = EpisodeLog(task), world
+        self.episode_id = ""
+        self._enter(world.start(task))
+
+    def answer(self, request: BodyRequest) -> BodyResponse:
+        self.episode_id = request.episode_id
+        if request.waypoint is not None:
+            self.journey.decisions.append((self.journey.trajectory[-1], request.waypoint))
+            for hop in request.waypoint.decision.route:
+                if all(hop.place != candidate.place for candidate in self._here.candidates):
+                    return BodyResponse(Outcome.BLOCKED, self._here)
+                self._enter(self._world.move(self._here, hop.place))
+        return BodyResponse(Outcome.ARRIVED, self._here)
+
+    def send(self, request: BodyRequest) -> None:
+        self._request = request
+
+    def receive(self) -> BodyResponse:
+        return self.answer(self._request)
+
+    def end(self, episode: Episode) -> None:
+        """Nothing moves between requests, so there is nothing to halt."""
+
+    def _enter(self, observation: Observation) -> None:
+        self._here, pose = observation, observation.pose
+        self.journey.trajectory.append((observation.place, pose.heading, pose.elevation))

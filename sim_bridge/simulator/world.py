@@ -1,0 +1,83 @@
+"""The graph simulator."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Protocol
+
+from sim_bridge.simulator.graph import Graph
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_COUNT, VIEW_STEP, view_angles
+from vln_tta_ros.core.observation import Observation, Pixels, Pose, SeenObject, ViewFeatures
+from vln_tta_ros.core.protocols import Task
+
+
+class ViewSource(Protocol):
+    """What there is to see."""
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels: ...
+
+
+class Objects(Protocol):
+    def at(self, building: str, place: str) -> tuple[SeenObject, ...]: ...
+
+
+class TurnedViewSource:
+    """As a camera that is mounted some views to the right of where the robot believes it is."""
+
+    def __init__(self, view_source: ViewSource, columns: int) -> None:
+        self._view_source, self._columns = view_source, columns
+
+    def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels:
+        sight = self._view_source.look(building, place, heading + self._columns * VIEW_STEP)
+        if not isinstance(sight, ViewFeatures):
+            return sight
+        views = range(VIEW_COUNT)
+        return sight.reordered(
+            [v - v % VIEW_COLUMNS + (v + self._columns) % VIEW_COLUMNS for v in views]
+        )
+
+
+class GraphWorld:
+    """The agent stands on a viewpoint, and always faces one of the 36 views."""
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], view_source: ViewSource, objects: Objects | None = None
+    ) -> None:
+        self._graphs, self.view_source, self._objects = graphs, view_source, objects
+
+    def start(self, task: Task) -> Observation:
+        column = math.floor(task.heading % math.tau / VIEW_STEP + 0.5) % VIEW_COLUMNS
+        return self.observe(task.building, task.start, VIEW_COLUMNS + column)
+
+    def move(self, origin: Observation, place: str) -> Observation:
+        index = [candidate.place for candidate in origin.candidates].index(place)
+        return self.observe(origin.building, place, origin.candidate_views[index])
+
+    def observe(self, building: str, place: str, view: int) -> Observation:
+        graph = self._graphs[building]
+        pose = Pose(graph.seen_position(place), *view_angles(view))
+        sight = self.view_source.look(building, place, pose.heading)
+        views, panorama = (sight, None) if isinstance(sight, ViewFeatures) else (None, sight)
+        objects = self._objects.at(building, place) if self._objects else ()
+        candidates = graph.candidates(place)
+        return Observation(building, place, pose, candidates, views, panorama, objects=objects)
+
+
+class CachedWorld(GraphWorld):
+    """For training, which meets each observation many times. Its memory has no bound."""
+
+    def __init__(
+        self, graphs: Mapping[str, Graph], view_source: ViewSource, objects: Objects | None = None
+    ) -> None:
+        super().__init__(graphs, view_source, objects)
+        self._sights: dict[tuple[str, str], ViewFeatures | None] = {}
+        self._observations: dict[tuple[str, str, int], Observation] = {}
+
+    def observe(self, building: str, place: str, view: int) -> Observation:
+        key = (building, place, view)
+        if key not in self._observations:
+            seen = super().observe(*key)
+            # One copy of a place's features, whichever way the agent faces.
+            views = self._sights.setdefault((building, place), seen.views)
+            self._observations[key] = replace(seen, views=views)
+        return self._observations[key]

@@ -1,0 +1,366 @@
+"""The pilot, its watchdog and a navigator in processes of their own, on the simulated robot."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from support import ROOT, load, require_ros
+
+require_ros()
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from lifecycle_msgs.msg import Transition
+from nav2_msgs.action import NavigateToPose
+from rclpy.action import ActionClient, GoalResponse
+from std_srvs.srv import SetBool
+
+from sim_bridge.nodes.robot import RobotOnTopics
+from sim_bridge.robot.rig import RobotSpec
+from sim_bridge.robot.trial import Trial
+from support.robot import ASSIGNMENTS, farthest, go_to
+from support.ros import RosHarness, wait_for
+from vln_tta_ros import msg
+from vln_tta_ros.core.transforms import planar
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer
+from vln_tta_ros.nodes.navigator.instruction_server import Result
+from vln_tta_ros.nodes.pilot import display
+from vln_tta_ros.runtime.pilot.robot import Progress
+
+TEXT = ASSIGNMENTS[0].task.instruction.text
+
+
+class Robot:
+    """It is stuck until a test frees it, so that a goal ends only if it is cancelled."""
+
+    def __init__(self, stage, build=None, speed=2, **settings):
+        build = build or RobotSpec()
+        self.stage, self.trial = stage, Trial(build)
+        self.trial.put(ASSIGNMENTS[0])
+        self.base = self.trial.base
+        self.base.is_stuck = True
+        self.sim = RobotOnTopics(stage.node, self.trial, build, speed)
+        patient = {"sensor_timeout": 6, "goal_timeout": 1000, "navigator_timeout": 3}
+        self._settings = build.pilot_settings() | patient | {"use_sim_time": True} | settings
+        self.start_pilot()
+
+    def start_pilot(self):
+        node, heartbeat = self.stage.node, topics.PILOT_HEARTBEAT.resolved(self.stage.node)
+        before = {tuple(each.endpoint_gid) for each in node.get_publishers_info_by_topic(heartbeat)}
+        self.pilot = self.stage.start("pilot", **self._settings)
+        offers = lambda: node.get_publishers_info_by_topic(heartbeat)  # noqa: E731
+        wait_for(lambda: {tuple(each.endpoint_gid) for each in offers()} - before)
+
+    def restart_pilot(self):
+        """Until the navigator has discovered the new pilot, an instruction goes unanswered."""
+
+        def is_answered():
+            last, order, soon = self.base.nav_goal, self.stage.order(TEXT), time.monotonic() + 5
+            wait_for(lambda: self.base.nav_goal is not last or time.monotonic() > soon)
+            self.stage.ask(order.cancel_goal_async)
+            self.stage.result(order)
+            return self.base.nav_goal is not last
+
+        self.start_pilot()
+        wait_for(is_answered)
+
+    def set_off(self):
+        """Returns the order, and Nav2's goal once that is under way."""
+        last, order = self.base.nav_goal, self.stage.order(TEXT)
+        wait_for(lambda: self.base.nav_goal is not last)
+        assert self.base.nav_goal.progress is Progress.RUNNING
+        return order, self.base.nav_goal
+
+
+def is_cancelled(goal):
+    wait_for(lambda: goal.progress is not Progress.RUNNING)
+    return goal.progress is Progress.CANCELLED
+
+
+def command(stage, *words):
+    return [sys.executable, ROOT / "scripts/vln-tta", *words, "--namespace", stage.namespace]
+
+
+class TestStopping:
+    """Without a watchdog until the last test, so it is the pilot that cancels."""
+
+    @pytest.fixture(scope="class")
+    def robot(self, tmp_path_factory):
+        with RosHarness(tmp_path_factory.mktemp("stopping")) as stage:
+            stage.navigator = stage.start("navigator", adapt="none", look_timeout=60)
+            yield Robot(stage)
+
+    def test_a_cancel(self, robot):
+        order, goal = robot.set_off()
+        robot.stage.ask(order.cancel_goal_async)
+        assert is_cancelled(goal)
+        assert robot.stage.result(order).error_code == Result.CANCELLED
+
+    def test_a_new_instruction(self, robot):
+        _, goal = robot.set_off()
+        order, next_goal = robot.set_off()
+        assert is_cancelled(goal)
+        robot.stage.ask(order.cancel_goal_async)
+        assert is_cancelled(next_goal)
+
+    @pytest.mark.parametrize("node", ["navigator", "pilot"])
+    def test_deactivation(self, robot, node):
+        order, goal = robot.set_off()
+        assert robot.stage.transition(Transition.TRANSITION_DEACTIVATE, node)
+        assert is_cancelled(goal)
+        assert robot.stage.result(order).error_code == Result.CANCELLED
+        if node == "pilot":
+            assert wait_for(lambda: robot.stage.transition(Transition.TRANSITION_CLEANUP, node))
+            assert robot.stage.transition(Transition.TRANSITION_CONFIGURE, node)
+        assert robot.stage.transition(Transition.TRANSITION_ACTIVATE, node)
+
+    @pytest.mark.parametrize("sensor", ["camera", "laser", "odometry"])
+    def test_a_silent_sensor(self, robot, sensor):
+        order, goal = robot.set_off()
+        notice = robot.stage.inbox(topics.NOTICE)
+        robot.sim.silent.add(sensor)
+        assert is_cancelled(goal)
+        robot.sim.silent.clear()
+        assert robot.stage.result(order).error_code == Result.CANCELLED
+        assert {"laser": "scan"}.get(sensor, sensor) in notice().data
+        recovered = robot.base.time + 1.5
+        wait_for(lambda: robot.base.time > recovered)
+
+    def test_a_jump_of_the_map(self, robot):
+        order, goal = robot.set_off()
+        with robot.sim.lock:
+            robot.base.map_offset = planar(1.0, 1.0, 0.0)
+            robot.base.localise()
+        assert is_cancelled(goal)
+        wait_for(lambda: robot.base.nav_goal is not goal)  # the episode goes on
+        robot.stage.ask(order.cancel_goal_async)
+        assert is_cancelled(robot.base.nav_goal)
+
+    def test_a_goal_that_is_accepted_after_the_cancel(self, robot):
+        server, asked, answer = robot.sim.servers[0], threading.Event(), threading.Event()
+
+        def dither(request):
+            asked.set()
+            answer.wait(60)
+            return GoalResponse.ACCEPT
+
+        def endings():  # from the log, as a subscriber this new may miss the notice
+            return robot.stage.log("pilot").count("ended the episode")
+
+        last = robot.base.nav_goal
+        with RosHarness(robot.stage.folder, robot.stage.namespace) as other:
+            server.register_goal_callback(dither)
+            other.callback(answer.set)
+            other.callback(server.register_goal_callback, None)
+            order = other.order(TEXT)
+            assert asked.wait(60)
+            before = endings()
+            other.ask(order.cancel_goal_async)
+            wait_for(lambda: endings() > before)
+        wait_for(lambda: robot.base.nav_goal is not last)
+        assert is_cancelled(robot.base.nav_goal)
+
+    def test_ctrl_c_in_say(self, robot):
+        last = robot.base.nav_goal
+        say = subprocess.Popen(command(robot.stage, "say", TEXT), stdout=subprocess.PIPE, text=True)
+        assert say.stdout.readline().startswith("1. Go to (")
+        wait_for(lambda: robot.base.nav_goal is not last)
+        say.send_signal(signal.SIGINT)
+        assert is_cancelled(robot.base.nav_goal)
+        assert say.wait(60) == 130
+
+    @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+    def test_the_pilots_end(self, robot, how):
+        def lasting_goal():
+            _, goal = robot.set_off()
+            time.sleep(2.5)  # longer than the watchdog's timeout, as nothing is to happen
+            return goal if goal.progress is Progress.RUNNING else None
+
+        if how == signal.SIGKILL:
+            robot.stage.start("watchdog", heartbeat_timeout=1.5)
+            node = robot.stage.node
+            wait_for(lambda: node.count_subscribers(topics.PILOT_HEARTBEAT.resolved(node)))
+            goal = wait_for(lasting_goal)  # it cancels until it has discovered the pilot
+        else:
+            _, goal = robot.set_off()
+        robot.pilot.send_signal(how)
+        assert is_cancelled(goal)
+        robot.restart_pilot()
+
+    def test_a_dead_navigator(self, robot):
+        _, goal = robot.set_off()
+        robot.stage.navigator.kill()
+        assert is_cancelled(goal)
+        assert wait_for(lambda: "The navigator is silent" in robot.stage.log("pilot"))
+
+    def test_the_watchdog_leaves_others_goals_alone(self, robot):
+        client = ActionClient(robot.stage.node, NavigateToPose, topics.NAVIGATE)
+        goal, last = NavigateToPose.Goal(), robot.base.nav_goal
+        at, (x, y) = goal.pose.pose.position, robot.base.pose[:2, 3].tolist()
+        at.x, at.y = x + 1.0, y + 1.0  # the same spot, as the map has jumped
+        goal.pose.pose.orientation.z, goal.pose.pose.orientation.w = 1.0, 0.0
+        wait_for(client.server_is_ready)
+        robot.stage.ask(lambda: client.send_goal_async(goal))
+        wait_for(lambda: robot.base.nav_goal is not last)
+        time.sleep(2.5)
+        assert robot.base.nav_goal.progress is Progress.RUNNING
+
+
+class Puppeteer:
+    """The test as a navigator."""
+
+    def __init__(self, stage):
+        self.answer = stage.inbox(topics.OBSERVATION)
+        self._look, self._go = (
+            each.publisher(stage.node) for each in (topics.LOOK, topics.WAYPOINT)
+        )
+        self._end = topics.EPISODE_END.publisher(stage.node)
+        wait_for(lambda: self._look.get_subscription_count() and self._go.get_subscription_count())
+
+    def look(self, episode="episode"):
+        self._look.publish(msg.LookRequest(episode_id=episode))
+        return self.answer()
+
+    def go(self, seen, sequence):
+        self._go.publish(MESSAGES.waypoint(go_to(seen, farthest(seen), sequence), 0))
+
+    def end(self):
+        self._end.publish(msg.Episode(episode_id="episode"))
+
+
+def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
+    with RosHarness(tmp_path) as stage:
+        robot, navigator = Robot(stage, speed=5, goal_timeout=5), Puppeteer(stage)
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        wait_for(lambda: robot.sim._goals)
+        with robot.sim.lock:
+            robot.sim._goals = []
+        answers = [navigator.answer(), navigator.look("second"), navigator.look("third")]
+        assert [each.outcome for each in answers] == [answers[0].CANCELLED] * 2 + [0]
+        assert "An earlier goal does not end" in stage.log("pilot")
+
+
+def test_the_pilot_outlasts_a_goal_that_nav2_never_answers(tmp_path, monkeypatch):
+    async def drop(request):
+        pass
+
+    with RosHarness(tmp_path) as stage:
+        robot, navigator = Robot(stage), Puppeteer(stage)
+        monkeypatch.setattr(robot.sim.servers[0], "_execute_goal_request", drop)
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        assert navigator.answer().outcome == msg.Observation.CANCELLED
+        assert navigator.look("second").outcome == msg.Observation.ARRIVED
+        assert "Nav2 has not answered" in stage.log("pilot")
+
+
+def test_an_episodes_time_counts_from_the_first_tick_of_the_clock(tmp_path, monkeypatch):
+    ticking, tick = threading.Event(), RobotOnTopics._tick
+    monkeypatch.setattr(RobotOnTopics, "_tick", lambda self: ticking.is_set() and tick(self))
+    with RosHarness(tmp_path) as stage:
+        robot, navigator = Robot(stage, sensor_timeout=30), Puppeteer(stage)
+        robot.base.time, robot.base.is_stuck = 1e6, False
+        assert navigator.look("first").outcome == msg.Observation.CANCELLED
+        assert "Nothing has come on /clock" in stage.log("pilot")
+        threading.Timer(0.5, ticking.set).start()
+        navigator.go(read_answer(navigator.look()).observation, 1)
+        assert navigator.answer().outcome != msg.Observation.CANCELLED
+
+
+def test_approved_waypoints_go_to_another_stack_and_are_shown(tmp_path):
+    with RosHarness(tmp_path) as stage:
+        goal = stage.inbox(topics.Topic("goal_pose", PoseStamped))
+        shown = [stage.inbox(each) for each in (display.MARKERS, display.PATH, display.PANORAMA)]
+        notice = stage.inbox(topics.NOTICE)
+        robot = Robot(stage, goal_topic="goal_pose", approval=True, odometry_topic="odom")
+        navigator = Puppeteer(stage)
+        first = navigator.look()
+        assert bytes(first.compressed_panorama.data[:2]) == b"\xff\xd8" and not first.panorama.data
+        navigator.go(read_answer(first).observation, 1)
+        assert notice().data == topics.AWAITING_APPROVAL
+        assert stage.call(SetBool, topics.APPROVE, data=False).success
+        second = navigator.answer()
+        assert second.outcome == msg.Observation.REJECTED
+        navigator.go(seen := read_answer(second).observation, 2)
+        assert notice().data == topics.AWAITING_APPROVAL
+        assert stage.call(SetBool, topics.APPROVE, data=True).success
+        at = goal().pose.position
+        assert (at.x, at.y) == pytest.approx(farthest(seen).position[:2], abs=0.01)
+        navigator.end()
+        at = goal().pose.position
+        assert (at.x, at.y) == pytest.approx(robot.base.pose[:2, 3], abs=0.15)
+        assert robot.base.goals == []
+        markers, path, panorama = (each() for each in shown)
+        assert "100%" in [each.text for each in markers.markers]
+        assert (len(path.poses), panorama.width) == (1, 1024)
+        assert "libtorch" not in open(f"/proc/{robot.pilot.pid}/maps").read()  # noqa: SIM115
+
+
+def test_two_robots_run_in_two_namespaces(tmp_path):
+    with ExitStack() as stack:
+        stages = [stack.enter_context(RosHarness(tmp_path)) for _ in range(2)]
+        for stage in stages:
+            stage.start("navigator", adapt="recall", look_timeout=100)
+        health = stages[0].inbox(topics.Topic("/diagnostics", DiagnosticArray))
+        robots = [
+            Robot(stage, RobotSpec(camera), speed=5, sensor_timeout=30, navigator_timeout=20)
+            for stage, camera in zip(stages, ("spin", "equirectangular"), strict=True)
+        ]
+        for robot in robots:
+            robot.base.is_stuck = False
+        orders = [stage.order(TEXT, max_steps=2) for stage in stages]
+        for robot, order in zip(robots, orders, strict=True):
+            result = robot.stage.result(order)
+            assert result.error_code == Result.STEP_LIMIT, result.error_msg
+            assert result.episode_id.startswith(robot.stage.namespace[1:])
+            assert len(robot.base.goals) == 2
+        saved = tmp_path / "state/maps/building.json"
+        assert wait_for(lambda: saved.exists() and len(load(saved)["places"]) > 6)
+        name = f"vln_tta_ros: {stages[1].namespace}/pilot"
+        status = wait_for(
+            lambda: [s for s in health().status if s.name == name and "wat" in s.message]
+        )
+        assert status[0].level == DiagnosticStatus.WARN
+
+
+def test_the_doctor_names_each_remedy(tmp_path):
+    def doctor(*settings):
+        flags = [part for each in (f"state_dir={tmp_path}", *settings) for part in ("--set", each)]
+        words = command(stage, "doctor", "--wait", "4", *flags)
+        done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+        return done.returncode, done.stdout
+
+    with RosHarness(tmp_path) as stage:
+        (trial := Trial(RobotSpec())).put(ASSIGNMENTS[0])
+        trial.base.time = time.time()
+        trial.base.step = lambda seconds: setattr(trial.base, "time", time.time())
+        RobotOnTopics(stage.node, trial, RobotSpec(), speed=1)
+        status, text = doctor()
+        assert status == 0, text
+        assert "best effort" in text and "36 of the 36 views" in text and "No watchdog" in text
+        trial.base.step = lambda seconds: setattr(trial.base, "time", time.time() - 30)
+        status, text = doctor(
+            "scan_topic=laser", "base_frame=base", "policy=/nowhere", "camra=spin"
+        )
+    assert status == 1
+    for remedy in (
+        f"These have that type: {stage.namespace}/scan",
+        "Synchronise the computers",
+        "The frames are: base_link, camera0_optical, laser, map, odom",
+        "Did you mean 'camera'",
+        "not a policy folder",
+    ):
+        assert remedy in text
+
+
+def test_the_robot_demo_runs_across_processes(tmp_path):
+    words = [sys.executable, ROOT / "scripts/vln-tta", "demo", "--robot", "--limit", "2"]
+    subprocess.run([*words, "--adapt", "auto", "--out", tmp_path], check=True, timeout=400)
+    scores = load(tmp_path / "metrics.json")
+    assert (scores["episodes"], scores["waypoints_in_walls"]) == (2, 0) and scores["tl"] > 5
+    assert (tmp_path / "report.html").read_text().count('class="walked"') == 2

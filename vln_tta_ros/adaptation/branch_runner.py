@@ -1,0 +1,85 @@
+"""Both branches on their way through one episode."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from vln_tta_ros.adaptation import sharing
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.sharing import FrozenStep, Shared
+from vln_tta_ros.core.decision import Situation
+from vln_tta_ros.core.episode import Activations, Instruction
+from vln_tta_ros.policies.layers.staged import StagedPolicy
+from vln_tta_ros.policies.policy import PolicyOutput, State, Trace, mask
+
+
+class BranchRunner:
+    """Call `score`, and then `advance` if the body has arrived.
+
+    Without `both`, the frozen branch runs alone. `steady` says that no weight will change on the
+    way: only then is work shared between the branches, or kept from step to step.
+    """
+
+    _pending: list[State]
+
+    def __init__(
+        self, branches: Branches, instruction: Instruction, both: bool, steady: bool = True
+    ) -> None:
+        self._branches = branches
+        self._kind = sharing.what_is_shared(branches) if steady else None
+        self._takes_over = both and self._kind in (Shared.PAST, Shared.TRUNK)
+        self._policies = [branches.frozen, *[branches.auxiliary] * (both and not self._takes_over)]
+        self.frozen_steps: list[FrozenStep] = []
+        with self._without_gradients():
+            self._states = [policy.begin([instruction]) for policy in self._policies]
+
+    @property
+    def auxiliary_state(self) -> State:
+        """Empty unless that branch runs on its own."""
+        return self._states[1] if len(self._states) > 1 else {}
+
+    def score(self, situation: Situation) -> tuple[PolicyOutput, list[Tensor]]:
+        """The frozen branch's scores, and each branch's masked logits."""
+        with self._without_gradients():
+            frozen, shared = self._score_frozen(situation)
+            scores = [frozen]
+            if len(self._policies) > 1:
+                scores.append(self._policies[1].score(self._states[1], [situation]))
+            rows = [each.logits for each in scores]
+            if self._takes_over:
+                rows.append(sharing.take_over(self._branches, shared, [situation]))
+        self._pending = [each.pending for each in scores]
+        logits = [mask(each, [situation])[0] for each in rows]
+        self.frozen_steps.append(FrozenStep(logits[0].clone(), shared))
+        return frozen, logits
+
+    def advance(self, situation: Situation, action: int) -> None:
+        with self._without_gradients():
+            self._states = [
+                policy.advance(pending, [situation], [action])
+                for policy, pending in zip(self._policies, self._pending, strict=True)
+            ]
+
+    def retrace(self, trace: Trace) -> Iterator[list[Tensor]]:
+        """The branches' logits at each recorded step."""
+        for situation, move in zip(trace.situations, trace.moves, strict=True):
+            yield self.score(situation)[1]
+            if move is not None and situation is not trace.situations[-1]:
+                self.advance(situation, move)
+
+    def activations(self) -> Activations:
+        """What spares the adapter the frozen branch."""
+        return sharing.to_activations(self._kind, self.frozen_steps) if self._kind else {}
+
+    def _score_frozen(self, situation: Situation) -> tuple[PolicyOutput, State]:
+        policy, state = self._policies[0], self._states[0]
+        if self._kind is Shared.TRUNK and isinstance(policy, StagedPolicy):
+            return policy.score_with_stem(state, [situation])
+        return policy.score(state, [situation]), state if self._kind is Shared.PAST else {}
+
+    def _without_gradients(self) -> AbstractContextManager[Any]:
+        # Another package's policy may keep tensors, which inference mode would spoil for training.
+        return torch.inference_mode() if self._kind else torch.no_grad()

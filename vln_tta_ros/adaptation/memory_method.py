@@ -1,0 +1,23 @@
+"""The base class of adaptation methods that use the place memory."""
+
+from typing import Any, NamedTuple
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import Method
+from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.policies.speaker.model import Speaker
+
+
+class MemoryContext(NamedTuple):
+    place_graph: PlaceGraph
+    speaker: Speaker
+
+
+class MemoryMethod(Method):
+    """A method that needs the memory of places, and the policy's speaker."""
+
+    def __init__(
+        self, branches: Branches, settings: Any, seed: int, knowledge: MemoryContext
+    ) -> None:
+        super().__init__(branches, settings, seed)
+        self.place_graph, self.speaker = knowledge

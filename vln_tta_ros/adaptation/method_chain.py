@@ -1,0 +1,120 @@
+"""The methods that an `adapt` setting names, such as `eam` or `eam+recall`, acting as one."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+
+from torch import Tensor
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
+from vln_tta_ros.adaptation.method import CombinedLogits, Method, StepContext
+from vln_tta_ros.adaptation.methods.guard import Guard
+from vln_tta_ros.core import options
+from vln_tta_ros.core.decision import Situation
+from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.plugins import find_class
+
+AUTO = "auto"
+_METHODS = {
+    "none": "vln_tta_ros.adaptation.method:Method",
+    "eam": "vln_tta_ros.adaptation.methods.eam:Eam",
+    "recall": "vln_tta_ros.adaptation.methods.recall:Recall",
+    "hindsight": "vln_tta_ros.adaptation.methods.hindsight:Hindsight",
+    "tent": "vln_tta_ros.adaptation.methods.tent:Tent",
+    "fstta": "vln_tta_ros.adaptation.methods.fstta:Fstta",
+    "feedback": "vln_tta_ros.adaptation.methods.feedback:Feedback",
+    "guard": "vln_tta_ros.adaptation.methods.guard:Guard",
+}
+_BEST = ("eam", "recall", "guard")
+_BEST_WITHOUT_A_SPEAKER = ("eam", "guard")
+_log = logging.getLogger(__name__)
+
+
+def method_classes(adapt: str, has_speaker: bool = True) -> dict[str, type[Method]]:
+    """By the names that open their settings: `module:Class` is `class`, in lower case."""
+    best = _BEST if has_speaker else _BEST_WITHOUT_A_SPEAKER
+    given = (name.strip() for name in adapt.split("+"))
+    found = {}
+    for name in (each for word in given for each in (best if word == AUTO else [word])):
+        kind = find_class("method", name, _METHODS, "vln_tta_ros.methods")
+        if not (isinstance(kind, type) and issubclass(kind, Method)):
+            raise InputError(f"'{name}' is no method. Derive it from {_METHODS['none']}.")
+        found[name.rpartition(":")[2].lower() if ":" in name else name] = kind
+    return found
+
+
+def built_in_methods() -> str:
+    return "+".join(_METHODS)
+
+
+def overrides(kind: type[Method], hook: str) -> bool:
+    return getattr(kind, hook) is not getattr(Method, hook)
+
+
+class MethodChain:
+    """Every method gets every hook. Where only one can answer, the first that does wins."""
+
+    def __init__(
+        self,
+        classes: Mapping[str, type[Method]],
+        branches: Branches,
+        values: Mapping[str, object],
+        seed: int,
+        knowledge: MemoryContext | None = None,
+    ) -> None:
+        self.methods: dict[str, Method] = {}
+        for name, kind in classes.items():
+            more = [knowledge] if issubclass(kind, MemoryMethod) else []
+            settings = options.build(kind.Settings, values, f"{name}.")
+            self.methods[name] = kind(branches, settings, seed, *more)
+        self.uses_auxiliary = any(method.uses_auxiliary for method in self.methods.values())
+        self.needs_adapter = any(
+            overrides(kind, hook)
+            for kind in classes.values()
+            for hook in ("after_episode", "after_feedback")
+        )
+        self.on_rollback: Callable[[str], object] = lambda reason: None
+        self._guards = [each for each in self.methods.values() if isinstance(each, Guard)]
+        self.learns_on_the_way = any(overrides(kind, "after_step") for kind in classes.values())
+
+    def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
+        answers = (method.combine(frozen, auxiliary) for method in self.methods.values())
+        return next((a for a in answers if a.logits is not frozen), CombinedLogits(frozen, False))
+
+    def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
+        routes = (method.propose(instruction, situation) for method in self.methods.values())
+        return next((route for route in routes if route is not None), None)
+
+    def after_step(self, moment: StepContext) -> None:
+        for method in self.methods.values():
+            method.after_step(moment)
+
+    def end_episode(self, episode: Episode) -> None:
+        for method in self.methods.values():
+            method.end_episode(episode)
+        if self.learns_on_the_way:
+            self._guarded(episode, lambda method: True)
+
+    def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
+        return self._guarded(episode, lambda method: method.after_episode(episode, journal))
+
+    def after_feedback(
+        self, episode: Episode, success: bool, journal: Mapping[str, Episode]
+    ) -> bool:
+        return self._guarded(episode, lambda m: m.after_feedback(episode, success, journal))
+
+    def reset(self) -> None:
+        for method in self.methods.values():
+            method.reset()
+
+    def _guarded(self, episode: Episode, learn: Callable[[Method], bool]) -> bool:
+        """Let each method learn. Returns whether the weights changed."""
+        for guard in self._guards:
+            guard.watch(episode)
+        changed = any([learn(method) for method in self.methods.values()])  # noqa: C419
+        for guard in self._guards if changed else ():
+            if reason := guard.check(self.methods.values()):
+                _log.warning(reason)
+                self.on_rollback(reason)
+        return changed

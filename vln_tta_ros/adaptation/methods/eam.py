@@ -1,0 +1,172 @@
+"""EAM: a confident auxiliary branch joins the frozen one, and learns from replayed episodes."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import CombinedLogits, Method, MethodState
+from vln_tta_ros.adaptation.optimiser import Optimiser
+from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, chosen_steps, make_sample
+from vln_tta_ros.adaptation.reservoir import Reservoir
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option
+from vln_tta_ros.inference.device import release_gpu_memory
+from vln_tta_ros.policies.policy import as_table
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EamSettings:
+    learning_rate: float = option(1e-5, "Adam's learning rate.", minimum=0)
+    entropy_threshold: float = option(
+        0.4, "The paper's a: a branch is confident below an entropy of a ln(actions).", minimum=0
+    )
+    buffer_size: int = option(32, "The paper's M: episodes in the reservoir.", minimum=1)
+    batch_size: int = option(8, "The paper's K: episodes in an update.", minimum=1)
+    robots: int = option(1, "New episodes in an update: one from each robot.", minimum=1)
+    horizon: int = option(
+        0, "The reservoir's mean age, in episodes. 0 weighs all ages alike.", minimum=0
+    )
+    frozen_branch: bool = option(True, "False acts and learns with the adapting branch alone.")
+    micro_batch: int = option(
+        0, "Episodes that are in memory at once, for the same gradient. 0 means all.", minimum=0
+    )
+
+    def __post_init__(self) -> None:
+        if self.batch_size > self.buffer_size:
+            raise InputError(
+                f"'eam.batch_size' is {self.batch_size}, which a buffer of {self.buffer_size} "
+                "never fills. Lower it, or raise 'eam.buffer_size'."
+            )
+        if self.robots > self.batch_size:
+            raise InputError(
+                f"'eam.robots' is {self.robots}, and a batch holds {self.batch_size} episodes. "
+                "Lower it, or raise 'eam.batch_size'."
+            )
+
+
+class Eam(Method):
+    Settings = EamSettings
+    uses_auxiliary = True
+    settings: EamSettings
+
+    def __init__(self, branches: Branches, settings: EamSettings, seed: int) -> None:
+        super().__init__(branches, settings, seed)
+        self._at_once = settings.micro_batch or settings.batch_size
+        self._start_afresh()
+
+    def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
+        if not self.settings.frozen_branch:
+            return CombinedLogits(auxiliary, True)
+        if self.confident(auxiliary):
+            return CombinedLogits((frozen + auxiliary) / 2, True)
+        return CombinedLogits(frozen, False)
+
+    def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
+        sample = make_sample(self.branches, episode)
+        self._load_samples(journal)
+        new, updated = [*(self._samples[each] for each in self._waiting), sample], False
+        complete = len(new) >= self.settings.robots
+        if complete and len(self._reservoir.ids) >= self.settings.batch_size:
+            earlier = self._reservoir.draw(max(self.settings.batch_size - len(new), 0))
+            updated = self.update([*new, *(self._samples[each] for each in earlier)])
+        self._samples[episode.id] = sample
+        self._waiting.append(episode.id)
+        while complete and self._waiting:
+            self._reservoir.offer(self._waiting.pop(0))
+        return updated
+
+    def kept_episodes(self) -> Sequence[str]:
+        return (*self._reservoir.ids, *self._waiting)
+
+    def state(self) -> MethodState:
+        values = {"reservoir": self._reservoir.state(), "waiting": list(self._waiting)}
+        return MethodState(values, self.optimiser.tensors())
+
+    def restore(self, state: MethodState) -> None:
+        self._start_afresh()
+        self._reservoir.restore(state.values["reservoir"])
+        self._waiting += state.values.get("waiting", ())
+        self.optimiser.restore(state.tensors)
+
+    def reset(self) -> None:
+        super().reset()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        settings = self.settings
+        self._reservoir = Reservoir(settings.buffer_size, self.seed, settings.horizon)
+        self._waiting: list[str] = []  # for the other robots' episodes
+        self._samples: dict[str, Sample] = {}
+        self.optimiser = Optimiser(
+            self.branches.adaptable, settings.learning_rate, "eam.learning_rate"
+        )
+
+    def confident(self, logits: Tensor) -> Tensor:
+        """For one step, or for each row."""
+        valid = (logits != -math.inf).sum(-1).clamp(min=1)
+        entropy: Tensor = torch.special.entr(logits.softmax(-1)).sum(-1)
+        return entropy < self.settings.entropy_threshold * valid.double().log()
+
+    def _load_samples(self, journal: Mapping[str, Episode]) -> None:
+        samples = {}
+        for episode_id in self.kept_episodes():
+            if episode_id in journal:
+                try:
+                    known = self._samples.get(episode_id)
+                    samples[episode_id] = known or make_sample(self.branches, journal[episode_id])
+                except InputError as error:
+                    _log.warning("Episode %s leaves the reservoir. %s", episode_id, error)
+        self._reservoir.ids = [each for each in self._reservoir.ids if each in samples]
+        self._waiting, self._samples = [each for each in self._waiting if each in samples], samples
+
+    def update(self, batch: Sequence[Sample]) -> bool:
+        while True:
+            parts = [batch[i : i + self._at_once] for i in range(0, len(batch), self._at_once)]
+            try:
+                return self._descend(parts)
+            except torch.OutOfMemoryError:
+                pass  # leaving this clause frees the failed attempt's tensors
+            release_gpu_memory()
+            if len(parts[0]) == 1:
+                raise InputError(
+                    "The GPU's memory does not hold the update of one episode. Turn 'light' on."
+                )
+            self._at_once = len(parts[0]) // 2
+            _log.warning("The GPU's memory is short, so eam.micro_batch is now %d.", self._at_once)
+
+    def _descend(self, parts: Sequence[Sequence[Sample]]) -> bool:
+        passing = list(map(self.passing_steps, parts))
+        counts = [sum(map(sum, each)) for each in passing]
+        if any(counts):
+            self.optimiser.descend_in_parts(
+                self._loss(part, wanted) * (count / sum(counts))
+                for part, wanted, count in zip(parts, passing, counts, strict=True)
+                if count
+            )
+        return any(counts)
+
+    @torch.no_grad()
+    def passing_steps(self, samples: Sequence[Sample]) -> list[list[bool]]:
+        if self.settings.frozen_branch:
+            judged = as_table([each.frozen_logits for each in samples])
+        else:
+            judged = auxiliary_logits(self.branches, samples)
+        rows = self.confident(judged).cpu().split([len(each.steps) for each in samples])
+        return [row.tolist() for row in rows]
+
+    def _loss(self, samples: Sequence[Sample], passing: Sequence[Sequence[bool]]) -> Tensor:
+        auxiliary = auxiliary_logits(self.branches, samples, passing)
+        combined = own = auxiliary.detach()
+        if self.settings.frozen_branch:
+            frozen = as_table([chosen_steps([each.frozen_logits for each in samples], passing)])
+            combined = torch.where(self.confident(own)[:, None], (frozen + own) / 2, frozen)
+        return functional.cross_entropy(auxiliary, combined.argmax(1))

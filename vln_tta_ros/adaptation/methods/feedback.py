@@ -1,0 +1,113 @@
+"""Learning from an operator: imitate a success, and make a failure's stop less likely."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import CombinedLogits, Method, MethodState
+from vln_tta_ros.adaptation.optimiser import Optimiser
+from vln_tta_ros.adaptation.reservoir import Reservoir
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import EndReason, Episode
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FeedbackSettings:
+    learning_rate: float = option(2e-5, "Adam's learning rate.", minimum=0)
+    buffer_size: int = option(64, "Successes that are kept for replay.", minimum=1)
+    batch_size: int = option(4, "Episodes in an update.", minimum=1)
+    failure_weight: float = option(1.0, "Of a failure's stop, beside a success's step.", minimum=0)
+
+
+class Feedback(Method):
+    Settings = FeedbackSettings
+    uses_auxiliary = has_teacher = True
+    settings: FeedbackSettings
+
+    def __init__(self, branches: Branches, settings: FeedbackSettings, seed: int) -> None:
+        super().__init__(branches, settings, seed)
+        self._start_afresh()
+
+    def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
+        return CombinedLogits((frozen + auxiliary) / 2, True)
+
+    def after_feedback(
+        self, episode: Episode, success: bool, journal: Mapping[str, Episode]
+    ) -> bool:
+        # An operator may think again about an episode.
+        kept = self._successes
+        kept.ids = [each for each in kept.ids if each in journal and each != episode.id]
+        earlier = kept.draw(min(self.settings.batch_size - 1, len(kept.ids)))
+        batch = [episode, *filter(None, (self._replayable(each, journal) for each in earlier))]
+        new, *replayed = self.branches.auxiliary.rescore(batch)
+        losses = _imitation(episode, new) if success else self._doubt(episode, new)
+        for each, logits in zip(batch[1:], replayed, strict=True):
+            losses += _imitation(each, logits)
+        if losses:
+            self._optimiser.descend(torch.stack(losses).mean())
+        if success:
+            kept.offer(episode.id)
+        return bool(losses)
+
+    def kept_episodes(self) -> Sequence[str]:
+        return tuple(self._successes.ids)
+
+    def state(self) -> MethodState:
+        return MethodState({"reservoir": self._successes.state()}, self._optimiser.tensors())
+
+    def restore(self, state: MethodState) -> None:
+        self._start_afresh()
+        self._successes.restore(state.values["reservoir"])
+        self._optimiser.restore(state.tensors)
+
+    def reset(self) -> None:
+        super().reset()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._successes = Reservoir(self.settings.buffer_size, self.seed)
+        self._optimiser = Optimiser(
+            self.branches.adaptable, self.settings.learning_rate, "feedback.learning_rate"
+        )
+
+    def _replayable(self, episode_id: str, journal: Mapping[str, Episode]) -> Episode | None:
+        try:
+            episode = journal[episode_id]
+            self.branches.frozen.trace(episode)
+        except InputError as error:
+            _log.warning("Episode %s is not replayed any more. %s", episode_id, error)
+            self._successes.ids.remove(episode_id)
+            return None
+        return episode
+
+    def _doubt(self, episode: Episode, logits: list[Tensor]) -> list[Tensor]:
+        """Which move was wrong is unknown, but the stop certainly was."""
+        if episode.ending is not EndReason.STOPPED:
+            return []
+        last = episode.steps[-1].proposed
+        stop = last.actions.index(last.decision.action)
+        others = torch.cat([logits[-1][:stop], logits[-1][stop + 1 :]])
+        if not others.isfinite().any():
+            return []
+        return [self.settings.failure_weight * (logits[-1].logsumexp(0) - others.logsumexp(0))]
+
+
+def _imitation(episode: Episode, logits: list[Tensor]) -> list[Tensor]:
+    """Only the last move from each place: an earlier one led nowhere, as the robot came back."""
+    last = {
+        step.observation.place: (step, row)
+        for step, row in zip(episode.steps, logits, strict=True)
+        if step.outcome is Outcome.ARRIVED
+    }
+    return [
+        -row.log_softmax(0)[step.proposed.actions.index(step.executed)]
+        for step, row in last.values()
+    ]

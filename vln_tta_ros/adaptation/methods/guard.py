@@ -1,0 +1,159 @@
+"""The guard notices without labels that the auxiliary branch has collapsed, and rolls it back."""
+
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import Method, MethodState
+from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, make_sample
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.options import option
+from vln_tta_ros.policies.policy import as_table
+
+_LEAST_STEPS = 20
+_LEAST_STOPS = 4
+_SURE = 0.8
+_DAMPING, _UPDATES_TO_DOUBLE = 0.1, 250
+
+
+@dataclass(frozen=True)
+class GuardSettings:
+    episodes: int = option(8, "Recent episodes on which the branches are compared.", minimum=1)
+    drift: float = option(
+        0.3, "The most of the frozen branch's sure choices that may change.", minimum=0, maximum=1
+    )
+    entropy: float = option(
+        0.5, "The least entropy, as a share of the frozen branch's.", minimum=0, maximum=1
+    )
+    checkpoint_every: int = option(50, "Sound updates between checkpoints.", minimum=1)
+
+
+class Signs(NamedTuple):
+    """Of one branch, at each step of the recent episodes."""
+
+    choice: Tensor
+    sure: Tensor
+    entropy: Tensor
+    stops: Tensor
+
+
+class Guard(Method):
+    """It acts after the other methods, so weights that it refuses are never handed over."""
+
+    Settings = GuardSettings
+    settings: GuardSettings
+    _checkpoint: dict[str, Tensor]
+    _next_checkpoint: dict[str, Tensor]
+    _sound: int
+    _trust: float
+    """The share of each update that is kept. A rollback lowers it, lest the collapse repeat."""
+    _last: dict[str, Tensor]
+
+    def __init__(self, branches: Branches, settings: GuardSettings, seed: int) -> None:
+        super().__init__(branches, settings, seed)
+        self.restore(MethodState())
+
+    def watch(self, episode: Episode) -> None:
+        if self._trust < 1 and not self._last:  # after a restart
+            self._last = self._weights()
+        if episode.steps and all(each.id != episode.id for each in self._recent):
+            self.branches.frozen.trace(episode)  # refuses one of another policy
+            self._recent.append(episode)
+
+    def check(self, methods: Collection[Method]) -> str:
+        """Call it when the weights have changed. Returns why they were rolled back, or nothing."""
+        self._damp()
+        report = self._judge(methods)
+        self._last = self._weights() if self._trust < 1 else {}
+        return report
+
+    def state(self) -> MethodState:
+        return MethodState({"trust": self._trust})
+
+    def restore(self, state: MethodState) -> None:
+        self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
+        self._samples: dict[str, Sample] = {}
+        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+        self._trust, self._last = state.values.get("trust", 1.0), {}
+
+    def reset(self) -> None:
+        super().reset()
+        self.restore(MethodState())
+
+    @torch.no_grad()
+    def _damp(self) -> None:
+        parameters = self.branches.adaptable
+        for name, last in self._last.items():
+            parameters[name].lerp_(last.to(parameters[name].device), 1 - self._trust)
+
+    def _judge(self, methods: Collection[Method]) -> str:
+        limits = self.settings
+        if any(method.has_teacher for method in methods):
+            limits = replace(limits, entropy=limits.entropy / 2)
+        if not (trouble := self._trouble(limits)):
+            self._sound += 1
+            self._trust = min(self._trust * 2 ** (1 / _UPDATES_TO_DOUBLE), 1.0)
+            if self._sound % self.settings.checkpoint_every == 0:
+                # The older one, as the newest may be on the way to a collapse already.
+                self._checkpoint, self._next_checkpoint = self._next_checkpoint, self._weights()
+            return ""
+        if self._checkpoint:
+            self.branches.load(self._checkpoint, "the guard's checkpoint")
+        else:
+            self.branches.reset()
+        target = "a checkpoint" if self._checkpoint else "the policy's own weights"
+        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
+        self._trust *= _DAMPING
+        for method in methods:
+            if method is not self:  # an optimiser's momentum would lead the same way again
+                method.restore(MethodState(method.state().values))
+        return f"The auxiliary branch {trouble}, and was rolled back to {target}."
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: each.detach().cpu().clone() for name, each in self.branches.adaptable.items()}
+
+    @torch.no_grad()
+    def _trouble(self, limits: GuardSettings) -> str:
+        if not self.branches.is_finite():
+            return "has weights that are not finite"
+        recent = list(self._recent)
+        if not recent:
+            return ""
+        samples = [self._samples.get(e.id) or make_sample(self.branches, e) for e in recent]
+        self._samples = {each.episode.id: each for each in samples}
+        frozen = _signs(recent, as_table([each.frozen_logits for each in samples]))
+        return diagnose(frozen, _signs(recent, auxiliary_logits(self.branches, samples)), limits)
+
+
+def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
+    if not auxiliary.entropy.isfinite().all():
+        return "gives scores that are not finite"
+    if len(frozen.choice) < _LEAST_STEPS:
+        return ""
+    stops, usual_stops = int(auxiliary.stops.sum()), int(frozen.stops.sum())
+    if stops > max(0.8 * len(frozen.stops), 2 * usual_stops):
+        return "stops nearly everywhere"
+    if not stops and usual_stops >= _LEAST_STOPS:
+        return "never stops"
+    changed = (auxiliary.choice != frozen.choice)[frozen.sure]
+    if changed.sum() > settings.drift * max(len(changed), _LEAST_STEPS):
+        return f"has drifted from {changed.float().mean():.0%} of the frozen branch's sure choices"
+    # A policy that is sure of everything has no entropy to lose.
+    usual, now = float(frozen.entropy.mean()), float(auxiliary.entropy.mean())
+    if usual > 0.1 and now < settings.entropy * usual:
+        return f"has only {now / usual:.0%} of the frozen branch's entropy left"
+    return ""
+
+
+def _signs(episodes: list[Episode], logits: Tensor) -> Signs:
+    probabilities = logits.softmax(1).cpu()
+    stop = [step.proposed.actions.index(STOP) for each in episodes for step in each.steps]
+    best, choice = probabilities.max(1)
+    entropy = torch.special.entr(probabilities).sum(1)
+    return Signs(choice, best > _SURE, entropy, choice == torch.tensor(stop))

@@ -1,0 +1,64 @@
+"""Tent: after each decision, one step down its entropy, on the LayerNorms alone."""
+
+import logging
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.method import CombinedLogits, Method, MethodState, StepContext
+from vln_tta_ros.adaptation.optimiser import Optimiser
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.options import option
+
+_log = logging.getLogger(__name__)
+
+
+def step_norms(branches: Branches) -> dict[str, nn.Parameter]:
+    """The scales and shifts that adapt, and that run at each step."""
+    groups = branches.auxiliary.parameter_groups()
+    names = set(groups["norms"]) - set(groups["text"])
+    if found := {name: each for name, each in branches.adaptable.items() if name in names}:
+        return found
+    raise InputError("The policy has no LayerNorm to adapt. Choose another method.")
+
+
+def decision_entropy(branches: Branches, moment: StepContext) -> Tensor | None:
+    """With gradients through this step alone. None if there was no choice."""
+    valid = [index for index, allowed in enumerate(moment.situation.allowed) if allowed]
+    if len(valid) < 2:
+        return None
+    logits = branches.auxiliary.score(moment.auxiliary_state, [moment.situation]).logits[0, valid]
+    return -(logits.softmax(0) * logits.log_softmax(0)).sum()
+
+
+@dataclass(frozen=True)
+class TentSettings:
+    learning_rate: float = option(1e-5, "Adam's learning rate.", minimum=0)
+
+
+class Tent(Method):
+    Settings = TentSettings
+    uses_auxiliary = True
+
+    def __init__(self, branches: Branches, settings: TentSettings, seed: int) -> None:
+        super().__init__(branches, settings, seed)
+        self.restore(MethodState())
+
+    def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
+        return CombinedLogits(auxiliary, True)
+
+    def after_step(self, moment: StepContext) -> None:
+        if (entropy := decision_entropy(self.branches, moment)) is not None:
+            try:
+                self._optimiser.descend(entropy)
+            except InputError as error:  # the robot is on its way, so the episode goes on
+                _log.warning("%s", error)
+
+    def restore(self, state: MethodState) -> None:
+        rate = self.settings.learning_rate
+        self._optimiser = Optimiser(step_norms(self.branches), rate, "tent.learning_rate")
+
+    def reset(self) -> None:
+        super().reset()
+        self.restore(MethodState())

@@ -1,0 +1,55 @@
+"""The kinds of fault, and which of them a campaign tries. This module needs no ROS."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    testbed: str
+    times: int
+    """In a whole campaign. The kinds that start a process again are slow."""
+
+
+KINDS = {
+    "kill-navigator": Kind("graph", 8),
+    "kill-navigator-writing": Kind("graph", 8),
+    "kill-adapter": Kind("graph", 8),
+    "kill-adapter-writing": Kind("graph", 8),
+    "no-adapter": Kind("graph", 1),
+    "two-adapters": Kind("graph", 4),
+    "cut-bag": Kind("graph", 14),
+    "cut-new-weights": Kind("graph", 10),
+    "cut-commit": Kind("graph", 8),
+    "cut-places": Kind("graph", 8),
+    "nan-features": Kind("graph", 12),
+    "nan-pose": Kind("graph", 12),
+    "nan-gradient": Kind("graph", 10),
+    "nan-weights": Kind("graph", 8),
+    "late-messages": Kind("graph", 12),
+    "repeated-messages": Kind("graph", 12),
+    "early-messages": Kind("graph", 12),
+    "late-weights": Kind("graph", 6),
+    "full-disk": Kind("disk", 10),
+    "read-only-disk": Kind("disk", 10),
+    "kill-pilot": Kind("robot", 4),
+    "kill-watchdog": Kind("robot", 4),
+    "kill-navigator-driving": Kind("robot", 4),
+    "nan-odometry": Kind("robot", 4),
+    "stray-waypoints": Kind("robot", 4),
+    "clock-jump": Kind("robot", 10),
+    "kill-eval": Kind("benchmark", 3),
+    "kill-replay": Kind("benchmark", 3),
+}
+
+
+def plan(only: Sequence[str], each: int | None, seed: int) -> dict[str, list[str]]:
+    """For each arena, its faults in a seeded order."""
+    faults = [
+        kind for kind in dict.fromkeys(only or KINDS) for _ in range(each or KINDS[kind].times)
+    ]
+    testbeds = dict.fromkeys(KINDS[kind].testbed for kind in faults)
+    random.Random(seed).shuffle(faults)
+    return {
+        testbed: [kind for kind in faults if KINDS[kind].testbed == testbed] for testbed in testbeds
+    }

@@ -1,0 +1,135 @@
+"""Faults while the simulated robot is under way. After each, no goal may be left active."""
+
+import copy
+import random
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import vln_tta_ros.msg as msg
+from sim_bridge.house.splits import generate_split
+from sim_bridge.nodes.robot_stack import RobotStack
+from sim_bridge.robot.base import NavGoal
+from sim_bridge.robot.rig import RobotSpec
+from sim_bridge.robot.trial import assignments
+from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, RestartableNodes, require
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.storage.episodes.journal import Journal
+
+# Only a fault may end a goal, and not the pilot's own limit on its time.
+_PILOT = {
+    "goal_timeout": 5000,
+    "navigator_timeout": 4,
+    "heartbeat_timeout": 2,
+    "sensor_timeout": 15,
+}
+_LONG_AFTER_ZERO = 1e6  # so that the clock can jump back
+
+
+class RobotTestbed:
+    def __init__(self, nodes: RestartableNodes, state: Path, rng: random.Random) -> None:
+        self.nodes, self.rng, self._journal = nodes, rng, Journal(state)
+        dataset, houses = generate_split("demo")
+        self._assignments = assignments(dataset, houses.values())
+        values = {"state_dir": str(state), "adapt": "none", "device": "cpu", "use_sim_time": True}
+        self.driving = RobotStack(nodes, RobotSpec(), values, self._assignments[0], _PILOT)
+        self.base, self.lock = self.driving.trial.base, self.driving.robot.lock
+        self.waypoints: list[msg.Waypoint] = []
+        topics.WAYPOINT.subscribe(nodes.node, self.waypoints.append)
+        self.strays = topics.WAYPOINT.publisher(nodes.node)
+        with self.lock:
+            self.base.time += _LONG_AFTER_ZERO
+        self.audit()
+
+    def set_off(self) -> NavGoal:
+        """Returns Nav2's goal. The robot gets stuck on its way, so only a cancel ends that."""
+        self.driving.put(assignment := self.rng.choice(self._assignments))
+        before, self.base.is_stuck = self.base.nav_goal, True
+        self.driving.client.send(replace(assignment.task.instruction, max_steps=2))
+        self.nodes.wait(lambda: self.base.nav_goal is not before, "The robot does not set off.")
+        time.sleep(self.rng.uniform(0, 0.5))
+        require(self.base.nav_goal.progress is Progress.RUNNING, "A goal has ended for no reason.")
+        return self.base.nav_goal
+
+    def await_cancel(self, goal: NavGoal) -> None:
+        self.nodes.wait(lambda: goal.progress is Progress.CANCELLED, "A goal is left active.")
+
+    def await_end(self) -> None:
+        with self.nodes.within(PATIENCE):
+            self.driving.client.result()
+        self._await_rest()
+
+    def audit(self) -> None:
+        def short_episode() -> None:
+            self.driving.put(assignment := self.rng.choice(self._assignments))
+            episode_id = self.driving.follow(replace(assignment.task.instruction, max_steps=1))
+            stored = [each for each in self._journal.entries() if each.episode_id == episode_id]
+            require(stored and stored[0].read().ending.complete, "A finished episode is lost.")
+
+        self.base.is_stuck = False
+        self.nodes.rejoin(short_episode)
+        self._await_rest()
+
+    def _await_rest(self) -> None:
+        self.nodes.wait(
+            lambda: self.base.nav_goal.progress is not Progress.RUNNING, "A goal is left active."
+        )
+
+
+def _kill(testbed: RobotTestbed, *names: str) -> None:
+    """All but the last come back at once."""
+    goal = testbed.set_off()
+    for name in names:
+        testbed.nodes.kill(name)
+    for name in names[:-1]:
+        testbed.nodes.restart(name)
+    testbed.await_cancel(goal)
+    testbed.nodes.restart(names[-1])
+
+
+def _nan_odometry(testbed: RobotTestbed) -> None:
+    goal = testbed.set_off()
+    with testbed.lock:
+        sound, testbed.base.odometry = testbed.base.odometry, testbed.base.odometry.copy()
+        testbed.base.odometry[testbed.rng.randint(0, 1), 3] = float("nan")
+    testbed.await_cancel(goal)
+    with testbed.lock:
+        testbed.base.odometry = sound
+    testbed.await_end()
+
+
+def _stray_waypoints(testbed: RobotTestbed) -> None:
+    goal = testbed.set_off()
+    goals, last = len(testbed.base.goals), testbed.waypoints[-1]
+    early = copy.deepcopy(last)
+    early.sequence += testbed.rng.randint(2, 5)
+    for each in (*testbed.waypoints[-4:], early):
+        testbed.strays.publish(each)
+    time.sleep(0.5)
+    testbed.driving.client.cancel()
+    testbed.await_cancel(goal)
+    testbed.await_end()
+    for each in (last, early):  # once the episode is over
+        testbed.strays.publish(each)
+    time.sleep(0.5)
+    require(len(testbed.base.goals) == goals, "A stray waypoint has moved the robot.")
+
+
+def _clock_jump(testbed: RobotTestbed) -> None:
+    testbed.set_off()
+    with testbed.lock:
+        testbed.base.time += testbed.rng.choice([-1, 1]) * 10 ** testbed.rng.uniform(0, 5)
+    testbed.base.is_stuck = False
+    testbed.await_end()
+
+
+FAULTS: dict[str, Callable[[RobotTestbed], None]] = {
+    "kill-pilot": lambda testbed: _kill(testbed, "pilot"),
+    "kill-watchdog": lambda testbed: _kill(testbed, "watchdog", "pilot"),
+    "kill-navigator-driving": lambda testbed: _kill(testbed, "navigator"),
+    "nan-odometry": _nan_odometry,
+    "stray-waypoints": _stray_waypoints,
+    "clock-jump": _clock_jump,
+}

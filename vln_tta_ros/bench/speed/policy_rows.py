@@ -1,0 +1,121 @@
+"""The rows for a step and for an update, on HAMT and on DUET."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vln_tta_ros.adaptation.branch_runner import BranchRunner
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.methods.eam import Eam, EamSettings
+from vln_tta_ros.adaptation.optimiser import Optimiser
+from vln_tta_ros.adaptation.replay import Sample, make_sample
+from vln_tta_ros.bench.speed import baseline, workload
+from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.system import keep_freed_memory
+from vln_tta_ros.storage.episodes.activations import read_activations, write_activations
+
+
+@dataclass(frozen=True)
+class Case:
+    architecture: str
+    network: Mapping[str, object]
+    light: bool
+    scratch: Path
+
+
+class _DrawnGate(Eam):
+    drawn: dict[str, list[bool]]
+    """By episode, as a short GPU splits the batch."""
+
+    def passing_steps(self, samples: Sequence[Sample]) -> list[list[bool]]:
+        return [self.drawn[each.episode.id] for each in samples]
+
+
+def measure(
+    update: bool,
+    light: bool,
+    device: str,
+    runs: int,
+    network: Mapping[str, object] = workload.FULL_SIZE,
+) -> dict[str, Any]:
+    """`error` is the largest difference of the sides' logits or gradients, over the largest."""
+    models, sides = {}, (_update, _plain_update) if update else (_step, _plain_step)
+    for name, architecture in workload.MODELS.items():
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+            case = Case(architecture, network, light, Path(scratch))
+            ours, theirs = time_interleaved([partial(side, case) for side in sides], device, runs)
+        error = float(np.abs(ours.result - theirs.result).max() / np.abs(theirs.result).max())
+        models[name] = compare_timings(ours, theirs, 1 if update else workload.STEPS) | {
+            "error": error
+        }
+    return {"ratio": min(each["ratio"] for each in models.values()), **models}
+
+
+def walk(branches: Branches, episode: Episode, folder: Path) -> list[list[Tensor]]:
+    """As the navigator does, with the writing of what it leaves to the adapter."""
+    pair = BranchRunner(branches, episode.instruction, both=True)
+    logits = list(pair.retrace(branches.frozen.trace(episode)))
+    write_activations(folder, pair.activations())
+    return logits
+
+
+def _prepare(case: Case, device: torch.device, in_full: bool) -> tuple[Eam, list[Episode]]:
+    policy = workload.random_policy(case.architecture, case.network).to(device)
+    branches = Branches(baseline.in_full(policy) if in_full else policy, case.light)
+    eam, episodes = _DrawnGate(branches, EamSettings(), 0), workload.straight_episodes(policy)
+    eam.drawn = {e.id: own for e, own in zip(episodes, workload.passing_steps(), strict=True)}
+    return eam, episodes
+
+
+def _step(case: Case, device: torch.device) -> Work:
+    eam, episodes = _prepare(case, device, in_full=False)
+    return lambda: _combined(eam, walk(eam.branches, episodes[0], case.scratch))
+
+
+def _plain_step(case: Case, device: torch.device) -> Work:
+    eam, episodes = _prepare(case, device, in_full=True)
+    return lambda: _combined(eam, baseline.walk(eam.branches, episodes[0]))
+
+
+def _combined(eam: Eam, steps: list[list[Tensor]]) -> Any:
+    rows = torch.cat([row for both in steps for row in (eam.combine(*both).logits, both[1])])
+    return rows[rows.isfinite()].cpu().numpy()
+
+
+def _update(case: Case, device: torch.device) -> Work:
+    eam, (new, *earlier) = _prepare(case, device, in_full=False)
+    replayed = [make_sample(eam.branches, each) for each in earlier]
+    walk(eam.branches, new, case.scratch)
+    keep_freed_memory()  # as the adapter does, and on both sides
+
+    def work() -> Any:
+        read = replace(new, activations=read_activations(case.scratch))
+        eam.update([make_sample(eam.branches, read), *replayed])
+        return _some_moments(eam.optimiser)
+
+    return work
+
+
+def _plain_update(case: Case, device: torch.device) -> Work:
+    eam, episodes = _prepare(case, device, in_full=True)
+    passing = torch.tensor(workload.passing_steps(), device=device).flatten()
+    keep_freed_memory()
+
+    def work() -> Any:
+        eam.optimiser.descend(baseline.eam_loss(eam, episodes, passing))
+        return _some_moments(eam.optimiser)
+
+    return work
+
+
+def _some_moments(optimiser: Optimiser) -> Any:
+    """After the first update, Adam's means are a tenth of the gradients."""
+    return torch.cat([each.flatten()[:64] for each in optimiser.means()]).cpu().numpy()

@@ -1,0 +1,121 @@
+"""Measure the parts: speed, faults, waypoints, the simulated robot, a cancel, and recall."""
+
+import argparse
+import json
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from vln_tta_ros.bench.faults import kinds
+from vln_tta_ros.cli import flags
+from vln_tta_ros.cli.bench import speed
+from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+Figures = Mapping[str, object]
+_KINDS = f"may be repeated: {', '.join(kinds.KINDS)}"
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    benches = parser.add_subparsers(required=True, metavar="BENCH")
+
+    def add(name: str, measure: Callable[[argparse.Namespace], Figures]) -> argparse.ArgumentParser:
+        about = measure.__doc__
+        own = benches.add_parser(name, help=about, description=about, allow_abbrev=False)
+        own.add_argument("--json", action="store_true", help="print JSON")
+        own.set_defaults(measure=measure)
+        return own
+
+    speed.add_flags(add("speed", speed.measure))
+    own = add("faults", _faults)
+    own.add_argument("--only", action="append", choices=kinds.KINDS, metavar="KIND", help=_KINDS)
+    own.add_argument("--runs", type=flags.positive, metavar="N", help="of each kind")
+    own.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    own = add("waypoints", _waypoints)
+    own.add_argument("--scans", type=flags.path, required=True, metavar="FILE")
+    own.add_argument("--connectivity", type=flags.path, required=True, metavar="FILE")
+    own.add_argument("--radius", default=0.22, metavar="METRES", help="the robot's (default: 0.22)")
+    for name, measure, limit in (("robot", _robot, 100), ("stay", _stay, 500)):
+        own = add(name, measure)
+        running.add_setting_flags(own, f"default: {'auto' if name == 'stay' else 'none'}")
+        running.add_robot_flags(own)
+        flags.add_limit(own, limit)
+    own = add("cancel", _cancel)
+    flags.add_limit(own, 20)
+    running.add_setting_flags(add("recall", _recall), None)
+
+
+def run(args: argparse.Namespace) -> None:
+    figures = args.measure(args)
+    if args.json:
+        print(json.dumps(figures))
+    for name, value in () if args.json else figures.items():
+        for row in value if isinstance(value, list) else [{name: value}]:
+            print("  ".join(f"{key} {_short(each)}" for key, each in row.items()))
+    if figures.get("lost"):
+        raise RunError(f"Something was lost in {figures['lost']} of the faults.")
+
+
+def _short(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"({', '.join(f'{key} {_short(each)}' for key, each in value.items())})"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _faults(args: argparse.Namespace) -> Figures:
+    """Kill our own nodes, spoil their files and messages, and count what is lost."""
+    plan = kinds.plan(args.only, args.runs, args.seed)
+    running.require_ros(for_pilot=True)
+    from vln_tta_ros.bench.faults.campaign import run_campaign
+
+    return run_campaign(plan, args.seed)
+
+
+def _waypoints(args: argparse.Namespace) -> Figures:
+    """How many of a graph's edges the waypoints from recorded laser scans find."""
+    from sim_bridge.simulator.graph import read_graph
+    from vln_tta_ros.bench.waypoints import read_scans, score_waypoints
+
+    pilot = options.build(PilotSettings, {"robot_radius": args.radius})
+    scans, graph = read_scans(args.scans), read_graph(args.connectivity)
+    return score_waypoints(scans, graph, pilot.robot_radius, pilot.most_waypoints)
+
+
+def _robot(args: argparse.Namespace) -> Figures:
+    """The pilot on the simulated robot in unseen houses, against the same policy on the graph."""
+    from sim_bridge.robot.runs import run_unseen
+
+    settings = running.run_settings(args, adapt=args.adapt or "none")
+    return run_unseen(running.robot_spec(args, settings), settings, args.limit)
+
+
+def _stay(args: argparse.Namespace) -> Figures:
+    """A long stay in one house, with restarts and furniture moved, against the frozen policy."""
+    from sim_bridge.robot.runs import run_stay
+
+    settings = running.run_settings(args, adapt=args.adapt or "auto")
+    if args.limit < 10 or settings["state_dir"]:
+        raise InputError(
+            "A stay starts from nothing. Leave out state_dir; give --limit 10 or more."
+        )
+    return run_stay(running.robot_spec(args, settings), settings, args.limit)
+
+
+def _cancel(args: argparse.Namespace) -> Figures:
+    """From a client's cancel to Nav2's, across processes, while the navigator computes."""
+    running.require_ros(for_pilot=True)
+    from vln_tta_ros.bench.cancel import time_cancels
+
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        return time_cancels({}, args.limit, Path(scratch))
+
+
+def _recall(args: argparse.Namespace) -> Figures:
+    """Recall's time for an instruction, in a usual building and in far larger ones."""
+    from vln_tta_ros.bench.recall import time_recall
+
+    settings = running.run_settings(args, adapt="recall")
+    sizes = (121, 1225, 12100)
+    return {"buildings": [{"places": n, "median_ms": time_recall(settings, n)} for n in sizes]}

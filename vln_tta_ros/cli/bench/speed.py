@@ -1,0 +1,85 @@
+"""The flags and the rows of `bench speed`."""
+
+import argparse
+import logging
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from sim_bridge.datasets.selection import Selection
+from vln_tta_ros.cli import flags
+from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.core.errors import InputError, VlnTtaError
+from vln_tta_ros.runtime import settings
+
+Row = Mapping[str, object]
+USUAL_ROWS = ("step", "update", "light_step", "light_update", "panorama", "ros", "simulator")
+OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory")
+_GPU_ROWS = (*USUAL_ROWS[:5], "waypoint")
+# The first two updates of a process are slow, as its heap still grows.
+_RUNS = {"step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
+_R2R_POLICY = Path(__file__).resolve().parents[3] / "models" / "r2r-captions"
+_log = logging.getLogger(__name__)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--only", action="append", choices=USUAL_ROWS + OTHER_ROWS, help="may be repeated"
+    )
+    parser.add_argument(
+        "--runs", type=flags.positive, metavar="N", help="timed runs of a side (default: 3 to 9)"
+    )
+    parser.add_argument("--policy", metavar="DIR", help="for R2R (default: models/r2r-captions)")
+    parser.add_argument("--device", choices=settings.DEVICES, default="cpu", help="default: cpu")
+    flags.add_data(parser)
+
+
+def measure(args: argparse.Namespace) -> dict[str, Row]:
+    """Steps, updates, the ViT, topics and the simulator, each beside its baseline."""
+    from vln_tta_ros.inference.device import prepare_device
+
+    args.device, rows = prepare_device(args.device, threads=1).type, {}
+    for name in args.only or (USUAL_ROWS if args.device == "cpu" else _GPU_ROWS):
+        _log.info("Measuring %s.", name)
+        try:
+            with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+                rows[name] = _row(name, args, args.runs or _RUNS.get(name, 3), Path(scratch))
+        except VlnTtaError as error:
+            if args.only == [name]:
+                raise
+            rows[name] = {"skipped": str(error)}  # the other rows took minutes
+    return rows
+
+
+def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
+    from vln_tta_ros.bench.speed import image_rows, policy_rows, simulator_row
+
+    if name.endswith(("step", "update")):
+        update, light = name.endswith("update"), name.startswith("light")
+        return policy_rows.measure(update, light, args.device, runs)
+    offline: dict[str, Callable[[], Row]] = {
+        "panorama": lambda: image_rows.panorama(args.data, args.device, runs),
+        "waypoint": lambda: image_rows.waypoint(args.device, runs),
+        "captioner": lambda: image_rows.captions(args.device, runs),
+        "simulator": lambda: simulator_row.measure(*_r2r(args, "none")),
+    }
+    if name in offline:
+        return offline[name]()
+    running.require_ros(for_pilot=name == "idle")
+    from vln_tta_ros.bench.speed import ros_rows
+
+    over_topics: dict[str, Callable[[], Row]] = {
+        "ros": lambda: ros_rows.topics_cost(runs, scratch),
+        "contention": lambda: ros_rows.contention(runs, scratch),
+        "idle": lambda: ros_rows.idle(scratch),
+        "memory": lambda: ros_rows.memory(*_r2r(args, "eam"), scratch),
+    }
+    return over_topics[name]()
+
+
+def _r2r(args: argparse.Namespace, adapt: str) -> tuple[Selection, dict[str, object]]:
+    if not args.policy and not _R2R_POLICY.is_dir():
+        raise InputError("It needs a policy for R2R. Add --policy models/r2r-captions.")
+    values = {"policy": args.policy or str(_R2R_POLICY), "adapt": adapt, "device": args.device}
+    selection = Selection(data=str(flags.data_root(args)))
+    return selection, settings.complete(values | {"lockstep": True})

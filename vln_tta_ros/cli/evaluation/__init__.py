@@ -1,0 +1,1 @@
+"""Subcommands that run and score benchmarks."""

@@ -1,0 +1,49 @@
+"""Run several methods on the same streams, and pair each with the frozen policy."""
+
+import argparse
+
+from vln_tta_ros.cli import flags
+from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.runtime import settings
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    running.add_data_flags(parser)
+    running.add_run_flags(
+        parser,
+        "runs/compare",
+        adapt="methods with commas between; METHOD@KEY=VALUE gives one a setting of its own",
+        order="by-building",
+    )
+    parser.add_argument(
+        "--orders", type=flags.positive, default=3, metavar="N", help="streams to run (default: 3)"
+    )
+    parser.add_argument(
+        "--jobs", type=flags.positive, default=1, metavar="N", help="runs at once (default: 1)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from sim_bridge.evaluation.comparison.study import FROZEN, Study
+
+    if not args.adapt:
+        raise InputError("There is nothing to compare. Add --adapt, as in --adapt eam,eam+recall.")
+    names = dict.fromkeys([FROZEN, *filter(None, (each.strip() for each in args.adapt.split(",")))])
+    methods = "+".join(name.split("@")[0] for name in names)
+    shared = running.run_settings(args, adapt=methods)
+    if shared["state_dir"]:
+        raise InputError("Each run of a comparison starts from nothing. Leave out state_dir.")
+    variants = {name: _variant(name, shared) for name in names}
+    selection = running.selection(args, seed=shared["seed"])
+    print(Study(selection, variants, args.orders, args.out).run(args.jobs))
+    print(f"Results: {args.out}")
+
+
+def _variant(name: str, shared: dict[str, object]) -> dict[str, object]:
+    adapt, *assignments = name.split("@")
+    own, known = flags.assignments(assignments), settings.method_fields(adapt)
+    options.refuse_unknown(f"setting of '{adapt}'", own, known)
+    kept = {key: value for key, value in shared.items() if "." not in key or key in known}
+    return settings.complete(kept | own | {"adapt": adapt})

@@ -1,0 +1,55 @@
+"""Run the nodes in a generated house, offline, and write a report."""
+
+import argparse
+import logging
+import tempfile
+from pathlib import Path
+
+from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.core.errors import InputError
+
+_ROBOT_EPISODES = 5
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    running.add_run_flags(parser, "runs/demo")
+    parser.add_argument(
+        "--robot", action="store_true", help="the pilot drives a simulated robot, with no graph"
+    )
+    running.add_robot_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    over_topics = running.ros_is_available()
+    if not over_topics:
+        logging.getLogger(__name__).warning("ROS is not set up, so the demo runs in one process.")
+    if args.robot:
+        _drive(args, over_topics)
+    elif args.camera or args.camera_height or args.pose_noise:
+        raise InputError("Only the simulated robot has a camera and a pose. Add --robot.")
+    else:
+        running.run_benchmark(args, over_topics, dataset="house", split="demo")
+
+
+def _drive(args: argparse.Namespace, over_topics: bool) -> None:
+    from sim_bridge.house.splits import generate_split
+    from sim_bridge.reports.robot import write_results
+    from sim_bridge.robot.runs import run_offline
+    from sim_bridge.robot.trial import assignments
+
+    values = running.run_settings(args)
+    build = running.robot_spec(args, values)
+    selection = running.selection(args, seed=values["seed"], limit=args.limit or _ROBOT_EPISODES)
+    dataset, houses = generate_split("demo", selection.seed)
+    by_task = {each.task: each for each in assignments(dataset, houses.values())}
+    stream = [by_task[task] for task in selection.stream(dataset.tasks)]
+    args.out.mkdir(parents=True, exist_ok=True)
+    if over_topics:
+        running.require_ros(for_pilot=True)
+        from sim_bridge.nodes.robot_stack import run_over_topics
+
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+            trial = run_over_topics(build, values, stream, Path(scratch))
+    else:
+        trial = run_offline(build, values, [stream])
+    print(write_results(trial, build, values, args.out))

@@ -1,0 +1,158 @@
+"""What demo, replay and eval share: their flags, and the two ways to run a benchmark."""
+
+import argparse
+import importlib.util
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sim_bridge.datasets.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
+from vln_tta_ros.cli import flags
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.perception.encoders.names import CAPTIONS
+from vln_tta_ros.policies.config import policy_folder, read_config
+from vln_tta_ros.runtime import settings
+from vln_tta_ros.runtime.pilot.settings import CAMERAS
+
+if TYPE_CHECKING:
+    from sim_bridge.robot.rig import RobotSpec
+
+_INPUTS = {"annotations": "FILE", "connectivity": "DIR", "features": "PATH"}
+_INPUTS |= {"objects": "FILE", "boxes": "PATH"}
+_SETTING_FLAGS = ("policy", "adapt", "seed", "device")
+
+
+def add_data_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dataset", choices=DATASETS, help="default: r2r")
+    parser.add_argument("--split", metavar="NAME", help="default: val_unseen")
+    flags.add_data(parser)
+    for name, kind in _INPUTS.items():
+        parser.add_argument(f"--{name}", metavar=kind, help="in place of the data root's")
+    parser.add_argument(
+        "--panoramas", metavar="DIR", help="panoramas or skyboxes, to send in place of features"
+    )
+    parser.add_argument("--language", metavar="CODES", help="for RxR, such as en or en-US,hi")
+    parser.add_argument("--buildings", metavar="NAMES", help="only these, with commas between")
+    parser.add_argument(
+        "--once-per-route", action="store_true", help="keep one instruction for each route"
+    )
+    parser.add_argument(
+        "--heading-error", type=int, metavar="DEGREES", help="turn the camera, in steps of 30"
+    )
+    parser.add_argument(
+        "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
+    )
+
+
+def add_run_flags(
+    parser: argparse.ArgumentParser,
+    out: str,
+    adapt: str = "eam (the default), none, or several joined by +, as in eam+recall",
+    order: str = "authors",
+) -> None:
+    add_setting_flags(parser, adapt)
+    parser.add_argument("--order", choices=ORDERS, default=order, help=f"default: {order}")
+    flags.add_limit(parser)
+    parser.add_argument(
+        "--out", type=flags.path, default=out, metavar="DIR", help=f"for results (default: {out})"
+    )
+
+
+def add_setting_flags(parser: argparse.ArgumentParser, adapt: str | None) -> None:
+    """`adapt` explains that flag; None leaves it out."""
+    parser.add_argument("--policy", metavar="DIR", help="default: the demo policy")
+    if adapt is not None:
+        parser.add_argument("--adapt", metavar="METHOD", help=adapt)
+    parser.add_argument(
+        "--config", type=flags.path, metavar="FILE", help="settings, as in config/params.yaml"
+    )
+    flags.add_set(parser, "eam.learning_rate=1e-4")
+    parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
+    flags.add_device(parser)
+
+
+def add_robot_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--camera", choices=CAMERAS, help="default: equirectangular")
+    parser.add_argument("--camera-height", metavar="METRES", help="default: 1.4")
+    parser.add_argument("--pose-noise", metavar="METRES", help="default: 0.03")
+
+
+def robot_spec(args: argparse.Namespace, values: Mapping[str, object]) -> "RobotSpec":
+    from sim_bridge.robot.rig import RobotSpec
+
+    given = {key: value for key, value in vars(args).items() if value is not None}
+    return options.build(RobotSpec, given | {"seed": values["seed"]})
+
+
+def selection(args: argparse.Namespace, **fixed: object) -> Selection:
+    given = {key: str(value) for key, value in vars(args).items() if value is not None}
+    return options.build(Selection, given | fixed)
+
+
+def ros_is_available() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("rclpy", "vln_tta_ros.msg"))
+
+
+def require_ros(for_pilot: bool = False) -> None:
+    if not ros_is_available():
+        raise RunError(
+            "rclpy or this package's messages cannot be found. Source the colcon workspace, or "
+            "use './run'. 'eval' and 'compare' need no ROS."
+        )
+    if for_pilot and not all(map(importlib.util.find_spec, ("nav2_msgs", "tf2_msgs"))):
+        raise RunError("The pilot needs nav2_msgs and tf2_msgs. Install them with rosdep.")
+
+
+def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:
+    from sim_bridge.evaluation.benchmark import Benchmark
+
+    values = run_settings(args)
+    chosen = selection(args, seed=values["seed"], **fixed)
+    if chosen.dataset == "house":
+        _refuse_unasked_captioner(values)
+    benchmark = Benchmark(chosen, values, args.out)
+    with (
+        tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,
+        benchmark.resumable(Path(scratch)) as state,
+    ):
+        # Unless told otherwise, a benchmark starts from nothing and leaves a robot's state alone.
+        values["state_dir"] = values["state_dir"] or str(state)
+        if over_topics:
+            from sim_bridge.nodes.replay import replay
+
+            print(replay(benchmark, values, Path(scratch)))
+        else:
+            from vln_tta_ros.runtime.lockstep import Lockstep
+
+            with Lockstep(values) as both:
+                print(benchmark.run(both.follow, both.give_feedback))
+
+
+def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
+    """It is likely a slip, and would cost a large download and hours."""
+    encoder = read_config(policy_folder(str(values["policy"]))).view_encoder
+    if encoder == CAPTIONS and not values["encoder_weights"]:
+        raise InputError(
+            "The policy reads captions, and the house has none. Leave out --policy to use the "
+            "demo policy, or name a captioner with --set encoder_weights=NAME."
+        )
+
+
+def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
+    """The file, then --set, then the flags. A benchmark always runs in lockstep."""
+    from_file = settings.read_settings(args.config) if args.config else {}
+    given = flags.assignments(args.set)
+    given |= {
+        name: getattr(args, name)
+        for name in _SETTING_FLAGS
+        if getattr(args, name, None) is not None
+    }
+    fixed |= {"lockstep": True, "autostart": True, "ring_headings": 0}
+    try:
+        return settings.complete(from_file | given | fixed)
+    except InputError as error:
+        if any(f"'{key}'" in str(error).split(". ")[0] for key in from_file if key not in given):
+            raise InputError(f"{args.config}: {error}") from error
+        raise

@@ -1,0 +1,20 @@
+"""Withdraw the fleet's newest policy from a robot. Its next episode uses the one before."""
+
+import argparse
+
+from vln_tta_ros.cli import robot_config
+from vln_tta_ros.core import options
+from vln_tta_ros.policies.config import policy_checksum, policy_folder, read_config
+from vln_tta_ros.runtime.settings import SharedSettings, state_folder
+from vln_tta_ros.storage.fleet.policy_store import PolicyStore
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    robot_config.add_flags(parser, with_state=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = options.build(SharedSettings, robot_config.checked_values(args))
+    read_config(base := policy_folder(settings.policy))
+    policy_store = PolicyStore(state_folder(settings.state_dir), policy_checksum(base))
+    print(f"The next episode uses {policy_store.go_back() or base}.")

@@ -1,0 +1,1 @@
+"""Subcommands that train or import a policy."""

@@ -1,0 +1,63 @@
+"""Check topics, QoS, frames, clocks, device and policy, and name each remedy."""
+
+import argparse
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain
+
+from vln_tta_ros.cli import flags, robot_config
+from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
+from vln_tta_ros.runtime.checks import Check, CheckWarning, local_checks
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    robot_config.add_flags(parser, with_state=False)
+    flags.add_robot(parser, wait=5)
+
+
+def run(args: argparse.Namespace) -> None:
+    values = robot_config.values(args)
+    checks = chain([("settings", lambda: _settings(values))], _robot_checks(args, values))
+    if failures := _report(chain(checks, local_checks(values))):
+        raise RunError(f"{failures} of the checks failed. Mend the first, and ask again.")
+
+
+def _settings(values: Mapping[str, object]) -> str:
+    robot_config.refuse_unknown(values)
+    return "All names are known."
+
+
+def _robot_checks(
+    args: argparse.Namespace, values: Mapping[str, object]
+) -> Iterator[tuple[str, Check]]:
+    try:
+        running.require_ros(for_pilot=True)
+    except RunError as error:
+        yield "ROS", partial(_fail, error)
+        return
+    from vln_tta_ros.nodes.clients.doctor import Doctor
+    from vln_tta_ros.nodes.common.process import own_node
+
+    pilot, sim_time = options.build(PilotSettings, values), robot_config.uses_sim_time(values)
+    with own_node("doctor", args.namespace) as node:
+        yield from Doctor(node, pilot, sim_time, args.wait).checks()
+
+
+def _fail(error: RunError) -> str:
+    raise error
+
+
+def _report(checks: Iterable[tuple[str, Check]]) -> int:
+    failures = 0
+    for name, check in checks:
+        try:
+            verdict, text = "ok", check()
+        except CheckWarning as doubt:
+            verdict, text = "warn", str(doubt)
+        except (VlnTtaError, OSError) as error:
+            verdict, text, failures = "FAIL", describe_error(error), failures + 1
+        print(f"{verdict:<5}{name}: {text}", flush=True)
+    return failures

@@ -1,0 +1,103 @@
+"""List, export or delete the episodes in a journal."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import shutil
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+from vln_tta_ros.cli import flags
+from vln_tta_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from vln_tta_ros.storage.episodes.journal import Entry, Journal
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    listing = actions.add_parser("list", help="a line for each episode", allow_abbrev=False)
+    listing.add_argument("--json", action="store_true", help="print JSON")
+    export = actions.add_parser("export", help="copy episodes out", allow_abbrev=False)
+    export.add_argument("--out", type=flags.path, required=True, metavar="DIR")
+    export.add_argument("--format", choices=("bag", "json"), default="bag", help="default: bag")
+    delete = actions.add_parser("delete", help="remove episodes for good", allow_abbrev=False)
+    delete.add_argument("--all", action="store_true", help="every episode, labelled ones too")
+    for own, act in ((listing, _list), (export, _export), (delete, _delete)):
+        own.add_argument("episodes", nargs="*", metavar="EPISODE", help="an id or a number")
+        flags.add_state(own)
+        own.set_defaults(act=act)
+
+
+def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.storage.episodes.journal import Journal
+
+    state = flags.state(args)
+    journal = Journal(state)
+    entries = journal.entries()
+    by_name = {name: e for e in entries for name in (e.episode_id, str(e.number), e.path.name)}
+    for name in args.episodes:
+        if name not in by_name:
+            raise InputError(f"{state}: has no episode '{name}'. See 'vln-tta episodes list'.")
+    args.act(args, journal, list(dict.fromkeys(map(by_name.get, args.episodes))) or entries)
+
+
+def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    rows = list(map(_summary, entries))
+    if args.json:
+        print(json.dumps(rows))
+        return
+    for row in rows:
+        line = (
+            f"{row['number']:>6}  {row['id']}  {row['started'][:19]:<19}  {row['ending']:<10}"
+            f"{row['steps']:>3} steps  {' '.join((row['instruction'] or row['message']).split())}"
+        )
+        # So that no instruction can steer the terminal.
+        print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
+    print(f"{len(rows)} episodes, {sum(row['bytes'] for row in rows) / 1e6:.1f} MB")
+
+
+def _summary(entry: Entry) -> dict[str, Any]:
+    row = {"number": entry.number, "id": entry.episode_id, "encoder": entry.encoder}
+    row |= {"labelled": entry.labelled, "bytes": entry.size()}
+    try:
+        episode = entry.read()
+    except InputError as error:
+        unknown = {"started": "", "ending": "unreadable", "steps": 0, "instruction": ""}
+        return row | unknown | {"message": str(error)}
+    return row | {
+        "started": datetime.fromtimestamp(episode.started_ns // 10**9, timezone.utc).isoformat(),
+        "ending": episode.ending.name.lower(),
+        "steps": len(episode.steps),
+        "instruction": episode.instruction.text,
+        "message": episode.message,
+    }
+
+
+def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from vln_tta_ros.storage.episodes import activations
+
+    suffix = ".json" if args.format == "json" else ""
+    targets = {entry: args.out / f"{entry.path.name}{suffix}" for entry in entries}
+    for target in targets.values():
+        if target.exists():
+            raise InputError(f"{target}: exists already. Choose another --out.")
+    args.out.mkdir(parents=True, exist_ok=True)
+    for entry, target in targets.items():
+        if args.format == "bag":
+            shutil.copytree(entry.path, target, ignore=shutil.ignore_patterns(activations.FILE))
+        else:
+            episode = dataclasses.asdict(entry.read())
+            del episode["activations"]
+            target.write_text(json.dumps(episode, default=lambda array: array.tolist()))
+    print(f"Exported {len(entries)} episodes to {args.out}")
+
+
+def _delete(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    if args.all == bool(args.episodes):
+        raise InputError("Nothing was deleted. Either name episodes, or add --all.")
+    for entry in entries:
+        journal.delete(entry)
+    print(f"Deleted {len(entries)} episodes. What was learnt from them stays until a reset.")

@@ -1,0 +1,21 @@
+"""Tell the robot whether an episode ended where it should."""
+
+import argparse
+
+from vln_tta_ros.cli import flags
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("verdict", choices=("success", "failure"))
+    parser.add_argument(
+        "episode", nargs="?", default="", help="an id or a number (default: the newest)"
+    )
+    flags.add_state(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.storage.episodes.journal import Journal
+
+    entry = Journal(flags.state(args)).label(args.episode, args.verdict == "success")
+    print(f"Episode {entry.number}, {entry.episode_id}, is labelled a {args.verdict}.")
+    print("An adapter learns from it if its adapt setting includes feedback.")

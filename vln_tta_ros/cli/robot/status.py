@@ -1,0 +1,39 @@
+"""Show what the robot has learnt: updates, gate rate, decisions changed, places and rollbacks."""
+
+import argparse
+import json
+
+from vln_tta_ros.cli import flags
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_state(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.storage import node_stats, places
+
+    state = flags.state(args)
+    counts, last_rollback = node_stats.totals(state)
+    known, decisions = places.count_places(state), max(counts["decisions"], 1)
+    status = {
+        "episodes": counts["episodes"],
+        "updates": counts["updates"],
+        "decisions": counts["decisions"],
+        "gate_rate": round(100 * counts["auxiliary_used"] / decisions, 1),
+        "decisions_changed": counts["changed"],
+        "decisions_recalled": counts["recalled"],
+        "places_known": sum(known.values()),
+        "rollbacks": counts["rollbacks"],
+    }
+    if args.json:
+        print(json.dumps(status | {"buildings": known, "last_rollback": last_rollback}))
+        return
+    notes = {
+        "gate_rate": "% of decisions used the auxiliary branch",
+        "places_known": "".join(f", {count} in '{name}'" for name, count in known.items()),
+        "rollbacks": f". {last_rollback}" if last_rollback else "",
+    }
+    for key, value in status.items():
+        print(f"{key.replace('_', ' '):<20}{value}{notes.get(key, '')}")

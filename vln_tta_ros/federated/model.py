@@ -1,0 +1,102 @@
+"""A policy as the fleet trains it: which of its tensors are shared, and which stay at home."""
+
+import copy
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.federated.plan import LOCAL, Plan
+from vln_tta_ros.policies.folder import assign
+from vln_tta_ros.policies.layers.attention import Attention
+from vln_tta_ros.policies.personal.parts import SplitHead, fit_personal_parts
+from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.training.actor_critic import Critic
+
+Tensors = Mapping[str, Tensor]
+
+
+class FederatedModel:
+    """The server and each client build the same one from the same base policy."""
+
+    def __init__(self, base: Policy, plan: Plan) -> None:
+        if base.config.personal:
+            raise InputError(
+                "This policy already has a building's own parts. Give the one that it came from."
+            )
+        self.base, self.plan = base, plan
+        self.policy = policy = copy_of(base).cpu()
+        policy.config = replace(base.config, personal=plan.personal_parts())
+        torch.manual_seed(plan.seed)
+        if policy.config.personal:
+            fit_personal_parts(policy)
+        self.critic = Critic(_width(policy)).to(base.device) if plan.actor_critic else None
+        policy.to(base.device).eval().requires_grad_(False)
+        words = () if plan.share_words else word_tables(policy)
+        trained = {k: v for k, v in policy.adaptable_parameters().items() if k not in words}
+        for parameter in trained.values():
+            parameter.requires_grad_(True)
+        personal = set(policy.parameter_groups()["personal"])
+        self.backbone = {k: v for k, v in trained.items() if k not in personal}
+        self.personal = {k: v for k, v in trained.items() if k in personal}
+        if self.critic is not None:
+            self.personal |= dict(self.critic.named_parameters("critic"))
+        self.shared = {} if plan.method == LOCAL else self.backbone
+        self.own = self.personal if self.shared else self.backbone | self.personal
+        self.heads = [each for each in policy.modules() if isinstance(each, SplitHead)]
+        self._first_own = snapshot(self.own)
+
+    def load(self, shared: Tensors, own: Tensors | None) -> None:
+        """Without tensors of its own it is a new client, which scores as the backbone does."""
+        assign(self.shared, shared, "The fleet's backbone")
+        assign(self.own, self._first_own if own is None else own, "The building's own weights")
+        for head in self.heads if own is None else ():
+            head.personal.load_state_dict({"weight": head.weight, "bias": head.bias})
+
+    def shared_policy(self, shared: Tensors) -> Policy:
+        """The backbone alone, as a plain policy."""
+        policy = copy_of(self.base)
+        policy.load_state_dict(shared, strict=False)
+        return policy.eval()
+
+
+def _width(policy: Policy) -> int:
+    """Of a step's two summaries, which is that of the tokens at an attention site."""
+    sites = map(policy.get_submodule, policy.attention_sites())
+    for site in sites:
+        if isinstance(site, Attention):
+            return site.width
+    raise InputError("This policy takes no critic. Set actor_critic=false.")
+
+
+def word_tables(policy: Policy) -> list[str]:
+    """A row of these changes only if its word is used, so their updates tell what was typed."""
+    return [
+        f"{name}.weight"
+        for name, module in policy.named_modules()
+        if isinstance(module, nn.Embedding)
+        and module.num_embeddings == len(policy.tokenizer.vocabulary)
+    ]
+
+
+def fingerprint(policy: Policy) -> str:
+    """Of the policy, and not of its files. Stored rounds name it, so it must never change."""
+    config = policy.config
+    described = [config.architecture, config.view_encoder, config.max_tokens, config.max_steps]
+    described += [config.network, policy.tokenizer.vocabulary]
+    digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
+    for _, tensor in sorted(policy.state_dict().items()):
+        digest.update(tensor.cpu().contiguous().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def snapshot(parameters: Tensors) -> dict[str, Tensor]:
+    return {name: each.detach().clone() for name, each in parameters.items()}
+
+
+def copy_of(policy: Policy) -> Policy:
+    return copy.deepcopy(policy, {id(policy.tokenizer): policy.tokenizer})

@@ -1,0 +1,1 @@
+"""Device selection and fast kernels for the networks."""

@@ -1,0 +1,1 @@
+"""The graph of remembered places, and route search over it."""

@@ -1,0 +1,76 @@
+"""The visited places of a building as a world to walk in, for the methods that remember."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.geometry import nearest_view, view_angles
+from vln_tta_ros.core.observation import STOP, Observation, Pose
+from vln_tta_ros.policies.policy import Policy, Trace
+from vln_tta_ros.storage.places import PlaceMemory
+
+_CACHED_VIEWS = 4096
+_MOST_PLACES = 400  # in one search, so that its time does not grow with the building
+
+Path = tuple[str, ...]
+
+
+class PlaceGraph:
+    """Its moves lead only to visited places."""
+
+    def __init__(self, memory: PlaceMemory) -> None:
+        self.memory = memory
+        self._facing = lru_cache(_CACHED_VIEWS)(_facing)
+
+    def start(self, building: str, place: str, heading: float) -> Observation:
+        return self._facing(self.memory.observation(building, place), nearest_view(heading, 0.0))
+
+    def move(self, origin: Observation, place: str) -> Observation:
+        index = [candidate.place for candidate in origin.candidates].index(place)
+        remembered = self.memory.observation(origin.building, place)
+        return self._facing(remembered, origin.candidate_views[index])
+
+    def leads(self, origin: Observation, place: str) -> bool:
+        return place in self.memory.known(origin.building) and any(
+            candidate.place == place for candidate in origin.candidates
+        )
+
+    def walk(self, start: Observation, path: Path) -> list[Observation]:
+        route = [start]
+        for place in path[1:]:
+            route.append(self.move(route[-1], place))
+        return route
+
+    def shortest_paths(self, start: Observation, most_hops: int) -> list[Path]:
+        """One to each visited place within reach, the nearest first, with both its ends."""
+        building, known = start.building, self.memory.known(start.building)
+        paths: dict[str, Path] = {}
+        waiting: list[tuple[float, Path]] = [(0.0, (start.place,))]
+        while waiting and len(paths) < _MOST_PLACES:
+            length, path = heapq.heappop(waiting)
+            if paths.setdefault(path[-1], path) is not path or len(path) > most_hops:
+                continue
+            here = self.memory.observation(building, path[-1]) if path[1:] else start
+            for way in here.candidates:
+                if way.place in known and way.place not in paths:
+                    step = math.dist(here.pose.position, way.position)
+                    heapq.heappush(waiting, (length + step, (*path, way.place)))
+        return list(paths.values())[1:]
+
+
+def _facing(remembered: Observation, view: int) -> Observation:
+    return replace(remembered, pose=Pose(remembered.pose.position, *view_angles(view)))
+
+
+def trace_route(policy: Policy, instruction: Instruction, route: Sequence[Observation]) -> Trace:
+    """The steps of taking this route, and stopping at its end."""
+    planner, situations, moves = policy.planner(instruction), [], []
+    for here, action in zip(route, [*(each.place for each in route[1:]), STOP], strict=True):
+        situations.append(planner.observe(here))
+        moves.append(situations[-1].actions.index(action))
+        planner.record(action, Outcome.ARRIVED)
+    return Trace(instruction, situations, moves)

@@ -1,0 +1,1 @@
+"""ROS clients behind the subcommands that talk to a running robot."""

@@ -1,0 +1,139 @@
+"""Checks of what the pilot needs of a running robot. Nothing here moves it."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Image
+
+from vln_tta_ros.core import transforms
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.latest_message import LatestMessage
+from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
+from vln_tta_ros.nodes.pilot.sensors import stamp_of
+from vln_tta_ros.runtime.checks import Check, CheckWarning
+from vln_tta_ros.runtime.pilot.motion import Motion
+from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+_LARGE_FRAME = 1_000_000
+_CLOCK_SLACK = 1.0
+
+
+class Doctor:
+    def __init__(self, node: Node, settings: PilotSettings, sim_time: bool, seconds: float) -> None:
+        node.set_parameters([Parameter("use_sim_time", value=sim_time)])
+        self._node, self._settings, self._sim_time = node, settings, sim_time
+        self._waiter, self._deadline = Waiter(node.get_clock()), float("inf")
+        self._robot = robot = Nav2Robot(node, settings, self._waiter, self._mind_the_time)
+        self._needed = [*robot.cameras, *robot.infos, *robot.lasers]
+        self._actions = [topics.NAVIGATE, *[topics.SPIN] * (settings.camera == "spin")]
+
+        def has_it_all() -> bool:
+            served = all(robot.actions[name].server_is_ready() for name in self._actions)
+            return bool(served and robot.hears_all() and robot.heartbeat.get_subscription_count())
+
+        self._waiter.until(has_it_all, seconds, steady=True)
+        self._patience = seconds + 2 * settings.sensor_timeout
+
+    def checks(self) -> Iterator[tuple[str, Check]]:
+        for sensor in self._needed:
+            yield sensor.topic, partial(self._topic, sensor)
+        for sensor in self._robot.costmaps:
+            yield sensor.topic, partial(self._costmap, sensor)
+        yield "clocks", self._clocks
+        for name, check in (("frames", self._frames), ("camera", self._camera)):
+            yield name, partial(self._in_time, check)
+        yield "waypoints", partial(self._in_time, self._waypoints)
+        yield "motion", self._motion
+
+    def _in_time(self, check: Callable[[], str]) -> str:
+        self._deadline = time.monotonic() + self._patience
+        return check()
+
+    def _mind_the_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise RunError("The clock stands still. Start the simulator, or turn off use_sim_time.")
+
+    def _topic(self, sensor: LatestMessage) -> str:
+        if sensor.terms is None:
+            wanted = " or ".join(sensor.kinds)
+            if offers := sensor.offers():
+                raise RunError(f"It carries {offers[0].topic_type}. Name a topic of {wanted}.")
+            known = self._node.get_topic_names_and_types()
+            others = ", ".join(name for name, kinds in known if set(kinds) & sensor.kinds.keys())
+            remedy = f"These have that type: {others}." if others else "Start its driver."
+            raise RunError(f"Nothing publishes {wanted} there. {remedy}")
+        kind, reliable, _ = sensor.terms
+        loses = "Best effort loses large frames. Publish reliably, or use a compressed topic."
+        if (message := sensor.message) is None:
+            raise RunError(f"It has a publisher, but nothing comes. {loses * (not reliable)}")
+        if not reliable and isinstance(message, Image) and len(message.data) > _LARGE_FRAME:
+            raise CheckWarning(loses)
+        return f"{kind}, {'reliable' if reliable else 'best effort'}"
+
+    def _costmap(self, sensor: LatestMessage) -> str:
+        self._waiter.until(lambda: sensor.message or not sensor.offers(), 2, steady=True)
+        if self._robot.costmap() is None:
+            raise CheckWarning(
+                "There is no costmap, so only the laser checks waypoints. See costmap_topic."
+            )
+        return "It vetoes waypoints."
+
+    def _clocks(self) -> str:
+        if not self._sim_time and self._node.count_publishers("/clock"):
+            raise RunError("Something publishes /clock. Set use_sim_time to true, for all nodes.")
+        if self._sim_time and not self._robot.now():
+            raise RunError("use_sim_time is true, but nothing comes on /clock. Set it to false.")
+        for sensor in (*self._robot.cameras, *self._robot.lasers):
+            if sensor.message is None or hasattr(sensor.message, "info"):  # a map may be old
+                continue
+            if abs(lag := sensor.heard - stamp_of(sensor.message)) > _CLOCK_SLACK:
+                raise RunError(
+                    f"The stamps on {sensor.topic} are {abs(lag):.1f} s "
+                    f"{'behind' if lag > 0 else 'ahead of'} this clock. Synchronise the computers, "
+                    "with chrony for one."
+                )
+        return "The sensors' stamps agree with this clock."
+
+    def _frames(self) -> str:
+        motion, settings = Motion(self._robot, self._settings), self._settings
+        x, y = (motion.to_map() @ motion.pose())[:2, 3]
+        return f"'{settings.base_frame}' is at ({x:.2f}, {y:.2f}) in '{settings.map_frame}'."
+
+    def _camera(self) -> str:
+        motion = Motion(self._robot, self._settings)
+        pose = motion.pose()
+        panorama = Pilot(self._robot, self._settings).capture.look(motion, pose, may_turn=False)
+        seen = 36 - len(panorama.unseen_views(-transforms.yaw_of(pose)))
+        return f"Without turning, it sees {seen} of the 36 views."
+
+    def _waypoints(self) -> str:
+        pilot = Pilot(self._robot, self._settings)
+        pilot.begin()
+        if not (ways := pilot.ways()):
+            raise CheckWarning(
+                "There is no way on from here. Check robot_radius, and the laser's frame."
+            )
+        return f"There are {len(ways)} ways on from here."
+
+    def _motion(self) -> str:
+        if self._robot.goal_topic is not None:
+            if not self._robot.goal_topic.get_subscription_count():
+                raise RunError(f"Nothing listens on {self._settings.goal_topic}. Start the stack.")
+            raise CheckWarning(
+                "A goal on a topic outlives a pilot that dies. Prefer Nav2's action."
+            )
+        for name in self._actions:
+            if not self._robot.actions[name].server_is_ready():
+                resolved = self._node.resolve_topic_name(name)
+                raise RunError(
+                    f"Nothing serves the action {resolved}. Start Nav2, and activate it."
+                )
+        if not self._robot.heartbeat.get_subscription_count():
+            raise CheckWarning("No watchdog runs yet. robot.launch.xml starts one.")
+        return "Nav2 and the watchdog are there."

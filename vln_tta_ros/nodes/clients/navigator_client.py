@@ -1,0 +1,82 @@
+"""Giving the navigator an instruction from a program of ours."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.task import Future
+
+from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.process import on_executor
+from vln_tta_ros.nodes.common.waiting import Waiter
+
+_CANCEL_SECONDS = 5
+
+
+class NavigatorClient:
+    """`attend` is called all through every wait, and raises to end it."""
+
+    def __init__(self, node: Node, attend: Callable[[], None] = lambda: None) -> None:
+        self._node, self._attend = node, attend
+        self.waiter = Waiter(node.get_clock())
+        self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        self._accepted: Future | None = None
+        self._servers: set[bytes] = set()
+
+    def wait(self, ready: Callable[[], object], seconds: float) -> bool:
+        def attended() -> object:
+            self._attend()
+            return ready()
+
+        return self.waiter.until(attended, seconds, steady=True)
+
+    def connect(self, seconds: float, also: Callable[[], object] = lambda: True) -> None:
+        if not self.wait(lambda: self._client.server_is_ready() and also(), seconds):
+            raise RunError(
+                f"No navigator appeared in {self._node.get_namespace()} within {seconds:g} s. "
+                "Start one in that namespace."
+            )
+
+    def send(
+        self, instruction: Instruction, on_feedback: Callable[[Any], None] | None = None
+    ) -> None:
+        goal = FollowInstruction.Goal(
+            instruction=instruction.text,
+            token_ids=list(instruction.token_ids),
+            max_tokens=instruction.max_tokens,
+            max_steps=instruction.max_steps,
+        )
+        self._servers = topics.publishers(self._node, topics.GOAL_STATUS)
+        self._accepted = self._ask(lambda: self._client.send_goal_async(goal, on_feedback))
+
+    def result(self) -> Any:
+        handle = self._outcome(self._accepted)
+        return self._outcome(self._ask(handle.get_result_async)).result
+
+    def cancel(self, wait: bool = True) -> None:
+        """With `wait`, it returns once the navigator has heard of it, or has had time to."""
+        sent = self._accepted
+        if sent is not None and self.waiter.until(sent.done, _CANCEL_SECONDS, steady=True):
+            heard = self._ask(sent.result().cancel_goal_async)
+            self.waiter.until(heard.done, _CANCEL_SECONDS * wait, steady=True)
+
+    def _ask(self, request: Callable[[], Future]) -> Future:
+        future = on_executor(self._node, request)
+        future.add_done_callback(lambda _: self.waiter.notify())
+        return future
+
+    def _has_gone(self) -> bool:
+        """A navigator that has started again knows nothing of the order."""
+        present = topics.publishers(self._node, topics.GOAL_STATUS)
+        is_replaced = bool(self._servers) and self._servers.isdisjoint(present)
+        return is_replaced or not self._client.server_is_ready()
+
+    def _outcome(self, future: Future) -> Any:
+        self.wait(lambda: future.done() or self._has_gone(), float("inf"))
+        if not future.done():
+            raise RunError("The navigator has gone. Its own log says why.")
+        return future.result()

@@ -1,0 +1,1 @@
+"""ROS helpers that all nodes share: topics, parameters, conversion and process control."""

@@ -1,0 +1,101 @@
+"""Plain data as rclpy messages and back."""
+
+import array
+import importlib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CompressedImage, Image
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.learning import Acknowledgement, Weights
+from vln_tta_ros.core.observation import Observation, Pixels, Pose
+from vln_tta_ros.perception.camera import images
+from vln_tta_ros.storage.episodes import messages
+
+
+@cache
+def _message_class(kind: str) -> Any:
+    module, _, name = kind.rpartition("/")
+    return getattr(importlib.import_module(module.replace("/", ".")), name)
+
+
+def _make(kind: str, **fields: Any) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray):
+            # rclpy takes an array.array whole. Anything else it may check number by number.
+            fields[name] = array.array(value.dtype.char, value.tobytes())
+    return _message_class(kind)(**fields)
+
+
+MESSAGES = messages.Messages(_make)
+CANCELLED = BodyResponse(Outcome.CANCELLED, Observation("", "", Pose((0.0, 0.0, 0.0)), ()))
+
+
+def read_answer(message: msg.Observation) -> BodyResponse:
+    outcome = messages.read_outcome(message.outcome)
+    if outcome is Outcome.CANCELLED:
+        return CANCELLED
+    observation = messages.read_observation(message)
+    for image in (message.panorama, message.compressed_panorama):
+        if observation.views is None and len(image.data):
+            return BodyResponse(outcome, replace(observation, panorama=read_image(image)))
+    return BodyResponse(outcome, observation)
+
+
+def answer_message(
+    request: BodyRequest, answer: BodyResponse, stamp_ns: int, jpeg_quality: int
+) -> Any:
+    """A quality of 0 leaves the panorama raw."""
+    seen = answer.observation
+    if seen.panorama is None or not jpeg_quality:
+        return MESSAGES.observation(request, answer, stamp_ns)
+    without = replace(answer, observation=replace(seen, panorama=None))
+    message = MESSAGES.observation(request, without, stamp_ns)
+    message.compressed_panorama.format = "jpeg"
+    message.compressed_panorama.data.frombytes(images.encode_jpeg(seen.panorama, jpeg_quality))
+    return message
+
+
+def read_image(image: Image | CompressedImage, with_cv_bridge: bool = False) -> Pixels:
+    if isinstance(image, CompressedImage):
+        return images.decode_compressed(image.data)
+    images.check_size(image.width, image.height)
+    if with_cv_bridge or image.encoding not in images.ENCODINGS:
+        return _through_cv_bridge(image)
+    return images.decode_raw(image.data, image.encoding, image.width, image.height, image.step)
+
+
+def _through_cv_bridge(image: Image) -> Pixels:
+    try:
+        from cv_bridge import CvBridge  # only now: it breaks under NumPy 2
+
+        return np.ascontiguousarray(CvBridge().imgmsg_to_cv2(image, "rgb8"), np.uint8)
+    except Exception as error:  # a broken build fails in many ways
+        raise InputError(
+            f"cv_bridge cannot decode the encoding '{image.encoding}' ({error}). Install it, with "
+            f"NumPy 1; or do without it, and publish one of {', '.join(images.ENCODINGS)}."
+        ) from error
+
+
+def weights_message(weights: Weights) -> msg.Weights:
+    return msg.Weights(
+        version=weights.version, checksum=weights.checksum, policy_checksum=weights.policy_checksum
+    )
+
+
+def read_weights(message: msg.Weights) -> Weights:
+    return Weights(message.version, message.checksum, message.policy_checksum)
+
+
+def acknowledgement_message(acknowledgement: Acknowledgement) -> msg.Acknowledgement:
+    return msg.Acknowledgement(
+        episode_id=acknowledgement.episode_id,
+        verdict=int(acknowledgement.verdict),
+        message=acknowledgement.message,
+        weights=weights_message(acknowledgement.weights),
+    )

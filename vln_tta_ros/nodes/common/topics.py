@@ -1,0 +1,80 @@
+"""The names, types and qualities of service that the nodes agree on. All names are relative."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from std_msgs.msg import Empty, String
+
+import vln_tta_ros.msg as msg
+
+try:
+    import rclpy.event_handler as events
+except ImportError:  # Humble
+    import rclpy.qos_event as events
+
+FOLLOW_INSTRUCTION = "follow_instruction"
+GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
+FEEDBACK, APPROVE = "feedback", "pilot/approve"
+NAVIGATE, SPIN = "navigate_to_pose", "spin"
+GOAL_MARK = b"vlnt"
+"""The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
+AWAITING_APPROVAL = "A waypoint awaits approval."
+NOT_IN_JOURNAL = (
+    "The adapter does not find the episode in its journal. "
+    "Give it the navigator's state_dir and policy."
+)
+
+
+def publishers(node: Node, name: str) -> set[bytes]:
+    """Their ids, which tell a restarted node from the one that it replaces."""
+    found = node.get_publishers_info_by_topic(node.resolve_topic_name(name))
+    return {bytes(each.endpoint_gid) for each in found}
+
+
+class Topic(NamedTuple):
+    name: str
+    kind: Any
+    depth: int = 10
+    latched: bool = False
+    reliable: bool = True
+
+    def publisher(self, node: Node) -> Publisher:
+        # rclpy's handlers of mismatched QoS slow down every message. The other end warns too.
+        quiet = events.PublisherEventCallbacks(use_default_callbacks=False)
+        return node.create_publisher(self.kind, self.name, self._quality(), event_callbacks=quiet)
+
+    def subscribe(self, node: Node, callback: Callable[[Any], object]) -> Subscription:
+        quiet = events.SubscriptionEventCallbacks(use_default_callbacks=False)
+        return node.create_subscription(
+            self.kind, self.name, callback, self._quality(), event_callbacks=quiet
+        )
+
+    def resolved(self, node: Node) -> str:
+        return str(node.resolve_topic_name(self.name))
+
+    def has_publisher(self, node: Node) -> bool:
+        return bool(node.count_publishers(self.resolved(node)))
+
+    def _quality(self) -> QoSProfile:
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
+        delivery = ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT
+        return QoSProfile(depth=self.depth, durability=durability, reliability=delivery)
+
+
+# Nothing that could start a motion is latched.
+INSTRUCTION = Topic("instruction", String)
+LOOK = Topic("look", msg.LookRequest)
+WAYPOINT = Topic("waypoint", msg.Waypoint)
+OBSERVATION = Topic("observation", msg.Observation)
+EPISODE_END = Topic("episode_end", msg.Episode)
+HALT = Topic("halt", String)
+NOTICE = Topic("pilot/notice", String)
+WEIGHTS = Topic("weights", msg.Weights, depth=1, latched=True)
+ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latched=True)
+# On a reliable topic, one lost beat would hold up the later ones.
+HEARTBEAT = Topic("heartbeat", Empty, depth=1, reliable=False)
+PILOT_HEARTBEAT = Topic("pilot/heartbeat", String, depth=1, reliable=False)

@@ -1,0 +1,1 @@
+"""The navigator node, which runs the policy on each instruction."""

@@ -1,0 +1,3 @@
+from vln_tta_ros.nodes.navigator.node import main
+
+raise SystemExit(main())

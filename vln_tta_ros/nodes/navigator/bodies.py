@@ -1,0 +1,185 @@
+"""The navigator's end of a body on topics, and the stand-in that has only a camera."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Empty, String
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.common.process import every
+from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.runtime.ring import ring_observation
+from vln_tta_ros.runtime.settings import NavigatorSettings
+
+_HEARTBEAT_SECONDS = 0.25
+_PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer
+_PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
+
+
+class BodyTopics:
+    """The topics between the navigator and its body. They last as long as the node."""
+
+    def __init__(self, node: Node, waiter: Waiter) -> None:
+        self.node, self.waiter = node, waiter
+        self.look = topics.LOOK.publisher(node)
+        self.waypoint = topics.WAYPOINT.publisher(node)
+        self.episode_end = topics.EPISODE_END.publisher(node)
+        self._halt, heartbeat = topics.HALT.publisher(node), topics.HEARTBEAT.publisher(node)
+        every(node, _HEARTBEAT_SECONDS, lambda: heartbeat.publish(Empty()))
+        self._episode_id = ""
+        self.answer: msg.Observation | None = None
+        self.frame: tuple[int, Image | CompressedImage] | None = None
+        self._awaited: tuple[str, int] | None = None
+        self._cameras: list[Any] = []
+        topics.OBSERVATION.subscribe(node, self._on_observation)
+
+    def now(self) -> int:
+        return int(self.node.get_clock().now().nanoseconds)
+
+    def expect(self, request: BodyRequest) -> None:
+        self._awaited = None
+        self.answer = None
+        self._awaited, self._episode_id = (request.episode_id, request.sequence), request.episode_id
+
+    def halt(self) -> None:
+        """From a callback, as the worker may be deep in a network."""
+        self._halt.publish(String(data=self._episode_id))
+
+    def has_body(self) -> bool:
+        matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()
+        return bool(matched) and topics.OBSERVATION.has_publisher(self.node)
+
+    def watch_camera(self) -> None:
+        if not self._cameras:
+            # Best effort alone loses large frames; reliable alone misses best-effort cameras.
+            self._cameras = [
+                topics.Topic(name, kind, 1, reliable=reliable).subscribe(self.node, self._on_frame)
+                for name, kind in _PANORAMAS.items()
+                for reliable in (True, False)
+            ]
+
+    def _on_observation(self, message: msg.Observation) -> None:
+        # Late, repeated and foreign answers match no request.
+        if (message.episode_id, message.sequence) == self._awaited:
+            self._awaited, self.answer = None, message
+            self.waiter.give_way()
+
+    def _on_frame(self, image: Image | CompressedImage) -> None:
+        self.frame = self.now(), image
+        self.waiter.notify()
+
+
+class TopicBody:
+    """For one episode. `check` raises `Cancelled` once that is called off."""
+
+    drives = True
+
+    def __init__(
+        self,
+        link: BodyTopics,
+        settings: NavigatorSettings,
+        check: Callable[[], None],
+        on_waypoint: Callable[[msg.Waypoint], None],
+    ) -> None:
+        self._link, self._settings = link, settings
+        self._check, self._on_waypoint = check, on_waypoint
+        self._timeout = "look_timeout"
+        self._unanswered_look: msg.LookRequest | None = None
+        self._listeners, self._bodies = 0, set[bytes]()
+
+    def send(self, request: BodyRequest) -> None:
+        link = self._link
+        self._check()
+        link.expect(request)
+        if request.waypoint is None:
+            self._look(request)
+        else:
+            self._timeout = "move_timeout"
+            message = MESSAGES.waypoint(request, link.now())
+            link.waypoint.publish(message)
+            self._on_waypoint(message)
+
+    def receive(self) -> BodyResponse:
+        late = time.monotonic() + _PROMPT_SECONDS
+
+        def answer() -> object:
+            if self._link.answer is None and time.monotonic() > late:
+                self._mind_restarts()
+            return self._link.answer
+
+        if not self._wait(answer):
+            raise RunError(
+                f"The body gave no answer on {topics.OBSERVATION.resolved(self._link.node)} in "
+                f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
+                f"episode_id and sequence, or raise {self._timeout}."
+            )
+        if self._unanswered_look is not None:
+            self._unanswered_look, self._bodies = None, self._present_bodies()
+        return read_answer(self._link.answer)
+
+    def end(self, episode: Episode) -> None:
+        self._link.episode_end.publish(MESSAGES.episode(episode))
+
+    def _look(self, request: BodyRequest) -> None:
+        link = self._link
+        if not self._wait(link.has_body):
+            raise RunError(
+                f"There is no body: no node answers {topics.LOOK.resolved(link.node)} and "
+                f"{topics.WAYPOINT.resolved(link.node)} on "
+                f"{topics.OBSERVATION.resolved(link.node)}, so the pose and the candidates are "
+                "missing. Start one, or set ring_headings to steer by a panorama alone."
+            )
+        header = MESSAGES.header(link.now())
+        self._listeners = link.look.get_subscription_count()
+        self._unanswered_look = msg.LookRequest(
+            header=header, episode_id=request.episode_id, sequence=request.sequence
+        )
+        link.look.publish(self._unanswered_look)
+
+    def _mind_restarts(self) -> None:
+        """A killed body stays in the graph for a while. A waypoint is never sent twice."""
+        if self._unanswered_look is not None:
+            before, self._listeners = self._listeners, self._link.look.get_subscription_count()
+            if self._listeners > before:
+                self._link.look.publish(self._unanswered_look)
+        elif self._bodies and not self._bodies & self._present_bodies():
+            raise RunError("The body has gone in mid-episode. Its own log says why.")
+
+    def _present_bodies(self) -> set[bytes]:
+        return topics.publishers(self._link.node, topics.OBSERVATION.name)
+
+    def _wait(self, ready: Callable[[], object]) -> bool:
+        def ready_unless_cancelled() -> object:
+            self._check()
+            return ready()
+
+        seconds = getattr(self._settings, self._timeout)
+        return self._link.waiter.until(ready_unless_cancelled, seconds)
+
+
+class RingBody(TopicBody):
+    """Offers a ring of headings around the newest panorama."""
+
+    drives = False
+
+    def receive(self) -> BodyResponse:
+        link, seconds = self._link, self._settings.look_timeout
+        oldest = link.now() - seconds * 1e9
+        is_fresh = self._wait(lambda: link.frame and oldest <= link.frame[0] <= link.now())
+        if not is_fresh or link.frame is None:
+            names = " or ".join(map(link.node.resolve_topic_name, _PANORAMAS))
+            raise RunError(f"The panorama is missing: none came on {names} in {seconds:g} s.")
+        return BodyResponse(
+            Outcome.ARRIVED, ring_observation(read_image(link.frame[1]), self._settings)
+        )
+
+    def _look(self, request: BodyRequest) -> None:
+        """The camera publishes without being asked."""

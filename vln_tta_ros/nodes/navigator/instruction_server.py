@@ -1,0 +1,138 @@
+"""Instructions as they come in, from a topic or an action, and the answers to them."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.node import Node
+from rclpy.task import Future
+from std_msgs.msg import String
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core import limits
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.storage.episodes.messages import read_instruction
+
+Result: TypeAlias = FollowInstruction.Result
+_RESULT_SECONDS = 60  # for which a client can still ask for a result
+_FLUSH_SECONDS = 1
+_log = logging.getLogger(__name__)
+
+
+class InstructionGoal:
+    def __init__(self, instruction: Instruction, goal: Any = None) -> None:
+        self.instruction, self.goal = instruction, goal
+        self.result, self.finished = Result(), Future()
+        self.called_off = ""
+        """Why, once it is."""
+
+    def report(self, waypoint: msg.Waypoint) -> None:
+        self.result.last_waypoint, self.result.object_id = waypoint, waypoint.object_id
+        if self.goal is not None:
+            self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
+
+
+class InstructionServer:
+    """Callbacks queue them. The worker takes each, and then finishes it."""
+
+    def __init__(self, node: Node, waiter: Waiter, halt: Callable[[], None]) -> None:
+        """`halt` is called as soon as the order under way is called off."""
+        self._node, self._waiter, self._halt = node, waiter, halt
+        self._open: deque[InstructionGoal] = deque()
+        self._unanswered = 0
+        self._lock = threading.Lock()
+        self._accepting = False
+        topics.INSTRUCTION.subscribe(node, self._on_text)
+        self._server = ActionServer(
+            node,
+            FollowInstruction,
+            topics.FOLLOW_INSTRUCTION,
+            self._on_goal,
+            cancel_callback=self._on_cancel,
+            result_timeout=_RESULT_SECONDS,
+        )
+
+    def accept(self) -> None:
+        self._accepting = True
+
+    def refuse(self, reason: str) -> None:
+        """Call off all that are open, and take no more."""
+        self._accepting = False
+        self._call_off(reason)
+
+    def next(self) -> InstructionGoal | None:
+        with self._lock:
+            return self._open[0] if self._open else None
+
+    def finish(self, order: InstructionGoal, code: int, message: str) -> None:
+        with self._lock:
+            if order in self._open:
+                self._open.remove(order)
+        if code in (Result.FAULT, Result.REFUSED, Result.ADAPTER_LOST):
+            _log.error(message)
+        else:
+            _log.info("Episode %s has ended. %s", order.result.episode_id, message)
+        order.result.error_code, order.result.error_msg = code, message
+        order.finished.set_result(True)
+        self._node.executor.wake()
+
+    def close(self, reason: str) -> None:
+        """Finish all that are open, and give their results a moment to go out."""
+        self.refuse(reason)
+        while order := self.next():
+            self.finish(order, Result.CANCELLED, reason)
+        self._waiter.until(lambda: not self._unanswered, _FLUSH_SECONDS, steady=True)
+
+    def _on_text(self, message: String) -> None:
+        self._submit(InstructionGoal(Instruction(message.data)))
+
+    async def _on_goal(self, goal: Any) -> Result:
+        order = InstructionGoal(read_instruction(goal.request), goal)
+        self._unanswered += 1
+        if not goal.is_cancel_requested:
+            self._submit(order)
+            await order.finished
+        if goal.is_cancel_requested:
+            order.result.error_code = Result.CANCELLED
+            goal.canceled()
+        elif order.result.error_code == Result.NONE:
+            goal.succeed()
+        else:
+            goal.abort()
+        self._unanswered -= 1
+        return order.result
+
+    def _on_cancel(self, goal: Any) -> CancelResponse:
+        self._call_off("The client cancelled it.", goal)
+        return CancelResponse.ACCEPT
+
+    def _submit(self, order: InstructionGoal) -> None:
+        try:
+            limits.check_instruction(order.instruction.text)
+        except InputError as error:
+            self.finish(order, Result.REFUSED, str(error))
+            return
+        if not self._accepting:
+            message = "The navigator is not active, so the instruction is dropped. Activate it."
+            self.finish(order, Result.REFUSED, message)
+        else:
+            self._call_off("A new instruction replaced it.")
+            with self._lock:
+                self._open.append(order)
+            self._waiter.notify()
+
+    def _call_off(self, reason: str, goal: Any = None) -> None:
+        with self._lock:
+            for order in self._open:
+                if goal is None or order.goal is goal:
+                    order.called_off = order.called_off or reason
+            if self._open and self._open[0].called_off:
+                self._halt()
+        self._waiter.notify()

@@ -1,0 +1,147 @@
+"""The navigator node. Its callbacks only store what comes; inference runs in `work`."""
+
+import logging
+import threading
+from typing import Any
+
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
+from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.nodes.common import parameters
+from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
+from vln_tta_ros.nodes.common.process import run_node
+from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.navigator.bodies import BodyTopics, RingBody, TopicBody
+from vln_tta_ros.nodes.navigator.instruction_server import (
+    InstructionGoal,
+    InstructionServer,
+    Result,
+)
+from vln_tta_ros.nodes.navigator.weights_subscriber import (
+    NO_ADAPTER,
+    AdapterLost,
+    WeightsSubscriber,
+)
+from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.runtime.settings import NavigatorSettings
+
+_CODES = {
+    EndReason.STOPPED: Result.NONE,
+    EndReason.UNCHECKED: Result.NONE,
+    EndReason.STEP_LIMIT: Result.STEP_LIMIT,
+    EndReason.CANCELLED: Result.CANCELLED,
+    EndReason.FAULT: Result.FAULT,
+}
+_SHUT_DOWN = "The navigator was shut down."
+_log = logging.getLogger(__name__)
+
+
+class Navigator(LifecycleNode):
+    def __init__(self) -> None:
+        super().__init__("navigator")
+        self._agent: Agent | None = None
+        self._waiter = Waiter(self.get_clock())
+        self._link = BodyTopics(self, self._waiter)
+        self._weights_subscriber = WeightsSubscriber(self, self._waiter)
+        self._instruction_server = InstructionServer(self, self._waiter, self._link.halt)
+        values = parameters.declare(self, options.describe(NavigatorSettings))
+        parameters.refuse_changes(self, lambda: self._agent is not None)
+        publish_diagnostics(self, self._health)
+        self._autostart = str(values["autostart"]).lower() != "false"
+        if self._autostart:
+            self._instruction_server.accept()  # an instruction sent during loading waits
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        try:
+            values = parameters.declare_with_methods(self, NavigatorSettings)
+            values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
+            self._agent = Agent(values, self._link.now)
+        except Exception as error:  # the state machine would swallow it without a word
+            _log.error(
+                describe_error(error), exc_info=not isinstance(error, (VlnTtaError, OSError))
+            )
+            return TransitionCallbackReturn.FAILURE
+        if self._agent.settings.ring_headings:
+            self._link.watch_camera()
+        model = self._agent.model
+        _log.info(
+            "Loaded on %s, with weights version %d. Episodes are recorded in %s.",
+            *(model.branches.frozen.device, model.weights.version, model.state_folder),
+        )
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        self._instruction_server.accept()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        self._instruction_server.refuse("The navigator was deactivated.")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        self._agent = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        self._instruction_server.refuse(_SHUT_DOWN)
+        return self.on_cleanup(state)
+
+    def work(self, stopping: threading.Event) -> None:
+        try:
+            if self._autostart:
+                if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+                    raise RunError("The navigator cannot start.")
+                self.trigger_activate()
+            while not stopping.is_set():
+                self._waiter.idle(lambda: stopping.is_set() or self._instruction_server.next())
+                if order := self._instruction_server.next():
+                    self._instruction_server.finish(order, *self._follow(order, stopping))
+        finally:
+            self._instruction_server.close(_SHUT_DOWN)
+
+    def _follow(self, order: InstructionGoal, stopping: threading.Event) -> tuple[int, str]:
+        def check() -> None:
+            if order.called_off or stopping.is_set():
+                raise Cancelled(order.called_off or _SHUT_DOWN)
+
+        agent = self._agent
+        try:
+            check()
+            assert agent is not None, "orders are called off before the agent goes"
+            if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
+                if refusal := agent.model.instruction_checker.refusal(order.instruction):
+                    return Result.REFUSED, refusal
+                if remarks := agent.model.instruction_checker.remarks(order.instruction):
+                    _log.warning(remarks)
+            self._weights_subscriber.before_episode(agent, check)
+            alone = agent.settings.ring_headings and not self._link.has_body()
+            body = (RingBody if alone else TopicBody)(
+                self._link, agent.settings, check, order.report
+            )
+            episode = agent.follow(order.instruction, body)
+            order.result.episode_id = episode.id
+            if agent.settings.lockstep and episode.ending.complete:
+                self._weights_subscriber.await_acknowledgement(episode.id, check)
+        except Cancelled as reason:
+            return Result.CANCELLED, str(reason)
+        except AdapterLost as error:
+            return Result.ADAPTER_LOST, str(error)
+        return _CODES[episode.ending], episode.message
+
+    def _health(self) -> Health:
+        if (agent := self._agent) is None:
+            return Health("Not configured.", {})
+        summary = "Following an instruction." if self._instruction_server.next() else "Idle."
+        health = learning_health(summary, agent.stats, agent.model.weights.version)
+        return (
+            health._replace(warning=NO_ADAPTER)
+            if self._weights_subscriber.is_missing(agent)
+            else health
+        )
+
+
+def main() -> int:
+    return run_node(Navigator)

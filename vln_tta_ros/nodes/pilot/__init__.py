@@ -1,0 +1,1 @@
+"""The pilot node, which connects the navigator to a robot's sensors and to Nav2."""

@@ -1,0 +1,3 @@
+from vln_tta_ros.nodes.pilot.node import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Image decoding, panorama stitching and view projection."""

@@ -1,0 +1,162 @@
+"""From a camera's pictures to an equirectangular panorama that is centred on a level +x."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.core.transforms import Transform
+from vln_tta_ros.perception.camera.panorama import check_shape, cut_views
+
+Mask = NDArray[np.bool_]
+_MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
+_GREY, _DARK = 128, 24
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """As in CameraInfo, for pictures of this width and height."""
+
+    width: int
+    height: int
+    matrix: NDArray[np.float64]
+    distortion: tuple[float, ...] = ()
+    model: str = "plumb_bob"
+
+    @property
+    def field_of_view(self) -> float:
+        """From left to right."""
+        focal, centre = self.matrix[0, 0], self.matrix[0, 2]
+        return 2 * math.atan(min(centre, self.width - centre) / focal)
+
+
+class Panorama(NamedTuple):
+    pixels: Pixels
+    seen: Mask
+
+    def completed(self) -> Pixels:
+        """What was not seen takes the nearest colour above or below it; or else grey."""
+        if self.seen.all():
+            return self.pixels
+        rows = np.arange(len(self.seen), dtype=np.int32)[:, None]
+        far = 2 * len(rows)
+        above = np.maximum.accumulate(np.where(self.seen, rows, -far))
+        below = np.minimum.accumulate(np.where(self.seen, rows, 2 * far)[::-1])[::-1]
+        nearest = np.where(rows - above <= below - rows, above, below).clip(0, len(rows) - 1)
+        pixels = self.pixels[nearest, np.arange(self.seen.shape[1])]
+        pixels[:, ~self.seen.any(0)] = _GREY
+        return np.asarray(pixels, np.uint8)
+
+    def unseen_views(self, heading: float) -> list[int]:
+        """Those of the 36 that are more than half made up."""
+        if self.seen.all():
+            return []
+        marks = cv2.resize(self.seen.astype(np.uint8), (180, 90), interpolation=cv2.INTER_NEAREST)
+        shares = cut_views(np.dstack([marks] * 3), heading, 12, 12).mean((1, 2, 3))
+        return list(map(int, np.flatnonzero(shares < 0.5)))
+
+
+def from_equirectangular(pixels: Pixels, seen: Mask, yaw: float, width: int) -> Panorama:
+    """`yaw` is where the picture's centre looks, anticlockwise from +x."""
+    check_shape(pixels)
+    if _is_dual_fisheye(pixels):
+        raise InputError(
+            "The picture looks like two fisheye circles. Set camera to dual_fisheye, or turn on "
+            "the camera's own stitching."
+        )
+    if pixels.shape[1] > width:
+        pixels = _resized(pixels, width, width // 2)
+    seen = _fitted(seen, pixels)
+    shift = -round(yaw / math.tau * pixels.shape[1])
+    return Panorama(np.roll(pixels, shift, 1), np.roll(seen, shift, 1))
+
+
+def from_dual_fisheye(pixels: Pixels, seen: Mask, yaw: float, field: float, width: int) -> Panorama:
+    """Two upright, equidistant circles side by side. The left one looks along `yaw`."""
+    check_shape(pixels)
+    rows, columns = pixels.shape[:2]
+    x, y, z = np.moveaxis(directions(min(width, columns)), 2, 0)
+    ahead, left = x * math.cos(yaw) + y * math.sin(yaw), y * math.cos(yaw) - x * math.sin(yaw)
+    behind = ahead < 0
+    scale = np.arccos(np.abs(ahead).clip(0, 1)) / field * rows / (np.hypot(left, z) + 1e-9)
+    across = np.where(behind, 0.75 * columns + left * scale, 0.25 * columns - left * scale)
+    return _sampled(pixels, _fitted(seen, pixels), across - 0.5, rows / 2 - z * scale - 0.5)
+
+
+def stitch(shots: Sequence[tuple[Pixels, Mask, Lens, Transform]], width: int) -> Panorama:
+    """Each transform is of a pinhole camera's optical frame. The most central picture wins."""
+    rays = directions(width)
+    optical_axes = np.array([pose[:3, 2] for *_, pose in shots], np.float32)
+    centrality = rays @ optical_axes.T
+    whole = Panorama(np.zeros(rays.shape, np.uint8), np.zeros(rays.shape[:2], bool))
+    best = np.zeros(rays.shape[:2], np.float32)
+    for number, (pixels, seen, lens, pose) in enumerate(shots):
+        pixels, seen, matrix = _rectified(pixels, seen, lens, width)
+        x, y, depth = np.moveaxis(rays @ (matrix @ pose[:3, :3].T).T.astype(np.float32), 2, 0)
+        depth = np.maximum(depth, 1e-3)
+        part = _sampled(pixels, seen, x / depth, y / depth)
+        wins = part.seen & (centrality[..., number] > best)
+        np.copyto(best, centrality[..., number], where=wins)
+        cv2.copyTo(part.pixels, wins.view(np.uint8), whole.pixels)
+    return whole._replace(seen=best > 0)
+
+
+@lru_cache(2)
+def directions(width: int) -> NDArray[np.float32]:
+    """Rows x columns x 3: each pixel's ray, with x ahead, y to the left and z up."""
+    yaw = (0.5 - (np.arange(width) + 0.5) / width) * math.tau
+    rise = (0.5 - (np.arange(width // 2)[:, None] + 0.5) / (width // 2)) * math.pi
+    parts = np.cos(rise) * np.cos(yaw), np.cos(rise) * np.sin(yaw), np.sin(rise)
+    return np.stack(np.broadcast_arrays(*parts), 2).astype(np.float32)
+
+
+def _rectified(
+    pixels: Pixels, seen: Mask, lens: Lens, width: int
+) -> tuple[Pixels, Mask, NDArray[np.float64]]:
+    """Without distortion, and no finer than the panorama, as sampling does not smooth."""
+    shrink = min(1.5 * width / math.tau / lens.matrix[0, 0] * lens.width / pixels.shape[1], 1)
+    size = round(shrink * pixels.shape[1]), round(shrink * pixels.shape[0])
+    pixels = _resized(pixels, *size)
+    x, y = size[0] / lens.width, size[1] / lens.height
+    matrix = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ lens.matrix
+    if lens.model != "equidistant" and not any(lens.distortion):
+        return pixels, _fitted(seen, pixels), matrix
+    if lens.model not in _MODELS:
+        raise unknown_name("distortion model", lens.model, _MODELS)
+    fisheye, terms = lens.model == "equidistant", np.array([*lens.distortion, *[0.0] * 8])
+    undistort = (cv2.fisheye if fisheye else cv2).initUndistortRectifyMap
+    maps = undistort(matrix, terms[: 4 if fisheye else 8], np.eye(3), matrix, size, cv2.CV_32FC1)
+    return *_sampled(pixels, _fitted(seen, pixels), *maps), matrix
+
+
+def _sampled(
+    pixels: Pixels, seen: Mask, x: NDArray[np.generic], y: NDArray[np.generic]
+) -> Panorama:
+    maps = np.asarray(x, np.float32), np.asarray(y, np.float32)
+    colours = cv2.remap(pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    marks = cv2.remap(seen.astype(np.uint8), *maps, cv2.INTER_NEAREST)
+    return Panorama(np.asarray(colours, np.uint8), marks > 0)
+
+
+def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _fitted(seen: Mask, pixels: Pixels) -> Mask:
+    size = pixels.shape[1], pixels.shape[0]
+    return cv2.resize(seen.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
+
+
+def _is_dual_fisheye(pixels: Pixels) -> bool:
+    """Black outside two circles, and not inside them, also near their tops and bottoms."""
+    brightness = _resized(pixels[:: len(pixels) // 128 + 1], 64, 32).max(2)
+    x, y = np.meshgrid(np.arange(64) % 32 - 15.5, np.arange(32) - 15.5)
+    outside, ends = np.hypot(x, y) > 18, (np.hypot(x, y) < 15) & (np.abs(y) > 12)
+    return bool(brightness[outside].mean() < _DARK < np.median(brightness[ends]) / 2)

@@ -1,0 +1,102 @@
+"""ViT-B/16 view features, computed as HAMT's and DUET's authors computed theirs."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.perception.encoders.vit.crops import crop_on_host
+from vln_tta_ros.perception.encoders.vit.token_merging import merge, tokens_kept
+from vln_tta_ros.policies.layers.bert import Layers
+
+_CPU_BATCH = 6
+_PATCH, _TOKENS, _HEAD_WIDTH, _EPSILON = 16, 197, 64, 1e-6
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.heads = max(width // _HEAD_WIDTH, 1)
+        self.norm1, self.norm2 = nn.LayerNorm(width, _EPSILON), nn.LayerNorm(width, _EPSILON)
+        self.attn = nn.ModuleDict(
+            {"qkv": nn.Linear(width, 3 * width), "proj": nn.Linear(width, width)}
+        )
+        self.mlp = nn.ModuleDict(
+            {"fc1": nn.Linear(width, 4 * width), "fc2": nn.Linear(4 * width, width)}
+        )
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.feed_forward(self.attend(tokens)[0])
+
+    def attend(
+        self, tokens: Tensor, sizes: Tensor | None = None, rows: int | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The first `rows` tokens updated, and the queries and keys. A merged token counts more."""
+        stacked = self.attn["qkv"](self.norm1(tokens)).unflatten(2, (3, self.heads, -1))
+        queries, keys, values = stacked.permute(2, 0, 3, 1, 4)
+        bias = None if sizes is None else sizes.log()[:, None, None]
+        attended = functional.scaled_dot_product_attention(queries[:, :, :rows], keys, values, bias)
+        update = self.attn["proj"](attended.transpose(1, 2).flatten(2))
+        return tokens[:, :rows] + update, queries, keys
+
+    def feed_forward(self, tokens: Tensor) -> Tensor:
+        hidden = functional.gelu(self.mlp["fc1"](self.norm2(tokens)))
+        updated: Tensor = tokens + self.mlp["fc2"](hidden)
+        return updated
+
+
+class Vit(nn.Module):
+    """Attribute names are timm's keys, which HAMT's end-to-end checkpoint has."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        self.cls_token = nn.Parameter(torch.zeros(1, 1, width))
+        self.pos_embed = nn.Parameter(torch.zeros(1, _TOKENS, width))
+        self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(3, width, _PATCH, _PATCH)})
+        self.blocks = Layers(Block(width) for _ in range(depth))
+        self.norm = nn.LayerNorm(width, _EPSILON)
+
+    @classmethod
+    def shaped_like(cls, tensors: Mapping[str, Tensor]) -> "Vit":
+        widths = [len(t) for name, t in tensors.items() if "norm" in name and t.dim()]
+        depth = len({name.split(".")[1] for name in tensors if name.startswith("blocks.")})
+        return cls(max(widths, key=widths.count, default=1), max(depth, 1))
+
+    def forward(self, images: Tensor, merging: bool = False) -> Tensor:
+        """`merging` gives up a little exactness for speed."""
+        patches = self.patch_embed["proj"](images).flatten(2).mT
+        tokens = torch.cat([self.cls_token.expand(len(images), -1, -1), patches], 1)
+        tokens, sizes, depth = tokens + self.pos_embed, None, len(self.blocks)
+        *blocks, last = self.blocks
+        for number, block in enumerate(blocks):
+            tokens, queries, keys = block.attend(tokens, sizes)
+            if merging and (kept := tokens_kept(_TOKENS, number, depth)) < tokens.shape[1]:
+                sizes = tokens.new_ones(tokens.shape[:2]) if sizes is None else sizes
+                # Early on, the class token's attention says little of what it will need.
+                notice = _notice(queries, keys, sizes) if 2 * number >= depth else None
+                tokens, sizes = merge(tokens, sizes, keys.transpose(1, 2).flatten(2), notice, kept)
+            tokens = block.feed_forward(tokens)
+        features: Tensor = self.norm(last.feed_forward(last.attend(tokens, sizes, 1)[0])[:, 0])
+        return features
+
+    @torch.no_grad()
+    def encode(
+        self, panorama: Pixels, heading: float, merging: bool = False
+    ) -> NDArray[np.float32]:
+        images = scaled(crop_on_host(panorama, heading, self.cls_token.device)).to(self.cls_token)
+        batches = images.split(_CPU_BATCH if images.is_cpu else len(images))
+        return torch.cat([self(each, merging) for each in batches]).float().cpu().numpy()
+
+
+def scaled(crops: Tensor) -> Tensor:
+    return crops / 127.5 - 1
+
+
+def _notice(queries: Tensor, keys: Tensor, sizes: Tensor) -> Tensor:
+    scores = (queries[:, :, :1] @ keys.mT)[:, :, 0] / math.sqrt(keys.shape[3])
+    return (scores + sizes.log()[:, None]).softmax(2).mean(1)

@@ -1,0 +1,1 @@
+"""Free space, doorways and waypoint proposals from range data."""

@@ -1,0 +1,1 @@
+"""The compact recurrent policy, which trains on a CPU."""

@@ -1,0 +1,1 @@
+"""The DUET policy (Chen et al., 2022)."""

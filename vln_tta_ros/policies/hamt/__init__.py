@@ -1,0 +1,1 @@
+"""The HAMT policy (Chen et al., 2021)."""

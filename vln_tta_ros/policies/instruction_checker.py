@@ -1,0 +1,40 @@
+"""How much of an instruction a policy can read."""
+
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.policies.config import ARCHITECTURES, PolicyConfig
+from vln_tta_ros.policies.tokenizer import Tokenizer
+
+_LATIN_VOCABULARY = 0.9
+
+
+class InstructionChecker:
+    def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
+        self._config, self._tokenizer = config, tokenizer
+        # Another package's policy may read the text in a way of its own.
+        self._is_ours = config.architecture in ARCHITECTURES
+        plain = sum(map(str.isascii, tokenizer.vocabulary))
+        self._is_latin = self._is_ours and plain >= _LATIN_VOCABULARY * len(tokenizer.vocabulary)
+
+    def refusal(self, instruction: Instruction) -> str:
+        """Why it would only wander, or nothing."""
+        signs = [each for each in instruction.text if not each.isascii() or each.isalpha()]
+        is_foreign = 2 * sum(map(str.isascii, signs)) < len(signs)
+        if self._is_latin and is_foreign and not instruction.token_ids:
+            return "The policy cannot read this script. Write the instruction in English."
+        return ""
+
+    def truncation(self, instruction: Instruction) -> str:
+        count = len(self._tokenizer.encode(instruction))
+        limit = instruction.max_tokens or self._config.max_tokens
+        return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
+
+    def unknown_words(self, instruction: Instruction) -> str:
+        if not self._is_ours:
+            return ""
+        tokens = self._tokenizer.encode(instruction)[1:-1]
+        mostly_unknown = 2 * tokens.count(self._tokenizer.ids["[UNK]"]) > len(tokens)
+        is_lost = mostly_unknown or not tokens or bool(self.refusal(instruction))
+        return "The policy does not know most of the instruction's words." * is_lost
+
+    def remarks(self, instruction: Instruction) -> str:
+        return f"{self.truncation(instruction)} {self.unknown_words(instruction)}".strip()

@@ -1,0 +1,1 @@
+"""Network layers that several policies share."""

@@ -1,0 +1,1 @@
+"""Per-building parameters for federated learning: adapters, gates and heads."""

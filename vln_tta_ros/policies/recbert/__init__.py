@@ -1,0 +1,1 @@
+"""The RecBERT policy (Hong et al., 2021)."""

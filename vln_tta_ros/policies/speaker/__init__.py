@@ -1,0 +1,1 @@
+"""The speaker, which scores and generates instructions for a route."""

@@ -1,0 +1,114 @@
+"""What the navigator and the adapter both load: the two branches, the methods and the weights."""
+
+import logging
+from collections.abc import Mapping
+
+from vln_tta_ros.adaptation.branches import Branches
+from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
+from vln_tta_ros.adaptation.method import MethodState
+from vln_tta_ros.adaptation.method_chain import MethodChain
+from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.inference.device import prepare_device
+from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.policies.config import policy_checksum, policy_folder
+from vln_tta_ros.policies.folder import load_policy, load_speaker
+from vln_tta_ros.policies.instruction_checker import InstructionChecker
+from vln_tta_ros.policies.policy import Policy
+from vln_tta_ros.policies.tensors import to_tensors
+from vln_tta_ros.runtime.settings import (
+    NavigatorSettings,
+    SharedSettings,
+    methods_in_force,
+    state_folder,
+)
+from vln_tta_ros.storage.fleet.policy_store import PolicyStore
+from vln_tta_ros.storage.places import PlaceMemory
+from vln_tta_ros.storage.weights import WeightStore
+
+_log = logging.getLogger(__name__)
+
+
+class AdaptiveModel:
+    """Its policy is the one of the settings, or the newest that a fleet has made of that."""
+
+    def __init__(self, settings: SharedSettings, values: Mapping[str, object]) -> None:
+        """`values` holds the methods' own settings."""
+        self._settings, self._values = settings, values
+        self._base = self._offered = policy_folder(settings.policy)
+        self._device = prepare_device(settings.device, settings.threads)
+        policy, checksum = load_policy(self._base), policy_checksum(self._base)
+        self.encoder = policy.config.view_encoder
+        self.state_folder = state_folder(settings.state_dir)
+        self.store = WeightStore(self.state_folder, self.encoder, settings.light)
+        self._policy_store, self._trouble = PolicyStore(self.state_folder, checksum), ""
+        self._classes = methods_in_force(values)
+        self.memory: PlaceMemory | None = None
+        self._knowledge = None
+        if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
+            self.memory = PlaceMemory(self.state_folder, self.encoder)
+            speaker = load_speaker(self._base).to(self._device)
+            self._knowledge = MemoryContext(PlaceGraph(self.memory), speaker)
+        self.take(*self.next_policy() or (policy, checksum))
+
+    def next_policy(self) -> tuple[Policy, str] | None:
+        """Another policy and its checksum, once. If it is damaged, the present one stays."""
+        try:
+            folder = self._policy_store.in_force() or self._base
+            if folder == self._offered:
+                return None
+            self._offered = folder
+            found = load_policy(folder), policy_checksum(folder)
+        except (InputError, OSError) as error:
+            if self._trouble != (trouble := describe_error(error)):
+                _log.warning("The fleet's policy is not used. %s", trouble)
+            self._trouble = trouble
+            return None
+        _log.info("The policy is now %s.", folder)
+        return found
+
+    def take(self, policy: Policy, checksum: str) -> None:
+        """The auxiliary branch and the methods start afresh. The places stay."""
+        branches = Branches(policy.to(self._device), self._settings.light)
+        seed = self._settings.seed
+        self.method_chain = MethodChain(
+            self._classes, branches, self._values, seed, self._knowledge
+        )
+        self.branches, self.weights = branches, Weights(0, "", checksum)
+        self.instruction_checker = InstructionChecker(policy.config, policy.tokenizer)
+
+    def view_encoder(self, settings: NavigatorSettings) -> ViewEncoder:
+        weights, device = settings.encoder_weights, str(self._device)
+        return ViewEncoder(self.encoder, weights, device, settings.approximate)
+
+    def is_out_of_step(self, weights: Weights) -> bool:
+        """Whether they are of an earlier or later policy of the fleet: each node swaps alone."""
+        return not self.fits(weights) and self._policy_store.has_known(weights.policy_checksum)
+
+    def fits(self, weights: Weights) -> bool:
+        return weights.policy_checksum == self.weights.policy_checksum
+
+    def adopt(self, weights: Weights) -> None:
+        """Swap in newer weights. On an error the present ones stay."""
+        if not self.fits(weights):
+            raise InputError(
+                f"Weights version {weights.version} belongs to another policy. "
+                "Give the navigator and the adapter the same one."
+            )
+        if weights.version > self.weights.version:
+            self._load(weights)
+
+    def revert(self) -> None:
+        """Back to the last weights that were written, or else the policy's own."""
+        try:
+            self._load(self.weights)
+        except InputError:
+            self.branches.reset()
+        for method in self.method_chain.methods.values():  # without their optimisers' moments
+            method.restore(MethodState(method.state().values))
+
+    def _load(self, weights: Weights) -> None:
+        source = f"{self.store.folder}, version {weights.version}"
+        self.branches.load(to_tensors(self.store.read_weights(weights)), source)
+        self.weights = weights

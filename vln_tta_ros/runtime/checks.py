@@ -1,0 +1,83 @@
+"""The doctor's checks that need no ROS: the device, the policy and the state folder."""
+
+import importlib.util
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import RunError, VlnTtaError
+from vln_tta_ros.runtime.settings import NavigatorSettings, state_folder
+
+Check = Callable[[], str]
+"""Returns what it found, or raises a `CheckWarning` or another error that names the remedy."""
+
+_SLOW_SECONDS = 10
+
+
+class CheckWarning(VlnTtaError):
+    """It can work like this, but probably not as the user wants."""
+
+
+def local_checks(values: Mapping[str, object]) -> Iterator[tuple[str, Check]]:
+    settings = options.build(NavigatorSettings, values)
+    yield "state", lambda: _state(settings)
+    yield "device", lambda: _device(settings)
+    if importlib.util.find_spec("torch"):
+        yield "policy", lambda: _policy(settings, values)
+
+
+def _state(settings: NavigatorSettings) -> str:
+    folder = state_folder(settings.state_dir)
+    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    tempfile.TemporaryFile(dir=existing).close()
+    free = shutil.disk_usage(existing).free / 1e6
+    if free < settings.journal_cap_mb:
+        raise CheckWarning(
+            f"{folder}: only {free:.0f} MB are free. Make room, or lower journal_cap_mb."
+        )
+    return f"{folder} can be written."
+
+
+def _device(settings: NavigatorSettings) -> str:
+    if not importlib.util.find_spec("torch"):
+        raise CheckWarning("torch is not installed, so only the pilot can run on this computer.")
+    import torch
+
+    from vln_tta_ros.inference.device import prepare_device
+
+    device = prepare_device(settings.device, settings.threads)
+    has_gpu = any(map(Path.exists, map(Path, ("/dev/nvidia0", "/etc/nv_tegra_release"))))
+    if has_gpu and device.type == "cpu" and settings.device == "auto":
+        raise CheckWarning(
+            f"There is a GPU that torch {torch.__version__} cannot use. Install a CUDA build."
+        )
+    return f"torch {torch.__version__} runs on {device}."
+
+
+def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
+    from vln_tta_ros.perception.encoders.names import COLOURS
+    from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+
+    model = AdaptiveModel(settings, values)
+    policy = model.branches.frozen
+    if policy.config.object_input:
+        raise RunError("It reads a benchmark's objects. On a robot, choose an R2R policy.")
+    encoder = model.view_encoder(settings)
+    began = time.monotonic()
+    encoder.encode(np.full((256, 512, 3), 128, np.uint8), 0.0)
+    seconds = time.monotonic() - began
+    found = (
+        f"It runs with {'+'.join(model.method_chain.methods)}. A panorama takes {seconds:.1f} s."
+    )
+    if model.encoder == COLOURS:
+        raise CheckWarning(
+            f"{found} It knows only the generated house; name another for a real building."
+        )
+    if seconds > _SLOW_SECONDS:
+        raise CheckWarning(f"{found} Use a GPU, or raise threads.")
+    return found

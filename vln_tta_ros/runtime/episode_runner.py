@@ -1,0 +1,83 @@
+"""One episode's decisions: both branches' states, and the planner that they share."""
+
+import math
+
+import torch
+
+from vln_tta_ros.adaptation.branch_runner import BranchRunner
+from vln_tta_ros.adaptation.method import StepContext
+from vln_tta_ros.core.decision import Decision, Outcome, Situation, Waypoint
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.geometry import bearing
+from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.policies.planner import choose_action
+from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.storage.node_stats import NodeStats
+
+
+class EpisodeRunner:
+    """Call `decide`, and then `record` with what came of it."""
+
+    _situation: Situation
+
+    def __init__(self, model: AdaptiveModel, instruction: Instruction, stats: NodeStats) -> None:
+        self._model, self._instruction, self._stats = model, instruction, stats
+        both, steady = model.method_chain.uses_auxiliary, not model.method_chain.learns_on_the_way
+        self.branch_runner = BranchRunner(model.branches, instruction, both, steady)
+        self._planner = model.branches.frozen.planner(instruction)
+
+    @property
+    def exhausted(self) -> bool:
+        return self._planner.exhausted
+
+    @torch.no_grad()
+    def decide(self, observation: Observation, unchecked: bool) -> StepContext:
+        situation = self._situation = self._planner.observe(observation)
+        frozen, branch_logits = self.branch_runner.score(situation)
+        logits, auxiliary_used = self._model.method_chain.combine(
+            branch_logits[0], branch_logits[-1]
+        )
+        probabilities = tuple(logits.softmax(0).tolist())
+        if not math.isfinite(sum(probabilities)):
+            raise RunError(
+                f"The policy's scores at '{observation.place}' are not finite. "
+                "Check the scale of the view features and the positions."
+            )
+        proposal = self._model.method_chain.propose(self._instruction, situation)
+        # No method trains grounding, so it is the frozen branch's.
+        best_object = frozen.best_object(0, observation)
+        decision = self._planner.decide(logits.tolist(), proposal, best_object)
+        # A planner may force a stop, so the choices are compared and not the decisions.
+        own = choose_action(situation, branch_logits[0].tolist(), None)
+        self._stats.add(
+            decisions=1,
+            auxiliary_used=auxiliary_used,
+            recalled=proposal is not None,
+            changed=choose_action(situation, probabilities, proposal) != own,
+        )
+        waypoint = Waypoint(
+            decision,
+            *_destination(observation, decision),
+            observation.frame,
+            situation.actions,
+            probabilities,
+            auxiliary_used,
+            self._model.weights.version,
+            unchecked,
+        )
+        return StepContext(
+            self._instruction, situation, self.branch_runner.auxiliary_state, waypoint
+        )
+
+    def record(self, action: str, outcome: Outcome) -> None:
+        self._planner.record(action, outcome)
+        if outcome is Outcome.ARRIVED and not self.exhausted:
+            self.branch_runner.advance(self._situation, self._situation.actions.index(action))
+
+
+def _destination(observation: Observation, decision: Decision) -> tuple[str, Pose]:
+    if not decision.route:
+        return observation.place, observation.pose
+    positions = [observation.pose.position, *(each.position for each in decision.route)]
+    return decision.route[-1].place, Pose(positions[-1], bearing(*positions[-2:]).heading)

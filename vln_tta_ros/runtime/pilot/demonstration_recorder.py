@@ -1,0 +1,81 @@
+"""Teach-in: a person drives, and the pilot only looks."""
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from vln_tta_ros.core import transforms
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import Candidate, Observation
+from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.runtime.pilot.motion import STRIDE
+from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.runtime.pilot.robot import Robot
+from vln_tta_ros.runtime.pilot.settings import PilotSettings
+
+_EVERY, _NEAR = 2.0, 1.0
+_log = logging.getLogger(__name__)
+
+
+class DemonstrationRecorder(Pilot):
+    """It sends no goal. Each place that it notes is among the candidates of the one before."""
+
+    def __init__(self, robot: Robot, settings: PilotSettings) -> None:
+        if settings.camera == "spin":
+            raise InputError(
+                "The camera 'spin' sees all round only if the pilot turns the robot, which it does "
+                "not do while a person drives. Confirm episodes with 'vln-tta feedback' instead."
+            )
+        super().__init__(robot, settings)
+
+    def record(self, finished: Callable[[], bool]) -> list[Observation]:
+        self.begin()
+        seen, last = [self._observe()], self._position()
+        _log.info("Recording. Drive the route, and press Enter where it ends.")
+        ended = False
+        while not ended:
+            self._ride(finished)
+            if ended := finished():  # the pose may lag behind the key
+                self._robot.pictures(self._robot.now())
+            if np.linalg.norm(self._position() - last) > self._settings.place_radius:
+                last = self._position()
+                before, now = self._note(seen[-1], last)
+                if now.place != before.place:
+                    seen[-1:] = before, now
+                    _log.info("At (%.1f, %.1f).", *now.pose.position[:2])
+                elif ended and len(seen) > 1:  # the stop is learnt from where the drive ended
+                    seen[-1] = now
+        return seen
+
+    def _position(self) -> Points:
+        return self._motion.pose()[:2, 3]
+
+    def _ride(self, finished: Callable[[], bool]) -> None:
+        last, metres = self._position(), 0.0
+
+        def is_due() -> bool:
+            nonlocal last, metres
+            self._robot.check_sensors()
+            if (stride := float(np.linalg.norm(self._position() - last))) > STRIDE:
+                last, metres = self._position(), metres + stride
+            return metres >= _EVERY or finished()
+
+        self._robot.wait(is_due, math.inf)
+
+    def _note(self, before: Observation, position: Points) -> tuple[Observation, Observation]:
+        """The observation before, with a candidate added if it needs one; and the new one."""
+        apart = {c.place: math.dist(self._offered[c.place], position) for c in before.candidates}
+        nearest = min(apart, key=lambda place: apart[place], default="")
+        self._came_from = before.place
+        self._here = nearest if apart.get(nearest, math.inf) <= _NEAR else ""
+        # The robot does not stand still, so any picture from now on will do.
+        self._motion.still_since = self._robot.now() - self._settings.settle
+        now = self._observe()
+        if now.place not in (before.place, *apart):
+            x, y = transforms.moved(self._to_episode, position).tolist()
+            added = Candidate(now.place, (x, y, 0.0))
+            before = replace(before, candidates=(*before.candidates, added))
+        return before, now

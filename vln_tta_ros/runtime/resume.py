@@ -1,0 +1,34 @@
+"""What an adapter starts from: its last commit, or as much of that as is whole."""
+
+import logging
+from typing import NamedTuple
+
+from vln_tta_ros.core.errors import CorruptFileError
+from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.storage.weights import Arrays, Manifest
+
+_log = logging.getLogger(__name__)
+
+
+class Resumed(NamedTuple):
+    manifest: Manifest
+    tensors: Arrays
+    damage: str = ""
+    """For people. If there is any, nothing is committed any more."""
+
+
+def resume(model: AdaptiveModel) -> Resumed:
+    """The model takes the committed weights, if they are whole and of its policy."""
+    manifest, remedy = Manifest(model.weights), "The journal is learnt from again."
+    try:
+        manifest = model.store.manifest() or manifest
+        if not model.fits(manifest.weights):
+            _log.warning("The policy has changed, so the auxiliary branch starts afresh.")
+            return Resumed(manifest, {})
+        remedy = "The auxiliary branch starts afresh."
+        model.adopt(manifest.weights)
+        remedy = "The optimiser starts afresh."
+        return Resumed(manifest, model.store.read_tensors(manifest))
+    except CorruptFileError as error:
+        aside = model.store.set_aside()
+        return Resumed(manifest, {}, f"{error} {remedy} The old files are in {aside}.")

@@ -1,0 +1,1 @@
+"""The journal of episodes, and their bags and messages."""

@@ -1,0 +1,1 @@
+"""Stored state of federated learning: checkpoints and received policies."""

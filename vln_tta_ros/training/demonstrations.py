@@ -1,0 +1,77 @@
+"""Routes with their right actions, from a teacher or a recorded episode, and learning from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.protocols import Task, Teacher, World
+from vln_tta_ros.policies.policy import Policy, Retraced, Trace
+from vln_tta_ros.training.imitation import grounding_losses
+
+_UNLABELLED = -100  # which cross_entropy passes over
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    trace: Trace
+    labels: Sequence[int]
+    """For each step, the index of the right action."""
+    target: str = ""
+    """The id of the object that was asked for."""
+    task: Task | None = None
+    """Where a simulator can start it again."""
+
+
+def teacher_demonstration(
+    policy: Policy, world: World, teacher: Teacher, task: Task
+) -> Demonstration:
+    planner, here = policy.planner(task.instruction), world.start(task)
+    situations, moves = [], []
+    for _ in range(policy.step_limit(task.instruction)):
+        situations.append(planner.observe(here))
+        action = teacher.action(task, here.place)
+        moves.append(situations[-1].actions.index(action))
+        if action == STOP:
+            break
+        planner.record(action, Outcome.ARRIVED)
+        here = world.move(here, action)
+    allowed = (each.allowed[move] for each, move in zip(situations, moves, strict=True))
+    labels = [move if open_ else _UNLABELLED for move, open_ in zip(moves, allowed, strict=True)]
+    return Demonstration(
+        Trace(task.instruction, situations, moves), labels, teacher.target(task), task
+    )
+
+
+def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
+    """Only the last move from each place is right: after an earlier one, the robot came back."""
+    trace, labels, left = policy.trace(episode), [], set()
+    steps = zip(episode.steps, trace.situations, trace.moves, strict=True)
+    for step, situation, move in reversed(list(steps)):
+        place, right = step.observation.place, _UNLABELLED
+        if move is not None and step.outcome is Outcome.ARRIVED and place not in left:
+            left.add(place)
+            right = move if situation.allowed[move] else _UNLABELLED
+        labels.append(right)
+    return Demonstration(trace, labels[::-1], episode.steps[-1].proposed.decision.object_id)
+
+
+def demonstration_loss(
+    demonstrations: Sequence[Demonstration], retraced: Sequence[Retraced]
+) -> Tensor:
+    """The mean cross-entropy of the labelled steps, and of the objects where they can be seen."""
+    labels, losses = [iter(demonstration.labels) for demonstration in demonstrations], []
+    for owners, situations, scores in retraced:
+        right = torch.tensor([next(labels[each]) for each in owners], device=scores.logits.device)
+        entropies = functional.cross_entropy(scores.logits, right, reduction="none")
+        losses.append(entropies[right != _UNLABELLED])
+        if scores.objects is not None:
+            targets = [demonstrations[each].target for each in owners]
+            losses.append(grounding_losses(scores.objects, targets, situations))
+    every = torch.cat(losses)
+    return every.sum() / max(len(every), 1)

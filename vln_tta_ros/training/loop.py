@@ -1,0 +1,87 @@
+"""A whole training run in a folder: it resumes, and keeps the epoch that does best held out."""
+
+import io
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.policies.config import CONFIG_FILE
+from vln_tta_ros.policies.folder import save_policy
+from vln_tta_ros.storage import files
+from vln_tta_ros.training.trainer import Trainer
+
+_RESUME_FILE = "unfinished.pt"
+_RECORD_FILE = "training.json"
+_log = logging.getLogger(__name__)
+
+Scores = dict[str, float]
+
+
+class Validation(NamedTuple):
+    take: Callable[[], Mapping[str, float]]
+    """Scores the averaged network on the held-out buildings."""
+    merits: Sequence[str]
+    """The scores whose sum picks the epoch."""
+
+    def best(self, epochs: list[Scores]) -> Scores:
+        return max(epochs, key=lambda scores: sum(scores[name] for name in self.merits))
+
+
+def run_training(
+    descent: Trainer[Any], exam: Validation, identity: dict[str, Any], out: Path
+) -> Scores:
+    """Returns the kept epoch's held-out scores. `identity` is the recipe and the data."""
+    epochs = _resume(descent, identity, out)
+
+    def keep_if_best() -> None:
+        if epochs and exam.best(epochs) is epochs[-1]:
+            save_policy(descent.averaged, out)
+
+    keep_if_best()  # the run may have died between its two writes
+    while descent.epoch < descent.schedule.epochs:
+        started = time.process_time()
+        loss = descent.run_epoch()
+        scores = exam.take()
+        seconds = round(time.process_time() - started)
+        epochs.append({"epoch": descent.epoch, "loss": loss, "cpu_seconds": seconds, **scores})
+        merits = " and ".join(f"{name} {scores[name]:.1f}" for name in exam.merits)
+        _log.info(
+            "Epoch %d of %d: loss %.3f, held-out %s, %d s",
+            *(descent.epoch, descent.schedule.epochs, loss, merits, seconds),
+        )
+        buffer = io.BytesIO()
+        torch.save({"identity": identity, "epochs": epochs, "state": descent.state()}, buffer)
+        files.write_atomically(out / _RESUME_FILE, buffer.getvalue())
+        keep_if_best()
+    files.write_json(out / _RECORD_FILE, {**identity, "kept": exam.best(epochs)})
+    (out / _RESUME_FILE).unlink()
+    return exam.best(epochs)
+
+
+def is_finished(identity: Mapping[str, Any], out: Path) -> bool:
+    if (out / _RESUME_FILE).exists() or not (out / _RECORD_FILE).exists():
+        return False
+    record = files.read_json(out / _RECORD_FILE)
+    return isinstance(record, dict) and all(record.get(k) == v for k, v in identity.items())
+
+
+def _resume(descent: Trainer[Any], identity: dict[str, Any], out: Path) -> list[Scores]:
+    path = out / _RESUME_FILE
+    if not path.exists():
+        if (out / CONFIG_FILE).exists():
+            raise InputError(f"{out}: already holds a policy. Choose another --out.")
+        out.mkdir(parents=True, exist_ok=True)
+        return []
+    stored = torch.load(path, map_location="cpu", weights_only=True)
+    if stored["identity"] != identity:
+        raise InputError(
+            f"{path}: is from a run with other settings or data. Choose another --out."
+        )
+    descent.restore(stored["state"])
+    _log.info("Resuming after epoch %d", descent.epoch)
+    return list(stored["epochs"])
