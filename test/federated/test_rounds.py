@@ -27,6 +27,7 @@ from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
+from vln_tta_ros.storage.fleet import checkpoints
 
 BASE = load_policy(DEMO_POLICY)
 WEIGHTS = snapshot(BASE)
