@@ -14,7 +14,7 @@ from sim_bridge.house import splits
 from sim_bridge.simulator.world import GraphWorld, TurnedViewSource, ViewSource
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.perception.encoders.names import COLOURS
-from vln_tta_ros.perception.encoders.view_encoder import reads_panoramas
+from vln_tta_ros.perception.encoders.plugins import has_default_encoder
 from vln_tta_ros.policies.config import LABELS, PolicyConfig
 
 _READERS = {"reverie": reverie.read_reverie, "cvdn": cvdn.read_cvdn, "r2r-back": r2r.read_r2r_back}
@@ -60,7 +60,7 @@ def find_features(selection: Selection, encoder: str) -> Path:
     if not selection.features and encoder not in FEATURE_FILES:
         remedy = "Name their file with --features."
         if encoder == COLOURS:
-            remedy = "Add --policy models/r2r-captions, or choose --dataset house."
+            remedy = "Add --policy r2r-captions, or choose --dataset house."
         raise InputError(f"The policy reads '{encoder}' features, which no data root has. {remedy}")
     return selection.find(
         "features", lambda root: layout.feature_path(root, FEATURE_FILES[encoder], "--features")
@@ -103,7 +103,7 @@ def _mounted(view_source: ViewSource, selection: Selection) -> ViewSource:
 def _check_panoramas(selection: Selection, encoder: str) -> None:
     if selection.panoramas and selection.features:
         raise InputError("Both --panoramas and --features are given. Leave out one.")
-    if (selection.panoramas or selection.dataset == "house") and not reads_panoramas(encoder):
+    if (selection.panoramas or selection.dataset == "house") and not has_default_encoder(encoder):
         remedy = "--panoramas" if selection.panoramas else "--policy to use the demo policy"
         raise InputError(
             f"The policy reads '{encoder}' features, which cannot be computed from panoramas "

@@ -1,4 +1,4 @@
-"""View features for a folder of pictures, as an HDF5 file in the authors' form."""
+"""Extracting view features from a folder of pictures."""
 
 import io
 import shutil
@@ -12,6 +12,7 @@ from sim_bridge.features.panoramas import PanoramaFolder
 from sim_bridge.progress import progress_bar
 from sim_bridge.simulator.graph import connectivity_file, read_graph
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.storage import files
 
@@ -30,25 +31,53 @@ def open_pictures(folder: Path, connectivity: Path) -> PanoramaFolder:
 
 
 def extract(pictures: PanoramaFolder, encoder: ViewEncoder, out: Path) -> None:
-    """A broken-off HDF5 file may be unreadable, so each viewpoint first gets a file of its own."""
+    """Write vectors as an HDF5 file, or captions as a folder of `<scan>.json`.
+
+    Each viewpoint first gets a file of its own, so that an interrupted run can resume.
+    """
     parts = out.with_name(f"{out.name}.parts")
-    _claim(parts, {"encoder": encoder.name, "weights": encoder.checksum()})
-    keys = {f"{building}_{place}": (building, place) for building, place in pictures.files}
-    paths = {key: parts / f"{files.safe_name(key)}.npy" for key in keys}
-    remaining = [key for key in keys if not paths[key].exists()]
+    _claim(parts, {"encoder": encoder.features, "weights": encoder.checksum()})
+    paths = {key: parts / f"{files.safe_name('_'.join(key))}.npy" for key in pictures.files}
+    remaining = [key for key, path in paths.items() if not path.exists()]
     with progress_bar(len(remaining), "viewpoint") as bar:
         for key in remaining:
-            vectors = encoder.encode(pictures.look(*keys[key], 0.0), 0.0).vectors
-            np.save(buffer := io.BytesIO(), np.asarray(vectors))
+            panorama = pictures.look(*key, 0.0)
+            try:
+                views = encoder.encode(panorama, 0.0)
+                views.check()
+            except InputError as error:
+                raise InputError(f"{pictures.files[key][0]}: {error}") from error
+            values = views.captions if views.vectors is None else views.vectors
+            np.save(buffer := io.BytesIO(), np.asarray(values))
             files.write_atomically(paths[key], buffer.getvalue())
             bar.update()
-    with h5py.File(parts / "whole.hdf5", "w") as whole:
-        whole.attrs["encoder"] = encoder.name
-        for key, path in paths.items():
-            whole[key] = np.load(path, allow_pickle=False)
-    files.sync(parts / "whole.hdf5")
-    (parts / "whole.hdf5").rename(out)
+    whole = parts / "whole"
+    if encoder.features == CAPTIONS:
+        _write_captions(whole, paths)
+    else:
+        _write_hdf5(whole, paths, encoder.features)
+    whole.rename(out)
     shutil.rmtree(parts)
+
+
+def _write_hdf5(target: Path, parts: Mapping[tuple[str, str], Path], features: str) -> None:
+    with h5py.File(target, "w") as whole:
+        whole.attrs["encoder"] = features
+        for key, path in parts.items():
+            whole["_".join(key)] = np.load(path, allow_pickle=False)
+    files.sync(target)
+
+
+def _write_captions(folder: Path, parts: Mapping[tuple[str, str], Path]) -> None:
+    """In LangNav's form, which `--features` reads."""
+    buildings: dict[str, dict[str, object]] = {}
+    for (building, place), path in parts.items():
+        captions = np.load(path, allow_pickle=False).tolist()
+        views = {str(view): {"global_cap": text} for view, text in enumerate(captions)}
+        buildings.setdefault(building, {})[place] = views
+    folder.mkdir(exist_ok=True)
+    for building, places in buildings.items():
+        files.write_json(folder / f"{building}.json", places, indent=None)
 
 
 def _claim(parts: Path, identity: Mapping[str, str]) -> None:

@@ -17,7 +17,8 @@ from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.camera.panorama import turn
-from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.perception.encoders.plugins import load_encoder
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 
 BLANK_SPLIT = "val_unseen_blank"
 # The stem of the houses' names, which are their seeds; how many houses; tasks in each.
@@ -86,7 +87,7 @@ class EncodedCamera:
     """A camera's panoramas as view features, computed once for each place. For training."""
 
     def __init__(self, camera: HouseCamera, encoder: str) -> None:
-        self._camera, self._encoder = camera, ViewEncoder(encoder)
+        self._camera, self._encoder = camera, load_encoder(encoder, EncoderOptions())
         self._features: dict[tuple[str, str], ViewFeatures] = {}
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:

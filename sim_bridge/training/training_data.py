@@ -15,8 +15,8 @@ from sim_bridge.simulator.world import CachedWorld, ViewSource
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.perception.encoders.colours import COLOUR_BINS
 from vln_tta_ros.perception.encoders.names import CAPTIONS, COLOURS
-from vln_tta_ros.perception.encoders.view_encoder import COLOUR_BINS
 from vln_tta_ros.policies.config import LABELS, PolicyConfig
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words
 from vln_tta_ros.training.recipe import DataSettings

@@ -12,7 +12,7 @@ from vln_tta_ros import __version__
 from vln_tta_ros.cli import bench, data, federate, flags
 from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
 from vln_tta_ros.cli.policy import import_checkpoint, train
-from vln_tta_ros.cli.robot import doctor, episodes, feedback, say, status, teach
+from vln_tta_ros.cli.robot import doctor, episodes, feedback, say, see, status, teach
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
 _VERBS = {
@@ -24,6 +24,7 @@ _VERBS = {
     "import": import_checkpoint,
     "train": train,
     "say": say,
+    "see": see,
     "teach": teach,
     "doctor": doctor,
     "status": status,

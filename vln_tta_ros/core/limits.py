@@ -7,6 +7,8 @@ CHARACTERS = 100_000
 CANDIDATES = 256
 OBJECTS = 1000
 FILE_BYTES = 10**9
+PHRASES = 5000
+PHRASE_CHARACTERS = 300
 
 
 def check(count: int, limit: int, what: str, remedy: str) -> None:

@@ -54,11 +54,15 @@ class ViewFeatures:
     encoder: str
     vectors: NDArray[np.float32] | None = None
     captions: tuple[str, ...] = ()
+    embeddings: NDArray[np.float16] | None = None
+    """Image-text vectors of [36, width], for searching by words. No policy reads them."""
 
     def reordered(self, views: list[int]) -> "ViewFeatures":
+        embeddings = None if self.embeddings is None else self.embeddings[views]
         if self.vectors is None:
-            return ViewFeatures(self.encoder, captions=tuple(self.captions[view] for view in views))
-        return ViewFeatures(self.encoder, self.vectors[views])
+            captions = tuple(self.captions[view] for view in views)
+            return ViewFeatures(self.encoder, None, captions, embeddings)
+        return ViewFeatures(self.encoder, self.vectors[views], (), embeddings)
 
     def check(self) -> None:
         count = len(self.captions if self.vectors is None else self.vectors)

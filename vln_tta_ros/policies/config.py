@@ -8,6 +8,7 @@ from typing import Any
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.included_models import POLICY_NAMES, included_model
 
 FORMAT_VERSION = 2
 CONFIG_FILE = "config.json"
@@ -64,8 +65,11 @@ class Limits:
 
 
 def policy_folder(name: str) -> Path:
-    """The folder that a `policy` setting names. Empty means the demo policy."""
-    return Path(name).expanduser() if name else DEMO_POLICY
+    """Return the folder that a `policy` setting names. Empty means the demo policy."""
+    folder = Path(name).expanduser() if name else DEMO_POLICY
+    if name in POLICY_NAMES and not (folder / CONFIG_FILE).exists():
+        return included_model(name)
+    return folder
 
 
 def has_speaker(folder: Path) -> bool:
@@ -87,7 +91,8 @@ def read_config(folder: Path) -> PolicyConfig:
     if not path.is_file():
         raise InputError(
             f"{folder}: not a policy folder, as it has no {CONFIG_FILE}. "
-            "Make one with 'vln-tta import' or 'vln-tta train'."
+            f"Name {' or '.join(POLICY_NAMES)}, or make one with 'vln-tta import' or "
+            "'vln-tta train'."
         )
     stored = files.read_versioned_json(path, FORMAT_VERSION)
     try:

@@ -26,6 +26,7 @@ from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.speaker.model import Speaker
 from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.included_models import show_terms
 
 _Network = TypeVar("_Network", Policy, Speaker)
 
@@ -41,6 +42,7 @@ def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
 
 def load_policy(folder: Path) -> Policy:
     """The policy in a folder, on the CPU, with dropout off."""
+    show_terms(folder)
     return _load(folder, build_policy)
 
 

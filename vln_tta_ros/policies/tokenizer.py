@@ -63,6 +63,20 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+# A captioner's filler says nothing about the place, and would drown the words that do.
+_FILLER = frozenset(words("a an the of with and in on it to is at next top front up close , ."))
+
+
+def content_words(caption: str) -> list[str]:
+    """Return the words of a caption that a caption policy reads."""
+    return [word for word in words(caption) if word not in _FILLER]
+
+
+def main_words(caption: str, count: int) -> list[str]:
+    """Return a caption's content words, the most repeated first."""
+    return [word for word, _ in Counter(content_words(caption)).most_common(count)]
+
+
 def frequent_words(texts: Iterable[str], minimum_count: int) -> list[str]:
     counts = Counter(word for text in texts for word in words(text))
     return sorted(word for word, count in counts.items() if count >= minimum_count)

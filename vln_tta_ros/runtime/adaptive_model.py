@@ -11,14 +11,12 @@ from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.inference.device import prepare_device
 from vln_tta_ros.memory.place_graph import PlaceGraph
-from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.policies.config import policy_checksum, policy_folder
 from vln_tta_ros.policies.folder import load_policy, load_speaker
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_tensors
 from vln_tta_ros.runtime.settings import (
-    NavigatorSettings,
     SharedSettings,
     methods_in_force,
     state_folder,
@@ -77,10 +75,6 @@ class AdaptiveModel:
         )
         self.branches, self.weights = branches, Weights(0, "", checksum)
         self.instruction_checker = InstructionChecker(policy.config, policy.tokenizer)
-
-    def view_encoder(self, settings: NavigatorSettings) -> ViewEncoder:
-        weights, device = settings.encoder_weights, str(self._device)
-        return ViewEncoder(self.encoder, weights, device, settings.approximate)
 
     def is_out_of_step(self, weights: Weights) -> bool:
         """Whether they are of an earlier or later policy of the fleet: each node swaps alone."""

@@ -13,8 +13,17 @@ from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
+from vln_tta_ros.perception.encoders.captioner import Captioner
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.policies.config import DEMO_POLICY, policy_folder
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.runtime.encoder_loading import (
+    DEMO_POLICY_WARNING,
+    NO_ENCODER,
+    expects_panoramas,
+    load_policy_encoder,
+    warm_up,
+)
 from vln_tta_ros.runtime.episode_runner import EpisodeRunner
 from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.storage import activity
@@ -39,13 +48,26 @@ class Agent:
         self._clock = clock
         self._warned: set[str] = set()
         self._encoder: ViewEncoder | None = None
-        if self.settings.encoder_weights:
+        if self.settings.encoder_weights and self.settings.encoder != NO_ENCODER:
             self._view_encoder()
         self._journal = Journal(self.model.state_folder) if journalled else None
         if self._journal:
             self._journal.prepare()
         self.stats = NodeStats(self.model.state_folder, f"navigator {self.settings.robot_name}")
         self._resume()
+
+    def prepare_encoder(self) -> None:
+        """Load and warm the view encoder now, so that the first instruction need not."""
+        if not expects_panoramas(self.settings, self.model.encoder):
+            return
+        try:
+            encoder = self._view_encoder()
+        except InputError as error:
+            raise InputError(f"{error} If the body sends features, set encoder to none.") from error
+        if policy_folder(self.settings.policy) == DEMO_POLICY:
+            _log.warning(DEMO_POLICY_WARNING)
+        if not isinstance(encoder, Captioner):  # which would take minutes
+            _log.info("The view encoder is ready. Its first run took %.1f s.", warm_up(encoder))
 
     def adopt(self, weights: Weights) -> None:
         """Swap the auxiliary branch's weights. Call it only between episodes."""
@@ -154,9 +176,9 @@ class Agent:
         return replace(observation, views=views, panorama=None)
 
     def _view_encoder(self) -> ViewEncoder:
-        # Not before it is needed: with precomputed features nothing has to be downloaded.
+        # A benchmark on precomputed features never needs it, and so downloads nothing.
         if self._encoder is None:
-            self._encoder = self.model.view_encoder(self.settings)
+            self._encoder = load_policy_encoder(self.settings)
         return self._encoder
 
     def _check_memory(self) -> None:

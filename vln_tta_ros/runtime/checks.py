@@ -3,11 +3,8 @@
 import importlib.util
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-
-import numpy as np
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError, VlnTtaError
@@ -61,23 +58,20 @@ def _device(settings: NavigatorSettings) -> str:
 
 def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
     from vln_tta_ros.perception.encoders.names import COLOURS
+    from vln_tta_ros.runtime import encoder_loading
     from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
 
     model = AdaptiveModel(settings, values)
-    policy = model.branches.frozen
-    if policy.config.object_input:
+    if model.branches.frozen.config.object_input:
         raise RunError("It reads a benchmark's objects. On a robot, choose an R2R policy.")
-    encoder = model.view_encoder(settings)
-    began = time.monotonic()
-    encoder.encode(np.full((256, 512, 3), 128, np.uint8), 0.0)
-    seconds = time.monotonic() - began
-    found = (
-        f"It runs with {'+'.join(model.method_chain.methods)}. A panorama takes {seconds:.1f} s."
-    )
+    encoder = encoder_loading.load_policy_encoder(settings)
+    seconds = encoder_loading.warm_up(encoder)
+    if seconds < _SLOW_SECONDS:  # the first run is slower than a robot's steps
+        seconds = encoder_loading.warm_up(encoder)
+    methods = "+".join(model.method_chain.methods)
+    found = f"It runs with {methods}. Encoding a step's panorama takes {seconds:.2f} s."
     if model.encoder == COLOURS:
-        raise CheckWarning(
-            f"{found} It knows only the generated house; name another for a real building."
-        )
+        raise CheckWarning(f"{found} {encoder_loading.DEMO_POLICY_WARNING}")
     if seconds > _SLOW_SECONDS:
         raise CheckWarning(f"{found} Use a GPU, or raise threads.")
     return found

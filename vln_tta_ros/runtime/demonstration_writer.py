@@ -10,9 +10,8 @@ from vln_tta_ros.core.decision import Decision, Outcome, Waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import STOP, Observation
-from vln_tta_ros.inference.device import prepare_device
-from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.policies.config import policy_folder, read_config
+from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
 from vln_tta_ros.runtime.settings import NavigatorSettings, state_folder
 from vln_tta_ros.storage.episodes.journal import Entry, Journal
 from vln_tta_ros.storage.places import PlaceMemory
@@ -24,8 +23,7 @@ class DemonstrationWriter:
     def __init__(self, values: Mapping[str, object]) -> None:
         self._settings = settings = options.build(NavigatorSettings, values)
         self._config = read_config(policy_folder(settings.policy))
-        device = str(prepare_device(settings.device, settings.threads))
-        self._encoder = ViewEncoder(self._config.view_encoder, settings.encoder_weights, device)
+        self._encoder = load_policy_encoder(replace(settings, approximate=False))
         self.state = state_folder(settings.state_dir)
         self._journal = Journal(self.state)
         self._journal.prepare()
@@ -41,12 +39,12 @@ class DemonstrationWriter:
             tuple(_step(route, index, started) for index in range(len(route))),
             EndReason.STOPPED,
             "An operator drove this route, as teach-in.",
-            self._encoder.name,
+            self._config.view_encoder,
             started_ns=started,
         )
         self._journal.append(episode)
         entry = self._journal.label(episode.id, success=True)
-        PlaceMemory(self.state, self._encoder.name).remember(episode)
+        PlaceMemory(self.state, self._config.view_encoder).remember(episode)
         return entry
 
     def _encoded(self, seen: Observation) -> Observation:

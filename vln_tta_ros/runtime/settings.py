@@ -20,7 +20,7 @@ Fields = dict[str, dataclasses.Field[Any]]
 
 @dataclass(frozen=True)
 class SharedSettings:
-    policy: str = option("", "The policy folder. Empty means the demo policy.")
+    policy: str = option("", "A folder, or an included policy's name. Empty means the demo policy.")
     adapt: str = option("eam", "The adaptation methods, joined by +; or none; or auto, the best.")
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
     device: str = option("auto", "Where the networks run.", choices=DEVICES)
@@ -32,8 +32,14 @@ class SharedSettings:
 @dataclass(frozen=True)
 class NavigatorSettings(SharedSettings):
     robot_name: str = option("", "Opens each episode id. Empty means the namespace, or 'robot'.")
-    encoder_weights: str = option(
-        "", "The ViT or captioner: a folder or a hub name. Empty: the usual."
+    encoder: str = option(
+        "",
+        "The view encoder. Empty means the policy's default; none, that the body sends features.",
+    )
+    encoder_weights: str = option("", "A folder or a hub name. Empty means the encoder's default.")
+    encoder_phrases: str = option("", "A text file of phrases to add to the caption bank.")
+    encoder_precision: str = option(
+        "auto", "SigLIP's. auto is int8 on a CPU, and half on a GPU.", choices=("auto", "float32")
     )
     approximate: bool = option(False, "A quicker ViT, whose features are not quite the exact ones.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")

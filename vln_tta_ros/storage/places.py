@@ -150,7 +150,11 @@ def _encode(seen: Observation) -> tuple[str, bytes]:
         "captions": seen.views.captions,
         "objects": [(o.id, o.heading, o.elevation, o.box, o.label) for o in seen.objects],
     }
-    vectors = {"views": seen.views.vectors} | {f"object {o.id}": o.vector for o in seen.objects}
+    vectors = {
+        "views": seen.views.vectors,
+        "embeddings": seen.views.embeddings,
+        **{f"object {o.id}": o.vector for o in seen.objects},
+    }
     arrays = {name: array.copy() for name, array in vectors.items() if array is not None}
     return json.dumps(record), safetensors.numpy.save(arrays) if arrays else b""
 
@@ -162,7 +166,12 @@ def _decode(building: str, place: str, text: str, vectors: bytes) -> Observation
         place,
         Pose(tuple(record["position"])),
         tuple(Candidate(name, tuple(position)) for name, position in record["candidates"]),
-        ViewFeatures(record["encoder"], arrays.get("views"), tuple(record["captions"])),
+        ViewFeatures(
+            record["encoder"],
+            arrays.get("views"),
+            tuple(record["captions"]),
+            arrays.get("embeddings"),
+        ),
         frame=record["frame"],
         objects=tuple(
             SeenObject(name, heading, elevation, tuple(box), label, arrays.get(f"object {name}"))

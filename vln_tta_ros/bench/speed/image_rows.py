@@ -28,10 +28,8 @@ _FRAME, _HEADING = (3840, 1920), 0.3
 
 def panorama(data: Path | None, device: str, runs: int) -> dict[str, Any]:
     """With a data root, on its real panorama and the real ViT; otherwise without the cosine."""
-    _require_transformers()
-    picture = data / REAL_PANORAMA if data else None
-    if picture and not picture.is_file():
-        raise InputError(f"{picture}: does not exist. Put a 360 picture there, or omit --data.")
+    require_transformers()
+    picture = real_panorama(data)
     weights = weights_file(VIT, "") if picture else None
     sides = [partial(_ours, picture, weights, quick) for quick in (True, False)]
     ours, exact, theirs = time_interleaved([*sides, partial(_plain, picture)], device, runs)
@@ -50,18 +48,27 @@ def waypoint(device: str, runs: int) -> dict[str, Any]:
 
 def captions(device: str, runs: int) -> dict[str, Any]:
     """For one view, in a batch and alone. Random weights write captions of the longest kind."""
-    _require_transformers()
+    require_transformers()
     sides = [partial(_caption, batch) for batch in (captioner.BATCH, 1)]
     ours, theirs = time_interleaved(sides, device, runs)
     return compare_timings(ours, theirs, captioner.BATCH)
 
 
-def _require_transformers() -> None:
+def require_transformers() -> None:
     if not importlib.util.find_spec("transformers"):
         raise RunError("It needs transformers. Install requirements/captions.txt.")
 
 
-def _frame(path: Path | None) -> Pixels:
+def real_panorama(data: Path | None) -> Path | None:
+    """Return the data root's real panorama, or None without a data root."""
+    picture = data / REAL_PANORAMA if data else None
+    if picture and not picture.is_file():
+        raise InputError(f"{picture}: does not exist. Put a 360 picture there, or omit --data.")
+    return picture
+
+
+def frame(path: Path | None) -> Pixels:
+    """Return this picture as a 4K frame, or a frame of noise."""
     if path is None:
         return np.random.default_rng(0).integers(0, 256, (*_FRAME[::-1], 3), np.uint8)
     picture = images.decode_compressed(path.read_bytes())
@@ -70,14 +77,14 @@ def _frame(path: Path | None) -> Pixels:
 
 def _ours(picture: Path | None, weights: Path | None, quick: bool, device: torch.device) -> Work:
     vit = (load_vit(VIT, weights) if weights else Vit(768, 12).eval()).to(device)
-    return partial(approximately(vit) if quick else vit.encode, _frame(picture), _HEADING)
+    return partial(approximately(vit) if quick else vit.encode, frame(picture), _HEADING)
 
 
 def _plain(picture: Path | None, device: torch.device) -> Work:
     import transformers
 
     model = transformers.ViTModel(transformers.ViTConfig(), add_pooling_layer=False)
-    return partial(baseline.encode, model.to(device).eval(), _frame(picture), _HEADING)
+    return partial(baseline.encode, model.to(device).eval(), frame(picture), _HEADING)
 
 
 def _whole_steps(architecture: str, device: torch.device) -> Work:

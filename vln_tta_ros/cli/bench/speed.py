@@ -9,16 +9,16 @@ from pathlib import Path
 from sim_bridge.datasets.selection import Selection
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
-from vln_tta_ros.core.errors import InputError, VlnTtaError
+from vln_tta_ros.core.errors import VlnTtaError
 from vln_tta_ros.runtime import settings
 
 Row = Mapping[str, object]
-USUAL_ROWS = ("step", "update", "light_step", "light_update", "panorama", "ros", "simulator")
+_NETWORK_ROWS = ("camera_step", "step", "update", "light_step", "light_update", "panorama")
+USUAL_ROWS = (*_NETWORK_ROWS, "ros", "simulator")
 OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory")
-_GPU_ROWS = (*USUAL_ROWS[:5], "waypoint")
+_GPU_ROWS = (*_NETWORK_ROWS, "waypoint")
 # The first two updates of a process are slow, as its heap still grows.
 _RUNS = {"step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
-_R2R_POLICY = Path(__file__).resolve().parents[3] / "models" / "r2r-captions"
 _log = logging.getLogger(__name__)
 
 
@@ -29,7 +29,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--runs", type=flags.positive, metavar="N", help="timed runs of a side (default: 3 to 9)"
     )
-    parser.add_argument("--policy", metavar="DIR", help="for R2R (default: models/r2r-captions)")
+    parser.add_argument("--policy", metavar="DIR", help="for R2R (default: r2r-captions)")
     parser.add_argument("--device", choices=settings.DEVICES, default="cpu", help="default: cpu")
     flags.add_data(parser)
 
@@ -52,12 +52,13 @@ def measure(args: argparse.Namespace) -> dict[str, Row]:
 
 
 def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
-    from vln_tta_ros.bench.speed import image_rows, policy_rows, simulator_row
+    from vln_tta_ros.bench.speed import camera_row, image_rows, policy_rows, simulator_row
 
-    if name.endswith(("step", "update")):
+    if name in ("step", "update", "light_step", "light_update"):
         update, light = name.endswith("update"), name.startswith("light")
         return policy_rows.measure(update, light, args.device, runs)
     offline: dict[str, Callable[[], Row]] = {
+        "camera_step": lambda: camera_row.measure(args.data, args.device, runs),
         "panorama": lambda: image_rows.panorama(args.data, args.device, runs),
         "waypoint": lambda: image_rows.waypoint(args.device, runs),
         "captioner": lambda: image_rows.captions(args.device, runs),
@@ -78,8 +79,6 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
 
 
 def _r2r(args: argparse.Namespace, adapt: str) -> tuple[Selection, dict[str, object]]:
-    if not args.policy and not _R2R_POLICY.is_dir():
-        raise InputError("It needs a policy for R2R. Add --policy models/r2r-captions.")
-    values = {"policy": args.policy or str(_R2R_POLICY), "adapt": adapt, "device": args.device}
+    values = {"policy": args.policy or "r2r-captions", "adapt": adapt, "device": args.device}
     selection = Selection(data=str(flags.data_root(args)))
     return selection, settings.complete(values | {"lockstep": True})

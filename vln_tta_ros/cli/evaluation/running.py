@@ -131,12 +131,12 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
 
 
 def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
-    """It is likely a slip, and would cost a large download and hours."""
+    """A caption policy in the generated house is probably a mistake, and needs a download."""
     encoder = read_config(policy_folder(str(values["policy"]))).view_encoder
-    if encoder == CAPTIONS and not values["encoder_weights"]:
+    if encoder == CAPTIONS and not (values["encoder"] or values["encoder_weights"]):
         raise InputError(
             "The policy reads captions, and the house has none. Leave out --policy to use the "
-            "demo policy, or name a captioner with --set encoder_weights=NAME."
+            "demo policy, or describe its pictures with --set encoder=siglip."
         )
 
 

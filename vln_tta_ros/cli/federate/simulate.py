@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.federate import common
+from vln_tta_ros.policies.config import policy_folder
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--other-features", type=flags.path, metavar="PATH", help="for every second building"
     )
     parser.add_argument(
-        "--policy", type=flags.path, metavar="DIR", help="to start from (default: from scratch)"
+        "--policy", type=policy_folder, metavar="DIR", help="to start from (default: from scratch)"
     )
     parser.add_argument(
         "--taught",

@@ -58,7 +58,10 @@ class Navigator(LifecycleNode):
         try:
             values = parameters.declare_with_methods(self, NavigatorSettings)
             values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
-            self._agent = Agent(values, self._link.now)
+            agent = Agent(values, self._link.now)
+            if not agent.settings.lockstep:  # a benchmark may send precomputed features
+                agent.prepare_encoder()
+            self._agent = agent
         except Exception as error:  # the state machine would swallow it without a word
             _log.error(
                 describe_error(error), exc_info=not isinstance(error, (VlnTtaError, OSError))

@@ -1,45 +1,50 @@
 """A caption for each view, from BLIP or another image-to-text model of `transformers`."""
 
-from pathlib import Path
+import os
 from typing import Any
 
 import torch
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.perception.camera.panorama import cut_views
-from vln_tta_ros.storage.hub import hub_file
+from vln_tta_ros.perception.encoders.names import CAPTIONS
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
+from vln_tta_ros.storage.hub import model_file
 
-USUAL_CAPTIONER = "Salesforce/blip-image-captioning-base"
+DEFAULT_CAPTIONER = "Salesforce/blip-image-captioning-base"
 BATCH = 6
 _VIEW, _MOST_TOKENS = (640, 480), 20
 _REMEDY = "Check the network, or name a folder that holds a copy with encoder_weights."
 
 
-class Captioner:
-    def __init__(self, source: str, device: str) -> None:
-        """`source` is a folder or a hub name. Once it is cached, the network is not asked."""
+class Captioner(ViewEncoder):
+    """Generates a caption for each view. On a CPU this takes minutes for a panorama."""
+
+    features = CAPTIONS
+
+    def __init__(self, options: EncoderOptions) -> None:
+        super().__init__(options)
         try:
             import transformers
         except ImportError as error:
             raise InputError(
-                "Captioning a camera needs transformers. Install requirements/captions.txt."
+                "The BLIP encoder needs transformers. Install requirements/captions.txt."
             ) from error
-        folder = Path(source).expanduser()
-        name = str(folder) if source and folder.is_dir() else source or USUAL_CAPTIONER
-        if not Path(name).is_dir():  # without a network, the library would retry for minutes
-            hub_file(name, "config.json", _REMEDY)
+        name = os.path.expanduser(options.weights or DEFAULT_CAPTIONER)
+        model_file(name, "config.json")  # without a network, transformers would retry for minutes
         self._processor = _load(transformers.AutoProcessor, name)
-        self._model = _load(transformers.AutoModelForImageTextToText, name).to(device).eval()
+        model = _load(transformers.AutoModelForImageTextToText, name)
+        self._model = model.to(options.device).eval()
 
     @torch.no_grad()
-    def describe(self, panorama: Pixels, heading: float) -> tuple[str, ...]:
+    def encode(self, panorama: Pixels, heading: float) -> ViewFeatures:
         views, captions = list(cut_views(panorama, heading, *_VIEW)), []
         for start in range(0, len(views), BATCH):
             inputs = self._processor(images=views[start : start + BATCH], return_tensors="pt")
             ids = caption_ids(self._model, inputs["pixel_values"])
             captions += self._processor.batch_decode(ids, skip_special_tokens=True)
-        return tuple(each.strip() for each in captions)
+        return ViewFeatures(CAPTIONS, captions=tuple(each.strip() for each in captions))
 
 
 def caption_ids(model: Any, pixels: torch.Tensor) -> Any:

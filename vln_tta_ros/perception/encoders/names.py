@@ -1,6 +1,7 @@
-"""The names of view encoders. Policy folders and bags store them, so they never change."""
+"""The kinds of view features. Policy folders and bags store these names, so they never change."""
 
 CAPTIONS = "blip-captions"
+"""Words for each view, whichever encoder made them."""
 COLOURS = "colour-histogram"
 RESNET = "resnet152-places365"
 VIT = "vit-b16"

@@ -12,15 +12,12 @@ from numpy.typing import NDArray
 
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.geometry import VIEW_COLUMNS
-from vln_tta_ros.policies.tokenizer import words
+from vln_tta_ros.policies.tokenizer import content_words
 
 T = TypeVar("T")
 _COUNTED_MOVES = 9
 ACTION_GEOMETRY = 16
 PROGRESS = _COUNTED_MOVES + 6
-
-# A captioner's filler. It says nothing about the place, and would drown the words that do.
-_FILLER = frozenset(words("a an the of with and in on it to is at next top front up close , ."))
 
 
 def _while_it_lives(compute: Callable[[Situation], T]) -> Callable[[Situation], T]:
@@ -104,8 +101,8 @@ def sector_words(
     bags = [
         Counter(
             ids[word]
-            for word in words(" ".join(captions[column::VIEW_COLUMNS]))
-            if word in ids and word not in _FILLER
+            for word in content_words(" ".join(captions[column::VIEW_COLUMNS]))
+            if word in ids
         )
         for column in range(VIEW_COLUMNS)
     ]

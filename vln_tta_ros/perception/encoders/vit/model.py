@@ -7,47 +7,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 
 from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.perception.encoders.transformer_block import LAYER_NORM_EPSILON, Block
 from vln_tta_ros.perception.encoders.vit.crops import crop_on_host
 from vln_tta_ros.perception.encoders.vit.token_merging import merge, tokens_kept
 from vln_tta_ros.policies.layers.bert import Layers
 
 _CPU_BATCH = 6
-_PATCH, _TOKENS, _HEAD_WIDTH, _EPSILON = 16, 197, 64, 1e-6
-
-
-class Block(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.heads = max(width // _HEAD_WIDTH, 1)
-        self.norm1, self.norm2 = nn.LayerNorm(width, _EPSILON), nn.LayerNorm(width, _EPSILON)
-        self.attn = nn.ModuleDict(
-            {"qkv": nn.Linear(width, 3 * width), "proj": nn.Linear(width, width)}
-        )
-        self.mlp = nn.ModuleDict(
-            {"fc1": nn.Linear(width, 4 * width), "fc2": nn.Linear(4 * width, width)}
-        )
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.feed_forward(self.attend(tokens)[0])
-
-    def attend(
-        self, tokens: Tensor, sizes: Tensor | None = None, rows: int | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The first `rows` tokens updated, and the queries and keys. A merged token counts more."""
-        stacked = self.attn["qkv"](self.norm1(tokens)).unflatten(2, (3, self.heads, -1))
-        queries, keys, values = stacked.permute(2, 0, 3, 1, 4)
-        bias = None if sizes is None else sizes.log()[:, None, None]
-        attended = functional.scaled_dot_product_attention(queries[:, :, :rows], keys, values, bias)
-        update = self.attn["proj"](attended.transpose(1, 2).flatten(2))
-        return tokens[:, :rows] + update, queries, keys
-
-    def feed_forward(self, tokens: Tensor) -> Tensor:
-        hidden = functional.gelu(self.mlp["fc1"](self.norm2(tokens)))
-        updated: Tensor = tokens + self.mlp["fc2"](hidden)
-        return updated
+_PATCH, _TOKENS, _HEAD_WIDTH = 16, 197, 64
 
 
 class Vit(nn.Module):
@@ -58,8 +26,9 @@ class Vit(nn.Module):
         self.cls_token = nn.Parameter(torch.zeros(1, 1, width))
         self.pos_embed = nn.Parameter(torch.zeros(1, _TOKENS, width))
         self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(3, width, _PATCH, _PATCH)})
-        self.blocks = Layers(Block(width) for _ in range(depth))
-        self.norm = nn.LayerNorm(width, _EPSILON)
+        heads = max(width // _HEAD_WIDTH, 1)
+        self.blocks = Layers(Block(width, heads, 4 * width) for _ in range(depth))
+        self.norm = nn.LayerNorm(width, LAYER_NORM_EPSILON)
 
     @classmethod
     def shaped_like(cls, tensors: Mapping[str, Tensor]) -> "Vit":

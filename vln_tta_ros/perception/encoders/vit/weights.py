@@ -15,7 +15,7 @@ from vln_tta_ros.perception.encoders.vit.model import Vit
 from vln_tta_ros.policies.config import WEIGHTS_FILE
 from vln_tta_ros.policies.folder import check_tensors
 from vln_tta_ros.storage import files
-from vln_tta_ros.storage.hub import hub_file
+from vln_tta_ros.storage.hub import model_file
 
 FORMAT_VERSION = 1
 _PLAIN_WEIGHTS = "google/vit-base-patch16-224"
@@ -44,10 +44,7 @@ def weights_file(encoder: str, source: str) -> Path:
             f"The '{encoder}' encoder is not on the hub. Import HAMT's model_step_22000.pt, and "
             "name the folder with encoder_weights."
         )
-    folder = Path(source).expanduser()
-    if source and folder.is_dir():
-        return folder / WEIGHTS_FILE
-    return hub_file(source or _PLAIN_WEIGHTS, WEIGHTS_FILE, "Give a folder that holds a copy.")
+    return model_file(source or _PLAIN_WEIGHTS, WEIGHTS_FILE)
 
 
 def load_vit(encoder: str, path: Path) -> Vit:

@@ -1,0 +1,125 @@
+"""Show the words that the robot would see in an equirectangular picture."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vln_tta_ros.cli import flags, robot_config
+from vln_tta_ros.core import limits, options
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, view_angles
+from vln_tta_ros.core.observation import Pixels, ViewFeatures
+from vln_tta_ros.policies.config import policy_folder, read_config
+from vln_tta_ros.runtime.settings import NavigatorSettings
+from vln_tta_ros.storage import files
+from vln_tta_ros.storage.included_models import show_terms
+
+if TYPE_CHECKING:
+    from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+
+_DEFAULT_POLICY = "r2r-captions"
+_ROWS = ("down", "level", "up")
+_PRINTED_WORDS = 10
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("picture", type=flags.path, metavar="PICTURE", help="a JPEG or a PNG")
+    robot_config.add_flags(parser, with_state=False)
+    parser.add_argument("--find", metavar="TEXT", help="give the direction that best matches it")
+    parser.add_argument(
+        "--out", type=flags.path, metavar="FILE", help="write a PNG with the words drawn on it"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.perception.camera.annotation import draw_words
+    from vln_tta_ros.perception.camera.images import encode_png
+    from vln_tta_ros.policies.tokenizer import main_words
+    from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
+
+    _check_flags(args)
+    settings, panorama = _settings(args), _read_panorama(args.picture)
+    encoder = load_policy_encoder(settings)
+    began = time.perf_counter()
+    views = encoder.encode(panorama, 0.0)
+    result: dict[str, Any] = {"views": views.captions, "seconds": time.perf_counter() - began}
+    views.check()
+    if args.find:
+        result["find"] = _find(encoder, views, args.find)
+    words = [main_words(caption, _PRINTED_WORDS) for caption in views.captions]
+    if args.out:
+        args.out.parent.mkdir(parents=True, exist_ok=True)
+        picture = draw_words(panorama, words, result["find"]["view"] if args.find else None)
+        files.write_atomically(args.out, encode_png(picture))
+    if args.json:
+        print(json.dumps(result))
+        return
+    for view, own in enumerate(words):
+        print(f"{_direction(view):<16}{' '.join(own) or '(not seen)'}")
+    print(f"Degrees run clockwise from the centre. Encoding took {result['seconds']:.2f} s.")
+    if args.find:
+        print(f"The best match is at {_direction(result['find']['view']).strip()}.")
+
+
+def _check_flags(args: argparse.Namespace) -> None:
+    if args.find is not None and not args.find.strip():
+        raise InputError("--find is empty. Give a phrase, such as 'a window'.")
+    limits.check(len(args.find or ""), limits.PHRASE_CHARACTERS, "characters to find", "Cut it.")
+    if args.out and (args.out.suffix.lower() != ".png" or args.out.is_dir()):
+        raise InputError(f"{args.out}: the drawing is a PNG. Name a file that ends in .png.")
+    if args.out and args.out.resolve() == args.picture.resolve():
+        raise InputError(f"{args.out}: is the picture itself. Choose another --out.")
+
+
+def _settings(args: argparse.Namespace) -> NavigatorSettings:
+    values = robot_config.checked_values(args)
+    values["policy"] = values.get("policy") or _DEFAULT_POLICY
+    settings = options.build(NavigatorSettings, values)
+    folder = policy_folder(settings.policy)
+    if (config := read_config(folder)).feature_width:
+        raise InputError(
+            f"{folder}: reads '{config.view_encoder}' vectors, and no words. "
+            f"Name a caption policy, such as {_DEFAULT_POLICY}."
+        )
+    show_terms(folder)
+    return settings
+
+
+def _read_panorama(path: Path) -> Pixels:
+    from vln_tta_ros.perception.camera.coverage import seen_mask
+    from vln_tta_ros.perception.camera.images import decode_compressed
+
+    limits.check(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path}", "Scale it down.")
+    try:
+        panorama = decode_compressed(path.read_bytes())
+        seen_mask(panorama)  # refuses a bad picture before the encoder is downloaded
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return panorama
+
+
+def _find(encoder: ViewEncoder, views: ViewFeatures, text: str) -> dict[str, Any]:
+    from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
+
+    if not isinstance(encoder, ImageTextEncoder):
+        raise InputError("--find needs the siglip encoder. Add --set encoder=siglip.")
+    if not any(views.captions):
+        raise InputError("The picture covers no whole view, so nothing can be found in it.")
+    view, cosine = encoder.find(views, text)
+    heading, elevation = (round(math.degrees(angle)) for angle in view_angles(view))
+    return {
+        "view": view,
+        "heading": heading,
+        "elevation": elevation,
+        "cosine": cosine,
+    }
+
+
+def _direction(view: int) -> str:
+    return f"{math.degrees(view_angles(view)[0]):3.0f} deg, {_ROWS[view // VIEW_COLUMNS]}"

@@ -1,0 +1,101 @@
+"""Building an ONNX Runtime session with int8 linear layers, from a torch network's weights."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; Linux wheels have it on by default
+
+import onnx
+import onnxruntime
+
+_CONTRIB = "com.microsoft"
+_CONTRIB_OPERATORS = ("DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention")
+_ROTATED_CHANNELS = 32
+_LARGEST_WEIGHT = 63
+"""Seven bits, because an x86 without VNNI sums pairs of products in 16 bits, which saturate."""
+
+
+class OnnxGraph:
+    """A graph with one float32 input and one output. Methods take and return names of values."""
+
+    INPUT = "input"
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def node(self, operator: str, *inputs: str | Tensor, **attributes: Any) -> str:
+        """Add an operator. An input that is a tensor becomes a constant."""
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        output = f"{operator}_{len(self._nodes)}"
+        domain = _CONTRIB if operator in _CONTRIB_OPERATORS else ""
+        self._nodes.append(
+            onnx.helper.make_node(operator, names, [output], domain=domain, **attributes)
+        )
+        return output
+
+    def layer_norm(self, tokens: str, layer: nn.LayerNorm) -> str:
+        return self.node("LayerNormalization", tokens, layer.weight, layer.bias, epsilon=layer.eps)
+
+    def int8_linear(self, tokens: str, layer: nn.Linear, scale_each_token: bool = False) -> str:
+        """Apply a linear layer to [batch, tokens, width] in int8, with no calibration.
+
+        A transformer's activations have a few huge channels, which would leave the others almost
+        no levels. So groups of channels are first mixed by a Hadamard rotation, which the weights
+        undo (as in QuaRot, Ashkboos et al., 2024). `scale_each_token` is for inputs that also
+        have a few huge tokens.
+        """
+        size = int(np.gcd(_ROTATED_CHANNELS, layer.in_features))
+        rotation = torch.from_numpy(scipy.linalg.hadamard(size)).float() / size**0.5
+        groups = self.node("Reshape", tokens, torch.tensor([-1, size]))
+        rotated = self.node("MatMul", groups, rotation)
+        rotated = self.node("Reshape", rotated, self.node("Shape", tokens))
+
+        weight = (layer.weight.reshape(-1, size) @ rotation).view_as(layer.weight)
+        scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
+        levels = (weight.T / scales).round().to(torch.int8)
+        if not scale_each_token:
+            return self.node("DynamicQuantizeMatMul", rotated, levels, scales, "", layer.bias)
+        peaks = self.node("ReduceMax", self.node("Abs", rotated), axes=[-1])
+        peaks = self.node("Max", peaks, torch.tensor(1e-12))
+        scaled = self.node("Div", rotated, peaks)
+        product = self.node("DynamicQuantizeMatMul", scaled, levels, scales)
+        return self.node("Add", self.node("Mul", product, peaks), layer.bias)
+
+    def compile(self, output: str) -> Callable[[Tensor], Tensor]:
+        """Return the graph as a function of a CPU tensor. It uses as many threads as torch."""
+        helper = onnx.helper
+        ends = [
+            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)]
+            for name in (self.INPUT, output)
+        ]
+        model = helper.make_model(
+            helper.make_graph(self._nodes, "network", *ends, self._constants),
+            ir_version=8,
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)],
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        # Idle threads would otherwise keep cores busy that Nav2 needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
+        input_name = self.INPUT  # so that the function does not keep this graph's constants alive
+        return lambda tensor: torch.from_numpy(session.run(None, {input_name: _array(tensor)})[0])
+
+    def _constant(self, tensor: Tensor) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(onnx.numpy_helper.from_array(_array(tensor), name))
+        return name
+
+
+def _array(tensor: Tensor) -> NDArray[Any]:
+    return tensor.detach().contiguous().numpy()
