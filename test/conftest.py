@@ -16,6 +16,9 @@ if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(20, 101))
 os.environ["HF_HUB_OFFLINE"] = "1"
+# The tests get a cache of their own, but keep the downloaded models.
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 os.environ.pop("VLN_TTA_DATA", None)
 _MULTIPROCESS_TESTS = ("test_deployment", "test_faults", "test_replay")
 
@@ -33,6 +36,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def _own_ros_home(tmp_path_factory):
     os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros_home"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +60,17 @@ def data_root(shared, tmp_path_factory):
 @pytest.fixture(scope="session")
 def golden(data_root):
     return data_root / "golden"
+
+
+@pytest.fixture(scope="session")
+def siglip(shared):
+    from vln_tta_ros.core.errors import InputError
+    from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
+
+    try:
+        return SiglipCheckpoint()
+    except InputError:
+        pytest.skip("needs google/siglip-base-patch16-224, which ./run test downloads where it can")
 
 
 @pytest.fixture

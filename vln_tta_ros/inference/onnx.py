@@ -1,7 +1,6 @@
 """Building an ONNX Runtime session with int8 linear layers, from a torch network's weights."""
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,15 +27,16 @@ class OnnxGraph:
     INPUT = "input"
 
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        opsets = [onnx.helper.make_opsetid("", 17), onnx.helper.make_opsetid(_CONTRIB, 1)]
+        graph = onnx.helper.make_graph([], "network", [_float_value(self.INPUT)], [])
+        self._model = onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets)
 
     def node(self, operator: str, *inputs: str | Tensor, **attributes: Any) -> str:
         """Add an operator. An input that is a tensor becomes a constant."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        output = f"{operator}_{len(self._nodes)}"
+        output = f"{operator}_{len(self._model.graph.node)}"
         domain = _CONTRIB if operator in _CONTRIB_OPERATORS else ""
-        self._nodes.append(
+        self._model.graph.node.append(
             onnx.helper.make_node(operator, names, [output], domain=domain, **attributes)
         )
         return output
@@ -69,32 +69,37 @@ class OnnxGraph:
         product = self.node("DynamicQuantizeMatMul", scaled, levels, scales)
         return self.node("Add", self.node("Mul", product, peaks), layer.bias)
 
-    def compile(self, output: str) -> Callable[[Tensor], Tensor]:
-        """Return the graph as a function of a CPU tensor. It uses as many threads as torch."""
-        helper = onnx.helper
-        ends = [
-            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)]
-            for name in (self.INPUT, output)
-        ]
-        model = helper.make_model(
-            helper.make_graph(self._nodes, "network", *ends, self._constants),
-            ir_version=8,
-            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)],
-        )
+    def compile(self, output: str) -> "OnnxModule":
+        """Finish the graph, which cannot be used afterwards."""
+        self._model.graph.output.append(_float_value(output))
+        serialised = self._model.SerializeToString()
+        del self._model  # so that its weights are not in memory a third time
+        return OnnxModule(serialised)
+
+    def _constant(self, tensor: Tensor) -> str:
+        constants = self._model.graph.initializer
+        name = f"constant_{len(constants)}"
+        constants.append(onnx.numpy_helper.from_array(_array(tensor), name))
+        return name
+
+
+class OnnxModule(nn.Module):
+    """Runs a compiled graph on a CPU tensor, with as many threads as torch has."""
+
+    def __init__(self, model: bytes) -> None:
+        super().__init__()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads would otherwise keep cores busy that Nav2 needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
-        input_name = self.INPUT  # so that the function does not keep this graph's constants alive
-        return lambda tensor: torch.from_numpy(session.run(None, {input_name: _array(tensor)})[0])
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
-    def _constant(self, tensor: Tensor) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(onnx.numpy_helper.from_array(_array(tensor), name))
-        return name
+    def forward(self, tensor: Tensor) -> Tensor:
+        return torch.from_numpy(self._session.run(None, {OnnxGraph.INPUT: _array(tensor)})[0])
+
+
+def _float_value(name: str) -> Any:
+    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
 
 
 def _array(tensor: Tensor) -> NDArray[Any]:

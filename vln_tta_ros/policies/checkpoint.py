@@ -18,7 +18,7 @@ from vln_tta_ros.policies.layers.transformer import TransformerPolicy
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.recbert import model
 from vln_tta_ros.policies.tokenizer import read_tokenizer
-from vln_tta_ros.storage.hub import hub_file
+from vln_tta_ros.storage.hub import model_file
 
 _HEAD_WIDTH, _MAX_STEPS = 64, 15
 _RELEASED_VOCABULARY = "google-bert/bert-base-uncased"
@@ -148,4 +148,4 @@ def _released_vocabulary(path: Path, sizes: BertSizes) -> Path:
             f"{path}: vln_bert.embeddings.word_embeddings.weight is missing, or has not the "
             f"{BertSizes.vocabulary} rows of BERT's vocabulary. Give its own with --vocab."
         )
-    return hub_file(_RELEASED_VOCABULARY, "vocab.txt", "Give a copy with --vocab.")
+    return model_file(_RELEASED_VOCABULARY, "vocab.txt", "Give a copy with --vocab.")

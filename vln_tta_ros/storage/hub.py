@@ -4,8 +4,10 @@ from pathlib import Path
 
 from vln_tta_ros.core.errors import InputError
 
+ENCODER_REMEDY = "Check the network, or name a folder that holds a copy with encoder_weights."
 
-def model_file(source: str, name: str) -> Path:
+
+def model_file(source: str, name: str, remedy: str = ENCODER_REMEDY) -> Path:
     """Return one file of the model that `source` names: a folder, or a name on the hub.
 
     A download shows a progress bar. Once a file is cached, the network is not asked again.
@@ -22,6 +24,5 @@ def model_file(source: str, name: str) -> Path:
         return Path(cached if isinstance(cached, str) else hf_hub_download(source, name))
     except Exception as error:  # the hub's errors share no base class across its versions
         raise InputError(
-            f"The {name} of '{source}' cannot be downloaded ({type(error).__name__}). "
-            "Check the network, or name a folder that holds a copy with encoder_weights."
+            f"The {name} of '{source}' cannot be downloaded ({type(error).__name__}). {remedy}"
         ) from error

@@ -8,7 +8,8 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.perception.camera import stitching
 from vln_tta_ros.perception.camera.images import decode_compressed, decode_raw
 from vln_tta_ros.perception.encoders.names import CAPTIONS
-from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.perception.encoders.plugins import load_encoder
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 
 ORANGE, (Y, U, V) = (230, 120, 30), (138, 72, 183)
 WIDTH, HEIGHT = 6, 4
@@ -84,10 +85,10 @@ def test_a_captioner_in_a_folder_describes_each_view(tmp_path):
     )
     colours = np.random.default_rng(0).integers(0, 256, (3, 12, 3), np.uint8)
     panorama = cv2.resize(colours, (240, 120), interpolation=cv2.INTER_NEAREST)
-    encoder = ViewEncoder(CAPTIONS, str(tmp_path))
+    encoder = load_encoder(CAPTIONS, EncoderOptions(str(tmp_path)))
     views = encoder.encode(panorama, 0.0)
     views.check()
     assert views.encoder == CAPTIONS and len(set(views.captions)) > 1
     (tmp_path / "model.safetensors").write_bytes(b"damaged")
     with pytest.raises(InputError, match="cannot be loaded"):
-        ViewEncoder(CAPTIONS, str(tmp_path))
+        load_encoder(CAPTIONS, EncoderOptions(str(tmp_path)))

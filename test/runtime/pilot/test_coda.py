@@ -1,14 +1,13 @@
 """A real office, at full size: its panorama, its map and one of its instructions."""
 
-import json
 import math
 
-import cv2
 import numpy as np
 import pytest
 import torch
 
 from support import R2R_POLICY, load
+from support.coda import CodaOffice
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
@@ -19,13 +18,10 @@ from vln_tta_ros.perception.camera.images import decode_compressed
 from vln_tta_ros.perception.encoders.names import VIT
 from vln_tta_ros.perception.encoders.vit.crops import crop_views
 from vln_tta_ros.perception.encoders.vit.weights import load_vit, weights_file
-from vln_tta_ros.perception.lidar.ranges import Grid
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
-from vln_tta_ros.storage.connectivity import read_survey
-from vln_tta_ros.storage.files import read_yaml_mapping
 
 
 class InTheOffice:
@@ -33,17 +29,11 @@ class InTheOffice:
 
     drives = True
 
-    def __init__(self, folder, state, x, y, heading):
-        about = read_yaml_mapping(folder / "coda.yaml")
-        dark = 1 - cv2.imread(str(folder / about["image"]), cv2.IMREAD_GRAYSCALE)[::-1] / 255
-        cells = np.select(
-            [dark > about["occupied_thresh"], dark < about["free_thresh"]], [100, 0], -1
-        )
-        self.map = Grid("map", planar(*about["origin"]), about["resolution"], cells.astype(np.int8))
-        self._panorama = decode_compressed((folder / "coda_panorama.jpg").read_bytes())
+    def __init__(self, office, state):
+        self.map, self._panorama = office.map, decode_compressed(office.jpeg)
         self.transforms = TransformTree()
-        self.transforms.set("map", "odom", planar(x, y, 1.0))
-        self.transforms.set("odom", "base_link", planar(0, 0, math.pi / 2 - heading - 1.0))
+        self.transforms.set("map", "odom", planar(*office.start, 1.0))
+        self.transforms.set("odom", "base_link", planar(0, 0, office.yaw - 1.0))
         self._pilot = Pilot(self, options.build(PilotSettings, {"state_dir": str(state)}))
 
     def now(self):
@@ -117,15 +107,10 @@ def test_the_vit_and_a_full_size_duet_lead_to_a_goal_in_free_space(
         False,
     )
 
-    folder = data_root / "robot"
-    task = json.loads((folder / "R2R_coda.json").read_text())[0]
-    x, y, _ = read_survey(folder / "yZVvKaJZghh_connectivity.json").positions[task["path"][0]]
-    robot = InTheOffice(folder, tmp_path, x, y, task["heading"])
-    [step] = agent.follow(Instruction(task["instructions"][0]), robot).steps
+    office = CodaOffice(data_root / "robot")
+    robot = InTheOffice(office, tmp_path)
+    [step] = agent.follow(Instruction(office.instruction), robot).steps
     assert step.outcome is Outcome.CANCELLED and step.observation.views.vectors.shape == (36, 768)
     assert np.linalg.matrix_rank(step.observation.views.vectors) == 36
     np.testing.assert_allclose(robot.goal, step.proposed.pose.position[:2], atol=1e-6)
-    assert math.dist(robot.goal, (x, y)) >= 0.75
-    turns = np.linspace(0, math.tau, 32)
-    footprint = 0.2 * np.stack([np.cos(turns), np.sin(turns)], 1)
-    assert (robot.map.at(np.linspace((x, y), robot.goal, 60)[:, None] + footprint) == 0).all()
+    assert math.dist(robot.goal, office.start) >= 0.75 and office.is_drivable(robot.goal)

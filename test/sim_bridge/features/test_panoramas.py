@@ -10,7 +10,7 @@ from sim_bridge.features.extraction import open_pictures
 from support import edit_json, load
 from support.policies import save_tiny_policy
 from vln_tta_ros.perception.camera.panorama import cut_views
-from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
+from vln_tta_ros.perception.encoders.vit.encoder import VitEncoder
 from vln_tta_ros.perception.encoders.vit.model import Vit
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -73,7 +73,7 @@ def test_extracted_features_steer_as_the_panoramas_do(
     extract = ["data", "features", "--panoramas", pictures, "--data", toy_root, "--out", out]
     extract += ["--encoder-weights", tuned_vit]
     assert "is the 'vit-b16-hamt-e2e' encoder" in cli(*extract, fails=True)
-    encode, calls = ViewEncoder.encode, []
+    encode, calls = VitEncoder.encode, []
 
     def interrupted_once(*arguments):
         calls.append(1)
@@ -82,7 +82,7 @@ def test_extracted_features_steer_as_the_panoramas_do(
         return encode(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(ViewEncoder, "encode", interrupted_once)
+        patch.setattr(VitEncoder, "encode", interrupted_once)
         cli(*extract, "--encoder", encoder, fails=True)
         assert "another encoder" in cli(*extract, "--encoder", "colour-histogram", fails=True)
         cli(*extract, "--encoder", encoder)

@@ -47,7 +47,7 @@ def measure(data: Path | None, device: str, runs: int) -> dict[str, Any]:
 
 
 def fidelity(views: ViewFeatures, exact: ViewFeatures) -> dict[str, float]:
-    """Return the worst view's cosine to the exact embedding, and the share of words that is kept."""
+    """Return the worst view's cosine to its exact embedding, and the share of words kept."""
     assert views.embeddings is not None and exact.embeddings is not None
     ours, wanted = (
         Counter(

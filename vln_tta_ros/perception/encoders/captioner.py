@@ -10,12 +10,11 @@ from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.perception.camera.panorama import cut_views
 from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
-from vln_tta_ros.storage.hub import model_file
+from vln_tta_ros.storage.hub import ENCODER_REMEDY, model_file
 
 DEFAULT_CAPTIONER = "Salesforce/blip-image-captioning-base"
 BATCH = 6
 _VIEW, _MOST_TOKENS = (640, 480), 20
-_REMEDY = "Check the network, or name a folder that holds a copy with encoder_weights."
 
 
 class Captioner(ViewEncoder):
@@ -60,5 +59,5 @@ def _load(kind: Any, name: str) -> Any:
             return kind.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # the library's errors share no base class
         raise InputError(
-            f"The captioner '{name}' cannot be loaded ({type(error).__name__}). {_REMEDY}"
+            f"The captioner '{name}' cannot be loaded ({type(error).__name__}). {ENCODER_REMEDY}"
         ) from error

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from vln_tta_ros.core.geometry import VIEW_COUNT, VIEW_ROWS
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
@@ -79,12 +78,9 @@ class ImageTextEncoder(ViewEncoder):
 
 def _lower_precision(tower: ImageTower) -> None:
     """Switch to half precision on a GPU, or to int8 on a CPU."""
-    if not tower.post_layernorm.weight.is_cpu:
-        tower.half()
-        return
-    from vln_tta_ros.perception.encoders.siglip.int8 import Int8Blocks  # imports ONNX Runtime
+    if tower.post_layernorm.weight.is_cpu:
+        from vln_tta_ros.perception.encoders.siglip.int8 import quantise  # imports ONNX Runtime
 
-    tower.blocks = Int8Blocks(tower.blocks)
-    # Copies, so that the mapped checkpoint and its float32 blocks leave the memory.
-    copies: dict[str, Tensor] = {name: each.clone() for name, each in tower.state_dict().items()}
-    tower.load_state_dict(copies, assign=True)
+        quantise(tower)
+    else:
+        tower.half()

@@ -1,29 +1,27 @@
 """SigLIP's transformer blocks in int8, on ONNX Runtime."""
 
+from functools import partial, reduce
+
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from vln_tta_ros.inference.onnx import OnnxGraph
+from vln_tta_ros.perception.encoders.siglip.model import ImageTower
 from vln_tta_ros.perception.encoders.transformer_block import Block
 
 
-class Int8Blocks(nn.Module):
-    """Stands in for a stack of blocks with the tanh GELU, on a CPU. It keeps no float32 weights."""
-
-    def __init__(self, blocks: nn.Module) -> None:
-        super().__init__()
-        graph = OnnxGraph()
-        tokens = graph.INPUT
-        for block in blocks.children():
-            assert isinstance(block, Block)
-            tokens = _add_block(graph, tokens, block)
-        self._run = graph.compile(tokens)
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self._run(tokens)
+def quantise(tower: ImageTower) -> None:
+    """Replace the blocks of a tower on the CPU with an int8 graph, and free their weights."""
+    graph = OnnxGraph()
+    output = reduce(partial(_add_block, graph), list(tower.blocks.children()), graph.INPUT)
+    # The other weights are copied first, so that the mapped checkpoint leaves the memory.
+    tower.blocks = nn.Identity()
+    tower.load_state_dict({n: t.clone() for n, t in tower.state_dict().items()}, assign=True)
+    tower.blocks = graph.compile(output)
 
 
-def _add_block(graph: OnnxGraph, tokens: str, block: Block) -> str:
+def _add_block(graph: OnnxGraph, tokens: str, block: nn.Module) -> str:
+    assert isinstance(block, Block) and block.gelu == "tanh"
     stacked = graph.int8_linear(graph.layer_norm(tokens, block.norm1), block.attn["qkv"])
     bounds, last_axis = torch.arange(4)[:, None] * len(block.norm1.weight), torch.tensor([-1])
     queries_keys_values = [

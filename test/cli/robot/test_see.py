@@ -1,0 +1,66 @@
+import json
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from support import load
+from vln_tta_ros.storage.included_models import show_terms
+
+
+def test_a_real_panorama_is_described_drawn_and_searched(cli, data_root, siglip, tmp_path, caplog):
+    show_terms.cache_clear()
+    flags = ["--policy", "r2r-captions", "--find", "A long hallway", "--out", tmp_path / "seen.png"]
+    result = json.loads(cli("see", data_root / "robot/coda_panorama.jpg", "--json", *flags))
+    assert len(result["views"]) == 36 and math.isfinite(result["seconds"])
+    assert "window" in result["views"][18] and "hallway" in result["views"][21]
+    assert result["find"]["heading"] == 270
+    assert cv2.imread(str(tmp_path / "seen.png")).shape == (960, 1920, 3)
+    assert "non-commercial" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("picture", "problem"),
+    [
+        (None, "cannot be decoded"),
+        (np.ones((40, 60, 3), np.uint8), "is 60 x 40"),
+        (np.zeros((40, 80, 3), np.uint8), "all black"),
+        (np.full((40, 80, 3), 128, np.uint8), "is blank"),
+    ],
+)
+def test_a_bad_picture_is_named_with_its_cause(cli, tmp_path, picture, problem):
+    path = tmp_path / "picture.png"
+    path.write_bytes(b"text" if picture is None else cv2.imencode(".png", picture)[1].tobytes())
+    error = cli("see", path, fails=True)
+    assert str(path) in error and problem in error
+
+
+def test_the_picture_is_never_overwritten(cli, tmp_path):
+    assert "itself" in cli("see", tmp_path / "a.png", "--out", tmp_path / "a.png", fails=True)
+
+
+def test_extracted_captions_steer_as_the_pictures_do(cli, data_root, siglip, toy_root, tmp_path):
+    panorama = cv2.resize(cv2.imread(str(data_root / "robot/coda_panorama.jpg")), (720, 360))
+    (pictures := tmp_path / "pictures/hall").mkdir(parents=True)
+    for number, place in enumerate("abcde"):
+        cv2.imwrite(str(pictures / f"{place}.png"), np.roll(panorama, 120 * number, 1))
+    data, out = ["--data", toy_root], tmp_path / "captions"
+    cli(
+        "data",
+        "features",
+        *data,
+        "--panoramas",
+        pictures.parent,
+        "--encoder",
+        "siglip",
+        "--out",
+        out,
+    )
+    assert "window" in load(out / "hall.json")["b"]["20"]["global_cap"]
+    flags = ["eval", *data, "--policy", "r2r-captions", "--buildings", "hall", "--limit", 1]
+    for name, source in {"features": out, "panoramas": pictures.parent}.items():
+        cli(*flags, f"--{name}", source, "--out", tmp_path / name)
+    assert load(tmp_path / "features/trajectories.json") == load(
+        tmp_path / "panoramas/trajectories.json"
+    )
