@@ -14,7 +14,8 @@ from vln_tta_ros.core.protocols import Task, Teacher, World
 from vln_tta_ros.policies.policy import Policy, Retraced, Trace
 from vln_tta_ros.training.imitation import grounding_losses
 
-_UNLABELLED = -100  # which cross_entropy passes over
+UNLABELLED = -100
+"""The label of a step that is not trained. It is cross_entropy's `ignore_index`."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def teacher_demonstration(
         planner.record(action, Outcome.ARRIVED)
         here = world.move(here, action)
     allowed = (each.allowed[move] for each, move in zip(situations, moves, strict=True))
-    labels = [move if open_ else _UNLABELLED for move, open_ in zip(moves, allowed, strict=True)]
+    labels = [move if open_ else UNLABELLED for move, open_ in zip(moves, allowed, strict=True)]
     return Demonstration(
         Trace(task.instruction, situations, moves), labels, teacher.target(task), task
     )
@@ -53,10 +54,10 @@ def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
     trace, labels, left = policy.trace(episode), [], set()
     steps = zip(episode.steps, trace.situations, trace.moves, strict=True)
     for step, situation, move in reversed(list(steps)):
-        place, right = step.observation.place, _UNLABELLED
+        place, right = step.observation.place, UNLABELLED
         if move is not None and step.outcome is Outcome.ARRIVED and place not in left:
             left.add(place)
-            right = move if situation.allowed[move] else _UNLABELLED
+            right = move if situation.allowed[move] else UNLABELLED
         labels.append(right)
     return Demonstration(trace, labels[::-1], episode.steps[-1].proposed.decision.object_id)
 
@@ -69,7 +70,7 @@ def demonstration_loss(
     for owners, situations, scores in retraced:
         right = torch.tensor([next(labels[each]) for each in owners], device=scores.logits.device)
         entropies = functional.cross_entropy(scores.logits, right, reduction="none")
-        losses.append(entropies[right != _UNLABELLED])
+        losses.append(entropies[right != UNLABELLED])
         if scores.objects is not None:
             targets = [demonstrations[each].target for each in owners]
             losses.append(grounding_losses(scores.objects, targets, situations))

@@ -11,10 +11,10 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.method import CombinedLogits, Method, MethodState
 from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.adaptation.reservoir import Reservoir
-from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import EndReason, Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.training.demonstrations import UNLABELLED, Demonstration, recorded_demonstration
 
 _log = logging.getLogger(__name__)
 
@@ -47,10 +47,17 @@ class Feedback(Method):
         kept.ids = [each for each in kept.ids if each in journal and each != episode.id]
         earlier = kept.draw(min(self.settings.batch_size - 1, len(kept.ids)))
         batch = [episode, *filter(None, (self._replayable(each, journal) for each in earlier))]
-        new, *replayed = self.branches.auxiliary.rescore(batch)
-        losses = _imitation(episode, new) if success else self._doubt(episode, new)
-        for each, logits in zip(batch[1:], replayed, strict=True):
-            losses += _imitation(each, logits)
+        policy = self.branches.auxiliary
+        routes = [recorded_demonstration(policy, each) for each in batch]
+        new, *replayed = policy.retrace([each.trace for each in routes])
+        if success:
+            losses = _imitation_losses(routes[0], new)
+        elif episode.ending is EndReason.STOPPED:
+            losses = self._wrong_stop_losses(routes[0], new)
+        else:
+            losses = []
+        for route, logits in zip(routes[1:], replayed, strict=True):
+            losses += _imitation_losses(route, logits)
         if losses:
             self._optimiser.descend(torch.stack(losses).mean())
         if success:
@@ -88,26 +95,16 @@ class Feedback(Method):
             return None
         return episode
 
-    def _doubt(self, episode: Episode, logits: list[Tensor]) -> list[Tensor]:
+    def _wrong_stop_losses(self, route: Demonstration, logits: list[Tensor]) -> list[Tensor]:
         """Which move was wrong is unknown, but the stop certainly was."""
-        if episode.ending is not EndReason.STOPPED:
-            return []
-        last = episode.steps[-1].proposed
-        stop = last.actions.index(last.decision.action)
+        stop = route.trace.moves[-1]
+        assert stop is not None, "the last step always has a move"
         others = torch.cat([logits[-1][:stop], logits[-1][stop + 1 :]])
         if not others.isfinite().any():
             return []
         return [self.settings.failure_weight * (logits[-1].logsumexp(0) - others.logsumexp(0))]
 
 
-def _imitation(episode: Episode, logits: list[Tensor]) -> list[Tensor]:
-    """Only the last move from each place: an earlier one led nowhere, as the robot came back."""
-    last = {
-        step.observation.place: (step, row)
-        for step, row in zip(episode.steps, logits, strict=True)
-        if step.outcome is Outcome.ARRIVED
-    }
-    return [
-        -row.log_softmax(0)[step.proposed.actions.index(step.executed)]
-        for step, row in last.values()
-    ]
+def _imitation_losses(route: Demonstration, logits: list[Tensor]) -> list[Tensor]:
+    steps = zip(logits, route.labels, strict=True)
+    return [-row.log_softmax(0)[label] for row, label in steps if label != UNLABELLED]

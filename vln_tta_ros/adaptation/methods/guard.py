@@ -127,8 +127,10 @@ class Guard(Method):
             return ""
         samples = [self._samples.get(e.id) or make_sample(self.branches, e) for e in recent]
         self._samples = {each.episode.id: each for each in samples}
-        frozen = _signs(recent, as_table([each.frozen_logits for each in samples]))
-        return diagnose(frozen, _signs(recent, auxiliary_logits(self.branches, samples)), limits)
+        traces = map(self.branches.frozen.trace, recent)
+        stops = [each.actions.index(STOP) for trace in traces for each in trace.situations]
+        frozen = _signs(stops, as_table([each.frozen_logits for each in samples]))
+        return diagnose(frozen, _signs(stops, auxiliary_logits(self.branches, samples)), limits)
 
 
 def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
@@ -151,9 +153,9 @@ def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
     return ""
 
 
-def _signs(episodes: list[Episode], logits: Tensor) -> Signs:
+def _signs(stops: list[int], logits: Tensor) -> Signs:
+    """`stops` is the index of STOP in each row of `logits`."""
     probabilities = logits.softmax(1).cpu()
-    stop = [step.proposed.actions.index(STOP) for each in episodes for step in each.steps]
     best, choice = probabilities.max(1)
     entropy = torch.special.entr(probabilities).sum(1)
-    return Signs(choice, best > _SURE, entropy, choice == torch.tensor(stop))
+    return Signs(choice, best > _SURE, entropy, choice == torch.tensor(stops))
