@@ -1,5 +1,6 @@
 """Recall and hindsight, and what they may know."""
 
+import math
 import random
 import shutil
 from dataclasses import replace
@@ -13,6 +14,7 @@ from support import R2R_POLICY, load
 from support.episodes import failing_at, follow, house, house_body, same_tensors, snapshot
 from support.golden import MODELS
 from support.policies import save_tiny_policy
+from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.memory.place_graph import trace_route
@@ -129,6 +131,16 @@ def test_hindsight_carries_on_exactly_after_a_restart(tmp_path):
     assert same_tensors(snapshot(whole.auxiliary), snapshot(broken.auxiliary))
     assert not same_tensors(snapshot(whole.auxiliary), snapshot(whole.frozen))
     assert not whole.auxiliary.training
+
+
+def test_hindsight_does_not_train_a_way_back_that_duet_masks(explored, tmp_path, monkeypatch):
+    losses = []
+    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: losses.append(loss.item()))
+    more = {"hindsight.slips": 1.0, "hindsight.batch_size": 8}
+    with Lockstep(lost_agent(explored, tmp_path, "duet-r2r", "hindsight", **more)) as both:
+        for number in range(2):
+            follow(both, number)
+    assert losses and all(map(math.isfinite, losses))
 
 
 def test_no_goal_and_no_unvisited_place_is_ever_read(cli, data_root, tmp_path, monkeypatch):

@@ -24,6 +24,7 @@ from vln_tta_ros.core.options import option
 from vln_tta_ros.memory.place_graph import Path, trace_route
 from vln_tta_ros.memory.route_search import RouteSearch
 from vln_tta_ros.policies.policy import Trace, as_table
+from vln_tta_ros.training.demonstrations import UNLABELLED
 
 _HOPS = range(4, 7)
 _ROUTES_FROM_A_START = 4
@@ -196,7 +197,13 @@ class Hindsight(MemoryMethod):
             table = as_table(policy.train().retrace(traces))
         finally:
             policy.eval()
-        target = torch.tensor(labels, device=table.device)
+        # A policy may mask the way back from a slip, and a masked label has an infinite loss.
+        situations = (each for trace in traces for each in trace.situations)
+        allowed = [
+            label if label is not None and situation.allowed[label] else UNLABELLED
+            for label, situation in zip(labels, situations, strict=True)
+        ]
+        target = torch.tensor(allowed, device=table.device)
         self._optimiser.descend(functional.cross_entropy(table, target))
         return True
 
