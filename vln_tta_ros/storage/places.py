@@ -3,15 +3,16 @@
 import json
 import sqlite3
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import safetensors.numpy
 
 from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.episode import Episode, Step
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.storage import files
@@ -47,8 +48,8 @@ class PlaceMemory:
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
 
     def remember(self, episode: Episode) -> None:
-        """Every place where the episode looked around, without the ways that were blocked."""
-        blocked = {step.executed for step in episode.steps if step.outcome is Outcome.BLOCKED}
+        """Store every place where the episode looked around, without its blocked edges."""
+        blocked = {_blocked_edge(step) for step in episode.steps if step.outcome is Outcome.BLOCKED}
         seen = {step.observation.place: step.observation for step in episode.steps}
         rows = [
             (self._encoder, each.building, each.place, *_encode(_without(each, blocked)))
@@ -135,9 +136,19 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         ) from error
 
 
-def _without(observation: Observation, places: Iterable[str]) -> Observation:
-    ways = tuple(each for each in observation.candidates if each.place not in places)
-    return replace(observation, candidates=ways)
+def _blocked_edge(step: Step) -> tuple[str, str]:
+    """Return the hop after the last place that the body reached.
+
+    If the body is on none of the route's places, it is the last hop: the others were driven before.
+    """
+    route = [step.observation.place, *(hop.place for hop in step.proposed.decision.route)]
+    edges = list(pairwise(route)) or [(route[0], step.executed)]
+    return next((edge for edge in edges if edge[0] == step.reached), edges[-1])
+
+
+def _without(seen: Observation, edges: Collection[tuple[str, str]]) -> Observation:
+    kept = tuple(each for each in seen.candidates if (seen.place, each.place) not in edges)
+    return replace(seen, candidates=kept)
 
 
 def _encode(seen: Observation) -> tuple[str, bytes]:
