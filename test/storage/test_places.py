@@ -1,9 +1,10 @@
 from dataclasses import replace
 
+from support.robot import PilotHarness
 from vln_tta_ros.core.decision import Decision, Outcome, Waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, ViewFeatures
-from vln_tta_ros.storage.places import PlaceMemory
+from vln_tta_ros.storage.places import PlaceMemory, count_places
 
 POSITIONS = {"a": (0.0, 0.0, 0.0), "b": (2.0, 0.0, 0.0), "c": (0.0, 2.0, 0.0)}
 
@@ -41,3 +42,21 @@ def test_a_blocked_move_removes_only_its_own_edge(tmp_path):
 def test_a_route_of_several_hops_loses_the_hop_that_was_blocked(tmp_path):
     steps = step("a", "bc", Outcome.BLOCKED, "b"), step("b", "a", Outcome.ARRIVED, "a")
     assert remembered_neighbours(tmp_path, *steps) == {"a": "bc", "b": "a"}
+
+
+def test_a_robots_temporary_building_goes_once_it_has_another(tmp_path):
+    def unlocalised():
+        return PilotHarness(tmp_path, map_frame="odom").pilot.building
+
+    move, released = step("a", "b", Outcome.ARRIVED, "b"), "building 0123abcd"
+    memory, adapters = PlaceMemory(tmp_path, "words"), PlaceMemory(tmp_path, "words")
+    first, other_robots, second = unlocalised(), unlocalised(), unlocalised()
+    for building in (released, first, first):
+        memory.remember(episode(move, building=building))
+    PlaceMemory(tmp_path, "words", "robot2").remember(episode(move, building=other_robots))
+    adapters.refresh()
+    assert adapters.known(first)
+    PlaceMemory(tmp_path, "words").remember(episode(move, building=second))
+    assert set(count_places(tmp_path)) == {released, other_robots, second}
+    adapters.refresh()
+    assert adapters.known(second) and not adapters.known(first)

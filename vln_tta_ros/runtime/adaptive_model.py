@@ -17,6 +17,7 @@ from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_tensors
 from vln_tta_ros.runtime.settings import (
+    NavigatorSettings,
     SharedSettings,
     methods_in_force,
     state_folder,
@@ -45,7 +46,8 @@ class AdaptiveModel:
         self.memory: PlaceMemory | None = None
         self._knowledge = None
         if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
-            self.memory = PlaceMemory(self.state_folder, self.encoder)
+            robot = settings.robot_name if isinstance(settings, NavigatorSettings) else ""
+            self.memory = PlaceMemory(self.state_folder, self.encoder, robot)
             speaker = load_speaker(self._base).to(self._device)
             self._knowledge = MemoryContext(PlaceGraph(self.memory), speaker)
         self.take(*self.next_policy() or (policy, checksum))

@@ -14,7 +14,7 @@ from vln_tta_ros.policies.config import policy_folder, read_config
 from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
 from vln_tta_ros.runtime.settings import NavigatorSettings, state_folder
 from vln_tta_ros.storage.episodes.journal import Entry, Journal
-from vln_tta_ros.storage.places import PlaceMemory
+from vln_tta_ros.storage.places import PlaceMemory, is_temporary
 
 
 class DemonstrationWriter:
@@ -44,7 +44,9 @@ class DemonstrationWriter:
         )
         self._journal.append(episode)
         entry = self._journal.label(episode.id, success=True)
-        PlaceMemory(self.state, self._config.view_encoder).remember(episode)
+        if not is_temporary(route[0].building):  # no pilot could find those places again
+            memory = PlaceMemory(self.state, episode.encoder, self._settings.robot_name)
+            memory.remember(episode)
         return entry
 
     def _encoded(self, seen: Observation) -> Observation:

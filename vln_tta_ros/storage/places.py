@@ -1,7 +1,9 @@
 """The memory of places: `places.sqlite` in a state folder, with each place's newest observation."""
 
 import json
+import re
 import sqlite3
+import uuid
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -20,6 +22,7 @@ from vln_tta_ros.storage import files
 FORMAT_VERSION = 1
 _FILE = "places.sqlite"
 _CACHED_PLACES = 2048
+_TEMPORARY = re.compile(r" \(temporary [0-9a-f]{8}\)$")
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS places (
@@ -36,13 +39,26 @@ _REMEMBER = """
     SET revision = excluded.revision, record = excluded.record, vectors = excluded.vectors
     WHERE record != excluded.record OR vectors != excluded.vectors
 """
+# Made on first use, as files of earlier releases lack it.
+_TEMPORARY_TABLE = (
+    "CREATE TABLE IF NOT EXISTS temporary_buildings (robot TEXT PRIMARY KEY, building TEXT)"
+)
+
+
+def temporary_building(name: str) -> str:
+    """Return a new name for a building whose places are valid only until the pilot restarts."""
+    return f"{name} (temporary {uuid.uuid4().hex[:8]})"
+
+
+def is_temporary(building: str) -> bool:
+    return _TEMPORARY.search(building) is not None
 
 
 class PlaceMemory:
     """Several processes may share the file. Each sees the others' visits after `refresh`."""
 
-    def __init__(self, state: Path, encoder: str) -> None:
-        self._path, self._encoder = state / _FILE, encoder
+    def __init__(self, state: Path, encoder: str, robot: str = "") -> None:
+        self._path, self._encoder, self._robot = state / _FILE, encoder, robot
         self._revision = self._file_id = 0
         self._known: dict[str, dict[str, None]] = {}
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
@@ -57,6 +73,8 @@ class PlaceMemory:
         ]
         with self._open() as database, database:
             database.executemany(_REMEMBER, rows)
+            if episode.steps:
+                self._note_building(database, episode.steps[0].observation.building)
 
     def refresh(self) -> None:
         with self._open() as database:
@@ -73,6 +91,10 @@ class PlaceMemory:
                 self._known.setdefault(building, {})[place] = None
                 self._cache.pop((building, place), None)
                 self._revision = revision
+            for building in list(filter(is_temporary, self._known)):
+                query = "SELECT 1 FROM places WHERE encoder = ? AND building = ?"
+                if not database.execute(query, (self._encoder, building)).fetchone():
+                    del self._known[building]
 
     def known(self, building: str) -> dict[str, None]:
         """The ids of the visited places, as keys."""
@@ -93,6 +115,17 @@ class PlaceMemory:
                 self._cache.popitem(last=False)
         self._cache.move_to_end(key)
         return self._cache[key]
+
+    def _note_building(self, database: sqlite3.Connection, building: str) -> None:
+        """Delete the temporary building that this robot has left, and record its present one."""
+        database.execute(_TEMPORARY_TABLE)
+        left = "FROM temporary_buildings WHERE robot = ? AND building != ?"
+        own = self._robot, building
+        for [name] in database.execute(f"SELECT building {left}", own).fetchall():
+            database.execute("DELETE FROM places WHERE building = ?", [name])
+        database.execute(f"DELETE {left}", own)
+        if is_temporary(building):
+            database.execute("INSERT OR IGNORE INTO temporary_buildings VALUES (?, ?)", own)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.runtime.settings import state_folder
 from vln_tta_ros.storage.place_map import map_file
+from vln_tta_ros.storage.places import temporary_building
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Pilot:
         file: Path | None = map_file(state_folder(settings.state_dir), settings.building)
         if settings.map_frame == settings.odom_frame:
             # Odometry starts anew with the robot, so no earlier place can be found again.
-            file, self.building = None, f"{settings.building} {uuid.uuid4().hex[:8]}"
+            file, self.building = None, temporary_building(settings.building)
         graph = Path(settings.graph).expanduser()
         self._survey = SurveyedPlaces(graph) if settings.graph else None
         self.found = FoundPlaces(settings, None if self._survey else file)
