@@ -129,7 +129,7 @@ class RobotOnTopics:
         self._laser.publish(message)
 
     def _publish_pictures(self) -> None:
-        for (pixels, frame, lens), (images, infos) in zip(
+        for (pixels, frame, lens, _), (images, infos) in zip(
             self._rig.pictures(), self._cameras, strict=True
         ):
             header = self._header(frame)

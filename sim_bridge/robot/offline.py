@@ -29,7 +29,7 @@ class OfflineRobot:
         deadline = self.now() + seconds
         while True:
             self.transforms.set("map", "odom", self.base.odom_to_map, self.now())
-            self.transforms.set("odom", "base_link", self.base.odometry, self.now())
+            self.transforms.set("odom", "base_link", self.base.odometry, self.now(), self.now())
             if ready():
                 return True
             if self.now() > deadline:
@@ -41,7 +41,7 @@ class OfflineRobot:
 
     def pictures(self, after: float) -> list[Picture]:
         self._wait_until(after)
-        return self.rig.pictures()
+        return [each._replace(stamp=self.now()) for each in self.rig.pictures()]
 
     def ranges(self, after: float) -> Scan | Grid:
         self._wait_until(after)

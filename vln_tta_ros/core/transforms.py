@@ -1,7 +1,10 @@
-"""Rigid transforms as 4 x 4 matrices, and the newest of each link of a TF tree."""
+"""Rigid transforms as 4 x 4 matrices, and a TF tree."""
 
 import math
+from bisect import bisect_right
+from collections import deque
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +17,7 @@ Transform = NDArray[np.float64]
 """Takes points of a child frame into its parent."""
 Points = NDArray[np.float64]
 """Rows of x and y."""
+_HISTORY = 2000  # transforms of a link: ten seconds at 200 Hz
 
 
 def rigid(translation: Sequence[float], quaternion: Sequence[float]) -> Transform:
@@ -48,27 +52,61 @@ def moved(transform: Transform, points: Points) -> Points:
     return points @ transform[:2, :2].T + transform[:2, 3]
 
 
+def interpolate(start: Transform, end: Transform, share: float) -> Transform:
+    """Return the transform this share of the way from `start` to `end`, as tf2 does."""
+    turn = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
+    between = start + share * (end - start)
+    between[:3, :3] = start[:3, :3] @ Rotation.from_rotvec(share * turn).as_matrix()
+    return between
+
+
 class _Link(NamedTuple):
     parent: str
-    transform: Transform
+    history: deque[tuple[float, Transform]]
+    """Stamps and transforms, oldest first."""
     heard: float
+
+    def at(self, stamp: float | None) -> Transform:
+        """Outside the history, as with a sensor on another clock, it gives the newest."""
+        history = list(self.history)  # a copy, as a callback may be appending
+        if stamp is None or not history[0][0] <= stamp < history[-1][0]:
+            return history[-1][1]
+        index = bisect_right(history, stamp, key=itemgetter(0))
+        (before, start), (after, end) = history[index - 1 : index + 1]
+        return interpolate(start, end, (stamp - before) / (after - before))
 
 
 class TransformTree:
-    """It keeps no history, as the pilot measures only while it stands still."""
+    """A TF tree with a history of each link. It stands in for tf2_ros, which the wheels lack."""
 
     def __init__(self) -> None:
         self._links: dict[str, _Link] = {}
 
-    def set(self, parent: str, child: str, transform: Transform, heard: float = math.inf) -> None:
-        """`heard` is when it came. A static link never ages."""
-        self._links[child.lstrip("/")] = _Link(parent.lstrip("/"), transform, heard)
+    def set(
+        self,
+        parent: str,
+        child: str,
+        transform: Transform,
+        heard: float = math.inf,
+        stamp: float = 0.0,
+    ) -> None:
+        """`heard` is when it arrived, and `stamp` when it held. A static link needs neither."""
+        parent, child = parent.lstrip("/"), child.lstrip("/")
+        known = self._links.get(child)
+        if known and known.parent == parent and known.history[-1][0] <= stamp:
+            history = known.history
+        else:
+            history = deque(maxlen=_HISTORY)
+        history.append((stamp, transform))
+        self._links[child] = _Link(parent, history, heard)
 
     def has(self, target: str, source: str) -> bool:
         return self._to_root(target)[0] == self._to_root(source)[0]
 
-    def between(self, target: str, source: str) -> Transform:
-        (root, up), (other_root, down) = self._to_root(source), self._to_root(target)
+    def between(self, target: str, source: str, stamp: float | None = None) -> Transform:
+        """Return the transform from `source` to `target` at this stamp, or else the newest."""
+        root, up = self._to_root(source, stamp)
+        other_root, down = self._to_root(target, stamp)
         if root != other_root:
             known = sorted({*self._links, *(link.parent for link in list(self._links.values()))})
             raise RunError(
@@ -89,8 +127,8 @@ class TransformTree:
             frame = chain[-1].parent
         return chain
 
-    def _to_root(self, frame: str) -> tuple[str, Transform]:
+    def _to_root(self, frame: str, stamp: float | None = None) -> tuple[str, Transform]:
         root, transform = frame.lstrip("/"), np.eye(4)
         for link in self._chain(frame):
-            root, transform = link.parent, link.transform @ transform
+            root, transform = link.parent, link.at(stamp) @ transform
         return root, transform

@@ -86,7 +86,12 @@ class Sensors:
             _read_lens(self._fresh(each, -math.inf)) for each in self.infos
         ]
         return [
-            Picture(read_image(image, self._settings.cv_bridge), image.header.frame_id, lens)
+            Picture(
+                read_image(image, self._settings.cv_bridge),
+                image.header.frame_id,
+                lens,
+                stamp_of(image),
+            )
             for image, lens in zip(images, lenses or [None] * len(images), strict=True)
         ]
 
@@ -99,7 +104,9 @@ class Sensors:
         ranges[ranges == -math.inf] = scan.range_min  # REP 117: too close to measure
         returned = (ranges >= scan.range_min) & (ranges < scan.range_max) & (ranges > 0)
         angles = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
-        return Scan(scan.header.frame_id, angles, np.where(returned, ranges, np.nan))
+        return Scan(
+            scan.header.frame_id, angles, np.where(returned, ranges, np.nan), stamp_of(scan)
+        )
 
     def costmap(self) -> Grid | None:
         return next((_read_grid(each.message) for each in self.costmaps if each.message), None)
@@ -138,7 +145,8 @@ class Sensors:
         except InputError as error:
             _log.debug("The transform of '%s' is dropped. %s", link.child_frame_id, error)
         else:
-            self.transforms.set(link.header.frame_id, link.child_frame_id, transform, heard)
+            frames = link.header.frame_id, link.child_frame_id
+            self.transforms.set(*frames, transform, heard, stamp_of(link))
 
 
 def stamp_of(message: Any) -> float:

@@ -23,6 +23,7 @@ class Scan:
     angles: Numbers
     ranges: Numbers
     """NaN for a beam with no return."""
+    stamp: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

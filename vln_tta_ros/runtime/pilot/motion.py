@@ -30,8 +30,8 @@ class Motion:
         robot.wait(lambda: robot.transforms.has(*frames), settings.sensor_timeout)
         robot.transforms.between(*frames)  # names the frames that there are
 
-    def pose(self) -> Transform:
-        """Of the robot, in the odom frame, and level."""
+    def pose(self, stamp: float | None = None) -> Transform:
+        """Return the robot's level pose in the odom frame, at this stamp or else now."""
         robot, settings = self._robot, self._settings
         frames = settings.odom_frame, settings.base_frame
         if robot.now() - robot.transforms.last_heard(*frames) > settings.sensor_timeout:
@@ -39,7 +39,7 @@ class Motion:
                 f"The pose of '{frames[1]}' in '{frames[0]}' has been silent for "
                 f"{settings.sensor_timeout:g} s. Check the odometry."
             )
-        return transforms.level(robot.transforms.between(*frames))
+        return transforms.level(robot.transforms.between(*frames, stamp))
 
     def to_map(self) -> Transform:
         """From the odom frame."""

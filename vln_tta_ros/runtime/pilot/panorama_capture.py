@@ -33,7 +33,7 @@ class PanoramaCapture:
         settings, width = self._settings, self._settings.panorama_width // 2 * 2
         if not settings.is_pinhole:
             [picture], yaw = self._pictures(motion), math.radians(settings.camera_yaw)
-            yaw += transforms.yaw_of(motion.pose()) - transforms.yaw_of(arrival)
+            yaw += transforms.yaw_of(motion.pose(picture.stamp)) - transforms.yaw_of(arrival)
             if settings.camera == "equirectangular":
                 return stitching.from_equirectangular(picture.pixels, self._masks[0], yaw, width)
             field = math.radians(settings.fisheye_field)
@@ -54,9 +54,10 @@ class PanoramaCapture:
         self, motion: Motion, arrival: Transform
     ) -> list[tuple[Pixels, Mask, Lens, Transform]]:
         shots = []
-        for (pixels, frame, lens), mask in zip(self._pictures(motion), self._masks, strict=True):
+        for picture, mask in zip(self._pictures(motion), self._masks, strict=True):
+            pixels, frame, lens, stamp = picture
             assert lens is not None, "a pinhole camera comes with its CameraInfo"
-            camera = self._robot.transforms.between(self._settings.odom_frame, frame)
+            camera = self._robot.transforms.between(self._settings.odom_frame, frame, stamp)
             if abs(camera[2, 2]) > math.sin(_STEEPEST):
                 raise InputError(
                     f"The z axis of '{frame}' is upright, so it is no optical frame. Stamp the "

@@ -131,10 +131,13 @@ class Pilot:
         """In the map frame."""
         settings, between = self._settings, self._robot.transforms.between
         ranges = self._robot.ranges(self._motion.still_since + settings.settle)
-        robot = between(settings.map_frame, settings.base_frame)[:2, 3]
+        stamp = ranges.stamp if isinstance(ranges, Scan) else None
+        # The newest localisation, as everywhere else, with the odometry of the scan's moment.
+        to_map = between(settings.map_frame, settings.odom_frame)
+        robot = (to_map @ between(settings.odom_frame, settings.base_frame, stamp))[:2, 3]
         if not isinstance(ranges, Scan):
             return Surroundings.from_grid(ranges, between(ranges.frame, settings.map_frame), robot)
-        laser = between(settings.map_frame, ranges.frame)
+        laser = to_map @ between(settings.odom_frame, ranges.frame, stamp)
         ends = ranges.ranges[:, None] * unit(ranges.angles)
         # The robot's own posts and cables are no obstacles, but hide what is behind them.
         from_centre = np.linalg.norm(transforms.moved(laser, ends) - robot, axis=1)

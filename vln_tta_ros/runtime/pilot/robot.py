@@ -14,6 +14,7 @@ class Picture(NamedTuple):
     pixels: Pixels
     frame: str
     lens: Lens | None = None
+    stamp: float | None = None
 
 
 class Progress(Enum):
