@@ -6,15 +6,17 @@ from collections.abc import Mapping, Sequence
 from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.core.protocols import Attempt, Task
-from vln_tta_ros.runtime.rehearsal import Rehearsal
+from vln_tta_ros.runtime.lockstep import Lockstep
 
 
 def quick_run(
     settings: Mapping[str, object], world: GraphWorld, tasks: Sequence[Task]
 ) -> dict[str, Attempt]:
     attempts = {}
-    with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
-        both = Rehearsal({**settings, "state_dir": state})
+    with (
+        tempfile.TemporaryDirectory(prefix="vln-tta-") as state,
+        Lockstep({**settings, "state_dir": state}) as both,
+    ):
         for task in tasks:
             both.follow(task.instruction, body := SimBody(world, task))
             attempts[task.id] = body.journey.attempt

@@ -66,7 +66,7 @@ def test_what_a_full_disk_held_up_goes_out_later(learnt, tmp_path, monkeypatch):
 
 
 def test_a_stored_nan_never_enters_the_reservoir(tmp_path):
-    episode = follow(Agent(quick_settings(tmp_path), journalled=False))
+    episode = follow(Agent(quick_settings(tmp_path / "elsewhere")))
     seen = episode.steps[0].observation
     views = replace(seen.views, vectors=np.full_like(seen.views.vectors, np.nan))
     step = replace(episode.steps[0], observation=replace(seen, views=views))

@@ -38,10 +38,7 @@ _log = logging.getLogger(__name__)
 
 class Agent:
     def __init__(
-        self,
-        values: Mapping[str, object],
-        clock: Callable[[], int] = time.time_ns,
-        journalled: bool = True,
+        self, values: Mapping[str, object], clock: Callable[[], int] = time.time_ns
     ) -> None:
         self.settings = options.build(NavigatorSettings, values)
         self.model = AdaptiveModel(self.settings, values)
@@ -50,9 +47,8 @@ class Agent:
         self._encoder: ViewEncoder | None = None
         if self.settings.encoder_weights and self.settings.encoder != NO_ENCODER:
             self._view_encoder()
-        self._journal = Journal(self.model.state_folder) if journalled else None
-        if self._journal:
-            self._journal.prepare()
+        self._journal = Journal(self.model.state_folder)
+        self._journal.prepare()
         self.stats = NodeStats(self.model.state_folder, f"navigator {self.settings.robot_name}")
         self._resume()
 
@@ -199,8 +195,7 @@ class Agent:
 
     def _write(self, episode: Episode) -> Episode:
         try:
-            if self._journal:
-                self._journal.append(episode)
+            self._journal.append(episode)
         except Exception as error:  # the body must hear of the end all the same
             message = f"The episode cannot be written to the journal: {error}. Check the disk."
             return replace(episode, ending=EndReason.FAULT, message=message)
@@ -215,7 +210,7 @@ class Agent:
         self.stats.save()
         cap, state = int(self.settings.journal_cap_mb * 1e6), self.model.state_folder
         try:
-            if self._journal and not self._journal.trim(cap, lambda: kept_episodes(state)):
+            if not self._journal.trim(cap, lambda: kept_episodes(state)):
                 self.warn_once("The episodes that must be kept exceed journal_cap_mb. Raise it.")
         except (OSError, InputError) as error:
             self.warn_once(f"The journal cannot be trimmed to its cap. {error}")

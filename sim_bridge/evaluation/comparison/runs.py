@@ -9,7 +9,7 @@ from typing import Any
 
 from sim_bridge.datasets.selection import Selection
 from sim_bridge.evaluation.benchmark import Benchmark
-from vln_tta_ros.runtime.rehearsal import Rehearsal
+from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage import files
 
 _ACTIVITY = "activity.json"
@@ -26,12 +26,15 @@ class Run:
         if benchmark.is_finished() and (self.folder / _ACTIVITY).exists():
             return self
         (self.folder / _ACTIVITY).unlink(missing_ok=True)
-        with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
-            both = Rehearsal({**self.settings, "state_dir": state})
+        with (
+            tempfile.TemporaryDirectory(prefix="vln-tta-") as state,
+            Lockstep({**self.settings, "state_dir": state}) as both,
+        ):
             began = time.process_time()
             benchmark.run(both.follow, both.give_feedback)
             seconds = {"cpu_seconds": time.process_time() - began}
-        files.write_json(self.folder / _ACTIVITY, {**both.agent.stats.counts, **seconds})
+        counts = both.agent.stats.counts + both.learner.stats.counts
+        files.write_json(self.folder / _ACTIVITY, {**counts, **seconds})
         return self
 
     def activity(self) -> Any:

@@ -3,13 +3,16 @@ import os
 import subprocess
 import sys
 import textwrap
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.features.views import CaptionFolder
 from sim_bridge.simulator.world import TurnedViewSource
 from support import R2R_POLICY, ROOT, load, require_ros
+from vln_tta_ros.adaptation.method import CombinedLogits, Method
 from vln_tta_ros.core.errors import InputError
 
 OUTSIDE_PACKAGE = """
@@ -124,6 +127,33 @@ def test_compare_walks_as_eval_does_and_repeats_no_finished_run(cli, data_root, 
     assert all("<svg" in (tmp_path / name).read_text() for name in ("gains.svg", "curve.svg"))
     written = runs[0].stat().st_mtime_ns
     assert cli(*compare) == table and runs[0].stat().st_mtime_ns == written
+
+
+class Spoiling(Method):
+    uses_auxiliary = True
+
+    def combine(self, frozen, auxiliary):
+        return CombinedLogits(auxiliary, True)
+
+    @torch.no_grad()
+    def after_episode(self, episode, journal):
+        for parameter in self.branches.adaptable.values():
+            parameter.fill_(torch.nan)
+        return True
+
+
+def test_compare_hands_weights_over_as_eval_does(cli, toy_root, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "spoiling", SimpleNamespace(Spoiling=Spoiling))
+    flags = ["--data", toy_root, "--policy", R2R_POLICY, "--order", "file"]
+    for setting in ("publish_every=3", "eam.batch_size=1", "eam.entropy_threshold=2"):
+        flags += ["--set", setting]
+    cli("eval", *flags, "--out", tmp_path / "eval")
+    cli("compare", *flags, "--adapt", "eam", "--orders", 1, "--out", tmp_path)
+    runs = [load(tmp_path / name / "metrics.json")["run"] for name in ("eval", "runs/eam/0")]
+    assert runs[0]["last_weights_version"] == runs[1]["last_weights_version"] == 2
+    cli("compare", *flags, "--adapt", "spoiling:Spoiling", "--orders", 1, "--out", tmp_path)
+    spoilt = load(tmp_path / "comparison.json")["methods"]["spoiling:Spoiling"]
+    assert spoilt["activity"]["rollbacks"] == 8
 
 
 @pytest.mark.parametrize(
