@@ -1,22 +1,26 @@
+import os
+
 import pytest
 
 from support import load, require_ros
 
 require_ros()
 
+from rcl_interfaces.srv import ListParameters
 from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader
 from std_srvs.srv import Trigger
 
 from sim_bridge.nodes.bridge import Bridge
 from support.episodes import assert_same_episode, follow, house_body, quick_settings
-from support.ros import RosHarness, wait_for
+from support.ros import RosHarness, outcome, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.srv import Feedback
 from vln_tta_ros.storage.episodes import messages
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -59,6 +63,41 @@ def test_weights_reach_the_navigator_through_a_crash_and_a_reset(stage):
     assert load(stage.folder / "state/adaptation/colour-histogram/manifest.json")["cursor"] == 6
     with pytest.raises(RunError, match="adapter has gone"):
         version_used(6)
+
+
+SLOW_METHOD = """
+import os, pathlib, time
+from vln_tta_ros.adaptation.method import Method
+
+class Slow(Method):
+    def after_feedback(self, episode, success, journal):
+        folder = pathlib.Path(os.environ["SLOW_FOLDER"])
+        (folder / "training").touch()
+        while not (folder / "finish").exists():
+            time.sleep(0.02)
+        return True
+"""
+
+
+def test_the_adapter_answers_others_while_it_trains_on_feedback(stage, monkeypatch):
+    (stage.folder / "slow.py").write_text(SLOW_METHOD)
+    monkeypatch.setenv("PYTHONPATH", str(stage.folder), prepend=os.pathsep)
+    monkeypatch.setenv("SLOW_FOLDER", str(stage.folder))
+    follow(Agent(quick_settings(stage.folder / "state")))
+    stage.start("adapter", adapt="slow:Slow")
+    clients = [
+        stage.node.create_client(kind, name)
+        for kind, name in ((Feedback, topics.FEEDBACK), (Trigger, "adapter/reset"))
+    ]
+    stage.call(ListParameters, "adapter/list_parameters")
+    wait_for(lambda: all(client.service_is_ready() for client in clients))
+    feedback = clients[0].call_async(Feedback.Request(success=True))
+    wait_for((stage.folder / "training").exists)
+    reset = clients[1].call_async(Trigger.Request())
+    assert "adapt" in stage.call(ListParameters, "adapter/list_parameters").result.names
+    assert not feedback.done() and not reset.done()
+    (stage.folder / "finish").touch()
+    assert outcome(feedback).accepted and "version 2" in outcome(reset).message
 
 
 def test_lockstep_fails_when_the_adapter_has_another_journal(stage):

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import deque
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -16,6 +17,7 @@ from vln_tta_ros.nodes.common.conversion import acknowledgement_message, weights
 from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.common.worker_calls import WorkerCalls
 from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.srv import Feedback
@@ -27,14 +29,15 @@ _log = logging.getLogger(__name__)
 
 class Adapter(Node):
     _learner: Learner
+    _stopping: threading.Event
 
     def __init__(self) -> None:
         super().__init__("adapter")
-        self._lock, self._ended = threading.Lock(), threading.Event()
+        self._ended = threading.Event()
         self._awaited: deque[str] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
         self._trouble = ""
         self._waiter = Waiter(self.get_clock())
-        self._closed = False
+        self._calls = WorkerCalls(self, self._waiter)
         self._announced: Weights | None = None
         self._weights = topics.WEIGHTS.publisher(self)
         self._acknowledgements = topics.ACKNOWLEDGEMENT.publisher(self)
@@ -48,24 +51,27 @@ class Adapter(Node):
         folder = learner.model.state_folder
         _log.info("Learning from %s, at weights version %d.", folder, learner.weights.version)
         publish_diagnostics(self, self._health)
-        self.create_service(Trigger, "~/reset", self._on_reset)
-        self.create_service(Feedback, topics.FEEDBACK, self._on_feedback)
+        self._stopping, group = stopping, ReentrantCallbackGroup()
+        self.create_service(Trigger, "~/reset", self._on_reset, callback_group=group)
+        self.create_service(Feedback, topics.FEEDBACK, self._on_feedback, callback_group=group)
         try:
             while not stopping.is_set():
                 self._ended.clear()
-                with self._lock:
-                    self._reject_strangers()
-                    self._catch_up(stopping)
-                self._waiter.idle(lambda: self._ended.is_set() or stopping.is_set(), _POLL_SECONDS)
+                self._calls.serve()
+                self._reject_unknown_episodes()
+                self._catch_up()
+                self._waiter.idle(
+                    lambda: self._ended.is_set() or self._calls.waiting or stopping.is_set(),
+                    _POLL_SECONDS,
+                )
         finally:
-            with self._lock:
-                self._closed = True
-                learner.close()
+            self._calls.close()
+            learner.close()
 
-    def _catch_up(self, stopping: threading.Event) -> None:
+    def _catch_up(self) -> None:
         trouble = ""
         try:
-            for acknowledgement in self._learner.catch_up(stopping.is_set):
+            for acknowledgement in self._learner.catch_up(self._stopping.is_set):
                 self._acknowledgements.publish(acknowledgement_message(acknowledgement))
                 self._announce()
         except OSError as error:  # a full disk may get room again
@@ -75,7 +81,7 @@ class Adapter(Node):
         self._trouble = trouble
         self._announce()
 
-    def _reject_strangers(self) -> None:
+    def _reject_unknown_episodes(self) -> None:
         """Or a navigator in lockstep, with another state folder, would wait for ever."""
         ended, learner = [self._awaited.popleft() for _ in range(len(self._awaited))], self._learner
         entries = learner.journal.entries(learner.model.encoder) if ended else []
@@ -99,29 +105,30 @@ class Adapter(Node):
         self._ended.set()
         self._waiter.notify()
 
-    def _on_feedback(
+    async def _on_feedback(
         self, request: Feedback.Request, response: Feedback.Response
     ) -> Feedback.Response:
         try:
             entry = self._learner.journal.label(request.episode_id, request.success)
-            with self._lock:
-                if not self._closed:  # so that the next episode has what was learnt
-                    self._catch_up(threading.Event())
         except (VlnTtaError, OSError) as error:
             return Feedback.Response(accepted=False, message=describe_error(error))
+        await self._calls.call(self._catch_up)  # so that the next episode has what was learnt
         return Feedback.Response(accepted=True, message=f"Episode {entry.episode_id} is labelled.")
 
-    def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        with self._lock:
-            if self._closed:
-                return Trigger.Response(success=False, message="The adapter is shutting down.")
-            try:
-                for acknowledgement in self._learner.reset():
-                    self._acknowledgements.publish(acknowledgement_message(acknowledgement))
-            except (VlnTtaError, OSError) as error:
-                return Trigger.Response(success=False, message=describe_error(error))
-            self._announce()
-            message = f"Weights version {self._learner.weights.version} is the policy's own."
+    async def _on_reset(
+        self, request: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        answer = await self._calls.call(self._reset)
+        return answer or Trigger.Response(success=False, message="The adapter is shutting down.")
+
+    def _reset(self) -> Trigger.Response:
+        try:
+            for acknowledgement in self._learner.reset():
+                self._acknowledgements.publish(acknowledgement_message(acknowledgement))
+        except (VlnTtaError, OSError) as error:
+            return Trigger.Response(success=False, message=describe_error(error))
+        self._announce()
+        message = f"Weights version {self._learner.weights.version} is the policy's own."
         _log.info(message)
         return Trigger.Response(success=True, message=message)
 
