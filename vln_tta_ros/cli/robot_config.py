@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
 from vln_tta_ros.runtime import settings
-from vln_tta_ros.storage import files
+from vln_tta_ros.runtime.parameter_file import NODES, ParameterFile
 
 _FLAGS = {"policy": "policy", "device": "device", "state": "state_dir"}
 
@@ -21,23 +21,39 @@ def add_flags(parser: argparse.ArgumentParser, with_state: bool) -> None:
         flags.add_state(parser)
 
 
-def values(args: argparse.Namespace) -> dict[str, object]:
-    """Flags beat --set, which beats the file."""
-    stored = options.flatten(files.read_yaml_mapping(args.config)) if args.config else {}
-    found = {key.rpartition("ros__parameters.")[2]: value for key, value in stored.items()}
+def add_namespace(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--namespace",
+        metavar="NAME",
+        help="whose sections to read (default: the config's only one)",
+    )
+
+
+def values(args: argparse.Namespace, node: str) -> dict[str, object]:
+    """Return the settings of one node. Flags beat --set, which beats the file."""
+    stored = _file(args).of_node(node) if args.config else {}
     given = {name: getattr(args, flag, None) for flag, name in _FLAGS.items()}
-    return found | flags.assignments(args.set) | {k: v for k, v in given.items() if v}
+    return stored | flags.assignments(args.set) | {k: v for k, v in given.items() if v}
 
 
-def refuse_unknown(values: Mapping[str, object]) -> None:
+def check(args: argparse.Namespace) -> None:
+    """Refuse misspelt settings, and sections that miss the robot's namespace."""
     own = options.describe(settings.NavigatorSettings) | options.describe(settings.AdapterSettings)
     known = [*own, *settings.robot_fields(), "use_sim_time"]
-    options.refuse_unknown("setting", (key for key in values if "." not in key), known)
+    keys = (key for node in NODES for key in values(args, node) if "." not in key)
+    options.refuse_unknown("setting", keys, known)
+    if args.config:
+        _file(args).check_namespaces()
 
 
 def checked_values(args: argparse.Namespace) -> dict[str, object]:
-    refuse_unknown(found := values(args))
-    return found
+    """Return the navigator's settings, once all nodes' have been checked."""
+    check(args)
+    return values(args, "navigator")
+
+
+def _file(args: argparse.Namespace) -> ParameterFile:
+    return ParameterFile(args.config, getattr(args, "namespace", None))
 
 
 def uses_sim_time(values: Mapping[str, object]) -> bool:

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.config import has_speaker, policy_folder
+from vln_tta_ros.runtime.parameter_file import ParameterFile
 from vln_tta_ros.runtime.pilot.settings import PilotSettings, WatchdogSettings
-from vln_tta_ros.storage import files
 
 DEVICES = ("auto", "cpu", "cuda")
 Fields = dict[str, dataclasses.Field[Any]]
@@ -113,11 +112,17 @@ def complete(values: Mapping[str, object]) -> dict[str, object]:
 
 
 def read_settings(path: Path) -> dict[str, object]:
-    """A ROS parameter file, or a plain mapping of settings."""
-    values: dict[str, object] = {}
-    for key, value in options.flatten(files.read_yaml_mapping(path)).items():
-        name = key.rpartition("ros__parameters.")[2]
-        if values.setdefault(name, value) != value:
-            raise InputError(f"{path}: gives '{name}' two values. In a benchmark it has one.")
+    """Read a parameter file for a benchmark, which gives navigator and adapter the same values.
+
+    A setting of both nodes has the navigator's value. A method's comes from whichever node has a
+    value of its own for it.
+    """
+    file = ParameterFile(path)
+    values = file.of_node("any_node")
+    common = values.copy()
+    for node in ("adapter", "navigator"):
+        values |= {key: own for key, own in file.of_node(node).items() if common.get(key) != own}
+    own_names = options.describe(NavigatorSettings)
+    values |= {key: own for key, own in file.of_node("navigator").items() if key in own_names}
     values.pop("use_sim_time", None)
     return values

@@ -11,6 +11,7 @@ from vln_tta_ros.storage.fleet.policy_store import PolicyStore
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     robot_config.add_flags(parser, with_state=True)
+    robot_config.add_namespace(parser)
 
 
 def run(args: argparse.Namespace) -> None:

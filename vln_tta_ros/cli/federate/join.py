@@ -16,6 +16,7 @@ _log = logging.getLogger(__name__)
 def add_flags(parser: argparse.ArgumentParser) -> None:
     common.add_connection(parser, "--server", "robots/NAME")
     robot_config.add_flags(parser, with_state=True)
+    robot_config.add_namespace(parser)
 
 
 def run(args: argparse.Namespace) -> None:

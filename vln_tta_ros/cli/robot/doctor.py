@@ -19,14 +19,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    values = robot_config.values(args)
-    checks = chain([("settings", lambda: _settings(values))], _robot_checks(args, values))
-    if failures := _report(chain(checks, local_checks(values))):
+    pilot, navigator = (robot_config.values(args, node) for node in ("pilot", "navigator"))
+    checks = chain([("settings", lambda: _settings(args))], _robot_checks(args, pilot))
+    if failures := _report(chain(checks, local_checks(navigator))):
         raise RunError(f"{failures} of the checks failed. Mend the first, and ask again.")
 
 
-def _settings(values: Mapping[str, object]) -> str:
-    robot_config.refuse_unknown(values)
+def _settings(args: argparse.Namespace) -> str:
+    robot_config.check(args)
     return "All names are known."
 
 

@@ -18,7 +18,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     limits.check_instruction(text := " ".join(args.instruction).strip())
-    values = robot_config.checked_values(args)
+    values, pilot = robot_config.checked_values(args), robot_config.values(args, "pilot")
     running.require_ros(for_pilot=True)
     from vln_tta_ros.nodes.clients.teach import record_drive
     from vln_tta_ros.nodes.common.process import own_node
@@ -26,10 +26,10 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.storage import activity
 
     values["robot_name"] = values.get("robot_name") or args.namespace.strip("/")
-    writer, settings = DemonstrationWriter(values), options.build(PilotSettings, values)
+    writer, settings = DemonstrationWriter(values), options.build(PilotSettings, pilot)
     with activity.busy(writer.state):
         with own_node("teach", args.namespace) as node:
-            sim_time = robot_config.uses_sim_time(values)
+            sim_time = robot_config.uses_sim_time(pilot)
             route = record_drive(node, settings, sim_time, args.wait, _has_input)
         sys.stdin.readline()
         print(f"Encoding {len(route)} panoramas.", flush=True)
