@@ -23,5 +23,5 @@ def read_rxr(annotations: Path, connectivity: Path, languages: str = "") -> Data
             names = records.name(record, "instruction_id"), records.name(record, "scan")
             yield Task(*names, path[0], records.heading(record), instruction), Reference(path)
 
-    remedy = _FORM + f" Only those in '{languages}' are read." * bool(wanted)
+    remedy = f"{_FORM} Only those in '{languages}' are read." if wanted else _FORM
     return records.read_dataset(annotations, connectivity, examples, remedy)

@@ -47,7 +47,7 @@ def score_attempt(
         "cls": 100 * coverage * (expected / spread if spread else 1.0),
     }
     if reference.target:
-        grounded = 100.0 * (attempt.object_id == reference.target)
+        grounded = 100.0 if attempt.object_id == reference.target else 0.0
         scores |= {"rgs": grounded, "rgspl": grounded * efficiency}
     return scores
 

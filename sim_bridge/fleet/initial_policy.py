@@ -18,7 +18,8 @@ SIZES: dict[str, object] = {"network.width": 80, "network.dropout": 0.0}
 
 def new_config(dataset: str, sizes: CompactSizes) -> PolicyConfig:
     encoder, width = default_features(dataset)
-    network, objects = asdict(replace(sizes, feature_width=width)), LABELS * (dataset == "reverie")
+    network = asdict(replace(sizes, feature_width=width))
+    objects = LABELS if dataset == "reverie" else ""
     return PolicyConfig(
         "compact", "words", encoder, **asdict(Limits()), network=network, object_input=objects
     )

@@ -8,14 +8,12 @@ from typing import Any
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.evaluation.metrics import LABELS
 from sim_bridge.fleet import evaluation
+from sim_bridge.reports.markdown import Table
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.fleet import checkpoints
 
 _FEWEST_TO_RESAMPLE = 10
-
-Table = list[list[str]]
-"""The first row is the heading."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +52,16 @@ def score_table(runs: Sequence[Run]) -> Table:
     first, names = runs[0], [name for name in ("sr", "spl", "rgs") if name in runs[0].metrics]
     has_unseen = any("val_unseen" in run.metrics for run in runs)
     heading = ["SR", "SR over buildings", *(LABELS[name] for name in names[1:])]
-    table = [["Method", *heading, *["Backbone's SR on val_unseen"] * has_unseen]]
+    if has_unseen:
+        heading.append("Backbone's SR on val_unseen")
+    table = [["Method", *heading]]
     for run in runs:
         cells = [_cell(run, first, name) for name in names]
         cells.insert(1, _cell(run, first, "sr", by_building=True))
-        unseen = f"{run.metrics['val_unseen']['sr']:.1f}" if "val_unseen" in run.metrics else ""
-        table.append([run.name, *cells, *[unseen] * has_unseen])
+        if has_unseen:
+            unseen = run.metrics.get("val_unseen")
+            cells.append(f"{unseen['sr']:.1f}" if unseen else "")
+        table.append([run.name, *cells])
     return table
 
 

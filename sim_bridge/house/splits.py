@@ -37,7 +37,8 @@ def generate_split(split: str, seed: int = 0) -> tuple[Dataset, dict[str, House]
     if split not in _SPLITS:
         raise unknown_name("split of the generated houses", split, _SPLITS)
     stem, count, tasks_each = _SPLITS[split]
-    names = [f"{stem}-{number + seed * (split == 'demo')}" for number in range(count)]
+    first = seed if split == "demo" else 0
+    names = [f"{stem}-{first + number}" for number in range(count)]
     houses = {name: generate_house(name) for name in names}
     return generate_tasks(houses.values(), tasks_each), houses
 

@@ -62,7 +62,7 @@ class Trial:
         goal = np.array(house.places[reference[-1]].position[:2])
         error, shortest = (base.floor.distance(base.track[end], goal) for end in (-1, 0))
         length = float(np.linalg.norm(np.diff(base.track, axis=0), axis=1).sum())
-        success = 100.0 * (error < SUCCESS_RADIUS)
+        success = 100.0 if error < SUCCESS_RADIUS else 0.0
         scores = {
             "tl": length,
             "ne": error,

@@ -31,7 +31,9 @@ class BranchRunner:
         self._branches = branches
         self._kind = sharing.what_is_shared(branches) if steady else None
         self._takes_over = both and self._kind in (Shared.PAST, Shared.TRUNK)
-        self._policies = [branches.frozen, *[branches.auxiliary] * (both and not self._takes_over)]
+        self._policies = [branches.frozen]
+        if both and not self._takes_over:
+            self._policies.append(branches.auxiliary)
         self.frozen_steps: list[FrozenStep] = []
         with self._without_gradients():
             self._states = [policy.begin([instruction]) for policy in self._policies]

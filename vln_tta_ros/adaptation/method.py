@@ -1,6 +1,6 @@
 """The contract of an adaptation method. The base class itself is the method `none`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -95,6 +95,15 @@ class Method:
     def reset(self) -> None:
         """Be exactly as when first built, the auxiliary weights included."""
         self.branches.reset()
+
+
+def reset_optimisers(methods: Iterable[Method]) -> None:
+    """Drop the methods' tensors, such as Adam's moments, and keep their other state.
+
+    After a rollback, the momentum would lead the same way again.
+    """
+    for method in methods:
+        method.restore(MethodState(method.state().values))
 
 
 # Released names, kept for programs that use them.

@@ -37,7 +37,7 @@ def data_root(args: argparse.Namespace) -> Path:
 
 
 def add_limit(parser: argparse.ArgumentParser, default: int | None = None) -> None:
-    about = f"run only N episodes{f' (default: {default})' * bool(default)}"
+    about = f"run only N episodes (default: {default})" if default else "run only N episodes"
     parser.add_argument("--limit", type=positive, default=default, metavar="N", help=about)
 
 

@@ -12,6 +12,14 @@ class InputError(VlnTtaError):
     """A file, flag or message is wrong. The text names the place and the remedy."""
 
 
+class SettingError(InputError):
+    """A setting has an unknown name or a bad value. `keys` names the settings at fault."""
+
+    def __init__(self, message: str, *keys: str) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
 class CorruptFileError(InputError):
     """A file was read, and is not what it should be. One of a newer format is not damaged."""
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.errors import SettingError, unknown_name
 
 T = TypeVar("T")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
@@ -43,7 +43,7 @@ def build_strictly(options: type[T], values: Mapping[str, object]) -> T:
 def refuse_unknown(kind: str, keys: Iterable[str], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
-            raise unknown_name(kind, key, known)
+            raise SettingError(str(unknown_name(kind, key, known)), key)
 
 
 def flatten(tree: Mapping[Any, object], prefix: str = "") -> dict[str, object]:
@@ -71,7 +71,7 @@ def _convert(key: str, given: object, field: dataclasses.Field[Any]) -> object:
         wanted = f"at most {maximum}"
     else:
         return value
-    raise InputError(f"'{key}' is {given!r}, but must be {wanted}.")
+    raise SettingError(f"'{key}' is {given!r}, but must be {wanted}.", key)
 
 
 def _parse(given: object, kind: type) -> Any:

@@ -26,7 +26,9 @@ class InstructionChecker:
     def truncation(self, instruction: Instruction) -> str:
         count = len(self._tokenizer.encode(instruction))
         limit = instruction.max_tokens or self._config.max_tokens
-        return f"Only {limit} of the instruction's {count} tokens were read." * (count > limit)
+        if count <= limit:
+            return ""
+        return f"Only {limit} of the instruction's {count} tokens were read."
 
     def unknown_words(self, instruction: Instruction) -> str:
         if not self._is_ours:
@@ -34,7 +36,7 @@ class InstructionChecker:
         tokens = self._tokenizer.encode(instruction)[1:-1]
         mostly_unknown = 2 * tokens.count(self._tokenizer.ids["[UNK]"]) > len(tokens)
         is_lost = mostly_unknown or not tokens or bool(self.refusal(instruction))
-        return "The policy does not know most of the instruction's words." * is_lost
+        return "The policy does not know most of the instruction's words." if is_lost else ""
 
     def remarks(self, instruction: Instruction) -> str:
         return f"{self.truncation(instruction)} {self.unknown_words(instruction)}".strip()

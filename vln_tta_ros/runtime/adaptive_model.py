@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
-from vln_tta_ros.adaptation.method import MethodState
+from vln_tta_ros.adaptation.method import reset_optimisers
 from vln_tta_ros.adaptation.method_chain import MethodChain
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
@@ -101,8 +101,7 @@ class AdaptiveModel:
             self._load(self.weights)
         except InputError:
             self.branches.reset()
-        for method in self.method_chain.methods.values():  # without their optimisers' moments
-            method.restore(MethodState(method.state().values))
+        reset_optimisers(self.method_chain.methods.values())
 
     def _load(self, weights: Weights) -> None:
         source = f"{self.store.folder}, version {weights.version}"

@@ -32,7 +32,8 @@ class DemonstrationWriter:
         if len(route) < 2:
             raise InputError("The robot has not left its place, so nothing is taught. Drive it.")
         route = list(map(self._encoded, route))
-        started, limit = time.time_ns(), len(route) * (len(route) > self._config.max_steps)
+        started = time.time_ns()
+        limit = len(route) if len(route) > self._config.max_steps else 0
         episode = Episode(
             f"{self._settings.robot_name or 'robot'}-taught-{uuid.uuid4().hex[:12]}",
             Instruction(text, max_steps=limit),

@@ -50,7 +50,8 @@ class WeightStore:
 
     def __init__(self, state: Path, encoder: str, light: bool = False) -> None:
         # Apart, so that trying one mode loses nothing of the other.
-        self.folder = state / _FOLDER / (files.safe_name(encoder) + ".light" * light)
+        suffix = ".light" if light else ""
+        self.folder = state / _FOLDER / f"{files.safe_name(encoder)}{suffix}"
         self._lock = FileLock(self.folder / ".lock", thread_local=False)
 
     def lock(self) -> None:

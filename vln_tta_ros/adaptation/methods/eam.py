@@ -15,7 +15,7 @@ from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, chosen_steps, make_sample
 from vln_tta_ros.adaptation.reservoir import Reservoir
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import InputError, SettingError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.inference.device import release_gpu_memory
 from vln_tta_ros.policies.policy import as_table
@@ -42,14 +42,18 @@ class EamSettings:
 
     def __post_init__(self) -> None:
         if self.batch_size > self.buffer_size:
-            raise InputError(
+            raise SettingError(
                 f"'eam.batch_size' is {self.batch_size}, which a buffer of {self.buffer_size} "
-                "never fills. Lower it, or raise 'eam.buffer_size'."
+                "never fills. Lower it, or raise 'eam.buffer_size'.",
+                "eam.batch_size",
+                "eam.buffer_size",
             )
         if self.robots > self.batch_size:
-            raise InputError(
+            raise SettingError(
                 f"'eam.robots' is {self.robots}, and a batch holds {self.batch_size} episodes. "
-                "Lower it, or raise 'eam.batch_size'."
+                "Lower it, or raise 'eam.batch_size'.",
+                "eam.robots",
+                "eam.batch_size",
             )
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from vln_tta_ros.adaptation.branches import Branches
-from vln_tta_ros.adaptation.method import Method, MethodState
+from vln_tta_ros.adaptation.method import Method, MethodState, reset_optimisers
 from vln_tta_ros.adaptation.replay import Sample, auxiliary_logits, make_sample
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import STOP
@@ -110,9 +110,7 @@ class Guard(Method):
         target = "a checkpoint" if self._checkpoint else "the policy's own weights"
         self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
         self._trust *= _DAMPING
-        for method in methods:
-            if method is not self:  # an optimiser's momentum would lead the same way again
-                method.restore(MethodState(method.state().values))
+        reset_optimisers(method for method in methods if method is not self)
         return f"The auxiliary branch {trouble}, and was rolled back to {target}."
 
     def _weights(self) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sim_bridge.datasets.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.errors import InputError, RunError, SettingError
 from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.policies.config import policy_folder, read_config
 from vln_tta_ros.runtime import settings
@@ -152,7 +152,7 @@ def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]
     fixed |= {"lockstep": True, "autostart": True, "ring_headings": 0}
     try:
         return settings.complete(from_file | given | fixed)
-    except InputError as error:
-        if any(f"'{key}'" in str(error).split(". ")[0] for key in from_file if key not in given):
+    except SettingError as error:
+        if any(key in from_file and key not in given for key in error.keys):
             raise InputError(f"{args.config}: {error}") from error
         raise

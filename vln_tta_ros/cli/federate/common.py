@@ -15,7 +15,7 @@ from vln_tta_ros.storage import files
 
 def require_flower() -> None:
     if importlib.util.find_spec("flwr") is None:
-        newer = " into an environment with Python 3.11" * (sys.version_info < (3, 11))
+        newer = " into an environment with Python 3.11" if sys.version_info < (3, 11) else ""
         raise RunError(f"This needs Flower. Install the extra 'federated'{newer}: docs/fleet.md.")
 
 

@@ -31,7 +31,9 @@ class Doctor:
         self._waiter, self._deadline = Waiter(node.get_clock()), float("inf")
         self._robot = robot = Nav2Robot(node, settings, self._waiter, self._mind_the_time)
         self._needed = [*robot.cameras, *robot.infos, *robot.lasers]
-        self._actions = [topics.NAVIGATE, *[topics.SPIN] * (settings.camera == "spin")]
+        self._actions = [topics.NAVIGATE]
+        if settings.camera == "spin":
+            self._actions.append(topics.SPIN)
 
         def has_it_all() -> bool:
             served = all(robot.actions[name].server_is_ready() for name in self._actions)
@@ -71,7 +73,7 @@ class Doctor:
         kind, reliable, _ = sensor.terms
         loses = "Best effort loses large frames. Publish reliably, or use a compressed topic."
         if (message := sensor.message) is None:
-            raise RunError(f"It has a publisher, but nothing comes. {loses * (not reliable)}")
+            raise RunError(f"It has a publisher, but nothing comes. {'' if reliable else loses}")
         if not reliable and isinstance(message, Image) and len(message.data) > _LARGE_FRAME:
             raise CheckWarning(loses)
         return f"{kind}, {'reliable' if reliable else 'best effort'}"

@@ -62,7 +62,7 @@ class NavigatorClient:
         sent = self._accepted
         if sent is not None and self.waiter.until(sent.done, _CANCEL_SECONDS, steady=True):
             heard = self._ask(sent.result().cancel_goal_async)
-            self.waiter.until(heard.done, _CANCEL_SECONDS * wait, steady=True)
+            self.waiter.until(heard.done, _CANCEL_SECONDS if wait else 0, steady=True)
 
     def _ask(self, request: Callable[[], Future]) -> Future:
         future = on_executor(self._node, request)

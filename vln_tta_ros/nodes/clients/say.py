@@ -21,8 +21,9 @@ def say(node: Node, text: str, seconds: float) -> None:
 
     def on_notice(message: String) -> None:
         nonlocal asking
-        asking = message.data == topics.AWAITING_APPROVAL
-        print(f"  {message.data}{' Go there? [y/N]' * asking}", flush=True)
+        asking = topics.KnownText(message.data) is topics.KnownText.AWAITING_APPROVAL
+        question = " Go there? [y/N]" if asking else ""
+        print(f"  {message.data}{question}", flush=True)
 
     def read_approval() -> None:
         nonlocal asking

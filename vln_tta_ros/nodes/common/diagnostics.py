@@ -44,4 +44,4 @@ def publish_diagnostics(node: Node, health: Callable[[], Health]) -> None:
 def learning_health(summary: str, stats: NodeStats, version: int) -> Health:
     values = {"weights_version": version, "rollbacks": 0, **stats.counts}
     recent = stats.seconds_since_rollback() < _ROLLBACK_SECONDS
-    return Health(summary, values, stats.last_rollback * recent)
+    return Health(summary, values, stats.last_rollback if recent else "")

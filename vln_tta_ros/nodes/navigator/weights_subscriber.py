@@ -28,7 +28,9 @@ class WeightsSubscriber:
     def __init__(self, node: Node, waiter: Waiter) -> None:
         self._node, self._waiter = node, waiter
         self._newest: Weights | None = None
-        self._acknowledged: deque[tuple[str, str]] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
+        self._acknowledged: deque[tuple[str, topics.KnownText]] = deque(
+            maxlen=topics.ACKNOWLEDGEMENT.depth
+        )
         self._was_missing = False
         topics.WEIGHTS.subscribe(node, self._on_weights)
         topics.ACKNOWLEDGEMENT.subscribe(node, self._on_acknowledgement)
@@ -66,8 +68,8 @@ class WeightsSubscriber:
     def await_acknowledgement(self, episode_id: str, check: Callable[[], None]) -> None:
         def acknowledged() -> bool:
             answer = dict(self._acknowledged.copy()).get(episode_id)
-            if answer == topics.NOT_IN_JOURNAL:
-                raise AdapterLost(answer)
+            if answer is topics.KnownText.NOT_IN_JOURNAL:
+                raise AdapterLost(answer.value)
             if answer is not None:
                 return True
             check()
@@ -90,5 +92,5 @@ class WeightsSubscriber:
 
     def _on_acknowledgement(self, message: msg.Acknowledgement) -> None:
         self._on_weights(message.weights)
-        self._acknowledged.append((message.episode_id, message.message))
+        self._acknowledged.append((message.episode_id, topics.KnownText(message.message)))
         self._waiter.notify()

@@ -60,7 +60,7 @@ class Display:
                 colour = _CHOSEN if action == waypoint.decision.action else _OTHER
                 add(Marker.SPHERE, 0.15 + 0.3 * probability, colour).pose.position = Point(x=x, y=y)
                 label = add(Marker.TEXT_VIEW_FACING, 0.25, colour)
-                label.text = f"{'stop ' * (action == STOP)}{probability:.0%}"
+                label.text = f"stop {probability:.0%}" if action == STOP else f"{probability:.0%}"
                 label.pose.position = Point(x=x, y=y, z=0.5)
         self._markers.publish(MarkerArray(markers=markers))
         if seen.panorama is not None and self._panorama.get_subscription_count():

@@ -188,7 +188,9 @@ class PilotNode(LifecycleNode):
         warning = self._fault
         if not self._settings.goal_topic and not self._robot.heartbeat.get_subscription_count():
             warning = "No watchdog runs, so a goal would outlive this process. Start one."
-        return Health(topics.AWAITING_APPROVAL * self._awaits_approval or summary, values, warning)
+        if self._awaits_approval:
+            summary = topics.AWAITING_APPROVAL
+        return Health(summary, values, warning)
 
 
 def main() -> int:

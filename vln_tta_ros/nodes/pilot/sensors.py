@@ -48,7 +48,7 @@ class Sensors:
         ]
         self.lasers = [
             LatestMessage(node, name, (LaserScan, OccupancyGrid), notify)
-            for name in [settings.scan_topic] * (not settings.graph)
+            for name in ([] if settings.graph else [settings.scan_topic])
         ]
         self.costmaps = [
             LatestMessage(node, name, [OccupancyGrid], notify)

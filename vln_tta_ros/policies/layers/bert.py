@@ -222,7 +222,8 @@ class Head(nn.Module):
     def __init__(self, inputs: int, width: int, dropout: bool = False) -> None:
         super().__init__()
         hidden = [nn.Linear(inputs, width), nn.ReLU(), layer_norm(width)]
-        self.net = nn.Sequential(*hidden, *[nn.Dropout(DROPOUT)] * dropout, nn.Linear(width, 1))
+        dropped = [nn.Dropout(DROPOUT)] if dropout else []
+        self.net = nn.Sequential(*hidden, *dropped, nn.Linear(width, 1))
 
     def forward(self, tokens: Tensor) -> Tensor:
         logits: Tensor = self.net(tokens)[..., 0]

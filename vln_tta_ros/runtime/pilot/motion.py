@@ -102,7 +102,9 @@ class Motion:
             return f"it has taken {self._settings.goal_timeout:g} s"
         if goal.progress is Progress.CANCELLED:
             raise Cancelled("Something else cancelled the robot's goal.")
-        return trouble or "it has failed" * (goal.progress is Progress.FAILED)
+        if not trouble and goal.progress is Progress.FAILED:
+            return "it has failed"
+        return trouble
 
 
 def _shift(one: Transform, other: Transform) -> float:

@@ -54,7 +54,8 @@ class FoundPlaces:
                 continue
             near = [each for each in self._near(point, settings.place_radius) if each != here]
             name = next(iter(self._open(near, around, veto)), "") or self._add(point)
-            found += [name] * (name not in (here, *found))
+            if name not in (here, *found):
+                found.append(name)
         if set(found) != set(place.ways):
             place.ways, self._changed[here] = found, place
         return {name: (self.places[name].x, self.places[name].y, 0.0) for name in found}

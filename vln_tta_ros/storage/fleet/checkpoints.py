@@ -79,7 +79,7 @@ def read_personal(path: Path, before_round: int | None = None) -> Personal | Non
     if not path.exists():
         return None
     arrays, entries = _read(path)
-    start = _BEFORE * (entries.get("round") == str(before_round))
+    start = _BEFORE if entries.get("round") == str(before_round) else ""
     parts = [
         {
             name.removeprefix(prefix): each
