@@ -14,5 +14,6 @@ setup(
         MODELS: ["*/*", "*/speaker/*"],
         "vln_tta_ros.policies": ["demo/*", "demo/speaker/*"],
         "sim_bridge.datasets.fetch": ["catalogue.json"],
+        "sim_bridge.reports": ["templates/*"],
     },
 )

@@ -3,7 +3,7 @@
 import logging
 import multiprocessing
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -16,6 +16,7 @@ from sim_bridge.evaluation import metrics
 from sim_bridge.evaluation.comparison import gains, plots
 from sim_bridge.evaluation.comparison.runs import Run
 from sim_bridge.evaluation.results import read_results
+from sim_bridge.reports.markdown import markdown_table
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
@@ -99,16 +100,16 @@ class Study:
 def _table(rows: Mapping[str, Mapping[str, Any]], episodes: int, orders: int) -> str:
     keys = list(rows[FROZEN]["gains"])
     titles = [title for key in keys for title in (metrics.LABELS[key], "gain")]
-    lines: list[Sequence[str]] = [["Method", *titles, "Changed", "Rollbacks", "ms"]]
-    lines.append(["---"] * len(lines[0]))
+    table = [["Method", *titles, "Changed", "Rollbacks", "ms"]]
     for name, row in rows.items():
         done, cells = Counter(row["activity"]), [f"`{name}`"]
         for key in keys:
-            cells += f"{row['scores'][key]:.1f}", str(row["gains"][key]) * (name != FROZEN)
+            cells += f"{row['scores'][key]:.1f}", "" if name == FROZEN else str(row["gains"][key])
         cells += f"{done['changed'] / done['decisions']:.1%}", f"{done['rollbacks']:.3g}"
-        lines.append([*cells, f"{1000 * done['cpu_seconds'] / episodes:.0f}"])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) + (
-        f"\n{episodes} episodes, as the mean of {orders} order{'s' * (orders > 1)}. Gains are "
+        table.append([*cells, f"{1000 * done['cpu_seconds'] / episodes:.0f}"])
+    noun = "orders" if orders > 1 else "order"
+    return (
+        f"{markdown_table(table)}\n\n{episodes} episodes, as the mean of {orders} {noun}. Gains are "
         "paired with the frozen policy, with 95% intervals over routes.\nChanged: decisions that "
         "differ from the frozen branch's. ms: CPU time for an episode.\n"
     )
