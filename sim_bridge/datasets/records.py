@@ -1,5 +1,6 @@
 """What all annotation files share: records that give episodes, checked against their graphs."""
 
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from vln_tta_ros.storage import files
 
 Record = dict[str, Any]
 Examples = Iterable[tuple[Task, Reference]]
+_log = logging.getLogger(__name__)
 
 
 def read_dataset(
@@ -54,14 +56,35 @@ def read_dataset(
 
 
 def numbered_tasks(record: Record, stem: str) -> Iterator[Task]:
-    """A task `<stem>_<index>` for each of the record's instructions."""
-    start, stored = places(record, "path")[0], record.get("instr_encodings") or []
-    for index, each in enumerate(items(record, "instructions")):
-        ids = tuple(map(int, stored[index])) if index < len(stored) else ()
+    """Yield a task `<stem>_<index>` for each instruction. A blank one is left out, with a warning.
+
+    A record may instead hold a single `instruction` with its `instr_id`.
+    """
+    if "instructions" not in record and "instruction" in record:
+        entries = [(name(record, "instr_id"), record["instruction"], record.get("instr_encoding"))]
+    else:
+        texts, encodings = items(record, "instructions"), record.get("instr_encodings") or []
+        entries = [
+            (f"{stem}_{index}", each, encodings[index] if index < len(encodings) else None)
+            for index, each in enumerate(texts)
+        ]
+    start = places(record, "path")[0]
+    for index, (task_id, written, encoding) in enumerate(entries):
+        if is_left_out(task_id, written):
+            continue
+        ids = tuple(map(int, encoding or ()))
         if not all(0 <= number < 2**31 for number in ids):
             raise ValueError(f"instruction {index} has stored token ids that no vocabulary has")
-        instruction = Instruction(text(each, f"instruction {index}"), ids)
-        yield Task(f"{stem}_{index}", name(record, "scan"), start, heading(record), instruction)
+        instruction = Instruction(text(written, f"instruction {index}"), ids)
+        yield Task(task_id, name(record, "scan"), start, heading(record), instruction)
+
+
+def is_left_out(task_id: str, instruction: object) -> bool:
+    """Return whether an instruction is blank, and warn if it is."""
+    is_blank = isinstance(instruction, str) and not instruction.strip()
+    if is_blank:
+        _log.warning("Episode %r is left out, as its instruction is blank.", task_id)
+    return is_blank
 
 
 def items(record: Record, key: str) -> list[Any]:

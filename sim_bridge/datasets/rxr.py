@@ -18,6 +18,8 @@ def read_rxr(annotations: Path, connectivity: Path, languages: str = "") -> Data
     def examples(record: Record) -> Examples:
         language = records.name(record, "language").lower()
         if not wanted or wanted & {language, language.partition("-")[0]}:
+            if records.is_left_out(records.name(record, "instruction_id"), record["instruction"]):
+                return
             path = records.places(record, "path")
             instruction = Instruction(records.text(record["instruction"], "the instruction"))
             names = records.name(record, "instruction_id"), records.name(record, "scan")

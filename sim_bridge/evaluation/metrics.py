@@ -35,15 +35,16 @@ def score_attempt(
     expected = coverage * reference_length
     spread = expected + abs(expected - length)
     to_region = graph.distances(path, reference.goal_region or reference.path[-1:]).min(1)
+    success = 100.0 if arrivals[-1] else 0.0
     scores = {
         "tl": length,
         "ne": float(distances[-1, -1]),
         "goal_progress": float(to_region[0] - to_region[-1]),
-        "osr": 100.0 * any(arrivals),
-        "sr": 100.0 * arrivals[-1],
-        "spl": 100 * arrivals[-1] * efficiency,
+        "osr": 100.0 if any(arrivals) else 0.0,
+        "sr": success,
+        "spl": success * efficiency,
         "ndtw": 100 * ndtw,
-        "sdtw": 100 * arrivals[-1] * ndtw,
+        "sdtw": success * ndtw,
         "cls": 100 * coverage * (expected / spread if spread else 1.0),
     }
     if reference.target:

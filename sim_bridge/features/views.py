@@ -54,7 +54,8 @@ def _read_captions(path: Path) -> dict[str, ViewFeatures]:
         try:
             captions = (_navgpt_views if isinstance(views, list) else _langnav_views)(views)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise InputError(f"{path}, viewpoint {place}: {error!r}. {remedy}") from error
+            problem = str(error) if isinstance(error, ValueError) else "has no text for each view"
+            raise InputError(f"{path}, viewpoint {place}: {problem}. {remedy}") from error
         places[place] = ViewFeatures(CAPTIONS, captions=captions)
     return places
 

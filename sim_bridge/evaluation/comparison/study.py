@@ -109,7 +109,7 @@ def _table(rows: Mapping[str, Mapping[str, Any]], episodes: int, orders: int) ->
         table.append([*cells, f"{1000 * done['cpu_seconds'] / episodes:.0f}"])
     noun = "orders" if orders > 1 else "order"
     return (
-        f"{markdown_table(table)}\n\n{episodes} episodes, as the mean of {orders} {noun}. Gains are "
-        "paired with the frozen policy, with 95% intervals over routes.\nChanged: decisions that "
-        "differ from the frozen branch's. ms: CPU time for an episode.\n"
+        f"{markdown_table(table)}\n\n{episodes} episodes, as the mean of {orders} {noun}. "
+        "Gains are paired with the frozen policy, with 95% intervals over routes.\nChanged: "
+        "decisions that differ from the frozen branch's. ms: CPU time for an episode.\n"
     )

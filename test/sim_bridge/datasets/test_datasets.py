@@ -5,8 +5,11 @@ import shutil
 import pytest
 
 from sim_bridge.datasets.loading import load_dataset
+from sim_bridge.datasets.r2r import read_r2r
 from sim_bridge.datasets.selection import Selection
-from support import R2R_POLICY, ROOT, load
+from sim_bridge.features.views import CaptionFolder
+from support import R2R_POLICY, ROOT, edit_json, load
+from vln_tta_ros.core.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -182,3 +185,29 @@ def test_the_authors_layouts_are_data_roots(cli, golden, tmp_path, model, layout
     other = tmp_path / "pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k.hdf5"
     shutil.copy(golden / "features/views.hdf5", other)
     assert "holds 'vit-b16-hamt-e2e'" in cli("eval", *flags, "--features", other, fails=True)
+
+
+def test_one_instruction_in_each_record_gives_the_same_tasks(toy_root):
+    path, graphs = toy_root / "R2R/R2R_train.json", toy_root / "connectivity"
+    clean = read_r2r(path, graphs).tasks
+    records = [
+        {key: value for key, value in route.items() if key != "instructions"}
+        | {"instr_id": f"{route['path_id']}_{index}", "instruction": text}
+        for route in load(path)
+        for index, text in enumerate(route["instructions"])
+    ]
+    path.write_text(json.dumps(records[1:]))
+    assert read_r2r(path, graphs).tasks == clean[1:]
+
+
+def test_a_blank_instruction_is_left_out_and_reported(toy_root, caplog):
+    path, graphs = toy_root / "R2R/R2R_train.json", toy_root / "connectivity"
+    clean = read_r2r(path, graphs).tasks
+    edit_json(path, lambda routes: routes[0]["instructions"].__setitem__(0, " "))
+    assert read_r2r(path, graphs).tasks == clean[1:] and "'0_0' is left out" in caplog.text
+
+
+def test_one_caption_for_a_whole_viewpoint_is_refused_in_plain_words(tmp_path):
+    (tmp_path / "hall.json").write_text('{"a": "A bright room."}')
+    with pytest.raises(InputError, match="viewpoint a: has no text for each view"):
+        CaptionFolder(tmp_path, ["hall"])

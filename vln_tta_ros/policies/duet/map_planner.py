@@ -147,11 +147,9 @@ class MapPlanner(Planner):
 
         def slots(start: int, end: int) -> list[int]:
             middle = self._via[start, end]
-            return (
-                [end] * int(start != end)
-                if middle < 0
-                else slots(start, middle) + slots(middle, end)
-            )
+            if middle >= 0:
+                return slots(start, middle) + slots(middle, end)
+            return [] if start == end else [end]
 
         passed = (places[slot] for slot in slots(self._slots[origin], self._slots[target]))
         return tuple(Candidate(place, self._positions[place]) for place in passed)

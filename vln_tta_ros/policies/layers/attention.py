@@ -20,7 +20,7 @@ class Adapter(nn.Module):
         # In cross-attention the queries come from other tokens, which need their own bottleneck.
         self.query_down = nn.Linear(width, bottleneck) if queries and not reads_itself else None
         for name, parameter in self.named_parameters():
-            nn.init.normal_(parameter, std=0.02 * name.endswith("down.weight"))
+            nn.init.normal_(parameter, std=0.02 if name.endswith("down.weight") else 0.0)
 
     def for_queries(self, tokens: Tensor) -> Tensor | None:
         if self.query_up is None:

@@ -41,7 +41,7 @@ class Modulator(Gates):
             narrow = max(hidden // 4, 1)
             layers = nn.Linear(2, narrow), nn.GELU(), nn.Linear(narrow, hidden), *_activation()
             self.statistics = nn.Sequential(*layers)
-        joined = nn.Linear((2 + bool(max_steps)) * hidden, hidden)
+        joined = nn.Linear((3 if max_steps else 2) * hidden, hidden)
         self.fusion = nn.Sequential(joined, *_activation(), nn.Linear(hidden, len(sites)))
 
     def forward(self, history: Tensor, seen: Tensor, situations: Sequence[Situation]) -> Tensor:

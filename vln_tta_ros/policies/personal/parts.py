@@ -71,7 +71,7 @@ def fit_personal_parts(policy: Policy) -> None:
     if parts.gate:
         policy.personal = Gates(sites, parts.gate)
     else:
-        steps = policy.config.max_steps * parts.statistics
+        steps = policy.config.max_steps if parts.statistics else 0
         policy.personal = Modulator(sites, min(third, _PUBLISHED_MODULATOR), steps)
 
 
