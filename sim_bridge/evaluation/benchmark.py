@@ -81,10 +81,10 @@ class Benchmark:
             raise InputError("This split has no goals for an operator to know. Leave out feedback.")
         out.mkdir(parents=True, exist_ok=True)
         self._done: list[EpisodeLog] = []
-        self._unfinished: ResumeState | None = None
+        self._resume_state: ResumeState | None = None
         self._resumed: dict[str, int] = {}
         tokenizer = read_tokenizer(config.tokenizer, policy / VOCABULARY_FILE)
-        self._reading = InstructionChecker(config, tokenizer)
+        self._checker = InstructionChecker(config, tokenizer)
 
     def is_finished(self) -> bool:
         """Whether the folder holds the results of this very run."""
@@ -95,16 +95,16 @@ class Benchmark:
     @contextmanager
     def resumable(self, scratch: Path) -> Iterator[Path]:
         """Gives the run's state folder. A run that broke off in `out` is taken up again."""
-        with open_resume_state(self._out, self._record, self._settings) as self._unfinished:
-            if self._unfinished is None:
+        with open_resume_state(self._out, self._record, self._settings) as self._resume_state:
+            if self._resume_state is None:
                 yield scratch / "state"
                 return
-            self._done = self._unfinished.recover(self._world, self._dataset.tasks)
+            self._done = self._resume_state.recover(self._world, self._dataset.tasks)
             if self._done:
                 self._resumed = {"resumed_after": len(self._done)}
                 verdict = self._is_success(self._done[-1]) if self._has_operator else None
-                self._unfinished.catch_up(verdict)
-            yield self._unfinished.state
+                self._resume_state.catch_up(verdict)
+            yield self._resume_state.state
 
     def run(
         self,
@@ -121,11 +121,11 @@ class Benchmark:
                     follow(task.instruction, body)
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
-                self._done.append(body.journey)
-                if self._unfinished:
-                    self._unfinished.note(body)
+                self._done.append(body.episode_log)
+                if self._resume_state:
+                    self._resume_state.note(body)
                 if self._has_operator:
-                    give_feedback(self._is_success(body.journey))
+                    give_feedback(self._is_success(body.episode_log))
                 bar.update()
         except BaseException:
             if self._done:
@@ -136,19 +136,21 @@ class Benchmark:
             bar.close()
         return self._conclude()
 
-    def _is_success(self, journey: EpisodeLog) -> bool:
-        only = replace(self._dataset, tasks=[journey.task])
-        return bool(metrics.score_attempts(only, {journey.task.id: journey.attempt})["sr"])
+    def _is_success(self, episode_log: EpisodeLog) -> bool:
+        only = replace(self._dataset, tasks=[episode_log.task])
+        return bool(metrics.score_attempts(only, {episode_log.task.id: episode_log.attempt})["sr"])
 
     def _unread(self) -> dict[str, int]:
-        texts, reading = [task.instruction for task in self._dataset.tasks], self._reading
+        texts, checker = [task.instruction for task in self._dataset.tasks], self._checker
         return {
-            "truncated": sum(bool(reading.truncation(each)) for each in texts),
-            "mostly_unknown": sum(bool(reading.unknown_words(each)) for each in texts),
+            "truncated": sum(bool(checker.truncation(each)) for each in texts),
+            "mostly_unknown": sum(bool(checker.unknown_words(each)) for each in texts),
         }
 
     def _write_trajectories(self, name: str) -> Path:
-        results = [result_record(journey, self._selection.dataset) for journey in self._done]
+        results = [
+            result_record(episode_log, self._selection.dataset) for episode_log in self._done
+        ]
         files.write_json(self._out / name, results, indent=None)
         return self._out / name
 
@@ -168,7 +170,7 @@ class Benchmark:
     def _conclude(self) -> str:
         self._write_trajectories("trajectories.json")
         (self._out / "trajectories.partial.json").unlink(missing_ok=True)
-        attempts = {journey.task.id: journey.attempt for journey in self._done}
+        attempts = {episode_log.task.id: episode_log.attempt for episode_log in self._done}
         scores = metrics.score_attempts(self._dataset, attempts, self._selection.spl)
         decisions = [waypoint for each in self._done for _, waypoint in each.decisions]
         adaptation = {

@@ -19,5 +19,5 @@ def quick_run(
     ):
         for task in tasks:
             both.follow(task.instruction, body := SimBody(world, task))
-            attempts[task.id] = body.journey.attempt
+            attempts[task.id] = body.episode_log.attempt
     return attempts

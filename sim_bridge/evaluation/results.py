@@ -16,17 +16,17 @@ _FORM = "Give a list of records, each with instr_id and trajectory."
 _OTHER_SPLIT = "Check --dataset and --split."
 
 
-def result_record(journey: EpisodeLog, dataset: str) -> dict[str, object]:
-    name = journey.task.id
-    record: dict[str, object] = {"instr_id": name, "trajectory": journey.trajectory}
+def result_record(episode_log: EpisodeLog, dataset: str) -> dict[str, object]:
+    name = episode_log.task.id
+    record: dict[str, object] = {"instr_id": name, "trajectory": episode_log.trajectory}
     if dataset == "reverie":
-        record["predObjId"] = journey.attempt.object_id or None
+        record["predObjId"] = episode_log.attempt.object_id or None
     # These two leaderboards have keys of their own.
     number = int(name) if name.isdecimal() else name
     if dataset == "cvdn":
         record["inst_idx"] = number
     if dataset == "rxr":
-        record |= {"instruction_id": number, "path": journey.attempt.path}
+        record |= {"instruction_id": number, "path": episode_log.attempt.path}
     return record
 
 

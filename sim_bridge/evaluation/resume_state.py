@@ -52,7 +52,7 @@ class ResumeState:
             _log.warning("Carrying on after %d episodes. Remove %s not to.", len(bodies), folder)
         else:
             shutil.rmtree(self.state, ignore_errors=True)
-        return [body.journey for body in bodies]
+        return [body.episode_log for body in bodies]
 
     def catch_up(self, last_verdict: bool | None) -> None:
         """So that the next episode has all that an unbroken run would have learnt."""
@@ -124,7 +124,7 @@ def _lock(folder: Path, stack: ExitStack) -> bool:
 
 
 def _line(body: SimBody) -> str:
-    return json.dumps([body.episode_id, [asdict(w) for _, w in body.journey.decisions]]) + "\n"
+    return json.dumps([body.episode_id, [asdict(w) for _, w in body.episode_log.decisions]]) + "\n"
 
 
 def _read_waypoint(stored: dict[str, Any]) -> Waypoint:

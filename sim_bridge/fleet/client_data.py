@@ -15,13 +15,13 @@ class SimulatedClientData:
     def __init__(
         self,
         folder: Path,
-        stage: TaskSet,
+        task_set: TaskSet,
         tasks: Sequence[Task],
         use: Callable[[Policy, int], None],
     ) -> None:
-        self.folder, self._world, self._tasks, self._use = folder, stage.world, tasks, use
-        self._teacher = ReferenceTeacher(stage.dataset)
-        self.practice: Environment | None = Environment(stage.world, self._teacher)
+        self.folder, self._world, self._tasks, self._use = folder, task_set.world, tasks, use
+        self._teacher = ReferenceTeacher(task_set.dataset)
+        self.environment: Environment | None = Environment(task_set.world, self._teacher)
         self._demonstrations: list[Demonstration] = []
 
     def demonstrations(self, policy: Policy) -> Sequence[Demonstration]:

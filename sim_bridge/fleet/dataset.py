@@ -62,7 +62,7 @@ def build_fleet_dataset(
         raise InputError("The generated houses have no feature files. Leave out --other-features.")
     inputs: dict[str, str] = {}
 
-    def stage(split: str, buildings: str = "") -> TaskSet:
+    def task_set(split: str, buildings: str = "") -> TaskSet:
         part = replace(selection, split=split, buildings=buildings)
         dataset = load_dataset(part)
         if not dataset.references:
@@ -80,21 +80,21 @@ def build_fleet_dataset(
                 view_source.append(found)
         inputs.update({f"{split}/{role}": files.checksum(each) for role, each in sources.items()})
         boxes = load_boxes(part, dataset) if config.object_input else None
-        sights = (
+        views = (
             _MixedViewSource(view_source[0], view_source[-1], names)
             if paths
             else _camera(names, config)
         )
-        return TaskSet(dataset, CachedWorld(dataset.graphs, sights, boxes))
+        return TaskSet(dataset, CachedWorld(dataset.graphs, views, boxes))
 
-    home = stage(selection.split, selection.buildings)
+    data = task_set(selection.split, selection.buildings)
     if taught:
-        demonstrations, exam = _share_out(home.dataset, taught, selection.seed)
-        asked = TaskSet(replace(home.dataset, tasks=exam), home.world)
+        demonstrations, asked_tasks = _share_out(data.dataset, taught, selection.seed)
+        asked = TaskSet(replace(data.dataset, tasks=asked_tasks), data.world)
         return FleetDataset(
-            TaskSet(replace(home.dataset, tasks=demonstrations), home.world), asked, None, inputs
+            TaskSet(replace(data.dataset, tasks=demonstrations), data.world), asked, None, inputs
         )
-    names = {task.building for task in home.dataset.tasks}
+    names = {task.building for task in data.dataset.tasks}
     if selection.dataset == "house":
         houses = map(generate_house, sorted(names))
         seen = splits.generate_tasks(houses, _ASKED_IN_A_HOUSE, "-seen")
@@ -104,7 +104,7 @@ def build_fleet_dataset(
     seen = replace(seen, tasks=[task for task in seen.tasks if task.building in names])
     if not seen.tasks:
         raise InputError("val_seen has no route in these buildings. Add others, or --taught N.")
-    return FleetDataset(home, TaskSet(seen, home.world), stage("val_unseen"), inputs)
+    return FleetDataset(data, TaskSet(seen, data.world), task_set("val_unseen"), inputs)
 
 
 def _camera(names: Sequence[str], config: PolicyConfig) -> ViewSource:
@@ -117,12 +117,12 @@ def _share_out(dataset: Dataset, taught: int, seed: int) -> tuple[list[Task], li
     routes: dict[str, dict[tuple[str, ...], list[Task]]] = defaultdict(lambda: defaultdict(list))
     for task in dataset.tasks:
         routes[task.building][dataset.route(task)].append(task)
-    demonstrations, exam = [], []
+    demonstrations, asked_tasks = [], []
     for building, by_route in sorted(routes.items()):
         order = list(by_route.values())
         random.Random(f"{seed}/{building}").shuffle(order)
         half = len(order) // 2
-        exam += [task for tasks in order[half:] for task in tasks]
+        asked_tasks += [task for tasks in order[half:] for task in tasks]
         # Every route once, before any is taught again in other words.
         ranked = [(rank, task) for tasks in order[:half] for rank, task in enumerate(tasks)]
         if len(ranked) < taught:
@@ -131,4 +131,4 @@ def _share_out(dataset: Dataset, taught: int, seed: int) -> tuple[list[Task], li
                 "Lower --taught, or choose other --buildings."
             )
         demonstrations += [task for _, task in sorted(ranked, key=lambda pair: pair[0])[:taught]]
-    return demonstrations, exam
+    return demonstrations, asked_tasks

@@ -18,9 +18,9 @@ Record = dict[str, Any]
 """An episode's `id`, `building`, `route` and `scores`."""
 
 
-def evaluate(policy: Policy, stage: TaskSet, tasks: Sequence[Task]) -> list[Record]:
-    dataset, records = stage.dataset, []
-    for task, attempt in zip(tasks, greedy_attempts(policy, stage.world, tasks), strict=True):
+def evaluate(policy: Policy, task_set: TaskSet, tasks: Sequence[Task]) -> list[Record]:
+    dataset, records = task_set.dataset, []
+    for task, attempt in zip(tasks, greedy_attempts(policy, task_set.world, tasks), strict=True):
         reference = dataset.references[task.id]
         scores = metrics.score_attempt(dataset.graphs[task.building], attempt, reference)
         route = " ".join(reference.path)
@@ -45,10 +45,10 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def gates_along(policy: Policy, stage: TaskSet, task: Task) -> dict[str, Any]:
+def gates_along(policy: Policy, task_set: TaskSet, task: Task) -> dict[str, Any]:
     """Each site's gate at each step of the task's annotated route."""
     demonstration = teacher_demonstration(
-        policy, stage.world, ReferenceTeacher(stage.dataset), task
+        policy, task_set.world, ReferenceTeacher(task_set.dataset), task
     )
     gates = (each.scores.gates for each in policy.retraced([demonstration.trace]))
     steps = [row for each in gates if each is not None for row in each.tolist()]

@@ -25,10 +25,10 @@ def new_config(dataset: str, sizes: CompactSizes) -> PolicyConfig:
     )
 
 
-def new_policy(config: PolicyConfig, stage: TaskSet, seed: int) -> Policy:
+def new_policy(config: PolicyConfig, task_set: TaskSet, seed: int) -> Policy:
     """Its vocabulary comes from all buildings at once. A real fleet starts from a given policy."""
-    dataset, captioned = stage.dataset, () if config.feature_width else stage.dataset.tasks
+    dataset, captioned = task_set.dataset, () if config.feature_width else task_set.dataset.tasks
     graphs = {task.building: dataset.graphs[task.building] for task in captioned}
-    vocabulary = build_vocabulary(DataSettings(), dataset.tasks, graphs, stage.world.view_source)
+    vocabulary = build_vocabulary(DataSettings(), dataset.tasks, graphs, task_set.world.view_source)
     torch.manual_seed(seed)
     return build_policy(config, WordTokenizer(vocabulary)).eval()

@@ -24,7 +24,7 @@ from vln_tta_ros.policies.folder import save_policy
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.storage import files
 
-_EXAMS = 4
+_EVALUATIONS = 4
 _log = logging.getLogger(__name__)
 
 
@@ -83,21 +83,23 @@ class Simulation:
         files.write_json(self._out / "metrics.json", summary)
 
     def _train(self) -> Server:
-        stage, every = self._fleet_dataset.taught, math.ceil(self._rounds / _EXAMS)
-        homes = [
-            SimulatedClientData(self._folder(name), stage, tasks, partial(self._examine, name))
+        task_set, every = self._fleet_dataset.taught, math.ceil(self._rounds / _EVALUATIONS)
+        client_data = [
+            SimulatedClientData(
+                self._folder(name), task_set, tasks, partial(self._evaluate_client, name)
+            )
             for name, tasks in self._clients.items()
         ]
-        for home in homes:
-            home.demonstrations(self._base)
+        for data in client_data:
+            data.demonstrations(self._base)
         server = Server(
             self._base, self._plan, self._out, self._rounds, lambda done: not done % every, False
         )
         client = Client(self._base, may_share_words=True)
-        app = client_app(client, lambda message: homes[message.metadata.dst_node_id])
+        app = client_app(client, lambda message: client_data[message.metadata.dst_node_id])
         gc.freeze()  # or every collection walks all the routes
         try:
-            LocalGrid(app, len(homes)).serve(server_app(server))
+            LocalGrid(app, len(client_data)).serve(server_app(server))
         finally:
             gc.unfreeze()
         return server
@@ -105,7 +107,7 @@ class Simulation:
     def _folder(self, client: str) -> Path:
         return self._out / "clients" / files.safe_name(client)
 
-    def _examine(self, client: str, policy: Policy, done: int) -> None:
+    def _evaluate_client(self, client: str, policy: Policy, done: int) -> None:
         """The simulator looks over the client's shoulder: no score goes through the server."""
         asked, tasks = self._fleet_dataset.asked, self._asked.get(client, [])
         if done == self._rounds:

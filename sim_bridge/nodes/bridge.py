@@ -32,7 +32,7 @@ class Bridge:
 
     def __init__(self, node: Node, check: Callable[[], None]) -> None:
         self._node, self._check = node, check
-        self._client = NavigatorClient(node, self._attend)
+        self._client = NavigatorClient(node, self._on_poll)
         self._failure: Exception | None = None
         self._body: SimBody | None = None
         self._last: BodyRequest | None = None
@@ -64,7 +64,7 @@ class Bridge:
                 return
         raise RunError("The adapter does not take the operator's feedback. See its own log.")
 
-    def _attend(self) -> None:
+    def _on_poll(self) -> None:
         self._check()
         if self._failure is not None:
             raise self._failure

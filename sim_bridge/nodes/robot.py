@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 class RobotOnTopics:
     """All names are relative, the clock's too. It runs `speed` times as fast as real time."""
 
-    def __init__(self, node: Node, trial: Trial, build: RobotSpec, speed: float) -> None:
+    def __init__(self, node: Node, trial: Trial, spec: RobotSpec, speed: float) -> None:
         self._node, self._base, self._rig = node, trial.base, trial.rig
         self.lock = threading.Lock()
         """Hold it to touch the robot from another thread."""
@@ -57,7 +57,7 @@ class RobotOnTopics:
                 publisher(Image, name, 1),
                 publisher(CameraInfo, name.replace("image_raw", "camera_info"), 1),
             )
-            for name in build.camera_topics
+            for name in spec.camera_topics
         ]
         self._static = topics.Topic("tf_static", TFMessage, 1, latched=True).publisher(node)
         mounts = [self._link("base_link", *each) for each in self._rig.mounts().items()]

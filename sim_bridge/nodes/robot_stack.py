@@ -24,22 +24,22 @@ class RobotStack:
     def __init__(
         self,
         processes: NodeProcesses,
-        build: RobotSpec,
+        spec: RobotSpec,
         settings: Mapping[str, object],
         first: Assignment,
         timeouts: Mapping[str, object] = _PATIENT_PILOT,
     ) -> None:
         """The robot waits at the first assignment's start."""
-        self._processes, self.trial = processes, Trial(build)
+        self._processes, self.trial = processes, Trial(spec)
         self.trial.put(first)
-        self.robot = RobotOnTopics(processes.node, self.trial, build, SPEED)
+        self.robot = RobotOnTopics(processes.node, self.trial, spec, SPEED)
         processes.start(["navigator", "adapter"], {**settings, **_PATIENT_NAVIGATOR})
         pilot = {
             "state_dir": settings["state_dir"],
             "building": first.house.name,
             "use_sim_time": True,
         }
-        processes.start(["pilot", "watchdog"], {**build.pilot_settings(), **pilot, **timeouts})
+        processes.start(["pilot", "watchdog"], {**spec.pilot_settings(), **pilot, **timeouts})
         self.client, node = NavigatorClient(processes.node, processes.check), processes.node
         heartbeat = topics.PILOT_HEARTBEAT.resolved(node)
         self.client.connect(
@@ -64,11 +64,11 @@ class RobotStack:
 
 
 def run_over_topics(
-    build: RobotSpec, settings: Mapping[str, object], stream: Sequence[Assignment], scratch: Path
+    spec: RobotSpec, settings: Mapping[str, object], stream: Sequence[Assignment], scratch: Path
 ) -> Trial:
     values = {**settings, "state_dir": settings["state_dir"] or str(scratch / "state")}
     with NodeProcesses(scratch) as processes, progress_bar(len(stream), "episode") as bar:
-        driving = RobotStack(processes, build, values, stream[0])
+        driving = RobotStack(processes, spec, values, stream[0])
         for assignment in stream:
             driving.put(assignment)
             driving.trial.run(assignment, driving.follow)

@@ -11,10 +11,10 @@ from sim_bridge.robot.trial import Trial
 from vln_tta_ros.storage import files
 
 
-def write_results(trial: Trial, build: RobotSpec, settings: Mapping[str, object], out: Path) -> str:
+def write_results(trial: Trial, spec: RobotSpec, settings: Mapping[str, object], out: Path) -> str:
     """Returns a summary, for people."""
     scores = trial.scores()
-    record = {"robot": asdict(build), "settings": dict(settings)}
+    record = {"robot": asdict(spec), "settings": dict(settings)}
     files.write_json(out / "metrics.json", {**scores, "run": record})
     drives = [
         {

@@ -57,16 +57,16 @@ class RobotSpec:
 class SensorRig:
     house: House
 
-    def __init__(self, build: RobotSpec, base: MobileBase) -> None:
-        self._build, self._base = build, base
-        self._rng = np.random.default_rng([build.seed, 1])
+    def __init__(self, spec: RobotSpec, base: MobileBase) -> None:
+        self._spec, self._base = spec, base
+        self._rng = np.random.default_rng([spec.seed, 1])
         self._rendered = lru_cache(1)(lambda _, eye: render.render(self.house, eye))
-        count, yaw = len(build.camera_topics), math.radians(build.camera_yaw)
+        count, yaw = len(spec.camera_topics), math.radians(spec.camera_yaw)
         self._cameras = {
-            f"camera{n}_optical": planar(0, 0, yaw + n * math.tau / count, build.camera_height)
+            f"camera{n}_optical": planar(0, 0, yaw + n * math.tau / count, spec.camera_height)
             for n in range(count)
         }
-        self._laser = planar(0.05, 0, math.radians(build.laser_yaw), LASER_HEIGHT)
+        self._laser = planar(0.05, 0, math.radians(spec.laser_yaw), LASER_HEIGHT)
 
     def mounts(self) -> dict[str, Transform]:
         """Each sensor's frame, in base_link."""
@@ -85,9 +85,9 @@ class SensorRig:
             camera = self._base.pose @ mount
             whole = self._rendered(id(self.house), tuple(camera[:3, 3].round(4)))
             pixels = turn(whole, math.pi / 2 - transforms.yaw_of(camera))
-            if self._build.camera == "equirectangular":
+            if self._spec.camera == "equirectangular":
                 pictures.append(Picture(pixels, frame))
-            elif self._build.camera == "dual_fisheye":
+            elif self._spec.camera == "dual_fisheye":
                 pictures.append(Picture(_dual_fisheye(pixels), frame))
             else:
                 (fx, _, cx), (_, fy, cy), _ = self._lens.matrix

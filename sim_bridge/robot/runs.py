@@ -26,10 +26,10 @@ _BLOCKS = 5
 
 
 def run_offline(
-    build: RobotSpec, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
+    spec: RobotSpec, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
 ) -> Trial:
     """Between the stretches everything restarts: the nodes from their files, the odometry at 0."""
-    trial = Trial(build)
+    trial = Trial(spec)
     robot = OfflineRobot(trial.base, trial.rig)
     with _state(settings) as values, progress_bar(sum(map(len, stretches)), "episode") as bar:
         for stretch in stretches:
@@ -37,7 +37,7 @@ def run_offline(
             with Lockstep(values) as both:
                 for building, own in groupby(stretch, lambda each: each.task.building):
                     pilot = {"state_dir": values["state_dir"], "building": building}
-                    body = PilotBody(robot, build.pilot_settings() | pilot)
+                    body = PilotBody(robot, spec.pilot_settings() | pilot)
                     for assignment in own:
                         trial.put(assignment)
                         trial.run(assignment, partial(_follow, both, body))
@@ -45,13 +45,13 @@ def run_offline(
     return trial
 
 
-def run_unseen(build: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
+def run_unseen(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
     """As many episodes in each unseen house, and the same ones on the graph."""
     dataset, houses = generate_split("val_unseen")
     every = assignments(dataset, houses.values())
     count = min(episodes, len(every))
     stream = [every[number * len(every) // count] for number in range(count)]
-    scores = run_offline(build, settings, [stream]).scores()
+    scores = run_offline(spec, settings, [stream]).scores()
     world, tasks = GraphWorld(dataset.graphs, HouseCamera(houses)), [e.task for e in stream]
     on_graph = metrics.score_attempts(dataset, quick_run(settings, world, tasks))["sr"]
     return scores | {
@@ -60,9 +60,9 @@ def run_unseen(build: RobotSpec, settings: Mapping[str, object], episodes: int) 
     }
 
 
-def run_stay(build: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
+def run_stay(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
     """One house, in five stretches, with its furniture moved halfway; against the frozen policy."""
-    name, half = f"stay-{build.seed}", episodes // 2
+    name, half = f"stay-{spec.seed}", episodes // 2
     stream = []
     for furnishing, count in (("", half), ("moved", episodes - half)):
         house = generate_house(name, furnishing)
@@ -70,7 +70,7 @@ def run_stay(build: RobotSpec, settings: Mapping[str, object], episodes: int) ->
     edges = [episodes * block // _BLOCKS for block in range(_BLOCKS + 1)]
     stretches = [stream[start:end] for start, end in pairwise(edges)]
     adapted, frozen = (
-        run_offline(build, values, stretches).stream()
+        run_offline(spec, values, stretches).stream()
         for values in (settings, {**settings, "adapt": "none"})
     )
     blocks = []

@@ -41,9 +41,9 @@ def assignments(dataset: Dataset, houses: Iterable[House]) -> list[Assignment]:
 class Trial:
     """The robot is carried to each start. It is told the instruction, and nothing of the goal."""
 
-    def __init__(self, build: RobotSpec) -> None:
-        self.base = MobileBase(build.pose_noise, build.seed)
-        self.rig = SensorRig(build, self.base)
+    def __init__(self, spec: RobotSpec) -> None:
+        self.base = MobileBase(spec.pose_noise, spec.seed)
+        self.rig = SensorRig(spec, self.base)
         self.drives: list[Drive] = []
         self._floors: dict[int, tuple[House, Floor]] = {}
 

@@ -29,14 +29,14 @@ class SimBody:
     _request: BodyRequest
 
     def __init__(self, world: GraphWorld, task: Task) -> None:
-        self.journey, self._world = EpisodeLog(task), world
+        self.episode_log, self._world = EpisodeLog(task), world
         self.episode_id = ""
         self._enter(world.start(task))
 
     def answer(self, request: BodyRequest) -> BodyResponse:
         self.episode_id = request.episode_id
         if request.waypoint is not None:
-            self.journey.decisions.append((self.journey.trajectory[-1], request.waypoint))
+            self.episode_log.decisions.append((self.episode_log.trajectory[-1], request.waypoint))
             for hop in request.waypoint.decision.route:
                 if all(hop.place != candidate.place for candidate in self._here.candidates):
                     return BodyResponse(Outcome.BLOCKED, self._here)
@@ -54,4 +54,4 @@ class SimBody:
 
     def _enter(self, observation: Observation) -> None:
         self._here, pose = observation, observation.pose
-        self.journey.trajectory.append((observation.place, pose.heading, pose.elevation))
+        self.episode_log.trajectory.append((observation.place, pose.heading, pose.elevation))

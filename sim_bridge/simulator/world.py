@@ -28,11 +28,11 @@ class TurnedViewSource:
         self._view_source, self._columns = view_source, columns
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels:
-        sight = self._view_source.look(building, place, heading + self._columns * VIEW_STEP)
-        if not isinstance(sight, ViewFeatures):
-            return sight
+        seen = self._view_source.look(building, place, heading + self._columns * VIEW_STEP)
+        if not isinstance(seen, ViewFeatures):
+            return seen
         views = range(VIEW_COUNT)
-        return sight.reordered(
+        return seen.reordered(
             [v - v % VIEW_COLUMNS + (v + self._columns) % VIEW_COLUMNS for v in views]
         )
 
@@ -56,8 +56,8 @@ class GraphWorld:
     def observe(self, building: str, place: str, view: int) -> Observation:
         graph = self._graphs[building]
         pose = Pose(graph.seen_position(place), *view_angles(view))
-        sight = self.view_source.look(building, place, pose.heading)
-        views, panorama = (sight, None) if isinstance(sight, ViewFeatures) else (None, sight)
+        seen = self.view_source.look(building, place, pose.heading)
+        views, panorama = (seen, None) if isinstance(seen, ViewFeatures) else (None, seen)
         objects = self._objects.at(building, place) if self._objects else ()
         candidates = graph.candidates(place)
         return Observation(building, place, pose, candidates, views, panorama, objects=objects)
@@ -70,7 +70,7 @@ class CachedWorld(GraphWorld):
         self, graphs: Mapping[str, Graph], view_source: ViewSource, objects: Objects | None = None
     ) -> None:
         super().__init__(graphs, view_source, objects)
-        self._sights: dict[tuple[str, str], ViewFeatures | None] = {}
+        self._views: dict[tuple[str, str], ViewFeatures | None] = {}
         self._observations: dict[tuple[str, str, int], Observation] = {}
 
     def observe(self, building: str, place: str, view: int) -> Observation:
@@ -78,6 +78,6 @@ class CachedWorld(GraphWorld):
         if key not in self._observations:
             seen = super().observe(*key)
             # One copy of a place's features, whichever way the agent faces.
-            views = self._sights.setdefault((building, place), seen.views)
+            views = self._views.setdefault((building, place), seen.views)
             self._observations[key] = replace(seen, views=views)
         return self._observations[key]

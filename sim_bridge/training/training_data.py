@@ -31,12 +31,12 @@ class TrainingData:
     object_input: str
     vocabulary: list[str]
     demonstrations: list[Task]
-    exam: list[Task]
+    held_out_tasks: list[Task]
     """The tasks of the held-out buildings. Not even their words are learnt."""
 
 
 def build_training_data(
-    material: DataSettings,
+    settings: DataSettings,
     root: Path | None,
     policy: PolicyConfig | None = None,
     features: str = "",
@@ -44,10 +44,10 @@ def build_training_data(
     """With the features that `policy` reads; without one, captions or the houses' colours."""
     view_source: ViewSource
     boxes = None
-    encoder, width = default_features(material.dataset)
+    encoder, width = default_features(settings.dataset)
     if policy is not None:
         encoder, width = policy.view_encoder, policy.feature_width
-    if material.dataset == "house":
+    if settings.dataset == "house":
         dataset, houses = generate_split("train")
         view_source = EncodedCamera(HouseCamera(houses), encoder)
     elif root is None:
@@ -55,28 +55,28 @@ def build_training_data(
             "Training needs a data root. Add --data DIR; 'vln-tta data fetch' fills one."
         )
     else:
-        selection = Selection(material.dataset, "train", str(root), features=features)
+        selection = Selection(settings.dataset, "train", str(root), features=features)
         dataset = load_dataset(selection)
         view_source = open_features(
             find_features(selection, encoder), dataset.graphs, encoder, width
         )
-        if material.dataset == "reverie":
+        if settings.dataset == "reverie":
             boxes = load_boxes(selection, dataset)
-    if material.held_out >= len(dataset.graphs):
+    if settings.held_out >= len(dataset.graphs):
         raise InputError(
-            f"'held_out' is {material.held_out}, but the training split has only "
+            f"'held_out' is {settings.held_out}, but the training split has only "
             f"{len(dataset.graphs)} buildings. Lower it."
         )
     # Not the recipe's seed: runs are comparable only on the same held-out buildings.
-    held_out = random.Random(0).sample(sorted(dataset.graphs), material.held_out)
+    held_out = random.Random(0).sample(sorted(dataset.graphs), settings.held_out)
     demonstrations = [task for task in dataset.tasks if task.building not in held_out]
-    exam = [task for task in dataset.tasks if task.building in held_out]
+    held_out_tasks = [task for task in dataset.tasks if task.building in held_out]
     places = {name: graph for name, graph in dataset.graphs.items() if name not in held_out}
-    vocabulary = build_vocabulary(material, demonstrations, {} if width else places, view_source)
+    vocabulary = build_vocabulary(settings, demonstrations, {} if width else places, view_source)
     world = CachedWorld(dataset.graphs, view_source, boxes)
     object_input = LABELS if boxes else ""
     return TrainingData(
-        dataset, world, encoder, width, object_input, vocabulary, demonstrations, exam
+        dataset, world, encoder, width, object_input, vocabulary, demonstrations, held_out_tasks
     )
 
 
@@ -86,19 +86,17 @@ def default_features(dataset: str) -> tuple[str, int]:
 
 
 def build_vocabulary(
-    material: DataSettings,
+    settings: DataSettings,
     tasks: Sequence[Task],
     captioned: Mapping[str, Graph],
     view_source: ViewSource,
 ) -> list[str]:
     """The words that are frequent in the instructions, or in those buildings' captions."""
     texts = (task.instruction.text for task in tasks)
-    sights = (
-        view_source.look(b, place, 0.0) for b, g in captioned.items() for place in g.positions
-    )
-    captions = (text for each in sights if isinstance(each, ViewFeatures) for text in each.captions)
+    views = (view_source.look(b, place, 0.0) for b, g in captioned.items() for place in g.positions)
+    captions = (text for each in views if isinstance(each, ViewFeatures) for text in each.captions)
     known = {
-        *frequent_words(texts, material.instruction_word_count),
-        *frequent_words(captions, material.caption_word_count),
+        *frequent_words(texts, settings.instruction_word_count),
+        *frequent_words(captions, settings.caption_word_count),
     }
     return [*SPECIAL_TOKENS, *sorted(known)]

@@ -21,9 +21,9 @@ from vln_tta_ros.training.speaker_trainer import SpeakerTrainer
 
 
 class TrainingRun:
-    def __init__(self, course: TrainingData, device: torch.device, out: Path) -> None:
-        self._course, self._device, self._out = course, device, out
-        self._teacher = ReferenceTeacher(course.dataset)
+    def __init__(self, data: TrainingData, device: torch.device, out: Path) -> None:
+        self._data, self._device, self._out = data, device, out
+        self._teacher = ReferenceTeacher(data.dataset)
 
     def awaits_speaker(self, recipe: Recipe, speaker: SpeakerRecipe) -> bool:
         """Whether an earlier run got as far as the speaker, and no further."""
@@ -32,46 +32,50 @@ class TrainingRun:
         )
 
     def train_policy(self, recipe: Recipe) -> Scores:
-        course, seed = self._course, recipe.material.seed
-        config = replace(self._config("compact", recipe), object_input=course.object_input)
+        data, seed = self._data, recipe.material.seed
+        config = replace(self._config("compact", recipe), object_input=data.object_input)
         torch.manual_seed(seed)
-        policy = build_policy(config, WordTokenizer(course.vocabulary)).to(self._device)
+        policy = build_policy(config, WordTokenizer(data.vocabulary)).to(self._device)
         imitation = ImitationTrainer(
-            policy, course.world, self._teacher, course.demonstrations, recipe.imitation, seed
+            policy, data.world, self._teacher, data.demonstrations, recipe.imitation, seed
         )
 
-        def examine() -> dict[str, float]:
-            attempts = greedy_attempts(imitation.averaged, course.world, course.exam)
-            by_task = {task.id: each for task, each in zip(course.exam, attempts, strict=True)}
-            return metrics.score_attempts(course.dataset, by_task)
+        def validate() -> dict[str, float]:
+            attempts = greedy_attempts(imitation.averaged, data.world, data.held_out_tasks)
+            by_task = {
+                task.id: each for task, each in zip(data.held_out_tasks, attempts, strict=True)
+            }
+            return metrics.score_attempts(data.dataset, by_task)
 
-        exam = Validation(examine, ("sr", "spl"))
-        return run_training(imitation, exam, self._identity(recipe), self._out)
+        validation = Validation(validate, ("sr", "spl"))
+        return run_training(imitation, validation, self._identity(recipe), self._out)
 
     def train_speaker(self, recipe: SpeakerRecipe) -> Scores:
-        course, seed = self._course, recipe.material.seed
+        data, seed = self._data, recipe.material.seed
         torch.manual_seed(seed)
-        speaker = Speaker(self._config("speaker", recipe), WordTokenizer(course.vocabulary))
+        speaker = Speaker(self._config("speaker", recipe), WordTokenizer(data.vocabulary))
         speaking = SpeakerTrainer(
             speaker.to(self._device),
-            course.world,
+            data.world,
             self._teacher,
-            course.demonstrations,
+            data.demonstrations,
             recipe.speaking,
             seed,
         )  # fmt: skip
-        exam = Validation(lambda: speaking.examine(course.exam[::3]), ("picked",))
-        return run_training(speaking, exam, self._identity(recipe), self._out / SPEAKER_FOLDER)
+        validation = Validation(lambda: speaking.validate(data.held_out_tasks[::3]), ("picked",))
+        return run_training(
+            speaking, validation, self._identity(recipe), self._out / SPEAKER_FOLDER
+        )
 
     def _config(self, architecture: str, recipe: Recipe | SpeakerRecipe) -> PolicyConfig:
-        course = self._course
-        network = asdict(recipe.network) | {"feature_width": course.feature_width}
+        data = self._data
+        network = asdict(recipe.network) | {"feature_width": data.feature_width}
         limits = asdict(recipe.limits)
-        return PolicyConfig(architecture, "words", course.encoder, **limits, network=network)
+        return PolicyConfig(architecture, "words", data.encoder, **limits, network=network)
 
     def _identity(self, recipe: Recipe | SpeakerRecipe) -> dict[str, Any]:
         return {
             "recipe": asdict(recipe),
-            "held_out_buildings": sorted({task.building for task in self._course.exam}),
-            "inputs": self._course.dataset.checksums(),
+            "held_out_buildings": sorted({task.building for task in self._data.held_out_tasks}),
+            "inputs": self._data.dataset.checksums(),
         }

@@ -86,7 +86,7 @@ def test_no_id_leads_out_of_the_state_folder(tmp_path):
     state = tmp_path / "a/b/c/state"
     agent = Agent(quick_settings(state, adapt="auto", robot_name="../../../up"))
     body = house_body(kind=Wayward)
-    assert agent.follow(body.journey.task.instruction, body).ending.complete
+    assert agent.follow(body.episode_log.task.instruction, body).ending.complete
     assert all(state in path.parents for path in tmp_path.rglob("*") if path.is_file())
 
 
@@ -105,7 +105,7 @@ def test_text_stays_text_and_pictures_stay_out_of_bags(cli, tmp_path):
     task = replace(dataset.tasks[0], instruction=Instruction("Go <script>left\x1b[2J"))
     body = SimBody(GraphWorld(dataset.graphs, camera := HouseCamera(houses)), task)
     Agent(quick_settings(tmp_path)).follow(task.instruction, body)
-    write_report(tmp_path / "report.html", dataset, camera, [body.journey], {"episodes": 1}, "")
+    write_report(tmp_path / "report.html", dataset, camera, [body.episode_log], {"episodes": 1}, "")
     assert "Go &lt;script&gt;left" in (tmp_path / "report.html").read_text()
     assert "left\\x1b[2J" in cli("episodes", "list", "--state", tmp_path)
     with AnyReader([Journal(tmp_path).entries()[0].path]) as reader:

@@ -35,8 +35,8 @@ def test_actor_critic_alone_learns_to_stop_at_the_goal():
     assert chance_of_stopping() < 0.6
     for _ in range(12):
         adam.zero_grad()
-        practice = Environment(world, ReferenceTeacher(dataset))
-        actor_critic_loss(policy, critic, practice, tasks).backward()
+        environment = Environment(world, ReferenceTeacher(dataset))
+        actor_critic_loss(policy, critic, environment, tasks).backward()
         adam.step()
     assert chance_of_stopping() > 0.9
 

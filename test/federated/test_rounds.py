@@ -55,10 +55,10 @@ def test_only_the_backbone_and_two_numbers_ever_leave_a_client(
 ):
     demonstrations, replies = RobotData.demonstrations, []
 
-    def fails_in_one_house(home, policy):
-        if home.folder.parent == robots[2] and len(replies) >= len(robots):
+    def fails_in_one_house(data, policy):
+        if data.folder.parent == robots[2] and len(replies) >= len(robots):
             raise KeyError("go to my secret room")
-        return demonstrations(home, policy)
+        return demonstrations(data, policy)
 
     monkeypatch.setattr(RobotData, "demonstrations", fails_in_one_house)
     run_fleet(robots, tmp_path / "server", 2, overheard(replies), method=method)
@@ -184,16 +184,16 @@ def test_updates_are_not_kept_however_many_clients_there_are(robots, tmp_path):
 
 def test_joining_checks_the_policy_the_encoder_and_the_words(robots):
     good = FleetInfo(Plan(), fingerprint(BASE), BASE.config.view_encoder, RoundProgress(0, 1))
-    client, home, other = Client(BASE), RobotData(robots[0], DEMO_POLICY), copy.deepcopy(BASE)
+    client, data, other = Client(BASE), RobotData(robots[0], DEMO_POLICY), copy.deepcopy(BASE)
     other.content.bias.data[0] += 1e-3
-    assert client.count(home, good) == TAUGHT
+    assert client.count(data, good) == TAUGHT
     for message, change in {
         "another policy": {"fingerprint": fingerprint(other)},
         "reads 'vit-b16' features": {"encoder": "vit-b16"},
         "reveal the words typed": {"plan": Plan(share_words=True)},
     }.items():
         with pytest.raises(IncompatibleClientError, match=message):
-            client.count(home, good._replace(**change))
+            client.count(data, good._replace(**change))
 
 
 def test_small_fleets_use_every_client_and_large_ones_take_equal_turns():
@@ -205,9 +205,9 @@ def test_small_fleets_use_every_client_and_large_ones_take_equal_turns():
 
 
 def test_per_fedavg_applies_the_gradient_from_a_step_ahead_to_where_it_began(robots, monkeypatch):
-    member = FederatedModel(BASE, Plan("per-fedavg", local_epochs=1, batch_size=2))
+    model = FederatedModel(BASE, Plan("per-fedavg", local_epochs=1, batch_size=2))
     demonstrations, seen = RobotData(robots[0], DEMO_POLICY).demonstrations(BASE), []
-    weight, backward = member.policy.content.weight, LocalTraining._backward
+    weight, backward = model.policy.content.weight, LocalTraining._backward
 
     def noting(self, batch):
         loss = backward(self, batch)
@@ -216,8 +216,8 @@ def test_per_fedavg_applies_the_gradient_from_a_step_ahead_to_where_it_began(rob
 
     monkeypatch.setattr(LocalTraining, "_backward", noting)
     monkeypatch.setattr(torch.optim, "AdamW", lambda groups, **_: torch.optim.SGD(groups))
-    LocalTraining(member, {}, None).run(demonstrations, RoundProgress(0, 1), lambda: None)
+    LocalTraining(model, {}, None).run(demonstrations, RoundProgress(0, 1), lambda: None)
     (start, first), (ahead, second) = seen
-    rate = member.plan.learning_rate
+    rate = model.plan.learning_rate
     torch.testing.assert_close(ahead, start.add(first, alpha=-rate), rtol=0, atol=1e-9)
     torch.testing.assert_close(weight, start.add(second, alpha=-rate), rtol=0, atol=1e-9)

@@ -28,21 +28,24 @@ EAM = {"eam.buffer_size": 4, "eam.batch_size": 2}
 
 
 @pytest.fixture
-def stage(tmp_path):
-    with RosHarness(tmp_path) as stage:
-        yield stage
+def harness(tmp_path):
+    with RosHarness(tmp_path) as harness:
+        yield harness
 
 
-def test_weights_reach_the_navigator_through_a_crash_and_a_reset(stage):
-    stage.start("navigator", lockstep=True, **EAM)
-    adapter = stage.start("adapter", commit_every=3, **EAM)
-    acknowledgement, bridge = stage.inbox(topics.ACKNOWLEDGEMENT), Bridge(stage.node, lambda: None)
+def test_weights_reach_the_navigator_through_a_crash_and_a_reset(harness):
+    harness.start("navigator", lockstep=True, **EAM)
+    adapter = harness.start("adapter", commit_every=3, **EAM)
+    acknowledgement, bridge = (
+        harness.inbox(topics.ACKNOWLEDGEMENT),
+        Bridge(harness.node, lambda: None),
+    )
     bridge.connect()
 
     def version_used(number):
         follow(bridge, number)
         return (
-            Journal(stage.folder / "state").entries()[-1].read().steps[0].proposed.weights_version
+            Journal(harness.folder / "state").entries()[-1].read().steps[0].proposed.weights_version
         )
 
     assert [version_used(number) for number in range(4)] == [0, 0, 0, 1]
@@ -51,16 +54,16 @@ def test_weights_reach_the_navigator_through_a_crash_and_a_reset(stage):
 
     adapter.kill()
     adapter.wait()
-    adapter = stage.start("adapter", commit_every=3, **EAM)
+    adapter = harness.start("adapter", commit_every=3, **EAM)
     redone = acknowledgement()
     assert (redone.verdict, redone.weights.version) == (updated, 3)
-    assert stage.call(Trigger, "adapter/reset").success
+    assert harness.call(Trigger, "adapter/reset").success
     version_used(4)
     assert (acknowledgement().verdict, version_used(5)) == (skipped, 4)
 
     adapter.terminate()
     assert adapter.wait(30) == 0
-    assert load(stage.folder / "state/adaptation/colour-histogram/manifest.json")["cursor"] == 6
+    assert load(harness.folder / "state/adaptation/colour-histogram/manifest.json")["cursor"] == 6
     with pytest.raises(RunError, match="adapter has gone"):
         version_used(6)
 
@@ -79,52 +82,55 @@ class Slow(Method):
 """
 
 
-def test_the_adapter_answers_others_while_it_trains_on_feedback(stage, monkeypatch):
-    (stage.folder / "slow.py").write_text(SLOW_METHOD)
-    monkeypatch.setenv("PYTHONPATH", str(stage.folder), prepend=os.pathsep)
-    monkeypatch.setenv("SLOW_FOLDER", str(stage.folder))
-    follow(Agent(quick_settings(stage.folder / "state")))
-    stage.start("adapter", adapt="slow:Slow")
+def test_the_adapter_answers_others_while_it_trains_on_feedback(harness, monkeypatch):
+    (harness.folder / "slow.py").write_text(SLOW_METHOD)
+    monkeypatch.setenv("PYTHONPATH", str(harness.folder), prepend=os.pathsep)
+    monkeypatch.setenv("SLOW_FOLDER", str(harness.folder))
+    follow(Agent(quick_settings(harness.folder / "state")))
+    harness.start("adapter", adapt="slow:Slow")
     clients = [
-        stage.node.create_client(kind, name)
+        harness.node.create_client(kind, name)
         for kind, name in ((Feedback, topics.FEEDBACK), (Trigger, "adapter/reset"))
     ]
-    stage.call(ListParameters, "adapter/list_parameters")
+    harness.call(ListParameters, "adapter/list_parameters")
     wait_for(lambda: all(client.service_is_ready() for client in clients))
     feedback = clients[0].call_async(Feedback.Request(success=True))
-    wait_for((stage.folder / "training").exists)
+    wait_for((harness.folder / "training").exists)
     reset = clients[1].call_async(Trigger.Request())
-    assert "adapt" in stage.call(ListParameters, "adapter/list_parameters").result.names
+    assert "adapt" in harness.call(ListParameters, "adapter/list_parameters").result.names
     assert not feedback.done() and not reset.done()
-    (stage.folder / "finish").touch()
+    (harness.folder / "finish").touch()
     assert outcome(feedback).accepted and "version 2" in outcome(reset).message
 
 
-def test_lockstep_fails_when_the_adapter_has_another_journal(stage):
-    stage.start("navigator", lockstep=True)
-    stage.start("adapter", state_dir=stage.folder / "elsewhere")
-    (bridge := Bridge(stage.node, lambda: None)).connect()
+def test_lockstep_fails_when_the_adapter_has_another_journal(harness):
+    harness.start("navigator", lockstep=True)
+    harness.start("adapter", state_dir=harness.folder / "elsewhere")
+    (bridge := Bridge(harness.node, lambda: None)).connect()
     with pytest.raises(RunError, match="the navigator's state_dir"):
         follow(bridge)
 
 
-def test_a_body_that_goes_in_mid_episode_is_noticed(stage):
-    stage.start("navigator", adapt="none")
-    look, waypoint = stage.inbox(topics.LOOK), stage.inbox(topics.WAYPOINT)
-    observations, order = topics.OBSERVATION.publisher(stage.node), stage.order("Go left.")
+def test_a_body_that_goes_in_mid_episode_is_noticed(harness):
+    harness.start("navigator", adapt="none")
+    look, waypoint = harness.inbox(topics.LOOK), harness.inbox(topics.WAYPOINT)
+    observations, goal_handle = (
+        topics.OBSERVATION.publisher(harness.node),
+        harness.send_instruction("Go left."),
+    )
     request = BodyRequest(look().episode_id, 0)
     wait_for(observations.get_subscription_count)
     observations.publish(MESSAGES.observation(request, house_body().answer(request), 0))
     waypoint()
-    stage.node.destroy_publisher(observations)
-    assert "The body has gone" in stage.result(order).error_msg
+    harness.node.destroy_publisher(observations)
+    assert "The body has gone" in harness.result(goal_handle).error_msg
 
 
-def test_the_sim_bridge_runs_from_its_parameters(stage):
-    stage.start("navigator")
-    flags = {"dataset": "house", "split": "demo", "limit": 2, "out": stage.folder / "out"}
-    assert stage.start("sim_bridge", **flags).wait(120) == 0
-    assert load(stage.folder / "out/metrics.json")["episodes"] == 2
+def test_the_sim_bridge_runs_from_its_parameters(harness):
+    harness.start("navigator")
+    flags = {"dataset": "house", "split": "demo", "limit": 2, "out": harness.folder / "out"}
+    assert harness.start("sim_bridge", **flags).wait(120) == 0
+    assert load(harness.folder / "out/metrics.json")["episodes"] == 2
 
 
 def test_rclpy_decodes_the_journal(tmp_path):

@@ -37,7 +37,7 @@ def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip
     assert "The view encoder is ready" in harness.log("navigator")
     assert "non-commercial" in harness.log("navigator")
 
-    result = harness.result(harness.order(office.instruction, max_steps=1))
+    result = harness.result(harness.send_instruction(office.instruction, max_steps=1))
     assert result.error_code == Result.STEP_LIMIT, result.error_msg
     [goal] = robot.goals
     assert math.dist(goal, office.start) >= 0.75 and office.is_drivable(goal)

@@ -26,7 +26,7 @@ def house_body(number=0, kind=SimBody):
 
 def follow(follower, number=0, kind=SimBody):
     body = house_body(number, kind)
-    return follower.follow(body.journey.task.instruction, body)
+    return follower.follow(body.episode_log.task.instruction, body)
 
 
 def failing_at(sequence, outcome):

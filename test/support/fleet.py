@@ -40,11 +40,13 @@ def teach_robots(folder):
 def run_fleet(
     states, out, rounds=1, tamper=lambda app: app, grid=LocalGrid, base=DEMO_POLICY, **settings
 ):
-    homes = [RobotData(state, base) for state in states]
+    client_data = [RobotData(state, base) for state in states]
     base, plan = load_policy(base), replace(Plan(local_epochs=1), **settings)
-    app = client_app(Client(base), lambda m: homes[m.metadata.dst_node_id].within(m.metadata.ttl))
+    app = client_app(
+        Client(base), lambda m: client_data[m.metadata.dst_node_id].within(m.metadata.ttl)
+    )
     server = Server(base, plan, out, rounds, patient=False)
-    grid(tamper(app), len(homes)).serve(server_app(server))
+    grid(tamper(app), len(client_data)).serve(server_app(server))
     return server
 
 

@@ -31,14 +31,12 @@ def farthest(seen):
 
 
 class PilotHarness:
-    def __init__(
-        self, state, build=None, assignment=ASSIGNMENTS[0], robot=OfflineRobot, **settings
-    ):
-        self.build = build or RobotSpec(pose_noise=0)
-        self.trial = Trial(self.build)
+    def __init__(self, state, spec=None, assignment=ASSIGNMENTS[0], robot=OfflineRobot, **settings):
+        self.spec = spec or RobotSpec(pose_noise=0)
+        self.trial = Trial(self.spec)
         self.trial.put(assignment)
         self.base, self.robot = self.trial.base, robot(self.trial.base, self.trial.rig)
-        self._values = self.build.pilot_settings() | {"state_dir": str(state)} | settings
+        self._values = self.spec.pilot_settings() | {"state_dir": str(state)} | settings
         self.restart()
 
     def restart(self, **more):

@@ -79,7 +79,7 @@ class RosHarness(ExitStack):
     def ask(self, request):
         return outcome(on_executor(self.node, request))
 
-    def order(self, instruction, max_steps=0, **options):
+    def send_instruction(self, instruction, max_steps=0, **options):
         wait_for(self.action.server_is_ready)
         goal = FollowInstruction.Goal(instruction=instruction, max_steps=max_steps)
         return self.ask(lambda: self.action.send_goal_async(goal, **options))

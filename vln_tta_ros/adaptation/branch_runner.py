@@ -19,17 +19,17 @@ from vln_tta_ros.policies.policy import PolicyOutput, State, Trace, mask
 class BranchRunner:
     """Call `score`, and then `advance` if the body has arrived.
 
-    Without `both`, the frozen branch runs alone. `steady` says that no weight will change on the
+    Without `both`, the frozen branch runs alone. `fixed_weights` says that no weight will change on the
     way: only then is work shared between the branches, or kept from step to step.
     """
 
     _pending: list[State]
 
     def __init__(
-        self, branches: Branches, instruction: Instruction, both: bool, steady: bool = True
+        self, branches: Branches, instruction: Instruction, both: bool, fixed_weights: bool = True
     ) -> None:
         self._branches = branches
-        self._kind = sharing.what_is_shared(branches) if steady else None
+        self._kind = sharing.what_is_shared(branches) if fixed_weights else None
         self._takes_over = both and self._kind in (Shared.PAST, Shared.TRUNK)
         self._policies = [branches.frozen]
         if both and not self._takes_over:

@@ -17,7 +17,7 @@ class MemoryMethod(Method):
     """A method that needs the memory of places, and the policy's speaker."""
 
     def __init__(
-        self, branches: Branches, settings: Any, seed: int, knowledge: MemoryContext
+        self, branches: Branches, settings: Any, seed: int, context: MemoryContext
     ) -> None:
         super().__init__(branches, settings, seed)
-        self.place_graph, self.speaker = knowledge
+        self.place_graph, self.speaker = context

@@ -61,11 +61,11 @@ class MethodChain:
         branches: Branches,
         values: Mapping[str, object],
         seed: int,
-        knowledge: MemoryContext | None = None,
+        context: MemoryContext | None = None,
     ) -> None:
         self.methods: dict[str, Method] = {}
         for name, kind in classes.items():
-            more = [knowledge] if issubclass(kind, MemoryMethod) else []
+            more = [context] if issubclass(kind, MemoryMethod) else []
             settings = options.build(kind.Settings, values, f"{name}.")
             self.methods[name] = kind(branches, settings, seed, *more)
         self.uses_auxiliary = any(method.uses_auxiliary for method in self.methods.values())
@@ -76,7 +76,9 @@ class MethodChain:
         )
         self.on_rollback: Callable[[str], object] = lambda reason: None
         self._guards = [each for each in self.methods.values() if isinstance(each, Guard)]
-        self.learns_on_the_way = any(overrides(kind, "after_step") for kind in classes.values())
+        self.learns_during_episodes = any(
+            overrides(kind, "after_step") for kind in classes.values()
+        )
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         answers = (method.combine(frozen, auxiliary) for method in self.methods.values())
@@ -86,14 +88,14 @@ class MethodChain:
         routes = (method.propose(instruction, situation) for method in self.methods.values())
         return next((route for route in routes if route is not None), None)
 
-    def after_step(self, moment: StepContext) -> None:
+    def after_step(self, step_context: StepContext) -> None:
         for method in self.methods.values():
-            method.after_step(moment)
+            method.after_step(step_context)
 
     def end_episode(self, episode: Episode) -> None:
         for method in self.methods.values():
             method.end_episode(episode)
-        if self.learns_on_the_way:
+        if self.learns_during_episodes:
             self._guarded(episode, lambda method: True)
 
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:

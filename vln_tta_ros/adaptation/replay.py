@@ -67,13 +67,13 @@ def auxiliary_logits(
 
 
 def _walk_again(branches: Branches, trace: Trace) -> Activations:
-    pair = BranchRunner(branches, trace.instruction, both=False)
-    list(pair.retrace(trace))
-    return pair.activations()
+    runner = BranchRunner(branches, trace.instruction, both=False)
+    list(runner.retrace(trace))
+    return runner.activations()
 
 
 def chosen_steps(steps: Sequence[Sequence[T]], wanted: Sequence[Sequence[bool]]) -> list[T]:
-    return [each for pair in zip(steps, wanted, strict=True) for each in compress(*pair)]
+    return [each for runner in zip(steps, wanted, strict=True) for each in compress(*runner)]
 
 
 def _up_to_the_last(trace: Trace, wanted: Sequence[bool]) -> Trace:

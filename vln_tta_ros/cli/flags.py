@@ -69,11 +69,11 @@ def add_subcommands(
     parser: argparse.ArgumentParser, modules: Mapping[str, ModuleType], kind: str
 ) -> None:
     """A module has `add_flags` and, unless that adds verbs of its own, `run`."""
-    verbs = parser.add_subparsers(required=True, metavar=kind)
-    for verb, module in modules.items():
+    subparsers = parser.add_subparsers(required=True, metavar=kind)
+    for name, module in modules.items():
         # An abbreviation that works today would break when a later release adds a flag.
-        own = verbs.add_parser(
-            verb, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        own = subparsers.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
         module.add_flags(own)
         if hasattr(module, "run"):

@@ -15,7 +15,7 @@ from vln_tta_ros.cli.policy import import_checkpoint, train
 from vln_tta_ros.cli.robot import doctor, episodes, feedback, say, see, status, teach
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
-_VERBS = {
+_SUBCOMMANDS = {
     "demo": demo,
     "replay": replay,
     "eval": evaluate,
@@ -41,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    flags.add_subcommands(parser, _VERBS, "VERB")
+    flags.add_subcommands(parser, _SUBCOMMANDS, "VERB")
     return parser
 
 

@@ -34,16 +34,18 @@ def run_server_app(app: ServerApp, grid: Grid, own_node: int) -> None:
 
 def client_app(
     client: Client,
-    home_of: Callable[[Message], ClientData],
-    on_misfit: Callable[[IncompatibleClientError], None] = lambda error: _log.error("%s", error),
+    data_of: Callable[[Message], ClientData],
+    on_incompatible: Callable[[IncompatibleClientError], None] = lambda error: _log.error(
+        "%s", error
+    ),
 ) -> ClientApp:
     def act(message: Message) -> Update:
-        home, (terms, shared) = home_of(message), wire.read_request(message.content)
-        if message.metadata.message_type == wire.GREET:
-            return Update({}, client.count(home, terms), 0.0)
+        data, (fleet_info, shared) = data_of(message), wire.read_request(message.content)
+        if message.metadata.message_type == wire.COUNT:
+            return Update({}, client.count(data, fleet_info), 0.0)
         if message.metadata.message_type == wire.TRAIN:
-            return client.train(home, terms, shared)
-        client.receive(home, terms, shared)
+            return client.train(data, fleet_info, shared)
+        client.receive(data, fleet_info, shared)
         return Update({}, 0, 0.0)
 
     def answer(message: Message, context: Context) -> Message:
@@ -51,8 +53,8 @@ def client_app(
         try:
             return Message(wire.answer(act(message)), reply_to=message)
         except IncompatibleClientError as error:
-            code = wire.MISFIT
-            on_misfit(error)
+            code = wire.INCOMPATIBLE
+            on_incompatible(error)
         except (VlnTtaError, OSError) as error:
             _log.warning("This round is missed. %s", describe_error(error))
         except Exception:  # Flower would send its text to the server

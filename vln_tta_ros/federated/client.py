@@ -22,7 +22,7 @@ class ClientData(Protocol):
 
     folder: Path
     """For the building's own weights."""
-    practice: Environment | None
+    environment: Environment | None
 
     def demonstrations(self, policy: Policy) -> Sequence[Demonstration]: ...
 
@@ -39,7 +39,7 @@ class FleetInfo(NamedTuple):
     plan: Plan
     fingerprint: str
     encoder: str
-    turn: RoundProgress
+    round_progress: RoundProgress
 
 
 class Update(NamedTuple):
@@ -58,66 +58,66 @@ class Client:
     def __init__(self, base: Policy, may_share_words: bool = False) -> None:
         self._base, self._may_share_words = base, may_share_words
         self._fingerprint = fingerprint(base)
-        self._member: FederatedModel | None = None
+        self._model: FederatedModel | None = None
 
-    def count(self, home: ClientData, terms: FleetInfo) -> int:
-        return len(home.demonstrations(self._join(terms).policy))
+    def count(self, data: ClientData, fleet_info: FleetInfo) -> int:
+        return len(data.demonstrations(self._join(fleet_info).policy))
 
-    def train(self, home: ClientData, terms: FleetInfo, shared: Tensors) -> Update:
-        member, number = self._join(terms), terms.turn.done + 1
-        if not (demonstrations := home.demonstrations(member.policy)):
+    def train(self, data: ClientData, fleet_info: FleetInfo, shared: Tensors) -> Update:
+        model, number = self._join(fleet_info), fleet_info.round_progress.done + 1
+        if not (demonstrations := data.demonstrations(model.policy)):
             return Update({}, 0, 0.0)
-        before = checkpoints.read_personal(self._file(home, member), before_round=number)
-        training = LocalTraining(member, _load(member, shared, before), home.practice)
-        loss = training.run(demonstrations, terms.turn, home.pause)
-        after = checkpoints.Personal(to_arrays(member.own), to_arrays(training.moments()))
-        checkpoints.write_personal(self._file(home, member), number, after, before)
-        for head in member.heads:  # FedCP sends the mean of its two heads
+        before = checkpoints.read_personal(self._file(data, model), before_round=number)
+        training = LocalTraining(model, _load(model, shared, before), data.environment)
+        loss = training.run(demonstrations, fleet_info.round_progress, data.pause)
+        after = checkpoints.Personal(to_arrays(model.own), to_arrays(training.moments()))
+        checkpoints.write_personal(self._file(data, model), number, after, before)
+        for head in model.heads:  # FedCP sends the mean of its two heads
             head.weight.data.lerp_(head.personal.weight.data, 0.5)
             head.bias.data.lerp_(head.personal.bias.data, 0.5)
-        changes = {name: each.detach().cpu() - shared[name] for name, each in member.shared.items()}
+        changes = {name: each.detach().cpu() - shared[name] for name, each in model.shared.items()}
         return Update(changes, len(demonstrations), loss)
 
-    def receive(self, home: ClientData, terms: FleetInfo, shared: Tensors) -> None:
+    def receive(self, data: ClientData, fleet_info: FleetInfo, shared: Tensors) -> None:
         """The latest backbone and the building's own parts make its policy."""
-        member = self._join(terms)
-        moments = _load(member, shared, checkpoints.read_personal(self._file(home, member)))
-        if terms.plan.method == PER_FEDAVG and (
-            demonstrations := home.demonstrations(member.policy)
+        model = self._join(fleet_info)
+        moments = _load(model, shared, checkpoints.read_personal(self._file(data, model)))
+        if fleet_info.plan.method == PER_FEDAVG and (
+            demonstrations := data.demonstrations(model.policy)
         ):
-            last = terms.turn._replace(done=terms.turn.done - 1)
-            LocalTraining(member, moments, home.practice).personalise(demonstrations, last)
-        home.use(member.policy.eval(), terms.turn.done)
+            last = fleet_info.round_progress._replace(done=fleet_info.round_progress.done - 1)
+            LocalTraining(model, moments, data.environment).personalise(demonstrations, last)
+        data.use(model.policy.eval(), fleet_info.round_progress.done)
 
-    def _file(self, home: ClientData, member: FederatedModel) -> Path:
+    def _file(self, data: ClientData, model: FederatedModel) -> Path:
         """Another base policy or method starts afresh, and leaves these weights as they are."""
-        shapes = {name: list(each.shape) for name, each in member.own.items()}
+        shapes = {name: list(each.shape) for name, each in model.own.items()}
         return checkpoints.personal_file(
-            home.folder, member.plan.method, [self._fingerprint, shapes]
+            data.folder, model.plan.method, [self._fingerprint, shapes]
         )
 
-    def _join(self, terms: FleetInfo) -> FederatedModel:
+    def _join(self, fleet_info: FleetInfo) -> FederatedModel:
         own = self._base.config.view_encoder
-        if terms.encoder != own:
+        if fleet_info.encoder != own:
             raise IncompatibleClientError(
-                f"The fleet's policy reads '{terms.encoder}' features, and this one '{own}'. "
+                f"The fleet's policy reads '{fleet_info.encoder}' features, and this one '{own}'. "
                 "Give the policy that the server was given."
             )
-        if terms.fingerprint != self._fingerprint:
+        if fleet_info.fingerprint != self._fingerprint:
             raise IncompatibleClientError(
                 "The fleet started from another policy. Give the one that the server has."
             )
-        if terms.plan.share_words and not self._may_share_words:
+        if fleet_info.plan.share_words and not self._may_share_words:
             raise IncompatibleClientError(
                 "The fleet asks for the word embeddings, whose changes reveal the words typed. "
                 "Set share_words=false on the server."
             )
-        if self._member is None or self._member.plan != terms.plan:
-            self._member = FederatedModel(self._base, terms.plan)
-        return self._member
+        if self._model is None or self._model.plan != fleet_info.plan:
+            self._model = FederatedModel(self._base, fleet_info.plan)
+        return self._model
 
 
-def _load(member: FederatedModel, shared: Tensors, stored: checkpoints.Personal | None) -> Tensors:
+def _load(model: FederatedModel, shared: Tensors, stored: checkpoints.Personal | None) -> Tensors:
     """Returns the optimiser's moments."""
-    member.load(shared, stored and to_tensors(stored.weights))
+    model.load(shared, stored and to_tensors(stored.weights))
     return to_tensors(stored.moments) if stored else {}

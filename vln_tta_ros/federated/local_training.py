@@ -33,16 +33,16 @@ class LocalTraining:
     """Trains the member in place, from the weights that it holds."""
 
     def __init__(
-        self, member: FederatedModel, moments: Tensors, practice: Environment | None
+        self, model: FederatedModel, moments: Tensors, environment: Environment | None
     ) -> None:
-        self._member, self._plan, self._practice = member, member.plan, practice
-        if member.critic is not None and practice is None:
+        self._model, self._plan, self._environment = model, model.plan, environment
+        if model.critic is not None and environment is None:
             raise InputError("The actor-critic loss needs a simulator. Set actor_critic=false.")
-        self._trained = member.backbone | member.personal
-        groups = [{"params": list(each.values())} for each in (member.backbone, member.personal)]
+        self._trained = model.backbone | model.personal
+        groups = [{"params": list(each.values())} for each in (model.backbone, model.personal)]
         self._adam = torch.optim.AdamW(groups, weight_decay=self._plan.weight_decay, fused=True)
         restore_moments(self._adam, self._trained, moments)
-        self._received = copy_of(member.policy).eval() if member.heads else None
+        self._received = copy_of(model.policy).eval() if model.heads else None
 
     def moments(self) -> dict[str, Tensor]:
         return read_moments(self._adam, self._trained)
@@ -50,11 +50,11 @@ class LocalTraining:
     def run(
         self,
         demonstrations: Sequence[Demonstration],
-        turn: RoundProgress,
+        round_progress: RoundProgress,
         pause: Callable[[], None],
     ) -> float:
         """Returns the mean loss. `pause` is called before each batch."""
-        rng = self._seed(turn)
+        rng = self._seed(round_progress)
         batches = [
             batch
             for _ in range(self._plan.local_epochs)
@@ -63,7 +63,9 @@ class LocalTraining:
         losses, before = [], {}
         for number, batch in enumerate(batches):
             pause()
-            self._set_rates((turn.done + (number + 0.5) / len(batches)) / turn.rounds)
+            self._set_rates(
+                (round_progress.done + (number + 0.5) / len(batches)) / round_progress.rounds
+            )
             losses.append(self._backward(batch))
             # Per-FedAvg looks one step ahead, and takes the gradient there back to where it was.
             if self._plan.method == PER_FEDAVG and number % 2 == 0:
@@ -73,15 +75,17 @@ class LocalTraining:
             self._adam.step()
         return fmean(losses)
 
-    def personalise(self, demonstrations: Sequence[Demonstration], turn: RoundProgress) -> None:
+    def personalise(
+        self, demonstrations: Sequence[Demonstration], round_progress: RoundProgress
+    ) -> None:
         """Per-FedAvg's one step before use, at the rate with which the last turns began."""
         self._set_rates(max(1 - self._plan.local_epochs / self._plan.epochs, 0.5))
-        self._backward(self._batches(demonstrations, self._seed(turn))[0])
+        self._backward(self._batches(demonstrations, self._seed(round_progress))[0])
         self._adam.step()
 
-    def _seed(self, turn: RoundProgress) -> random.Random:
+    def _seed(self, round_progress: RoundProgress) -> random.Random:
         # Not by the node's id, so that a real fleet and its simulation draw alike.
-        rng = random.Random(f"{self._plan.seed}/round {turn.done}")
+        rng = random.Random(f"{self._plan.seed}/round {round_progress.done}")
         torch.manual_seed(rng.getrandbits(63))
         return rng
 
@@ -101,14 +105,14 @@ class LocalTraining:
             group["lr"] = factor * rate
 
     def _backward(self, batch: Sequence[Demonstration]) -> float:
-        member = self._member
+        model = self._model
         self._adam.zero_grad()
         steps = list(
-            member.policy.train().retraced([demonstration.trace for demonstration in batch])
+            model.policy.train().retraced([demonstration.trace for demonstration in batch])
         )
         imitation = demonstration_loss(batch, steps)
         torch.autograd.backward(sum(self._other_losses(batch, steps), imitation))
-        for head in member.heads:  # FedCP's shared head learns only through the average
+        for head in model.heads:  # FedCP's shared head learns only through the average
             head.weight.grad = head.bias.grad = None
         norm = nn.utils.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM, foreach=True)
         if not norm.isfinite():
@@ -118,16 +122,16 @@ class LocalTraining:
     def _other_losses(
         self, batch: Sequence[Demonstration], steps: list[Retraced]
     ) -> Iterator[Tensor]:
-        member = self._member
+        model = self._model
         if self._plan.smoothness and steps[0].scores.gates is not None:
             yield self._plan.smoothness * gate_changes(steps)
         if self._received is not None:
             with torch.no_grad():
                 theirs = _step_features(list(self._received.retraced([b.trace for b in batch])))
             yield discrepancy(_step_features(steps), theirs)
-        if member.critic is not None and self._practice is not None:
+        if model.critic is not None and self._environment is not None:
             tasks = [demonstration.task for demonstration in batch if demonstration.task]
-            yield actor_critic_loss(member.policy, member.critic, self._practice, tasks)
+            yield actor_critic_loss(model.policy, model.critic, self._environment, tasks)
 
 
 def gate_changes(steps: Sequence[Retraced]) -> Tensor:

@@ -73,6 +73,6 @@ class Plan:
     def chosen(self, clients: Sequence[int], done: int) -> list[int]:
         """Turns are dealt, not drawn, so that all clients' routes are seen equally often."""
         groups, order = self.groups(len(clients)), sorted(clients)
-        turn, group = divmod(done, groups)
-        random.Random(f"{self.seed}/{turn}").shuffle(order)
+        cycle, group = divmod(done, groups)
+        random.Random(f"{self.seed}/{cycle}").shuffle(order)
         return order[group::groups]

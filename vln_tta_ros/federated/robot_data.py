@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 class RobotData:
     """Its lessons are the episodes that an operator taught, or confirmed as a success."""
 
-    practice: Environment | None = None
+    environment: Environment | None = None
 
     def __init__(self, state: Path, base: Path) -> None:
         self.folder, self._state, self._base = fleet_folder(state), state, base

@@ -40,10 +40,10 @@ class Server:
 
         A patient server waits for its quorum. In a simulation, nothing would ever change.
         """
-        self._member, self._plan, self._folder = FederatedModel(base, plan), plan, folder
+        self._model, self._plan, self._folder = FederatedModel(base, plan), plan, folder
         self._rounds, self._delivers, self._patient = rounds, delivers, patient
         self._fingerprint, self._encoder = fingerprint(base), base.config.view_encoder
-        self.shared: Tensors = {k: v.cpu() for k, v in snapshot(self._member.shared).items()}
+        self.shared: Tensors = {k: v.cpu() for k, v in snapshot(self._model.shared).items()}
         self.history: list[checkpoints.Round] = []
         self._examples: dict[int, int] = {}
         self._said = ""
@@ -53,7 +53,7 @@ class Server:
             _log.info("Resuming after round %d", len(self.history))
 
     def backbone(self) -> Policy:
-        return self._member.shared_policy(self.shared)
+        return self._model.shared_policy(self.shared)
 
     def run(self, grid: Grid, first_clients: int = 0) -> None:
         """So that the quickest do not begin alone, it first waits for `first_clients`."""
@@ -83,7 +83,7 @@ class Server:
             online = set(grid.get_node_ids())
             # Those without routes are asked again, as someone may be teaching them.
             unknown = [node for node in online if not self._examples.get(node)]
-            for node, update, _ in self._ask(grid, wire.GREET, unknown, {}):
+            for node, update, _ in self._ask(grid, wire.COUNT, unknown, {}):
                 self._examples[node] = update.examples
             ready = [node for node in online if self._examples.get(node, 0) > 0]
             if len(ready) >= needed:
@@ -128,9 +128,12 @@ class Server:
         self, grid: Grid, kind: str, nodes: Collection[int], shared: Tensors
     ) -> Iterator[tuple[int, Update, int]]:
         """Each answer that comes in time, with its node and its bytes, one at a time."""
-        turn, deadline = RoundProgress(len(self.history), self._rounds), self._plan.deadline
+        round_progress, deadline = (
+            RoundProgress(len(self.history), self._rounds),
+            self._plan.deadline,
+        )
         content = wire.request(
-            FleetInfo(self._plan, self._fingerprint, self._encoder, turn), shared
+            FleetInfo(self._plan, self._fingerprint, self._encoder, round_progress), shared
         )
         pending = {
             sent: node

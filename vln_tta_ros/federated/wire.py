@@ -18,12 +18,12 @@ from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 
 PROTOCOL = 1
 _PACKED = "safetensors"
-GREET, TRAIN, DELIVER = "query", "train", "evaluate"
+COUNT, TRAIN, DELIVER = "query", "train", "evaluate"
 """Flower's types of message: for a count of routes, for an update, and to hand a backbone over."""
 
-MISFIT, FAILED = 100, 101
+INCOMPATIBLE, FAILED = 100, 101
 REASONS = {
-    MISFIT: "Its policy, encoder or release does not fit the fleet.",
+    INCOMPATIBLE: "Its policy, encoder or release does not fit the fleet.",
     FAILED: "It failed or was busy. Its own log says which.",
 }
 """An error's own text could quote an instruction, so only these leave a client."""
@@ -31,12 +31,16 @@ REASONS = {
 logging.getLogger("flwr").propagate = False  # it has a handler of its own
 
 
-def request(terms: FleetInfo, shared: Tensors) -> RecordDict:
-    fleet = {"protocol": PROTOCOL, "fingerprint": terms.fingerprint, "encoder": terms.encoder}
+def request(fleet_info: FleetInfo, shared: Tensors) -> RecordDict:
+    fleet = {
+        "protocol": PROTOCOL,
+        "fingerprint": fleet_info.fingerprint,
+        "encoder": fleet_info.encoder,
+    }
     return RecordDict(
         {
-            "fleet": ConfigRecord({**fleet, **terms.turn._asdict()}),  # type: ignore[dict-item]
-            "plan": ConfigRecord(asdict(terms.plan)),
+            "fleet": ConfigRecord({**fleet, **fleet_info.round_progress._asdict()}),  # type: ignore[dict-item]
+            "plan": ConfigRecord(asdict(fleet_info.plan)),
             "backbone": _pack(shared),
         }
     )
@@ -49,9 +53,9 @@ def read_request(content: RecordDict) -> tuple[FleetInfo, Tensors]:
             "The server runs another release of vln_tta_ros. Install the same on both."
         )
     plan = options.build(Plan, dict(content.config_records["plan"]))
-    turn = RoundProgress(int(str(fleet["done"])), int(str(fleet["rounds"])))
-    terms = FleetInfo(plan, str(fleet["fingerprint"]), str(fleet["encoder"]), turn)
-    return terms, _unpack(content.array_records["backbone"])
+    round_progress = RoundProgress(int(str(fleet["done"])), int(str(fleet["rounds"])))
+    fleet_info = FleetInfo(plan, str(fleet["fingerprint"]), str(fleet["encoder"]), round_progress)
+    return fleet_info, _unpack(content.array_records["backbone"])
 
 
 def answer(update: Update) -> RecordDict:

@@ -44,7 +44,7 @@ class OnnxGraph:
     def layer_norm(self, tokens: str, layer: nn.LayerNorm) -> str:
         return self.node("LayerNormalization", tokens, layer.weight, layer.bias, epsilon=layer.eps)
 
-    def int8_linear(self, tokens: str, layer: nn.Linear, scale_each_token: bool = False) -> str:
+    def int8_linear(self, tokens: str, layer: nn.Module, scale_each_token: bool = False) -> str:
         """Apply a linear layer to [batch, tokens, width] in int8, with no calibration.
 
         A transformer's activations have a few huge channels, which would leave the others almost
@@ -52,6 +52,7 @@ class OnnxGraph:
         undo (as in QuaRot, Ashkboos et al., 2024). `scale_each_token` is for inputs that also
         have a few huge tokens.
         """
+        assert isinstance(layer, nn.Linear)
         size = int(np.gcd(_ROTATED_CHANNELS, layer.in_features))
         rotation = torch.from_numpy(scipy.linalg.hadamard(size)).float() / size**0.5
         groups = self.node("Reshape", tokens, torch.tensor([-1, size]))

@@ -26,6 +26,14 @@ class PlaceGraph:
         self.memory = memory
         self._facing = lru_cache(_CACHED_VIEWS)(_facing)
 
+    def refresh(self) -> None:
+        """Read the places that have been stored since the last call, by any process."""
+        self.memory.refresh()
+
+    def places(self, building: str) -> list[str]:
+        """Return the ids of a building's visited places, in sorted order."""
+        return sorted(self.memory.known(building))
+
     def start(self, building: str, place: str, heading: float) -> Observation:
         return self._facing(self.memory.observation(building, place), nearest_view(heading, 0.0))
 
@@ -34,7 +42,7 @@ class PlaceGraph:
         remembered = self.memory.observation(origin.building, place)
         return self._facing(remembered, origin.candidate_views[index])
 
-    def leads(self, origin: Observation, place: str) -> bool:
+    def has_edge(self, origin: Observation, place: str) -> bool:
         return place in self.memory.known(origin.building) and any(
             candidate.place == place for candidate in origin.candidates
         )
@@ -55,10 +63,10 @@ class PlaceGraph:
             if paths.setdefault(path[-1], path) is not path or len(path) > most_hops:
                 continue
             here = self.memory.observation(building, path[-1]) if path[1:] else start
-            for way in here.candidates:
-                if way.place in known and way.place not in paths:
-                    step = math.dist(here.pose.position, way.position)
-                    heapq.heappush(waiting, (length + step, (*path, way.place)))
+            for candidate in here.candidates:
+                if candidate.place in known and candidate.place not in paths:
+                    step = math.dist(here.pose.position, candidate.position)
+                    heapq.heappush(waiting, (length + step, (*path, candidate.place)))
         return list(paths.values())[1:]
 
 

@@ -29,12 +29,12 @@ class RouteSearch:
     """For one instruction, from one place."""
 
     def __init__(
-        self, policy: Policy, ground: PlaceGraph, instruction: Instruction, start: Observation
+        self, policy: Policy, graph: PlaceGraph, instruction: Instruction, start: Observation
     ) -> None:
-        self._policy, self._ground, self._instruction = policy, ground, instruction
+        self._policy, self._graph, self._instruction = policy, graph, instruction
         self._start, self._state = start, policy.begin([instruction])
 
-    def own_route(self) -> ScoredRoute | None:
+    def greedy_route(self) -> ScoredRoute | None:
         """Where the policy would go; None if that leaves known ground."""
         policy, state, total, route = self._policy, self._state, 0.0, [self._start]
         planner = policy.planner(self._instruction)
@@ -46,9 +46,9 @@ class RouteSearch:
             index = situation.actions.index(decision.action)
             total += logits[index]
             for hop in decision.route:
-                if not self._ground.leads(route[-1], hop.place):
+                if not self._graph.has_edge(route[-1], hop.place):
                     return None
-                route.append(self._ground.move(route[-1], hop.place))
+                route.append(self._graph.move(route[-1], hop.place))
             if decision.stop:
                 break
             planner.record(decision.action, Outcome.ARRIVED)
@@ -56,7 +56,7 @@ class RouteSearch:
                 state = policy.advance(scores.pending, [situation], [index])
         return ScoredRoute(total, route)
 
-    def likeliest(self, paths: Sequence[Path], count: int) -> list[ScoredRoute]:
+    def best_routes(self, paths: Sequence[Path], count: int) -> list[ScoredRoute]:
         """Those of the paths that the policy would likeliest take, and then stop.
 
         With each path its beginnings must be given too. They are scored once for all.
@@ -93,7 +93,7 @@ class RouteSearch:
                 state = self._policy.advance(_gather(scores.pending, rows), before, taken)
         return best
 
-    def favourite(
+    def rerank(
         self, choices: Sequence[ScoredRoute], speaker: Speaker, weight: float
     ) -> ScoredRoute:
         """The one that policy and speaker together find likeliest; on a tie, the first."""
@@ -102,7 +102,7 @@ class RouteSearch:
         return max(pairs, key=lambda pair: pair[0].log_probability + weight * pair[1])[0]
 
     def _extended(self, route: list[Observation], place: str) -> list[Observation]:
-        return [*route, self._ground.move(route[-1], place)]
+        return [*route, self._graph.move(route[-1], place)]
 
     def _situation(self, route: list[Observation]) -> Situation:
         return trace_route(self._policy, self._instruction, route).situations[-1]

@@ -35,7 +35,7 @@ class Adapter(Node):
         super().__init__("adapter")
         self._ended = threading.Event()
         self._awaited: deque[str] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
-        self._trouble = ""
+        self._last_error = ""
         self._waiter = Waiter(self.get_clock())
         self._calls = WorkerCalls(self, self._waiter)
         self._announced: Weights | None = None
@@ -69,16 +69,16 @@ class Adapter(Node):
             learner.close()
 
     def _catch_up(self) -> None:
-        trouble = ""
+        error_text = ""
         try:
             for acknowledgement in self._learner.catch_up(self._stopping.is_set):
                 self._acknowledgements.publish(acknowledgement_message(acknowledgement))
                 self._announce()
         except OSError as error:  # a full disk may get room again
-            trouble = f"Learning waits for the disk. {describe_error(error)}"
-            if not self._trouble:
-                _log.warning(trouble)
-        self._trouble = trouble
+            error_text = f"Learning waits for the disk. {describe_error(error)}"
+            if not self._last_error:
+                _log.warning(error_text)
+        self._last_error = error_text
         self._announce()
 
     def _reject_unknown_episodes(self) -> None:
@@ -92,7 +92,7 @@ class Adapter(Node):
 
     def _health(self) -> Health:
         health = learning_health("Learning.", self._learner.stats, self._learner.weights.version)
-        return health._replace(error=self._trouble)
+        return health._replace(error=self._last_error)
 
     def _announce(self) -> None:
         if self._announced != self._learner.weights:

@@ -30,7 +30,7 @@ class Watchdog(Node):
     def __init__(self) -> None:
         super().__init__("watchdog")
         self._active: dict[str, dict[str, GoalInfo]] = {}
-        self._vouched: dict[str, float] = {}
+        self._last_heartbeat: dict[str, float] = {}
         self._cancelled = 0
         self._timer = every(self, _CHECK_SECONDS, self._check)
         self._cancels = {
@@ -59,27 +59,30 @@ class Watchdog(Node):
             for goal in goals
             if (goal_id := bytes(goal.goal_id.uuid)).startswith(topics.GOAL_MARK)
         }
-        known, now = self._vouched, time.monotonic()
-        self._vouched = {
+        known, now = self._last_heartbeat, time.monotonic()
+        self._last_heartbeat = {
             name: known.get(name, now) for own in self._active.values() for name in own
         }
-        if self._vouched and self._timer.is_canceled():
+        if self._last_heartbeat and self._timer.is_canceled():
             self._timer.reset()
 
     def _on_heartbeat(self, message: String) -> None:
-        if message.data in self._vouched:
-            self._vouched[message.data] = time.monotonic()
+        if message.data in self._last_heartbeat:
+            self._last_heartbeat[message.data] = time.monotonic()
 
     def _check(self) -> None:
-        if not self._vouched:
+        if not self._last_heartbeat:
             self._timer.cancel()  # it would be most of an idle robot's load
         for action, goals in self._active.items():
             for name, goal in goals.items():
-                if time.monotonic() - self._vouched[name] > self._timeout:
+                if time.monotonic() - self._last_heartbeat[name] > self._timeout:
                     # With a stamp, the request would cancel all earlier goals too.
                     request = CancelGoal.Request(goal_info=GoalInfo(goal_id=goal.goal_id))
                     self._cancels[action].call_async(request)
-                    self._vouched[name], self._cancelled = time.monotonic(), self._cancelled + 1
+                    self._last_heartbeat[name], self._cancelled = (
+                        time.monotonic(),
+                        self._cancelled + 1,
+                    )
                     _log.warning("The pilot is silent, so its goal for %s is cancelled.", action)
 
 

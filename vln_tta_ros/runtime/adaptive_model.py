@@ -41,15 +41,15 @@ class AdaptiveModel:
         self.encoder = policy.config.view_encoder
         self.state_folder = state_folder(settings.state_dir)
         self.store = WeightStore(self.state_folder, self.encoder, settings.light)
-        self._policy_store, self._trouble = PolicyStore(self.state_folder, checksum), ""
+        self._policy_store, self._last_error = PolicyStore(self.state_folder, checksum), ""
         self._classes = methods_in_force(values)
         self.memory: PlaceMemory | None = None
-        self._knowledge = None
+        self._memory_context = None
         if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
             robot = settings.robot_name if isinstance(settings, NavigatorSettings) else ""
             self.memory = PlaceMemory(self.state_folder, self.encoder, robot)
             speaker = load_speaker(self._base).to(self._device)
-            self._knowledge = MemoryContext(PlaceGraph(self.memory), speaker)
+            self._memory_context = MemoryContext(PlaceGraph(self.memory), speaker)
         self.take(*self.next_policy() or (policy, checksum))
 
     def next_policy(self) -> tuple[Policy, str] | None:
@@ -61,9 +61,9 @@ class AdaptiveModel:
             self._offered = folder
             found = load_policy(folder), policy_checksum(folder)
         except (InputError, OSError) as error:
-            if self._trouble != (trouble := describe_error(error)):
-                _log.warning("The fleet's policy is not used. %s", trouble)
-            self._trouble = trouble
+            if self._last_error != (error_text := describe_error(error)):
+                _log.warning("The fleet's policy is not used. %s", error_text)
+            self._last_error = error_text
             return None
         _log.info("The policy is now %s.", folder)
         return found
@@ -73,7 +73,7 @@ class AdaptiveModel:
         branches = Branches(policy.to(self._device), self._settings.light)
         seed = self._settings.seed
         self.method_chain = MethodChain(
-            self._classes, branches, self._values, seed, self._knowledge
+            self._classes, branches, self._values, seed, self._memory_context
         )
         self.branches, self.weights = branches, Weights(0, "", checksum)
         self.instruction_checker = InstructionChecker(policy.config, policy.tokenizer)

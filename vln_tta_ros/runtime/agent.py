@@ -67,18 +67,18 @@ class Agent:
 
     def adopt(self, weights: Weights) -> None:
         """Swap the auxiliary branch's weights. Call it only between episodes."""
-        self._follow_fleet()
+        self._take_fleet_policy()
         if self.model.method_chain.uses_auxiliary and not self.model.is_out_of_step(weights):
             self.model.adopt(weights)
 
     def follow(self, instruction: Instruction, body: Body) -> Episode:
         """However it ends, the episode is in the journal before the body hears of it."""
         with activity.busy(self.model.state_folder):
-            self._follow_fleet()
+            self._take_fleet_policy()
             self._check_memory()
             return self._follow(instruction, body)
 
-    def _follow_fleet(self) -> None:
+    def _take_fleet_policy(self) -> None:
         if offered := self.model.next_policy():
             self.model.take(*offered)
             self._resume()
@@ -105,10 +105,10 @@ class Agent:
         steps: list[Step] = []
         try:
             body.send(BodyRequest(episode.id, 0))
-            answer, walk = _receive(body), EpisodeRunner(self.model, instruction, self.stats)
-            ending, message = self._walk(episode.id, walk, answer, body, steps)
+            answer, runner = _receive(body), EpisodeRunner(self.model, instruction, self.stats)
+            ending, message = self._run_steps(episode.id, runner, answer, body, steps)
             if self.model.method_chain.needs_adapter:
-                episode = replace(episode, activations=walk.branch_runner.activations())
+                episode = replace(episode, activations=runner.branch_runner.activations())
             message = f"{message} {self.model.instruction_checker.remarks(instruction)}".strip()
         except Cancelled as reason:
             ending, message = EndReason.CANCELLED, str(reason)
@@ -121,27 +121,27 @@ class Agent:
         self._remember(episode)  # first, as the adapter may use its places at once
         episode = self._write(episode)
         body.end(episode)
-        self._tidy_up(episode)
+        self._after_episode(episode)
         return episode
 
-    def _walk(
+    def _run_steps(
         self,
         episode_id: str,
-        walk: EpisodeRunner,
+        runner: EpisodeRunner,
         answer: BodyResponse,
         body: Body,
         steps: list[Step],
     ) -> tuple[EndReason, str]:
-        while not walk.exhausted:
-            observation = self._perceive(answer.observation)
-            moment = walk.decide(observation, unchecked=not body.drives)
-            decision = moment.waypoint.decision
+        while not runner.exhausted:
+            observation = self._encode_observation(answer.observation)
+            step_context = runner.decide(observation, unchecked=not body.drives)
+            decision = step_context.waypoint.decision
             # The step stands as cancelled unless the body answers.
             steps.append(
-                Step(observation, moment.waypoint, "", Outcome.CANCELLED, "", self._clock())
+                Step(observation, step_context.waypoint, "", Outcome.CANCELLED, "", self._clock())
             )
-            body.send(BodyRequest(episode_id, len(steps), moment.waypoint))
-            self.model.method_chain.after_step(moment)
+            body.send(BodyRequest(episode_id, len(steps), step_context.waypoint))
+            self.model.method_chain.after_step(step_context)
             if not body.drives:
                 return EndReason.UNCHECKED, "There is no body, so the one waypoint is unchecked."
             steps[-1] = replace(steps[-1], executed=decision.action)
@@ -150,13 +150,13 @@ class Agent:
             if answer.outcome is Outcome.REJECTED:
                 steps[-1] = replace(steps[-1], executed="")
             if decision.stop:
-                if walk.exhausted:
+                if runner.exhausted:
                     break
                 return EndReason.STOPPED, "" if answer.outcome is Outcome.ARRIVED else _SHORT_STOP
-            walk.record(decision.action, answer.outcome)
+            runner.record(decision.action, answer.outcome)
         return EndReason.STEP_LIMIT, "The policy did not stop within its limit of steps."
 
-    def _perceive(self, observation: Observation) -> Observation:
+    def _encode_observation(self, observation: Observation) -> Observation:
         observation.check()
         views, wanted = observation.views, self.model.encoder
         if views is None:
@@ -201,7 +201,7 @@ class Agent:
             return replace(episode, ending=EndReason.FAULT, message=message)
         return episode
 
-    def _tidy_up(self, episode: Episode) -> None:
+    def _after_episode(self, episode: Episode) -> None:
         try:
             self.model.method_chain.end_episode(episode)
         except InputError as error:

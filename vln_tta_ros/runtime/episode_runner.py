@@ -23,8 +23,11 @@ class EpisodeRunner:
 
     def __init__(self, model: AdaptiveModel, instruction: Instruction, stats: NodeStats) -> None:
         self._model, self._instruction, self._stats = model, instruction, stats
-        both, steady = model.method_chain.uses_auxiliary, not model.method_chain.learns_on_the_way
-        self.branch_runner = BranchRunner(model.branches, instruction, both, steady)
+        both, fixed_weights = (
+            model.method_chain.uses_auxiliary,
+            not model.method_chain.learns_during_episodes,
+        )
+        self.branch_runner = BranchRunner(model.branches, instruction, both, fixed_weights)
         self._planner = model.branches.frozen.planner(instruction)
 
     @property

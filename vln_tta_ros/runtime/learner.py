@@ -75,7 +75,7 @@ class Learner:
         After an `OSError`, call it again: it carries on with what could not be written.
         """
         if self._verdicts:
-            yield from self._hand_over()
+            yield from self._publish_and_acknowledge()
         if offered := self.model.next_policy():
             with suppress(OSError):  # as after a crash, the episodes since the last are redone
                 self._commit()
@@ -91,9 +91,11 @@ class Learner:
                 if not stopping():
                     self._verdicts.append((entry.episode_id, *self._learn(entry, episodes)))
             release_gpu_memory()
-            yield from self._hand_over()
+            yield from self._publish_and_acknowledge()
         while self._labels < len(labels) and not stopping():
-            self._heed([e for e in entries if e.number == labels[self._labels]], episodes)
+            self._learn_from_feedback(
+                [e for e in entries if e.number == labels[self._labels]], episodes
+            )
         self._publish(self.settings.publish_every)
 
     def reset(self) -> list[Acknowledgement]:
@@ -129,27 +131,27 @@ class Learner:
         except InputError as error:
             _log.warning("Episode %s is rejected. %s", entry.episode_id, error)
             verdict = Verdict.REJECTED, str(error)
-        if not self._keep(verdict[0] is Verdict.UPDATED):
+        if not self._keep_or_revert(verdict[0] is Verdict.UPDATED):
             verdict = Verdict.REJECTED, _UNDONE
         self._cursor, self._uncommitted = entry.number, self._uncommitted + 1
         self._mid_update = False
         return verdict
 
-    def _heed(self, judged: list[Entry], episodes: Mapping[str, Episode]) -> None:
-        """`judged` is empty if the episode is gone, or of another encoder."""
+    def _learn_from_feedback(self, labelled: list[Entry], episodes: Mapping[str, Episode]) -> None:
+        """`labelled` is empty if the episode is gone, or of another encoder."""
         self._mid_update = True
-        for entry in judged:
+        for entry in labelled:
             changed = False
             try:
                 episode, learn = _checked(entry.read()), self.model.method_chain.after_feedback
                 changed = episode.ending.complete and learn(episode, entry.success(), episodes)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
-            self._keep(changed)
+            self._keep_or_revert(changed)
         self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
         self._mid_update = False
 
-    def _keep(self, changed: bool) -> bool:
+    def _keep_or_revert(self, changed: bool) -> bool:
         """False if the weights had to be put back. Even a method that failed may spoil them."""
         if not self.model.branches.is_finite():
             _log.warning(_UNDONE)
@@ -160,7 +162,7 @@ class Learner:
         self.stats.add(updates=changed)
         return True
 
-    def _hand_over(self) -> Iterator[Acknowledgement]:
+    def _publish_and_acknowledge(self) -> Iterator[Acknowledgement]:
         self._publish(self.settings.publish_every)
         if self._uncommitted >= self.settings.commit_every:
             self._commit()

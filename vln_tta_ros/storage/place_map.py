@@ -1,7 +1,7 @@
 """The pilot's map of places: `maps/<building>.json` in a state folder."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 class Place:
     x: float
     y: float
-    ways: list[str] = field(default_factory=list)
+    neighbours: list[str] = field(default_factory=list)
     """The places that were offered on the last visit. Empty if there has been none."""
 
 
@@ -39,7 +39,7 @@ def read_places(path: Path, frame: str) -> dict[str, Place]:
             for name, each in stored["places"].items()
         }
         for name, place in places.items():
-            if not math.isfinite(place.x + place.y) or not set(place.ways) <= places.keys():
+            if not math.isfinite(place.x + place.y) or not set(place.neighbours) <= places.keys():
                 raise ValueError(f"'{name}' is nowhere, or leads to an unknown place")
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
@@ -55,7 +55,10 @@ def merge_places(path: Path, frame: str, changed: dict[str, Place]) -> dict[str,
         places = read_places(path, frame) | changed
         if changed:
             files.remove_partials(path.parent)
-            entries = {name: asdict(place) for name, place in places.items()}
+            entries = {
+                name: {"x": place.x, "y": place.y, "ways": place.neighbours}
+                for name, place in places.items()
+            }
             stored = {"format_version": FORMAT_VERSION, "frame": frame, "places": entries}
             files.write_json(path, stored, None)
     return places

@@ -26,7 +26,7 @@ class Environment(NamedTuple):
     """Where a policy can try things out. A real building has none."""
 
     world: World
-    judge: GoalDistance
+    goals: GoalDistance
 
 
 class Critic(nn.Module):
@@ -40,7 +40,7 @@ class Critic(nn.Module):
         return values[:, 0]
 
 
-class _Try(NamedTuple):
+class _SampledStep(NamedTuple):
     log_probability: Tensor
     entropy: Tensor
     value: Tensor
@@ -58,10 +58,10 @@ def reward(before: float, after: float, stop: bool) -> float:
 
 
 def actor_critic_loss(
-    policy: Policy, critic: Critic, practice: Environment, tasks: Sequence[Task]
+    policy: Policy, critic: Critic, environment: Environment, tasks: Sequence[Task]
 ) -> Tensor:
     """The mean over all steps."""
-    tries: dict[str, list[_Try]] = defaultdict(list)
+    sampled: dict[str, list[_SampledStep]] = defaultdict(list)
 
     def choose(scores: PolicyOutput, live: Sequence[Task], now: Sequence[Situation]) -> list[int]:
         probabilities = torch.distributions.Categorical(logits=scores.logits)
@@ -72,18 +72,20 @@ def actor_critic_loss(
         for task, situation, index, row in zip(live, now, chosen.tolist(), rows, strict=True):
             here, action = situation.observation.place, situation.actions[index]
             ends = (here, here if action == STOP else action)
-            before, after = (practice.judge.distance(task, place) for place in ends)
-            tries[task.id].append(_Try(*row, reward(before, after, action == STOP), action == STOP))
+            before, after = (environment.goals.distance(task, place) for place in ends)
+            sampled[task.id].append(
+                _SampledStep(*row, reward(before, after, action == STOP), action == STOP)
+            )
         indices: list[int] = chosen.tolist()
         return indices
 
-    roll_out(policy, practice.world, tasks, choose)
+    roll_out(policy, environment.world, tasks, choose)
     losses = []
-    for steps in tries.values():
-        to_come = 0.0 if steps[-1].stop else steps[-1].value.item()
+    for steps in sampled.values():
+        discounted_return = 0.0 if steps[-1].stop else steps[-1].value.item()
         for step in reversed(steps):
-            to_come = step.reward + _DISCOUNT * to_come
-            advantage = to_come - step.value
+            discounted_return = step.reward + _DISCOUNT * discounted_return
+            advantage = discounted_return - step.value
             actor = -step.log_probability * advantage.detach() - _ENTROPY_BONUS * step.entropy
             losses.append(actor + _VALUE_WEIGHT * advantage**2)
     return torch.stack(losses).mean()

@@ -23,44 +23,44 @@ Scores = dict[str, float]
 
 
 class Validation(NamedTuple):
-    take: Callable[[], Mapping[str, float]]
+    score: Callable[[], Mapping[str, float]]
     """Scores the averaged network on the held-out buildings."""
-    merits: Sequence[str]
+    criteria: Sequence[str]
     """The scores whose sum picks the epoch."""
 
     def best(self, epochs: list[Scores]) -> Scores:
-        return max(epochs, key=lambda scores: sum(scores[name] for name in self.merits))
+        return max(epochs, key=lambda scores: sum(scores[name] for name in self.criteria))
 
 
 def run_training(
-    descent: Trainer[Any], exam: Validation, identity: dict[str, Any], out: Path
+    trainer: Trainer[Any], validation: Validation, identity: dict[str, Any], out: Path
 ) -> Scores:
     """Returns the kept epoch's held-out scores. `identity` is the recipe and the data."""
-    epochs = _resume(descent, identity, out)
+    epochs = _resume(trainer, identity, out)
 
     def keep_if_best() -> None:
-        if epochs and exam.best(epochs) is epochs[-1]:
-            save_policy(descent.averaged, out)
+        if epochs and validation.best(epochs) is epochs[-1]:
+            save_policy(trainer.averaged, out)
 
     keep_if_best()  # the run may have died between its two writes
-    while descent.epoch < descent.schedule.epochs:
+    while trainer.epoch < trainer.schedule.epochs:
         started = time.process_time()
-        loss = descent.run_epoch()
-        scores = exam.take()
+        loss = trainer.run_epoch()
+        scores = validation.score()
         seconds = round(time.process_time() - started)
-        epochs.append({"epoch": descent.epoch, "loss": loss, "cpu_seconds": seconds, **scores})
-        merits = " and ".join(f"{name} {scores[name]:.1f}" for name in exam.merits)
+        epochs.append({"epoch": trainer.epoch, "loss": loss, "cpu_seconds": seconds, **scores})
+        criteria = " and ".join(f"{name} {scores[name]:.1f}" for name in validation.criteria)
         _log.info(
             "Epoch %d of %d: loss %.3f, held-out %s, %d s",
-            *(descent.epoch, descent.schedule.epochs, loss, merits, seconds),
+            *(trainer.epoch, trainer.schedule.epochs, loss, criteria, seconds),
         )
         buffer = io.BytesIO()
-        torch.save({"identity": identity, "epochs": epochs, "state": descent.state()}, buffer)
+        torch.save({"identity": identity, "epochs": epochs, "state": trainer.state()}, buffer)
         files.write_atomically(out / _RESUME_FILE, buffer.getvalue())
         keep_if_best()
-    files.write_json(out / _RECORD_FILE, {**identity, "kept": exam.best(epochs)})
+    files.write_json(out / _RECORD_FILE, {**identity, "kept": validation.best(epochs)})
     (out / _RESUME_FILE).unlink()
-    return exam.best(epochs)
+    return validation.best(epochs)
 
 
 def is_finished(identity: Mapping[str, Any], out: Path) -> bool:
@@ -70,7 +70,7 @@ def is_finished(identity: Mapping[str, Any], out: Path) -> bool:
     return isinstance(record, dict) and all(record.get(k) == v for k, v in identity.items())
 
 
-def _resume(descent: Trainer[Any], identity: dict[str, Any], out: Path) -> list[Scores]:
+def _resume(trainer: Trainer[Any], identity: dict[str, Any], out: Path) -> list[Scores]:
     path = out / _RESUME_FILE
     if not path.exists():
         if (out / CONFIG_FILE).exists():
@@ -82,6 +82,6 @@ def _resume(descent: Trainer[Any], identity: dict[str, Any], out: Path) -> list[
         raise InputError(
             f"{path}: is from a run with other settings or data. Choose another --out."
         )
-    descent.restore(stored["state"])
-    _log.info("Resuming after epoch %d", descent.epoch)
+    trainer.restore(stored["state"])
+    _log.info("Resuming after epoch %d", trainer.epoch)
     return list(stored["epochs"])

@@ -15,7 +15,7 @@ from vln_tta_ros.policies.speaker.model import Speaker
 from vln_tta_ros.training.trainer import Schedule, Trainer
 
 _NATS_IN_A_TEXT = 30  # keeps the loss near 1, where gradients are clipped
-_EXAM_RIVALS, _EXAM_BATCH = 7, 16
+_VALIDATION_NEGATIVES, _VALIDATION_BATCH = 7, 16
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,17 @@ class SpeakerTrainer(Trainer[Speaker]):
         return -(scores[:, 0] + contrast).mean() / _NATS_IN_A_TEXT
 
     @torch.no_grad()
-    def examine(self, tasks: Sequence[Task]) -> dict[str, float]:
+    def validate(self, tasks: Sequence[Task]) -> dict[str, float]:
         """How often the right route beats seven others, and the surprise at its instruction."""
         rng = random.Random(0)
-        batches = (tasks[at : at + _EXAM_BATCH] for at in range(0, len(tasks), _EXAM_BATCH))
+        batches = (
+            tasks[at : at + _VALIDATION_BATCH] for at in range(0, len(tasks), _VALIDATION_BATCH)
+        )
         scores = torch.cat(
-            [self._score(self.averaged, self._world, b, _EXAM_RIVALS, rng) for b in batches]
+            [
+                self._score(self.averaged, self._world, b, _VALIDATION_NEGATIVES, rng)
+                for b in batches
+            ]
         )
         picked = float((scores.argmax(1) == 0).float().mean())
         return {"picked": 100 * picked, "nats": -float(scores[:, 0].mean())}
@@ -67,11 +72,13 @@ class SpeakerTrainer(Trainer[Speaker]):
             route = [world.start(task)]
             while (action := self._teacher.action(task, route[-1].place)) != STOP:
                 route.append(world.move(route[-1], action))
-            routes += [route, *(_stray(world, route, rng) for _ in range(rivals))]
+            routes += [route, *(_negative_route(world, route, rng) for _ in range(rivals))]
         return speaker.log_likelihoods([task.instruction for task in batch], routes)
 
 
-def _stray(world: World, right: list[Observation], rng: random.Random) -> list[Observation]:
+def _negative_route(
+    world: World, right: list[Observation], rng: random.Random
+) -> list[Observation]:
     """A route that branches off, goes too far or stops short, and makes no detour."""
     route = right[: rng.randint(1, len(right))]
     length = max(len(right) + rng.randint(-2, 1), len(route) + (len(route) == len(right)))

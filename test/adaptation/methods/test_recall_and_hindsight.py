@@ -56,8 +56,11 @@ def lost_agent(explored, tmp_path, architecture="compact", adapt="recall", **mor
 
 def arrives(agent, number, kind=SimBody):
     body = house_body(number, kind)
-    agent.follow(body.journey.task.instruction, body)
-    return body.journey.attempt.path[-1] == house()[0].references[body.journey.task.id].path[-1]
+    agent.follow(body.episode_log.task.instruction, body)
+    return (
+        body.episode_log.attempt.path[-1]
+        == house()[0].references[body.episode_log.task.id].path[-1]
+    )
 
 
 @pytest.mark.parametrize("architecture", ["compact", *MODELS])
@@ -74,7 +77,7 @@ def test_both_methods_run_on_every_architecture(explored, tmp_path, architecture
     start = house()[1].start(task)
     paths = ground.shortest_paths(start, 4)
     with torch.no_grad():
-        found = RouteSearch(policy, ground, task.instruction, start).likeliest(paths, 5)
+        found = RouteSearch(policy, ground, task.instruction, start).best_routes(paths, 5)
         traces = [trace_route(policy, task.instruction, ground.walk(start, path)) for path in paths]
         one_by_one = [
             sum(
@@ -96,7 +99,7 @@ def test_recall_leads_a_lost_policy_through_a_remembered_house(explored, tmp_pat
 
 class Repainted(SimBody):
     def _enter(self, observation):
-        if self.journey.trajectory:
+        if self.episode_log.trajectory:
             views = replace(observation.views, vectors=1 - observation.views.vectors)
             observation = replace(observation, views=views)
         super()._enter(observation)

@@ -20,18 +20,18 @@ from vln_tta_ros.storage.place_map import map_file, read_places
 
 
 def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):
-    with RosHarness(tmp_path) as stage:
+    with RosHarness(tmp_path) as harness:
         (trial := Trial(RobotSpec())).put(ASSIGNMENTS[0])
-        robot = RobotOnTopics(stage.node, trial, RobotSpec(), speed=2)
+        robot = RobotOnTopics(harness.node, trial, RobotSpec(), speed=2)
         # The command's clock would be /clock, so here the robot keeps the computer's time.
         step = trial.base.step
         trial.base.step = lambda seconds: (step(seconds), setattr(trial.base, "time", time.time()))
         words = [sys.executable, ROOT / "scripts/vln-tta", "teach", "Go to", "the sofa."]
-        words += ["--namespace", stage.namespace, "--state", tmp_path, "--wait", str(PATIENCE)]
+        words += ["--namespace", harness.namespace, "--state", tmp_path, "--wait", str(PATIENCE)]
         words += ["--set", "sensor_timeout=10"]
         pipe = subprocess.PIPE
-        teach = stage.enter_context(subprocess.Popen(words, stdin=pipe, stderr=pipe, text=True))
-        stage.callback(teach.kill)
+        teach = harness.enter_context(subprocess.Popen(words, stdin=pipe, stderr=pipe, text=True))
+        harness.callback(teach.kill)
         assert any("Recording" in line for line in teach.stderr)
         assert activity.is_busy(tmp_path)
         with robot.lock:

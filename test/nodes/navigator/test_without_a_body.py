@@ -17,23 +17,26 @@ from vln_tta_ros.perception.camera.images import encode_jpeg
 
 
 @pytest.fixture
-def stage(tmp_path):
-    with RosHarness(tmp_path) as stage:
-        yield stage
+def harness(tmp_path):
+    with RosHarness(tmp_path) as harness:
+        yield harness
 
 
-def test_the_missing_body_is_named(stage):
-    stage.start("navigator", look_timeout=0.2)
-    result = stage.result(stage.order("Go to the kitchen."))
+def test_the_missing_body_is_named(harness):
+    harness.start("navigator", look_timeout=0.2)
+    result = harness.result(harness.send_instruction("Go to the kitchen."))
     assert result.error_code == Result.FAULT
-    assert f"{stage.namespace}/observation" in result.error_msg
+    assert f"{harness.namespace}/observation" in result.error_msg
     assert "ring_headings" in result.error_msg
 
 
-def test_a_panorama_alone_gives_an_unchecked_relative_waypoint(stage):
-    stage.start("navigator", ring_headings=12, look_timeout=2)
-    waypoint = stage.inbox(topics.WAYPOINT)
-    assert "panorama is missing" in stage.result(stage.order("Go to the kitchen.")).error_msg
+def test_a_panorama_alone_gives_an_unchecked_relative_waypoint(harness):
+    harness.start("navigator", ring_headings=12, look_timeout=2)
+    waypoint = harness.inbox(topics.WAYPOINT)
+    assert (
+        "panorama is missing"
+        in harness.result(harness.send_instruction("Go to the kitchen.")).error_msg
+    )
     dataset, houses = generate_split("demo")
     task = dataset.tasks[0]
     pixels = HouseCamera(houses).look(task.building, task.start, 0.0)
@@ -43,10 +46,13 @@ def test_a_panorama_alone_gives_an_unchecked_relative_waypoint(stage):
         ("panorama/compressed", qos_profile_sensor_data, jpeg),
         ("panorama", 1, raw),
     ):
-        camera = stage.node.create_publisher(type(image), name, quality)
+        camera = harness.node.create_publisher(type(image), name, quality)
         wait_for(camera.get_subscription_count)
-        timer = stage.node.create_timer(0.1, lambda c=camera, i=image: c.publish(i))
-        assert stage.result(stage.order(task.instruction.text)).error_code == Result.NONE
+        timer = harness.node.create_timer(0.1, lambda c=camera, i=image: c.publish(i))
+        assert (
+            harness.result(harness.send_instruction(task.instruction.text)).error_code
+            == Result.NONE
+        )
         timer.cancel()
         sent = waypoint()
         assert (sent.unchecked, sent.header.frame_id, len(sent.actions)) == (True, "base_link", 13)
@@ -55,7 +61,7 @@ def test_a_panorama_alone_gives_an_unchecked_relative_waypoint(stage):
         assert (position.x, position.y) == pytest.approx((2 * math.cos(yaw), 2 * math.sin(yaw)))
 
 
-def test_a_navigator_that_cannot_start_exits_with_the_reason(stage):
-    assert stage.start("navigator", device="gpu").wait(90) == 1
-    assert "'device' is 'gpu'" in stage.log("navigator")
-    assert "Traceback" not in stage.log("navigator")
+def test_a_navigator_that_cannot_start_exits_with_the_reason(harness):
+    assert harness.start("navigator", device="gpu").wait(90) == 1
+    assert "'device' is 'gpu'" in harness.log("navigator")
+    assert "Traceback" not in harness.log("navigator")

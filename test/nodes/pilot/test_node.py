@@ -39,21 +39,21 @@ TEXT = ASSIGNMENTS[0].task.instruction.text
 class Robot:
     """It is stuck until a test frees it, so that a goal ends only if it is cancelled."""
 
-    def __init__(self, stage, build=None, speed=2, **settings):
-        build = build or RobotSpec()
-        self.stage, self.trial = stage, Trial(build)
+    def __init__(self, harness, spec=None, speed=2, **settings):
+        spec = spec or RobotSpec()
+        self.harness, self.trial = harness, Trial(spec)
         self.trial.put(ASSIGNMENTS[0])
         self.base = self.trial.base
         self.base.is_stuck = True
-        self.sim = RobotOnTopics(stage.node, self.trial, build, speed)
+        self.sim = RobotOnTopics(harness.node, self.trial, spec, speed)
         patient = {"sensor_timeout": 6, "goal_timeout": 1000, "navigator_timeout": 3}
-        self._settings = build.pilot_settings() | patient | {"use_sim_time": True} | settings
+        self._settings = spec.pilot_settings() | patient | {"use_sim_time": True} | settings
         self.start_pilot()
 
     def start_pilot(self):
-        node, heartbeat = self.stage.node, topics.PILOT_HEARTBEAT.resolved(self.stage.node)
+        node, heartbeat = self.harness.node, topics.PILOT_HEARTBEAT.resolved(self.harness.node)
         before = {tuple(each.endpoint_gid) for each in node.get_publishers_info_by_topic(heartbeat)}
-        self.pilot = self.stage.start("pilot", **self._settings)
+        self.pilot = self.harness.start("pilot", **self._settings)
         offers = lambda: node.get_publishers_info_by_topic(heartbeat)  # noqa: E731
         wait_for(lambda: {tuple(each.endpoint_gid) for each in offers()} - before)
 
@@ -61,10 +61,14 @@ class Robot:
         """Until the navigator has discovered the new pilot, an instruction goes unanswered."""
 
         def is_answered():
-            last, order, soon = self.base.nav_goal, self.stage.order(TEXT), time.monotonic() + 5
+            last, goal_handle, soon = (
+                self.base.nav_goal,
+                self.harness.send_instruction(TEXT),
+                time.monotonic() + 5,
+            )
             wait_for(lambda: self.base.nav_goal is not last or time.monotonic() > soon)
-            self.stage.ask(order.cancel_goal_async)
-            self.stage.result(order)
+            self.harness.ask(goal_handle.cancel_goal_async)
+            self.harness.result(goal_handle)
             return self.base.nav_goal is not last
 
         self.start_pilot()
@@ -72,10 +76,10 @@ class Robot:
 
     def set_off(self):
         """Returns the order, and Nav2's goal once that is under way."""
-        last, order = self.base.nav_goal, self.stage.order(TEXT)
+        last, goal_handle = self.base.nav_goal, self.harness.send_instruction(TEXT)
         wait_for(lambda: self.base.nav_goal is not last)
         assert self.base.nav_goal.progress is Progress.RUNNING
-        return order, self.base.nav_goal
+        return goal_handle, self.base.nav_goal
 
 
 def is_cancelled(goal):
@@ -83,8 +87,8 @@ def is_cancelled(goal):
     return goal.progress is Progress.CANCELLED
 
 
-def command(stage, *words):
-    return [sys.executable, ROOT / "scripts/vln-tta", *words, "--namespace", stage.namespace]
+def command(harness, *words):
+    return [sys.executable, ROOT / "scripts/vln-tta", *words, "--namespace", harness.namespace]
 
 
 class TestStopping:
@@ -92,54 +96,54 @@ class TestStopping:
 
     @pytest.fixture(scope="class")
     def robot(self, tmp_path_factory):
-        with RosHarness(tmp_path_factory.mktemp("stopping")) as stage:
-            stage.navigator = stage.start("navigator", adapt="none", look_timeout=60)
-            yield Robot(stage)
+        with RosHarness(tmp_path_factory.mktemp("stopping")) as harness:
+            harness.navigator = harness.start("navigator", adapt="none", look_timeout=60)
+            yield Robot(harness)
 
     def test_a_cancel(self, robot):
-        order, goal = robot.set_off()
-        robot.stage.ask(order.cancel_goal_async)
+        goal_handle, goal = robot.set_off()
+        robot.harness.ask(goal_handle.cancel_goal_async)
         assert is_cancelled(goal)
-        assert robot.stage.result(order).error_code == Result.CANCELLED
+        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
 
     def test_a_new_instruction(self, robot):
         _, goal = robot.set_off()
-        order, next_goal = robot.set_off()
+        goal_handle, next_goal = robot.set_off()
         assert is_cancelled(goal)
-        robot.stage.ask(order.cancel_goal_async)
+        robot.harness.ask(goal_handle.cancel_goal_async)
         assert is_cancelled(next_goal)
 
     @pytest.mark.parametrize("node", ["navigator", "pilot"])
     def test_deactivation(self, robot, node):
-        order, goal = robot.set_off()
-        assert robot.stage.transition(Transition.TRANSITION_DEACTIVATE, node)
+        goal_handle, goal = robot.set_off()
+        assert robot.harness.transition(Transition.TRANSITION_DEACTIVATE, node)
         assert is_cancelled(goal)
-        assert robot.stage.result(order).error_code == Result.CANCELLED
+        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
         if node == "pilot":
-            assert wait_for(lambda: robot.stage.transition(Transition.TRANSITION_CLEANUP, node))
-            assert robot.stage.transition(Transition.TRANSITION_CONFIGURE, node)
-        assert robot.stage.transition(Transition.TRANSITION_ACTIVATE, node)
+            assert wait_for(lambda: robot.harness.transition(Transition.TRANSITION_CLEANUP, node))
+            assert robot.harness.transition(Transition.TRANSITION_CONFIGURE, node)
+        assert robot.harness.transition(Transition.TRANSITION_ACTIVATE, node)
 
     @pytest.mark.parametrize("sensor", ["camera", "laser", "odometry"])
     def test_a_silent_sensor(self, robot, sensor):
-        order, goal = robot.set_off()
-        notice = robot.stage.inbox(topics.NOTICE)
+        goal_handle, goal = robot.set_off()
+        notice = robot.harness.inbox(topics.NOTICE)
         robot.sim.silent.add(sensor)
         assert is_cancelled(goal)
         robot.sim.silent.clear()
-        assert robot.stage.result(order).error_code == Result.CANCELLED
+        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
         assert {"laser": "scan"}.get(sensor, sensor) in notice().data
         recovered = robot.base.time + 1.5
         wait_for(lambda: robot.base.time > recovered)
 
     def test_a_jump_of_the_map(self, robot):
-        order, goal = robot.set_off()
+        goal_handle, goal = robot.set_off()
         with robot.sim.lock:
             robot.base.map_offset = planar(1.0, 1.0, 0.0)
             robot.base.localise()
         assert is_cancelled(goal)
         wait_for(lambda: robot.base.nav_goal is not goal)  # the episode goes on
-        robot.stage.ask(order.cancel_goal_async)
+        robot.harness.ask(goal_handle.cancel_goal_async)
         assert is_cancelled(robot.base.nav_goal)
 
     def test_a_goal_that_is_accepted_after_the_cancel(self, robot):
@@ -151,24 +155,26 @@ class TestStopping:
             return GoalResponse.ACCEPT
 
         def endings():  # from the log, as a subscriber this new may miss the notice
-            return robot.stage.log("pilot").count("ended the episode")
+            return robot.harness.log("pilot").count("ended the episode")
 
         last = robot.base.nav_goal
-        with RosHarness(robot.stage.folder, robot.stage.namespace) as other:
+        with RosHarness(robot.harness.folder, robot.harness.namespace) as other:
             server.register_goal_callback(dither)
             other.callback(answer.set)
             other.callback(server.register_goal_callback, None)
-            order = other.order(TEXT)
+            goal_handle = other.send_instruction(TEXT)
             assert asked.wait(60)
             before = endings()
-            other.ask(order.cancel_goal_async)
+            other.ask(goal_handle.cancel_goal_async)
             wait_for(lambda: endings() > before)
         wait_for(lambda: robot.base.nav_goal is not last)
         assert is_cancelled(robot.base.nav_goal)
 
     def test_ctrl_c_in_say(self, robot):
         last = robot.base.nav_goal
-        say = subprocess.Popen(command(robot.stage, "say", TEXT), stdout=subprocess.PIPE, text=True)
+        say = subprocess.Popen(
+            command(robot.harness, "say", TEXT), stdout=subprocess.PIPE, text=True
+        )
         assert say.stdout.readline().startswith("1. Go to (")
         wait_for(lambda: robot.base.nav_goal is not last)
         say.send_signal(signal.SIGINT)
@@ -183,8 +189,8 @@ class TestStopping:
             return goal if goal.progress is Progress.RUNNING else None
 
         if how == signal.SIGKILL:
-            robot.stage.start("watchdog", heartbeat_timeout=1.5)
-            node = robot.stage.node
+            robot.harness.start("watchdog", heartbeat_timeout=1.5)
+            node = robot.harness.node
             wait_for(lambda: node.count_subscribers(topics.PILOT_HEARTBEAT.resolved(node)))
             goal = wait_for(lasting_goal)  # it cancels until it has discovered the pilot
         else:
@@ -195,32 +201,32 @@ class TestStopping:
 
     def test_a_dead_navigator(self, robot):
         _, goal = robot.set_off()
-        robot.stage.navigator.kill()
+        robot.harness.navigator.kill()
         assert is_cancelled(goal)
-        assert wait_for(lambda: "The navigator is silent" in robot.stage.log("pilot"))
+        assert wait_for(lambda: "The navigator is silent" in robot.harness.log("pilot"))
 
     def test_the_watchdog_leaves_others_goals_alone(self, robot):
-        client = ActionClient(robot.stage.node, NavigateToPose, topics.NAVIGATE)
+        client = ActionClient(robot.harness.node, NavigateToPose, topics.NAVIGATE)
         goal, last = NavigateToPose.Goal(), robot.base.nav_goal
         at, (x, y) = goal.pose.pose.position, robot.base.pose[:2, 3].tolist()
         at.x, at.y = x + 1.0, y + 1.0  # the same spot, as the map has jumped
         goal.pose.pose.orientation.z, goal.pose.pose.orientation.w = 1.0, 0.0
         wait_for(client.server_is_ready)
-        robot.stage.ask(lambda: client.send_goal_async(goal))
+        robot.harness.ask(lambda: client.send_goal_async(goal))
         wait_for(lambda: robot.base.nav_goal is not last)
         time.sleep(2.5)
         assert robot.base.nav_goal.progress is Progress.RUNNING
 
 
-class Puppeteer:
+class FakeNavigator:
     """The test as a navigator."""
 
-    def __init__(self, stage):
-        self.answer = stage.inbox(topics.OBSERVATION)
+    def __init__(self, harness):
+        self.answer = harness.inbox(topics.OBSERVATION)
         self._look, self._go = (
-            each.publisher(stage.node) for each in (topics.LOOK, topics.WAYPOINT)
+            each.publisher(harness.node) for each in (topics.LOOK, topics.WAYPOINT)
         )
-        self._end = topics.EPISODE_END.publisher(stage.node)
+        self._end = topics.EPISODE_END.publisher(harness.node)
         wait_for(lambda: self._look.get_subscription_count() and self._go.get_subscription_count())
 
     def look(self, episode="episode"):
@@ -235,60 +241,60 @@ class Puppeteer:
 
 
 def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
-    with RosHarness(tmp_path) as stage:
-        robot, navigator = Robot(stage, speed=5, goal_timeout=5), Puppeteer(stage)
+    with RosHarness(tmp_path) as harness:
+        robot, navigator = Robot(harness, speed=5, goal_timeout=5), FakeNavigator(harness)
         navigator.go(read_answer(navigator.look()).observation, 1)
         wait_for(lambda: robot.sim._goals)
         with robot.sim.lock:
             robot.sim._goals = []
         answers = [navigator.answer(), navigator.look("second"), navigator.look("third")]
         assert [each.outcome for each in answers] == [answers[0].CANCELLED] * 2 + [0]
-        assert "An earlier goal does not end" in stage.log("pilot")
+        assert "An earlier goal does not end" in harness.log("pilot")
 
 
 def test_the_pilot_outlasts_a_goal_that_nav2_never_answers(tmp_path, monkeypatch):
     async def drop(request):
         pass
 
-    with RosHarness(tmp_path) as stage:
-        robot, navigator = Robot(stage), Puppeteer(stage)
+    with RosHarness(tmp_path) as harness:
+        robot, navigator = Robot(harness), FakeNavigator(harness)
         monkeypatch.setattr(robot.sim.servers[0], "_execute_goal_request", drop)
         navigator.go(read_answer(navigator.look()).observation, 1)
         assert navigator.answer().outcome == msg.Observation.CANCELLED
         assert navigator.look("second").outcome == msg.Observation.ARRIVED
-        assert "Nav2 has not answered" in stage.log("pilot")
+        assert "Nav2 has not answered" in harness.log("pilot")
 
 
 def test_an_episodes_time_counts_from_the_first_tick_of_the_clock(tmp_path, monkeypatch):
     ticking, tick = threading.Event(), RobotOnTopics._tick
     monkeypatch.setattr(RobotOnTopics, "_tick", lambda self: ticking.is_set() and tick(self))
-    with RosHarness(tmp_path) as stage:
-        robot, navigator = Robot(stage, sensor_timeout=30), Puppeteer(stage)
+    with RosHarness(tmp_path) as harness:
+        robot, navigator = Robot(harness, sensor_timeout=30), FakeNavigator(harness)
         robot.base.time, robot.base.is_stuck = 1e6, False
         assert navigator.look("first").outcome == msg.Observation.CANCELLED
-        assert "Nothing has come on /clock" in stage.log("pilot")
+        assert "Nothing has come on /clock" in harness.log("pilot")
         threading.Timer(0.5, ticking.set).start()
         navigator.go(read_answer(navigator.look()).observation, 1)
         assert navigator.answer().outcome != msg.Observation.CANCELLED
 
 
 def test_approved_waypoints_go_to_another_stack_and_are_shown(tmp_path):
-    with RosHarness(tmp_path) as stage:
-        goal = stage.inbox(topics.Topic("goal_pose", PoseStamped))
-        shown = [stage.inbox(each) for each in (display.MARKERS, display.PATH, display.PANORAMA)]
-        notice = stage.inbox(topics.NOTICE)
-        robot = Robot(stage, goal_topic="goal_pose", approval=True, odometry_topic="odom")
-        navigator = Puppeteer(stage)
+    with RosHarness(tmp_path) as harness:
+        goal = harness.inbox(topics.Topic("goal_pose", PoseStamped))
+        shown = [harness.inbox(each) for each in (display.MARKERS, display.PATH, display.PANORAMA)]
+        notice = harness.inbox(topics.NOTICE)
+        robot = Robot(harness, goal_topic="goal_pose", approval=True, odometry_topic="odom")
+        navigator = FakeNavigator(harness)
         first = navigator.look()
         assert bytes(first.compressed_panorama.data[:2]) == b"\xff\xd8" and not first.panorama.data
         navigator.go(read_answer(first).observation, 1)
         assert notice().data == topics.AWAITING_APPROVAL
-        assert stage.call(SetBool, topics.APPROVE, data=False).success
+        assert harness.call(SetBool, topics.APPROVE, data=False).success
         second = navigator.answer()
         assert second.outcome == msg.Observation.REJECTED
         navigator.go(seen := read_answer(second).observation, 2)
         assert notice().data == topics.AWAITING_APPROVAL
-        assert stage.call(SetBool, topics.APPROVE, data=True).success
+        assert harness.call(SetBool, topics.APPROVE, data=True).success
         at = goal().pose.position
         assert (at.x, at.y) == pytest.approx(farthest(seen).position[:2], abs=0.01)
         navigator.end()
@@ -303,25 +309,25 @@ def test_approved_waypoints_go_to_another_stack_and_are_shown(tmp_path):
 
 def test_two_robots_run_in_two_namespaces(tmp_path):
     with ExitStack() as stack:
-        stages = [stack.enter_context(RosHarness(tmp_path)) for _ in range(2)]
-        for stage in stages:
-            stage.start("navigator", adapt="recall", look_timeout=100)
-        health = stages[0].inbox(topics.Topic("/diagnostics", DiagnosticArray))
+        harnesses = [stack.enter_context(RosHarness(tmp_path)) for _ in range(2)]
+        for harness in harnesses:
+            harness.start("navigator", adapt="recall", look_timeout=100)
+        health = harnesses[0].inbox(topics.Topic("/diagnostics", DiagnosticArray))
         robots = [
-            Robot(stage, RobotSpec(camera), speed=5, sensor_timeout=30, navigator_timeout=20)
-            for stage, camera in zip(stages, ("spin", "equirectangular"), strict=True)
+            Robot(harness, RobotSpec(camera), speed=5, sensor_timeout=30, navigator_timeout=20)
+            for harness, camera in zip(harnesses, ("spin", "equirectangular"), strict=True)
         ]
         for robot in robots:
             robot.base.is_stuck = False
-        orders = [stage.order(TEXT, max_steps=2) for stage in stages]
-        for robot, order in zip(robots, orders, strict=True):
-            result = robot.stage.result(order)
+        orders = [harness.send_instruction(TEXT, max_steps=2) for harness in harnesses]
+        for robot, goal_handle in zip(robots, orders, strict=True):
+            result = robot.harness.result(goal_handle)
             assert result.error_code == Result.STEP_LIMIT, result.error_msg
-            assert result.episode_id.startswith(robot.stage.namespace[1:])
+            assert result.episode_id.startswith(robot.harness.namespace[1:])
             assert len(robot.base.goals) == 2
         saved = tmp_path / "state/maps/building.json"
         assert wait_for(lambda: saved.exists() and len(load(saved)["places"]) > 6)
-        name = f"vln_tta_ros: {stages[1].namespace}/pilot"
+        name = f"vln_tta_ros: {harnesses[1].namespace}/pilot"
         status = wait_for(
             lambda: [s for s in health().status if s.name == name and "wat" in s.message]
         )
@@ -331,15 +337,15 @@ def test_two_robots_run_in_two_namespaces(tmp_path):
 def test_the_doctor_names_each_remedy(tmp_path):
     def doctor(*settings):
         flags = [part for each in (f"state_dir={tmp_path}", *settings) for part in ("--set", each)]
-        words = command(stage, "doctor", "--wait", "4", *flags)
+        words = command(harness, "doctor", "--wait", "4", *flags)
         done = subprocess.run(words, capture_output=True, text=True, timeout=120)
         return done.returncode, done.stdout
 
-    with RosHarness(tmp_path) as stage:
+    with RosHarness(tmp_path) as harness:
         (trial := Trial(RobotSpec())).put(ASSIGNMENTS[0])
         trial.base.time = time.time()
         trial.base.step = lambda seconds: setattr(trial.base, "time", time.time())
-        RobotOnTopics(stage.node, trial, RobotSpec(), speed=1)
+        RobotOnTopics(harness.node, trial, RobotSpec(), speed=1)
         status, text = doctor()
         assert status == 0, text
         assert "best effort" in text and "36 of the 36 views" in text and "No watchdog" in text
@@ -349,7 +355,7 @@ def test_the_doctor_names_each_remedy(tmp_path):
         )
     assert status == 1
     for remedy in (
-        f"These have that type: {stage.namespace}/scan",
+        f"These have that type: {harness.namespace}/scan",
         "Synchronise the computers",
         "The frames are: base_link, camera0_optical, laser, map, odom",
         "Did you mean 'camera'",

@@ -64,8 +64,8 @@ class Eam(Method):
 
     def __init__(self, branches: Branches, settings: EamSettings, seed: int) -> None:
         super().__init__(branches, settings, seed)
-        self._at_once = settings.micro_batch or settings.batch_size
-        self._start_afresh()
+        self._micro_batch = settings.micro_batch or settings.batch_size
+        self._clear_state()
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         if not self.settings.frozen_branch:
@@ -96,16 +96,16 @@ class Eam(Method):
         return MethodState(values, self.optimiser.tensors())
 
     def restore(self, state: MethodState) -> None:
-        self._start_afresh()
+        self._clear_state()
         self._reservoir.restore(state.values["reservoir"])
         self._waiting += state.values.get("waiting", ())
         self.optimiser.restore(state.tensors)
 
     def reset(self) -> None:
         super().reset()
-        self._start_afresh()
+        self._clear_state()
 
-    def _start_afresh(self) -> None:
+    def _clear_state(self) -> None:
         settings = self.settings
         self._reservoir = Reservoir(settings.buffer_size, self.seed, settings.horizon)
         self._waiting: list[str] = []  # for the other robots' episodes
@@ -134,7 +134,9 @@ class Eam(Method):
 
     def update(self, batch: Sequence[Sample]) -> bool:
         while True:
-            parts = [batch[i : i + self._at_once] for i in range(0, len(batch), self._at_once)]
+            parts = [
+                batch[i : i + self._micro_batch] for i in range(0, len(batch), self._micro_batch)
+            ]
             try:
                 return self._descend(parts)
             except torch.OutOfMemoryError:
@@ -144,8 +146,10 @@ class Eam(Method):
                 raise InputError(
                     "The GPU's memory does not hold the update of one episode. Turn 'light' on."
                 )
-            self._at_once = len(parts[0]) // 2
-            _log.warning("The GPU's memory is short, so eam.micro_batch is now %d.", self._at_once)
+            self._micro_batch = len(parts[0]) // 2
+            _log.warning(
+                "The GPU's memory is short, so eam.micro_batch is now %d.", self._micro_batch
+            )
 
     def _descend(self, parts: Sequence[Sequence[Sample]]) -> bool:
         passing = list(map(self.passing_steps, parts))

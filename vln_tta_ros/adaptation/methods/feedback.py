@@ -34,7 +34,7 @@ class Feedback(Method):
 
     def __init__(self, branches: Branches, settings: FeedbackSettings, seed: int) -> None:
         super().__init__(branches, settings, seed)
-        self._start_afresh()
+        self._clear_state()
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         return CombinedLogits((frozen + auxiliary) / 2, True)
@@ -71,15 +71,15 @@ class Feedback(Method):
         return MethodState({"reservoir": self._successes.state()}, self._optimiser.tensors())
 
     def restore(self, state: MethodState) -> None:
-        self._start_afresh()
+        self._clear_state()
         self._successes.restore(state.values["reservoir"])
         self._optimiser.restore(state.tensors)
 
     def reset(self) -> None:
         super().reset()
-        self._start_afresh()
+        self._clear_state()
 
-    def _start_afresh(self) -> None:
+    def _clear_state(self) -> None:
         self._successes = Reservoir(self.settings.buffer_size, self.seed)
         self._optimiser = Optimiser(
             self.branches.adaptable, self.settings.learning_rate, "feedback.learning_rate"

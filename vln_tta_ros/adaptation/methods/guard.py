@@ -34,7 +34,7 @@ class GuardSettings:
     checkpoint_every: int = option(50, "Sound updates between checkpoints.", minimum=1)
 
 
-class Signs(NamedTuple):
+class BranchStats(NamedTuple):
     """Of one branch, at each step of the recent episodes."""
 
     choice: Tensor
@@ -50,8 +50,8 @@ class Guard(Method):
     settings: GuardSettings
     _checkpoint: dict[str, Tensor]
     _next_checkpoint: dict[str, Tensor]
-    _sound: int
-    _trust: float
+    _good_updates: int
+    _update_share: float
     """The share of each update that is kept. A rollback lowers it, lest the collapse repeat."""
     _last: dict[str, Tensor]
 
@@ -60,7 +60,7 @@ class Guard(Method):
         self.restore(MethodState())
 
     def watch(self, episode: Episode) -> None:
-        if self._trust < 1 and not self._last:  # after a restart
+        if self._update_share < 1 and not self._last:  # after a restart
             self._last = self._weights()
         if episode.steps and all(each.id != episode.id for each in self._recent):
             self.branches.frozen.trace(episode)  # refuses one of another policy
@@ -69,18 +69,18 @@ class Guard(Method):
     def check(self, methods: Collection[Method]) -> str:
         """Call it when the weights have changed. Returns why they were rolled back, or nothing."""
         self._damp()
-        report = self._judge(methods)
-        self._last = self._weights() if self._trust < 1 else {}
+        report = self._check_or_roll_back(methods)
+        self._last = self._weights() if self._update_share < 1 else {}
         return report
 
     def state(self) -> MethodState:
-        return MethodState({"trust": self._trust})
+        return MethodState({"trust": self._update_share})
 
     def restore(self, state: MethodState) -> None:
         self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
         self._samples: dict[str, Sample] = {}
-        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
-        self._trust, self._last = state.values.get("trust", 1.0), {}
+        self._checkpoint, self._next_checkpoint, self._good_updates = {}, {}, 0
+        self._update_share, self._last = state.values.get("trust", 1.0), {}
 
     def reset(self) -> None:
         super().reset()
@@ -90,16 +90,16 @@ class Guard(Method):
     def _damp(self) -> None:
         parameters = self.branches.adaptable
         for name, last in self._last.items():
-            parameters[name].lerp_(last.to(parameters[name].device), 1 - self._trust)
+            parameters[name].lerp_(last.to(parameters[name].device), 1 - self._update_share)
 
-    def _judge(self, methods: Collection[Method]) -> str:
+    def _check_or_roll_back(self, methods: Collection[Method]) -> str:
         limits = self.settings
         if any(method.has_teacher for method in methods):
             limits = replace(limits, entropy=limits.entropy / 2)
-        if not (trouble := self._trouble(limits)):
-            self._sound += 1
-            self._trust = min(self._trust * 2 ** (1 / _UPDATES_TO_DOUBLE), 1.0)
-            if self._sound % self.settings.checkpoint_every == 0:
+        if not (problem := self._find_problem(limits)):
+            self._good_updates += 1
+            self._update_share = min(self._update_share * 2 ** (1 / _UPDATES_TO_DOUBLE), 1.0)
+            if self._good_updates % self.settings.checkpoint_every == 0:
                 # The older one, as the newest may be on the way to a collapse already.
                 self._checkpoint, self._next_checkpoint = self._next_checkpoint, self._weights()
             return ""
@@ -108,16 +108,16 @@ class Guard(Method):
         else:
             self.branches.reset()
         target = "a checkpoint" if self._checkpoint else "the policy's own weights"
-        self._checkpoint, self._next_checkpoint, self._sound = {}, {}, 0
-        self._trust *= _DAMPING
+        self._checkpoint, self._next_checkpoint, self._good_updates = {}, {}, 0
+        self._update_share *= _DAMPING
         reset_optimisers(method for method in methods if method is not self)
-        return f"The auxiliary branch {trouble}, and was rolled back to {target}."
+        return f"The auxiliary branch {problem}, and was rolled back to {target}."
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: each.detach().cpu().clone() for name, each in self.branches.adaptable.items()}
 
     @torch.no_grad()
-    def _trouble(self, limits: GuardSettings) -> str:
+    def _find_problem(self, limits: GuardSettings) -> str:
         if not self.branches.is_finite():
             return "has weights that are not finite"
         recent = list(self._recent)
@@ -127,11 +127,13 @@ class Guard(Method):
         self._samples = {each.episode.id: each for each in samples}
         traces = map(self.branches.frozen.trace, recent)
         stops = [each.actions.index(STOP) for trace in traces for each in trace.situations]
-        frozen = _signs(stops, as_table([each.frozen_logits for each in samples]))
-        return diagnose(frozen, _signs(stops, auxiliary_logits(self.branches, samples)), limits)
+        frozen = _branch_stats(stops, as_table([each.frozen_logits for each in samples]))
+        return diagnose(
+            frozen, _branch_stats(stops, auxiliary_logits(self.branches, samples)), limits
+        )
 
 
-def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
+def diagnose(frozen: BranchStats, auxiliary: BranchStats, settings: GuardSettings) -> str:
     if not auxiliary.entropy.isfinite().all():
         return "gives scores that are not finite"
     if len(frozen.choice) < _LEAST_STEPS:
@@ -151,9 +153,9 @@ def diagnose(frozen: Signs, auxiliary: Signs, settings: GuardSettings) -> str:
     return ""
 
 
-def _signs(stops: list[int], logits: Tensor) -> Signs:
+def _branch_stats(stops: list[int], logits: Tensor) -> BranchStats:
     """`stops` is the index of STOP in each row of `logits`."""
     probabilities = logits.softmax(1).cpu()
     best, choice = probabilities.max(1)
     entropy = torch.special.entr(probabilities).sum(1)
-    return Signs(choice, best > _SURE, entropy, choice == torch.tensor(stops))
+    return BranchStats(choice, best > _SURE, entropy, choice == torch.tensor(stops))

@@ -28,8 +28,8 @@ from vln_tta_ros.training.demonstrations import UNLABELLED
 
 _HOPS = range(4, 7)
 _ROUTES_FROM_A_START = 4
-_STUDENT = "student/"
-_CHOICE = RecallSettings(routes=10)
+_TRAINING_WEIGHTS = "student/"
+_RELABELLING = RecallSettings(routes=10)
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Hindsight(MemoryMethod):
     uses_auxiliary = has_teacher = True
     settings: HindsightSettings
     _building: str
-    _student: dict[str, Tensor]
+    _training_weights: dict[str, Tensor]
     _optimiser: Optimiser
 
     def __init__(
-        self, branches: Branches, settings: Any, seed: int, knowledge: MemoryContext
+        self, branches: Branches, settings: Any, seed: int, context: MemoryContext
     ) -> None:
-        super().__init__(branches, settings, seed, knowledge)
-        self._start_afresh()
+        super().__init__(branches, settings, seed, context)
+        self._clear_state()
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         return CombinedLogits((frozen + auxiliary) / 2, True)
@@ -73,13 +73,13 @@ class Hindsight(MemoryMethod):
         self._episodes += 1
         if not episode.steps:
             return False
-        self.place_graph.memory.refresh()
+        self.place_graph.refresh()
         if (building := episode.steps[0].observation.building) != self._building:
             self._building = building
             self._pool.clear()
-            self._heard.clear()
+            self._relabelled.clear()
         if self.settings.heard:
-            self._rethink(episode)
+            self._relabel(episode)
         if self._episodes % self.settings.every:
             return False
         # Seeded by the count alone, so that a restart needs no random state.
@@ -88,69 +88,79 @@ class Hindsight(MemoryMethod):
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.manual_seed(rng.getrandbits(63))
             self._describe_routes(rng)
-            with self._student_in_place():
+            with self._training_weights_loaded():
                 updates = [self._imitate(rng) for _ in range(self.settings.steps)]
         return any(updates)
 
     def state(self) -> MethodState:
         values = {"episodes": self._episodes, "building": self._building, "pool": list(self._pool)}
-        tensors = self._optimiser.tensors() | {_STUDENT + n: t for n, t in self._student.items()}
-        return MethodState(values | {"heard": list(self._heard)}, tensors)
+        tensors = self._optimiser.tensors() | {
+            _TRAINING_WEIGHTS + n: t for n, t in self._training_weights.items()
+        }
+        return MethodState(values | {"heard": list(self._relabelled)}, tensors)
 
     def restore(self, state: MethodState) -> None:
-        self._start_afresh()
+        self._clear_state()
         self._episodes, self._building = state.values["episodes"], state.values["building"]
-        for demonstrations, name in ((self._pool, "pool"), (self._heard, "heard")):
+        for demonstrations, name in ((self._pool, "pool"), (self._relabelled, "heard")):
             demonstrations += (
                 _Demonstration(tuple(path), *rest) for path, *rest in state.values[name]
             )
-        moments = {key: each for key, each in state.tensors.items() if not key.startswith(_STUDENT)}
-        self._student = {
-            k.removeprefix(_STUDENT): t for k, t in state.tensors.items() if k not in moments
+        moments = {
+            key: each
+            for key, each in state.tensors.items()
+            if not key.startswith(_TRAINING_WEIGHTS)
+        }
+        self._training_weights = {
+            k.removeprefix(_TRAINING_WEIGHTS): t
+            for k, t in state.tensors.items()
+            if k not in moments
         }
         self._optimiser.restore(moments)
 
     def reset(self) -> None:
         super().reset()
-        self._start_afresh()
+        self._clear_state()
 
-    def _start_afresh(self) -> None:
-        self._episodes, self._building, self._student = 0, "", {}
+    def _clear_state(self) -> None:
+        self._episodes, self._building, self._training_weights = 0, "", {}
         self._pool: deque[_Demonstration] = deque(maxlen=self.settings.pool_size)
-        self._heard: deque[_Demonstration] = deque(maxlen=self.settings.pool_size)
+        self._relabelled: deque[_Demonstration] = deque(maxlen=self.settings.pool_size)
         self._optimiser = Optimiser(
             self.branches.adaptable, self.settings.learning_rate, "hindsight.learning_rate"
         )
 
     @contextmanager
-    def _student_in_place(self) -> Iterator[None]:
+    def _training_weights_loaded(self) -> Iterator[None]:
         """Steps at this rate are noisy, so the branch that acts is a running mean of them."""
         parameters = self.branches.adaptable
         mean = {name: each.detach().clone() for name, each in parameters.items()}
-        self.branches.load(self._student or mean, "hindsight's student")
+        self.branches.load(self._training_weights or mean, "hindsight's student")
         try:
             yield
-            self._student = {name: each.detach().clone() for name, each in parameters.items()}
+            self._training_weights = {
+                name: each.detach().clone() for name, each in parameters.items()
+            }
             for name, each in mean.items():
-                each.lerp_(self._student[name], 1 - self.settings.averaging)
+                each.lerp_(self._training_weights[name], 1 - self.settings.averaging)
         finally:
             self.branches.load(mean, "hindsight's running mean")
 
     @torch.no_grad()
-    def _rethink(self, episode: Episode) -> None:
+    def _relabel(self, episode: Episode) -> None:
         """Pair the instruction with the known route that fits it best, as recall would now."""
         policy, start = self.branches.frozen, episode.steps[0].observation
-        hops = min(_CHOICE.most_hops, policy.config.max_steps - 1)
+        hops = min(_RELABELLING.most_hops, policy.config.max_steps - 1)
         if paths := self.place_graph.shortest_paths(start, hops):
-            imagination = RouteSearch(policy, self.place_graph, episode.instruction, start)
-            choices = imagination.likeliest(paths, _CHOICE.routes)
-            best = imagination.favourite(choices, self.speaker, _CHOICE.speaker_weight)
-            self._heard.append(
+            search = RouteSearch(policy, self.place_graph, episode.instruction, start)
+            choices = search.best_routes(paths, _RELABELLING.routes)
+            best = search.rerank(choices, self.speaker, _RELABELLING.speaker_weight)
+            self._relabelled.append(
                 _Demonstration(best.path, start.pose.heading, episode.instruction.text)
             )
 
     def _describe_routes(self, rng: random.Random) -> None:
-        places = sorted(self.place_graph.memory.known(self._building))
+        places = self.place_graph.places(self._building)
         limit = self.branches.frozen.config.max_steps
         demonstrations: list[_Demonstration] = []
         for _ in range(self.settings.routes if places else 0):
@@ -176,21 +186,25 @@ class Hindsight(MemoryMethod):
 
     def _imitate(self, rng: random.Random) -> bool:
         size = self.settings.batch_size
-        drawn = rng.sample(self._heard, min(round(self.settings.heard * size), len(self._heard)))
+        drawn = rng.sample(
+            self._relabelled, min(round(self.settings.heard * size), len(self._relabelled))
+        )
         drawn += rng.sample(self._pool, min(size - len(drawn), len(self._pool)))
         policy = self.branches.auxiliary
         traces: list[Trace] = []
         labels: list[int | None] = []
         for demonstration in drawn:
             if self._is_open(demonstration.path):
-                route, slip = self._route(demonstration), None
+                route, wrong_step = self._route(demonstration), None
                 if rng.random() < self.settings.slips:
-                    route, slip = self._with_a_slip(route, rng)
+                    route, wrong_step = self._with_wrong_move(route, rng)
                 traces.append(trace_route(policy, Instruction(demonstration.text), route))
                 labels += traces[-1].moves
-                if slip is not None:  # the label there is still the right move
-                    right = (*demonstration.path, STOP)[slip + 1]
-                    labels[slip - len(route)] = traces[-1].situations[slip].actions.index(right)
+                if wrong_step is not None:  # the label there is still the right move
+                    right = (*demonstration.path, STOP)[wrong_step + 1]
+                    labels[wrong_step - len(route)] = (
+                        traces[-1].situations[wrong_step].actions.index(right)
+                    )
         if not traces:
             return False
         try:
@@ -207,17 +221,21 @@ class Hindsight(MemoryMethod):
         self._optimiser.descend(functional.cross_entropy(table, target))
         return True
 
-    def _with_a_slip(
+    def _with_wrong_move(
         self, route: list[Observation], rng: random.Random
     ) -> tuple[list[Observation], int | None]:
         """One wrong move and the way back, so that the branch does not unlearn recovering."""
         path, at = [each.place for each in route], rng.randrange(len(route))
-        ways = [each.place for each in route[at].candidates if each.place not in path]
-        if ways := [place for place in ways if self.place_graph.leads(route[at], place)]:
-            astray = self.place_graph.move(route[at], rng.choice(ways))
-            back = [n for n in range(at, len(path)) if self.place_graph.leads(astray, path[n])]
+        neighbours = [each.place for each in route[at].candidates if each.place not in path]
+        if neighbours := [
+            place for place in neighbours if self.place_graph.has_edge(route[at], place)
+        ]:
+            off_route = self.place_graph.move(route[at], rng.choice(neighbours))
+            back = [
+                n for n in range(at, len(path)) if self.place_graph.has_edge(off_route, path[n])
+            ]
             if back:
-                rest = self.place_graph.walk(astray, (astray.place, *path[back[-1] :]))
+                rest = self.place_graph.walk(off_route, (off_route.place, *path[back[-1] :]))
                 return route[: at + 1] + rest, at
         return route, None
 
@@ -225,7 +243,7 @@ class Hindsight(MemoryMethod):
         """A later visit may have found one of its ways closed."""
         memory = self.place_graph.memory
         return path[0] in memory.known(self._building) and all(
-            self.place_graph.leads(memory.observation(self._building, here), there)
+            self.place_graph.has_edge(memory.observation(self._building, here), there)
             for here, there in itertools.pairwise(path)
         )
 

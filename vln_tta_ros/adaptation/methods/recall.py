@@ -47,8 +47,8 @@ class Recall(MemoryMethod):
             except InputError as error:
                 self._route = []
                 _log.warning("Nothing is recalled. %s", error)
-        if self._route and (trouble := self._trouble(self._route, situation)):
-            _log.debug("The recalled route is dropped: %s.", trouble)
+        if self._route and (problem := self._find_problem(self._route, situation)):
+            _log.debug("The recalled route is dropped: %s.", problem)
             self._route = []
         if not self._route:
             return None
@@ -63,21 +63,21 @@ class Recall(MemoryMethod):
 
     @torch.no_grad()
     def _choose(self, instruction: Instruction, start: Observation) -> list[Observation]:
-        self.place_graph.memory.refresh()
+        self.place_graph.refresh()
         policy, settings = self.branches.frozen, self.settings
         # The stop needs a step too.
         hops = min(settings.most_hops, policy.step_limit(instruction) - 1)
         if not (paths := self.place_graph.shortest_paths(start, hops)):
             return []
-        imagination = RouteSearch(policy, self.place_graph, instruction, start)
-        if (own := imagination.own_route()) is None:
+        search = RouteSearch(policy, self.place_graph, instruction, start)
+        if (own := search.greedy_route()) is None:
             return []
-        rivals = imagination.likeliest(paths, settings.routes)
-        choices = [own, *(each for each in rivals if each.path != own.path)]
-        best = imagination.favourite(choices, self.speaker, settings.speaker_weight)
+        alternatives = search.best_routes(paths, settings.routes)
+        choices = [own, *(each for each in alternatives if each.path != own.path)]
+        best = search.rerank(choices, self.speaker, settings.speaker_weight)
         return [] if best is own else best.route
 
-    def _trouble(self, route: list[Observation], situation: Situation) -> str:
+    def _find_problem(self, route: list[Observation], situation: Situation) -> str:
         here, moves = situation.observation, len(situation.trail)
         if moves >= len(route) or route[moves].place != here.place:
             return "the robot is not on it"
@@ -86,13 +86,15 @@ class Recall(MemoryMethod):
         for ahead in route[moves + 1 : moves + 2]:
             if ahead.place not in neighbours or not allowed[ahead.place]:
                 return f"the way to '{ahead.place}' is blocked"
-        usual = fmean(_unlikeness(route[moves], each) for each in route if each is not route[moves])
-        if _unlikeness(route[moves], here) > self.settings.change * usual:
+        usual = fmean(
+            _view_distance(route[moves], each) for each in route if each is not route[moves]
+        )
+        if _view_distance(route[moves], here) > self.settings.change * usual:
             return f"'{here.place}' has changed"
         return ""
 
 
-def _unlikeness(one: Observation, other: Observation) -> float:
+def _view_distance(one: Observation, other: Observation) -> float:
     assert one.views is not None and other.views is not None, "steps have view features"
     if one.views.vectors is not None and other.views.vectors is not None:
         return float(np.linalg.norm(one.views.vectors - other.views.vectors))

@@ -78,7 +78,10 @@ class GraphTestbed:
         self._finished.append(body.episode_id)
         found = [each for each in self.journal.entries() if each.episode_id == body.episode_id]
         require(found, "An episode was reported as finished, and is not in the journal.")
-        episode, visits = found[0].read(), [place for (place, _, _), _ in body.journey.decisions]
+        episode, visits = (
+            found[0].read(),
+            [place for (place, _, _), _ in body.episode_log.decisions],
+        )
         require([s.observation.place for s in episode.steps] == visits, "A stray answer was used.")
         return episode
 

@@ -38,7 +38,10 @@ def measure(data: Path | None, device: str, runs: int) -> dict[str, Any]:
     SiglipCheckpoint()  # downloads once, before three processes need it
     jpeg = images.encode_jpeg(image_rows.frame(image_rows.real_panorama(data)), quality=90)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
-        sides = [partial(_step, jpeg, way, scratch) for way in ("auto", "float32", "transformers")]
+        sides = [
+            partial(_step, jpeg, variant, scratch)
+            for variant in ("auto", "float32", "transformers")
+        ]
         ours, exact, baseline = time_interleaved(sides, device, runs)
     return compare_timings(ours, baseline) | {
         "float32_ms": exact.ms,
@@ -60,14 +63,14 @@ def fidelity(views: ViewFeatures, exact: ViewFeatures) -> dict[str, float]:
     return {"cosine": cosine, "words_kept": (ours & wanted).total() / wanted.total()}
 
 
-def _step(jpeg: bytes, way: str, scratch: str, device: torch.device) -> Work:
-    """`way` is a precision of our encoder, or 'transformers'."""
+def _step(jpeg: bytes, variant: str, scratch: str, device: torch.device) -> Work:
+    """`variant` is a precision of our encoder, or 'transformers'."""
     values = {"policy": "r2r-captions", "adapt": "eam", "device": device.type, "ring_headings": 6}
-    agent = Agent(values | {"state_dir": f"{scratch}/{way}"})
-    if way == "transformers":
+    agent = Agent(values | {"state_dir": f"{scratch}/{variant}"})
+    if variant == "transformers":
         encode = _separate_views(device)
     else:
-        encode = load_policy_encoder(replace(agent.settings, encoder_precision=way)).encode
+        encode = load_policy_encoder(replace(agent.settings, encoder_precision=variant)).encode
 
     def work() -> ViewFeatures:
         panorama = images.decode_compressed(jpeg)

@@ -61,9 +61,9 @@ def measure(
 
 def walk(branches: Branches, episode: Episode, folder: Path) -> list[list[Tensor]]:
     """As the navigator does, with the writing of what it leaves to the adapter."""
-    pair = BranchRunner(branches, episode.instruction, both=True)
-    logits = list(pair.retrace(branches.frozen.trace(episode)))
-    write_activations(folder, pair.activations())
+    runner = BranchRunner(branches, episode.instruction, both=True)
+    logits = list(runner.retrace(branches.frozen.trace(episode)))
+    write_activations(folder, runner.activations())
     return logits
 
 

@@ -67,8 +67,8 @@ def topics_cost(runs: int, scratch: Path) -> dict[str, Any]:
     walks = _Walks("compact", _SMALL, scratch)
     agent = Agent(walks.settings | {"state_dir": str(scratch / "own")})
     with NodeProcesses(scratch) as processes:
-        ways: list[Follow] = [_connected(processes, ["navigator"], walks.settings).follow]
-        turns = [list(map(walks.time, (*ways, agent.follow))) for _ in range(1 + runs)][1:]
+        followers: list[Follow] = [_connected(processes, ["navigator"], walks.settings).follow]
+        turns = [list(map(walks.time, (*followers, agent.follow))) for _ in range(1 + runs)][1:]
     over_topics, direct = np.median(turns, (0, 2)).tolist()
     return {"extra_ms": over_topics - direct, "ms": over_topics, "plain_ms": direct}
 

@@ -38,7 +38,7 @@ def _drive(args: argparse.Namespace, over_topics: bool) -> None:
     from sim_bridge.robot.trial import assignments
 
     values = running.run_settings(args)
-    build = running.robot_spec(args, values)
+    spec = running.robot_spec(args, values)
     selection = running.selection(args, seed=values["seed"], limit=args.limit or _ROBOT_EPISODES)
     dataset, houses = generate_split("demo", selection.seed)
     by_task = {each.task: each for each in assignments(dataset, houses.values())}
@@ -49,7 +49,7 @@ def _drive(args: argparse.Namespace, over_topics: bool) -> None:
         from sim_bridge.nodes.robot_stack import run_over_topics
 
         with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
-            trial = run_over_topics(build, values, stream, Path(scratch))
+            trial = run_over_topics(spec, values, stream, Path(scratch))
     else:
-        trial = run_offline(build, values, [stream])
-    print(write_results(trial, build, values, args.out))
+        trial = run_offline(spec, values, [stream])
+    print(write_results(trial, spec, values, args.out))

@@ -35,16 +35,16 @@ def run(args: argparse.Namespace) -> None:
 
     base, state = policy_folder(settings.policy), state_folder(settings.state_dir)
     policy = load_policy(base).to(prepare_device(settings.device, settings.threads))
-    home, misfits = RobotData(state, base), list[IncompatibleClientError]()
+    data, refusals = RobotData(state, base), list[IncompatibleClientError]()
 
     def check() -> None:
-        if misfits:
-            raise misfits[0]
+        if refusals:
+            raise refusals[0]
 
-    app = client_app(Client(policy), lambda each: home.within(each.metadata.ttl), misfits.append)
-    with files.exclusively(home.folder, "another client is using it. Stop that one."):
+    app = client_app(Client(policy), lambda each: data.within(each.metadata.ttl), refusals.append)
+    with files.exclusively(data.folder, "another client is using it. Stop that one."):
         _log.info(
-            "Joining %s, with %d routes from %s.", server, len(home.demonstrations(policy)), state
+            "Joining %s, with %d routes from %s.", server, len(data.demonstrations(policy)), state
         )
         with suppress(KeyboardInterrupt):  # its only way to end well
             join(app, server, keys, check)

@@ -37,13 +37,13 @@ def run(args: argparse.Namespace) -> None:
     recipe, speaker = build_recipe(values), build_speaker_recipe(values)
     device = prepare_device(args.device or "auto", threads=1)
     policy = read_config(args.out) if args.speaker_only else None
-    course = build_training_data(recipe.material, args.data, policy, args.features)
-    school = TrainingRun(course, device, args.out)
-    if not args.speaker_only and not school.awaits_speaker(recipe, speaker):
-        best = school.train_policy(recipe)
+    data = build_training_data(recipe.material, args.data, policy, args.features)
+    training = TrainingRun(data, device, args.out)
+    if not args.speaker_only and not training.awaits_speaker(recipe, speaker):
+        best = training.train_policy(recipe)
         print(f"Kept epoch {best['epoch']} in {args.out}. On the held-out buildings:")
         print(metrics.as_table(best))
-    best = school.train_speaker(speaker)
+    best = training.train_speaker(speaker)
     print(
         f"Kept epoch {best['epoch']} of the speaker. On the held-out buildings it picks the right "
         f"one of eight routes {best['picked']:.1f}% of the time."

@@ -55,8 +55,8 @@ def _report(checks: Iterable[tuple[str, Check]]) -> int:
     for name, check in checks:
         try:
             verdict, text = "ok", check()
-        except CheckWarning as doubt:
-            verdict, text = "warn", str(doubt)
+        except CheckWarning as warning:
+            verdict, text = "warn", str(warning)
         except (VlnTtaError, OSError) as error:
             verdict, text, failures = "FAIL", describe_error(error), failures + 1
         print(f"{verdict:<5}{name}: {text}", flush=True)

@@ -35,7 +35,7 @@ def join(app: ClientApp, server: Address, keys: Path | None, check: Callable[[],
             SuperNode(server, keys, Path(scratch)) as node,
         ):
             try:
-                _attend(app, node, check)
+                _serve_tasks(app, node, check)
             except Exception as error:  # the SuperNode would wait for this answer for ever
                 check()
                 _log.warning("The connection starts again, after %r.", error)
@@ -45,7 +45,7 @@ def join(app: ClientApp, server: Address, keys: Path | None, check: Callable[[],
                 raise node.failure()
 
 
-def _attend(app: ClientApp, node: SuperNode, check: Callable[[], None]) -> None:
+def _serve_tasks(app: ClientApp, node: SuperNode, check: Callable[[], None]) -> None:
     methods = frozenset({"/flwr.proto.Runtime/AcquireTask"})
     proof = SuperExecAuthHttpInterceptor(master_secret=node.secret, protected_methods=methods)
     request = AcquireTaskRequest(supported_task_types=[TaskType.CLIENT_APP])

@@ -46,7 +46,7 @@ def serve(app: ServerApp, address: Address, key_folder: Path | None) -> None:
         _log.info("Robot %s is node %d.", name, node)
     grid = LinkGrid(states)
     heartbeat = HeartbeatSender(grid.keep_alive)
-    with _listening(_fenced(link), address, key_folder):
+    with _listening(_fleet_api_only(link), address, key_folder):
         heartbeat.start()
         try:
             run_server_app(app, grid, SUPERLINK_NODE_ID)
@@ -54,12 +54,12 @@ def serve(app: ServerApp, address: Address, key_folder: Path | None) -> None:
             heartbeat.stop()
 
 
-def _fenced(link: ASGIApp) -> ASGIApp:
-    async def fence(scope: Scope, receive: Receive, send: Send) -> None:
+def _fleet_api_only(link: ASGIApp) -> ASGIApp:
+    async def filter_requests(scope: Scope, receive: Receive, send: Send) -> None:
         is_open = scope["path"].startswith(_FLEET_API)
         await (link if is_open else PlainTextResponse("Closed.", 404))(scope, receive, send)
 
-    return fence
+    return filter_requests
 
 
 def _admit_restarted_nodes(state: LinkState) -> None:

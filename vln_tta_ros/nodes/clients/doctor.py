@@ -29,7 +29,7 @@ class Doctor:
         node.set_parameters([Parameter("use_sim_time", value=sim_time)])
         self._node, self._settings, self._sim_time = node, settings, sim_time
         self._waiter, self._deadline = Waiter(node.get_clock()), float("inf")
-        self._robot = robot = Nav2Robot(node, settings, self._waiter, self._mind_the_time)
+        self._robot = robot = Nav2Robot(node, settings, self._waiter, self._check_deadline)
         self._needed = [*robot.cameras, *robot.infos, *robot.lasers]
         self._actions = [topics.NAVIGATE]
         if settings.camera == "spin":
@@ -40,7 +40,7 @@ class Doctor:
             return bool(served and robot.hears_all() and robot.heartbeat.get_subscription_count())
 
         self._waiter.until(has_it_all, seconds, steady=True)
-        self._patience = seconds + 2 * settings.sensor_timeout
+        self._check_seconds = seconds + 2 * settings.sensor_timeout
 
     def checks(self) -> Iterator[tuple[str, Check]]:
         for sensor in self._needed:
@@ -54,23 +54,23 @@ class Doctor:
         yield "motion", self._motion
 
     def _in_time(self, check: Callable[[], str]) -> str:
-        self._deadline = time.monotonic() + self._patience
+        self._deadline = time.monotonic() + self._check_seconds
         return check()
 
-    def _mind_the_time(self) -> None:
+    def _check_deadline(self) -> None:
         if time.monotonic() > self._deadline:
             raise RunError("The clock stands still. Start the simulator, or turn off use_sim_time.")
 
     def _topic(self, sensor: LatestMessage) -> str:
-        if sensor.terms is None:
+        if sensor.subscribed_as is None:
             wanted = " or ".join(sensor.kinds)
-            if offers := sensor.offers():
-                raise RunError(f"It carries {offers[0].topic_type}. Name a topic of {wanted}.")
+            if publishers := sensor.publishers():
+                raise RunError(f"It carries {publishers[0].topic_type}. Name a topic of {wanted}.")
             known = self._node.get_topic_names_and_types()
             others = ", ".join(name for name, kinds in known if set(kinds) & sensor.kinds.keys())
             remedy = f"These have that type: {others}." if others else "Start its driver."
             raise RunError(f"Nothing publishes {wanted} there. {remedy}")
-        kind, reliable, _ = sensor.terms
+        kind, reliable, _ = sensor.subscribed_as
         loses = "Best effort loses large frames. Publish reliably, or use a compressed topic."
         if (message := sensor.message) is None:
             raise RunError(f"It has a publisher, but nothing comes. {'' if reliable else loses}")
@@ -79,7 +79,7 @@ class Doctor:
         return f"{kind}, {'reliable' if reliable else 'best effort'}"
 
     def _costmap(self, sensor: LatestMessage) -> str:
-        self._waiter.until(lambda: sensor.message or not sensor.offers(), 2, steady=True)
+        self._waiter.until(lambda: sensor.message or not sensor.publishers(), 2, steady=True)
         if self._robot.costmap() is None:
             raise CheckWarning(
                 "There is no costmap, so only the laser checks waypoints. See costmap_topic."
@@ -117,11 +117,11 @@ class Doctor:
     def _waypoints(self) -> str:
         pilot = Pilot(self._robot, self._settings)
         pilot.begin()
-        if not (ways := pilot.ways()):
+        if not (neighbours := pilot.neighbours()):
             raise CheckWarning(
                 "There is no way on from here. Check robot_radius, and the laser's frame."
             )
-        return f"There are {len(ways)} ways on from here."
+        return f"There are {len(neighbours)} ways on from here."
 
     def _motion(self) -> str:
         if self._robot.goal_topic is not None:

@@ -18,21 +18,21 @@ _CANCEL_SECONDS = 5
 
 
 class NavigatorClient:
-    """`attend` is called all through every wait, and raises to end it."""
+    """`on_poll` is called all through every wait, and raises to end it."""
 
-    def __init__(self, node: Node, attend: Callable[[], None] = lambda: None) -> None:
-        self._node, self._attend = node, attend
+    def __init__(self, node: Node, on_poll: Callable[[], None] = lambda: None) -> None:
+        self._node, self._on_poll = node, on_poll
         self.waiter = Waiter(node.get_clock())
         self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
         self._accepted: Future | None = None
         self._servers: set[bytes] = set()
 
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
-        def attended() -> object:
-            self._attend()
+        def poll() -> object:
+            self._on_poll()
             return ready()
 
-        return self.waiter.until(attended, seconds, steady=True)
+        return self.waiter.until(poll, seconds, steady=True)
 
     def connect(self, seconds: float, also: Callable[[], object] = lambda: True) -> None:
         if not self.wait(lambda: self._client.server_is_ready() and also(), seconds):

@@ -30,7 +30,7 @@ class LatestMessage:
         }
         self.heard = -math.inf
         """When the last one came, on the node's clock."""
-        self.terms: tuple[str, bool, bool] | None = None
+        self.subscribed_as: tuple[str, bool, bool] | None = None
         """Its type, and whether it is reliable and latched."""
         self._subscription: Any = None
         self._lock = threading.Lock()
@@ -47,7 +47,7 @@ class LatestMessage:
             self._message = deserialize_message(*raw)
         return self._message
 
-    def offers(self) -> list[Any]:
+    def publishers(self) -> list[Any]:
         return list(self._node.get_publishers_info_by_topic(self.topic))
 
     def close(self) -> None:
@@ -59,12 +59,14 @@ class LatestMessage:
             self._node.destroy_subscription(self._subscription)
 
     def _match(self) -> None:
-        if not (offers := [each for each in self.offers() if each.topic_type in self.kinds]):
+        if not (
+            publishers := [each for each in self.publishers() if each.topic_type in self.kinds]
+        ):
             return
-        qualities = [each.qos_profile for each in offers]
+        qualities = [each.qos_profile for each in publishers]
         reliable = all(each.reliability == ReliabilityPolicy.RELIABLE for each in qualities)
         latched = all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in qualities)
-        if self.terms != (terms := (offers[0].topic_type, reliable, latched)):
+        if self.subscribed_as != (subscribed_as := (publishers[0].topic_type, reliable, latched)):
             self._unsubscribe()
             quality = QoSProfile(
                 depth=1,
@@ -75,7 +77,7 @@ class LatestMessage:
                 if latched
                 else DurabilityPolicy.VOLATILE,
             )
-            kind, self.terms = self.kinds[terms[0]], terms
+            kind, self.subscribed_as = self.kinds[subscribed_as[0]], subscribed_as
             self._subscription = self._node.create_subscription(
                 kind, self.topic, lambda data: self._on_message(data, kind), quality, raw=True
             )

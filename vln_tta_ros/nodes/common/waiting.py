@@ -21,7 +21,7 @@ class Waiter:
     def notify(self) -> None:
         self._news.set()
 
-    def give_way(self) -> None:
+    def notify_and_yield(self) -> None:
         """Notify, and let the worker start before the executor rebuilds its wait set."""
         self.notify()
         time.sleep(_HEAD_START_SECONDS)

@@ -70,7 +70,7 @@ class BodyTopics:
         # Late, repeated and foreign answers match no request.
         if (message.episode_id, message.sequence) == self._awaited:
             self._awaited, self.answer = None, message
-            self.waiter.give_way()
+            self.waiter.notify_and_yield()
 
     def _on_frame(self, image: Image | CompressedImage) -> None:
         self.frame = self.now(), image
@@ -84,77 +84,77 @@ class TopicBody:
 
     def __init__(
         self,
-        link: BodyTopics,
+        body_topics: BodyTopics,
         settings: NavigatorSettings,
         check: Callable[[], None],
         on_waypoint: Callable[[msg.Waypoint], None],
     ) -> None:
-        self._link, self._settings = link, settings
+        self._topics, self._settings = body_topics, settings
         self._check, self._on_waypoint = check, on_waypoint
         self._timeout = "look_timeout"
         self._unanswered_look: msg.LookRequest | None = None
         self._listeners, self._bodies = 0, set[bytes]()
 
     def send(self, request: BodyRequest) -> None:
-        link = self._link
+        body_topics = self._topics
         self._check()
-        link.expect(request)
+        body_topics.expect(request)
         if request.waypoint is None:
             self._look(request)
         else:
             self._timeout = "move_timeout"
-            message = MESSAGES.waypoint(request, link.now())
-            link.waypoint.publish(message)
+            message = MESSAGES.waypoint(request, body_topics.now())
+            body_topics.waypoint.publish(message)
             self._on_waypoint(message)
 
     def receive(self) -> BodyResponse:
         late = time.monotonic() + _PROMPT_SECONDS
 
         def answer() -> object:
-            if self._link.answer is None and time.monotonic() > late:
-                self._mind_restarts()
-            return self._link.answer
+            if self._topics.answer is None and time.monotonic() > late:
+                self._handle_body_restart()
+            return self._topics.answer
 
         if not self._wait(answer):
             raise RunError(
-                f"The body gave no answer on {topics.OBSERVATION.resolved(self._link.node)} in "
+                f"The body gave no answer on {topics.OBSERVATION.resolved(self._topics.node)} in "
                 f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
                 f"episode_id and sequence, or raise {self._timeout}."
             )
         if self._unanswered_look is not None:
             self._unanswered_look, self._bodies = None, self._present_bodies()
-        return read_answer(self._link.answer)
+        return read_answer(self._topics.answer)
 
     def end(self, episode: Episode) -> None:
-        self._link.episode_end.publish(MESSAGES.episode(episode))
+        self._topics.episode_end.publish(MESSAGES.episode(episode))
 
     def _look(self, request: BodyRequest) -> None:
-        link = self._link
-        if not self._wait(link.has_body):
+        body_topics = self._topics
+        if not self._wait(body_topics.has_body):
             raise RunError(
-                f"There is no body: no node answers {topics.LOOK.resolved(link.node)} and "
-                f"{topics.WAYPOINT.resolved(link.node)} on "
-                f"{topics.OBSERVATION.resolved(link.node)}, so the pose and the candidates are "
+                f"There is no body: no node answers {topics.LOOK.resolved(body_topics.node)} and "
+                f"{topics.WAYPOINT.resolved(body_topics.node)} on "
+                f"{topics.OBSERVATION.resolved(body_topics.node)}, so the pose and the candidates are "
                 "missing. Start one, or set ring_headings to steer by a panorama alone."
             )
-        header = MESSAGES.header(link.now())
-        self._listeners = link.look.get_subscription_count()
+        header = MESSAGES.header(body_topics.now())
+        self._listeners = body_topics.look.get_subscription_count()
         self._unanswered_look = msg.LookRequest(
             header=header, episode_id=request.episode_id, sequence=request.sequence
         )
-        link.look.publish(self._unanswered_look)
+        body_topics.look.publish(self._unanswered_look)
 
-    def _mind_restarts(self) -> None:
+    def _handle_body_restart(self) -> None:
         """A killed body stays in the graph for a while. A waypoint is never sent twice."""
         if self._unanswered_look is not None:
-            before, self._listeners = self._listeners, self._link.look.get_subscription_count()
+            before, self._listeners = self._listeners, self._topics.look.get_subscription_count()
             if self._listeners > before:
-                self._link.look.publish(self._unanswered_look)
+                self._topics.look.publish(self._unanswered_look)
         elif self._bodies and not self._bodies & self._present_bodies():
             raise RunError("The body has gone in mid-episode. Its own log says why.")
 
     def _present_bodies(self) -> set[bytes]:
-        return topics.publishers(self._link.node, topics.OBSERVATION.name)
+        return topics.publishers(self._topics.node, topics.OBSERVATION.name)
 
     def _wait(self, ready: Callable[[], object]) -> bool:
         def ready_unless_cancelled() -> object:
@@ -162,7 +162,7 @@ class TopicBody:
             return ready()
 
         seconds = getattr(self._settings, self._timeout)
-        return self._link.waiter.until(ready_unless_cancelled, seconds)
+        return self._topics.waiter.until(ready_unless_cancelled, seconds)
 
 
 class RingBody(TopicBody):
@@ -171,14 +171,16 @@ class RingBody(TopicBody):
     drives = False
 
     def receive(self) -> BodyResponse:
-        link, seconds = self._link, self._settings.look_timeout
-        oldest = link.now() - seconds * 1e9
-        is_fresh = self._wait(lambda: link.frame and oldest <= link.frame[0] <= link.now())
-        if not is_fresh or link.frame is None:
-            names = " or ".join(map(link.node.resolve_topic_name, _PANORAMAS))
+        body_topics, seconds = self._topics, self._settings.look_timeout
+        oldest = body_topics.now() - seconds * 1e9
+        is_fresh = self._wait(
+            lambda: body_topics.frame and oldest <= body_topics.frame[0] <= body_topics.now()
+        )
+        if not is_fresh or body_topics.frame is None:
+            names = " or ".join(map(body_topics.node.resolve_topic_name, _PANORAMAS))
             raise RunError(f"The panorama is missing: none came on {names} in {seconds:g} s.")
         return BodyResponse(
-            Outcome.ARRIVED, ring_observation(read_image(link.frame[1]), self._settings)
+            Outcome.ARRIVED, ring_observation(read_image(body_topics.frame[1]), self._settings)
         )
 
     def _look(self, request: BodyRequest) -> None:

@@ -30,7 +30,7 @@ class InstructionGoal:
     def __init__(self, instruction: Instruction, goal: Any = None) -> None:
         self.instruction, self.goal = instruction, goal
         self.result, self.finished = Result(), Future()
-        self.called_off = ""
+        self.cancel_reason = ""
         """Why, once it is."""
 
     def report(self, waypoint: msg.Waypoint) -> None:
@@ -65,74 +65,74 @@ class InstructionServer:
     def refuse(self, reason: str) -> None:
         """Call off all that are open, and take no more."""
         self._accepting = False
-        self._call_off(reason)
+        self._cancel(reason)
 
     def next(self) -> InstructionGoal | None:
         with self._lock:
             return self._open[0] if self._open else None
 
-    def finish(self, order: InstructionGoal, code: int, message: str) -> None:
+    def finish(self, request: InstructionGoal, code: int, message: str) -> None:
         with self._lock:
-            if order in self._open:
-                self._open.remove(order)
+            if request in self._open:
+                self._open.remove(request)
         if code in (Result.FAULT, Result.REFUSED, Result.ADAPTER_LOST):
             _log.error(message)
         else:
-            _log.info("Episode %s has ended. %s", order.result.episode_id, message)
-        order.result.error_code, order.result.error_msg = code, message
-        order.finished.set_result(True)
+            _log.info("Episode %s has ended. %s", request.result.episode_id, message)
+        request.result.error_code, request.result.error_msg = code, message
+        request.finished.set_result(True)
         self._node.executor.wake()
 
     def close(self, reason: str) -> None:
         """Finish all that are open, and give their results a moment to go out."""
         self.refuse(reason)
-        while order := self.next():
-            self.finish(order, Result.CANCELLED, reason)
+        while request := self.next():
+            self.finish(request, Result.CANCELLED, reason)
         self._waiter.until(lambda: not self._unanswered, _FLUSH_SECONDS, steady=True)
 
     def _on_text(self, message: String) -> None:
         self._submit(InstructionGoal(Instruction(message.data)))
 
     async def _on_goal(self, goal: Any) -> Result:
-        order = InstructionGoal(read_instruction(goal.request), goal)
+        request = InstructionGoal(read_instruction(goal.request), goal)
         self._unanswered += 1
         if not goal.is_cancel_requested:
-            self._submit(order)
-            await order.finished
+            self._submit(request)
+            await request.finished
         if goal.is_cancel_requested:
-            order.result.error_code = Result.CANCELLED
+            request.result.error_code = Result.CANCELLED
             goal.canceled()
-        elif order.result.error_code == Result.NONE:
+        elif request.result.error_code == Result.NONE:
             goal.succeed()
         else:
             goal.abort()
         self._unanswered -= 1
-        return order.result
+        return request.result
 
     def _on_cancel(self, goal: Any) -> CancelResponse:
-        self._call_off("The client cancelled it.", goal)
+        self._cancel("The client cancelled it.", goal)
         return CancelResponse.ACCEPT
 
-    def _submit(self, order: InstructionGoal) -> None:
+    def _submit(self, request: InstructionGoal) -> None:
         try:
-            limits.check_instruction(order.instruction.text)
+            limits.check_instruction(request.instruction.text)
         except InputError as error:
-            self.finish(order, Result.REFUSED, str(error))
+            self.finish(request, Result.REFUSED, str(error))
             return
         if not self._accepting:
             message = "The navigator is not active, so the instruction is dropped. Activate it."
-            self.finish(order, Result.REFUSED, message)
+            self.finish(request, Result.REFUSED, message)
         else:
-            self._call_off("A new instruction replaced it.")
+            self._cancel("A new instruction replaced it.")
             with self._lock:
-                self._open.append(order)
+                self._open.append(request)
             self._waiter.notify()
 
-    def _call_off(self, reason: str, goal: Any = None) -> None:
+    def _cancel(self, reason: str, goal: Any = None) -> None:
         with self._lock:
-            for order in self._open:
-                if goal is None or order.goal is goal:
-                    order.called_off = order.called_off or reason
-            if self._open and self._open[0].called_off:
+            for request in self._open:
+                if goal is None or request.goal is goal:
+                    request.cancel_reason = request.cancel_reason or reason
+            if self._open and self._open[0].cancel_reason:
                 self._halt()
         self._waiter.notify()

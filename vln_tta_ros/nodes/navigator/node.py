@@ -44,9 +44,9 @@ class Navigator(LifecycleNode):
         super().__init__("navigator")
         self._agent: Agent | None = None
         self._waiter = Waiter(self.get_clock())
-        self._link = BodyTopics(self, self._waiter)
+        self._topics = BodyTopics(self, self._waiter)
         self._weights_subscriber = WeightsSubscriber(self, self._waiter)
-        self._instruction_server = InstructionServer(self, self._waiter, self._link.halt)
+        self._instruction_server = InstructionServer(self, self._waiter, self._topics.halt)
         values = parameters.declare(self, options.describe(NavigatorSettings))
         parameters.refuse_changes(self, lambda: self._agent is not None)
         publish_diagnostics(self, self._health)
@@ -58,7 +58,7 @@ class Navigator(LifecycleNode):
         try:
             values = parameters.declare_with_methods(self, NavigatorSettings)
             values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
-            agent = Agent(values, self._link.now)
+            agent = Agent(values, self._topics.now)
             if not agent.settings.lockstep:  # a benchmark may send precomputed features
                 agent.prepare_encoder()
             self._agent = agent
@@ -68,7 +68,7 @@ class Navigator(LifecycleNode):
             )
             return TransitionCallbackReturn.FAILURE
         if self._agent.settings.ring_headings:
-            self._link.watch_camera()
+            self._topics.watch_camera()
         model = self._agent.model
         _log.info(
             "Loaded on %s, with weights version %d. Episodes are recorded in %s.",
@@ -100,32 +100,32 @@ class Navigator(LifecycleNode):
                 self.trigger_activate()
             while not stopping.is_set():
                 self._waiter.idle(lambda: stopping.is_set() or self._instruction_server.next())
-                if order := self._instruction_server.next():
-                    self._instruction_server.finish(order, *self._follow(order, stopping))
+                if request := self._instruction_server.next():
+                    self._instruction_server.finish(request, *self._follow(request, stopping))
         finally:
             self._instruction_server.close(_SHUT_DOWN)
 
-    def _follow(self, order: InstructionGoal, stopping: threading.Event) -> tuple[int, str]:
+    def _follow(self, request: InstructionGoal, stopping: threading.Event) -> tuple[int, str]:
         def check() -> None:
-            if order.called_off or stopping.is_set():
-                raise Cancelled(order.called_off or _SHUT_DOWN)
+            if request.cancel_reason or stopping.is_set():
+                raise Cancelled(request.cancel_reason or _SHUT_DOWN)
 
         agent = self._agent
         try:
             check()
             assert agent is not None, "orders are called off before the agent goes"
             if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
-                if refusal := agent.model.instruction_checker.refusal(order.instruction):
+                if refusal := agent.model.instruction_checker.refusal(request.instruction):
                     return Result.REFUSED, refusal
-                if remarks := agent.model.instruction_checker.remarks(order.instruction):
+                if remarks := agent.model.instruction_checker.remarks(request.instruction):
                     _log.warning(remarks)
             self._weights_subscriber.before_episode(agent, check)
-            alone = agent.settings.ring_headings and not self._link.has_body()
+            alone = agent.settings.ring_headings and not self._topics.has_body()
             body = (RingBody if alone else TopicBody)(
-                self._link, agent.settings, check, order.report
+                self._topics, agent.settings, check, request.report
             )
-            episode = agent.follow(order.instruction, body)
-            order.result.episode_id = episode.id
+            episode = agent.follow(request.instruction, body)
+            request.result.episode_id = episode.id
             if agent.settings.lockstep and episode.ending.complete:
                 self._weights_subscriber.await_acknowledgement(episode.id, check)
         except Cancelled as reason:

@@ -51,7 +51,7 @@ class Display:
             markers[-1].scale.x = markers[-1].scale.y = markers[-1].scale.z = size
             return markers[-1]
 
-        visited = (each for each in pilot.found.places.values() if each.ways)
+        visited = (each for each in pilot.found.places.values() if each.neighbours)
         add(Marker.SPHERE_LIST, 0.12, _KNOWN).points = [Point(x=p.x, y=p.y) for p in visited]
         positions = {STOP: seen.pose.position} | {c.place: c.position for c in seen.candidates}
         for action, probability in zip(waypoint.actions, waypoint.probabilities, strict=False):

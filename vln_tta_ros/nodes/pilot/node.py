@@ -94,14 +94,14 @@ class PilotNode(LifecycleNode):
                 raise RunError("The pilot cannot start.")
             self.trigger_activate()
 
-        def attend() -> bool:
+        def serve_requests() -> bool:
             while message := self._requests.take():
                 self._serve(message)
             if self._requests.is_over() or (self._requests.current and not self._active):
                 self._end_episode()
             return stopping.is_set()
 
-        self._waiter.idle(attend)
+        self._waiter.idle(serve_requests)
         self._end_episode()
         if self._pilot is not None:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)

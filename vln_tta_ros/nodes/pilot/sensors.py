@@ -155,7 +155,9 @@ def stamp_of(message: Any) -> float:
 
 def _is_map(sensor: LatestMessage) -> bool:
     """A map may be published only once."""
-    return sensor.terms is not None and sensor.kinds[sensor.terms[0]] is OccupancyGrid
+    return (
+        sensor.subscribed_as is not None and sensor.kinds[sensor.subscribed_as[0]] is OccupancyGrid
+    )
 
 
 def _info_topic(image_topic: str) -> str:

@@ -32,7 +32,7 @@ class Grounding(nn.Module):
     def forward(
         self,
         state: State,
-        thought: Tensor,
+        context: Tensor,
         observations: Sequence[Observation],
         table: Callable[[Tensor], Tensor],
         own: Callable[[Tensor], Tensor],
@@ -42,7 +42,7 @@ class Grounding(nn.Module):
         `state` has a row for each episode, and `own` gives each observation its episode's.
         """
         inputs = [self._inputs(each.objects) for each in observations]
-        (ids, geometry), valid = pad_each(inputs, thought.device)
+        (ids, geometry), valid = pad_each(inputs, context.device)
         known = ids > 0
         labels = (table(ids) * known[..., None]).sum(2) / known.sum(2, keepdim=True).clamp(min=1)
         # Which words of the instruction name the target, and whether a label has those very words.
@@ -53,7 +53,7 @@ class Grounding(nn.Module):
         same = ((ids[..., None] == written[:, None, None]) & known[..., None]).any(2).float()
         evidence = torch.cat([geometry, 3 * same @ weights, 3 * alike, same.amax(2, True)], 2)
         hidden = self.hidden(
-            self.evidence(evidence) + 0.3 * self.label(labels) + 0.3 * self.intent(thought)[:, None]
+            self.evidence(evidence) + 0.3 * self.label(labels) + 0.3 * self.intent(context)[:, None]
         )
         # Row 0 stands for no object at all, so that a place may have none that fits.
         logits = self.head(hidden)[..., 0].masked_fill(~valid, -math.inf)

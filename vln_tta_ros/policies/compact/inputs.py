@@ -20,7 +20,7 @@ ACTION_GEOMETRY = 16
 PROGRESS = _COUNTED_MOVES + 6
 
 
-def _while_it_lives(compute: Callable[[Situation], T]) -> Callable[[Situation], T]:
+def _cached_per_situation(compute: Callable[[Situation], T]) -> Callable[[Situation], T]:
     """Both branches read a situation, and training reads it in every epoch."""
     known: WeakKeyDictionary[Situation, T] = WeakKeyDictionary()
 
@@ -33,7 +33,7 @@ def _while_it_lives(compute: Callable[[Situation], T]) -> Callable[[Situation], 
     return remembered
 
 
-@_while_it_lives
+@_cached_per_situation
 def action_geometry(situation: Situation) -> NDArray[np.float32]:
     """One row for each candidate and a last one for STOP. Lengths are scaled to about 1."""
     here, trail = situation.observation, situation.trail
@@ -70,14 +70,14 @@ def action_geometry(situation: Situation) -> NDArray[np.float32]:
     return np.array(rows, np.float32)
 
 
-@_while_it_lives
+@_cached_per_situation
 def action_sectors(situation: Situation) -> NDArray[np.int64]:
     """The column of views that each candidate lies in; for STOP, one past the last."""
     columns = [view % VIEW_COLUMNS for view in situation.observation.candidate_views]
     return np.array([*columns, VIEW_COLUMNS], np.int64)
 
 
-@_while_it_lives
+@_cached_per_situation
 def progress(situation: Situation) -> list[float]:
     """How far the episode has come."""
     here, trail = situation.observation, situation.trail

@@ -52,7 +52,7 @@ class ActionLayer(nn.Module):
     ) -> Tensor:
         text = state["action_keys"], state["action_values"], state["real"]
         actions = actions + self.text_attention.attend(self.text_norm(actions), *text)
-        rivals = self.rival_norm(actions)
-        actions = actions + self.rival_attention(rivals, rivals, valid, bias)
+        others = self.rival_norm(actions)
+        actions = actions + self.rival_attention(others, others, valid, bias)
         updated: Tensor = actions + self.feed_forward(actions)
         return updated

@@ -46,7 +46,7 @@ class _Scene(NamedTuple):
     values: Tensor
 
 
-class _Ways(NamedTuple):
+class _ActionEmbeddings(NamedTuple):
     moves: Tensor
     contents: Tensor
     is_stop: Tensor
@@ -113,11 +113,11 @@ class CompactPolicy(Policy):
         scene, layout = self._scene(situations), Layout(situations, None, self.device)
         summaries = state["memory"], scene.surroundings
         with self.gated(gates := self.step_gates(*summaries, situations)):
-            pending = self._think(state, scene.progress, scene.keys, scene.values)
-            thought = self._thought(pending)
-            ways = self._ways(layout, scene)
-            features, objects = self._weigh(state, thought, layout, scene, ways)
-        logits, pending = self.head(features)[..., 0], pending | {"move": ways.moves}
+            pending = self._update_memory(state, scene.progress, scene.keys, scene.values)
+            context = self._context(pending)
+            embedded = self._action_embeddings(layout, scene)
+            features, objects = self._action_features(state, context, layout, scene, embedded)
+        logits, pending = self.head(features)[..., 0], pending | {"move": embedded.moves}
         return PolicyOutput(logits, *summaries, features, pending, objects, gates)
 
     def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
@@ -129,19 +129,21 @@ class CompactPolicy(Policy):
             return
         layout = Layout(situations, [len(trace.situations) for trace in traces], self.device)
         state, scene = self.begin([trace.instruction for trace in traces]), self._scene(situations)
-        ways = self._ways(layout, scene)
-        taken = layout.taken(ways.moves, [move or 0 for move in moves])
+        embedded = self._action_embeddings(layout, scene)
+        taken = layout.taken(embedded.moves, [move or 0 for move in moves])
         parts = (scene.progress, scene.keys, scene.values, scene.surroundings, taken)
-        histories, thoughts, step_gates = [], [], []
+        histories, contexts, step_gates = [], [], []
         for now, (*seen, surroundings, move) in layout.in_turn(parts):
             histories.append(state["memory"])
             with self.gated(gates := self.step_gates(state["memory"], surroundings, now)):
-                state = self._think(state, *seen) | {"move": move}
-            thoughts.append(self._thought(state))
+                state = self._update_memory(state, *seen) | {"move": move}
+            contexts.append(self._context(state))
             step_gates += [] if gates is None else [gates]
         gates = layout.gather(step_gates) if step_gates else None
         with self.gated(None if gates is None else layout.spread(gates)):
-            features, objects = self._weigh(state, layout.gather(thoughts), layout, scene, ways)
+            features, objects = self._action_features(
+                state, layout.gather(contexts), layout, scene, embedded
+            )
         logits = mask(layout.by_step(self.head(features))[..., 0], situations)
         summaries = layout.gather(histories), scene.surroundings
         scores = PolicyOutput(logits, *summaries, layout.by_step(features), {}, objects, gates)
@@ -171,38 +173,43 @@ class CompactPolicy(Policy):
             *self.view_attention.project(panorama),
         )
 
-    def _think(self, state: State, progress: Tensor, keys: Tensor, values: Tensor) -> State:
+    def _update_memory(self, state: State, progress: Tensor, keys: Tensor, values: Tensor) -> State:
         seen = self.view_attention.attend(state["memory"][:, None], keys, values, None)[:, 0]
-        news = torch.cat([state["move"] + progress, seen, state["read"]], 1)
-        memory = self.memory(self.dropout(news), state["memory"])
+        recurrent_input = torch.cat([state["move"] + progress, seen, state["read"]], 1)
+        memory = self.memory(self.dropout(recurrent_input), state["memory"])
         text = state["memory_keys"], state["memory_values"], state["real"]
         read = self.text_attention.attend(memory[:, None], *text)[:, 0]
         return state | {"memory": memory, "read": read}
 
-    def _thought(self, state: State) -> Tensor:
-        thought: Tensor = self.dropout(torch.cat([state["memory"], state["read"]], 1))
-        return thought
+    def _context(self, state: State) -> Tensor:
+        context: Tensor = self.dropout(torch.cat([state["memory"], state["read"]], 1))
+        return context
 
-    def _ways(self, layout: Layout, scene: _Scene) -> _Ways:
+    def _action_embeddings(self, layout: Layout, scene: _Scene) -> _ActionEmbeddings:
         geometry = layout.arrange(list(map(inputs.action_geometry, layout.situations)))
         # A candidate shows the sector that it lies in; STOP shows the whole place.
-        sights = torch.cat([scene.sectors, scene.surroundings[:, None]], 1)
-        contents = layout.pick(sights, list(map(inputs.action_sectors, layout.situations)))
+        sector_choices = torch.cat([scene.sectors, scene.surroundings[:, None]], 1)
+        contents = layout.pick(sector_choices, list(map(inputs.action_sectors, layout.situations)))
         moves = self.geometry(geometry) + 0.5 * self.content(self.dropout(contents))
-        return _Ways(moves, contents, is_stop=geometry[..., :1])
+        return _ActionEmbeddings(moves, contents, is_stop=geometry[..., :1])
 
-    def _weigh(
-        self, text: State, thought: Tensor, layout: Layout, scene: _Scene, ways: _Ways
+    def _action_features(
+        self,
+        text: State,
+        context: Tensor,
+        layout: Layout,
+        scene: _Scene,
+        embedded: _ActionEmbeddings,
     ) -> tuple[Tensor, Tensor | None]:
         """Each action's input to the head, and the objects' logits."""
-        gain, shift = map(layout.spread, self.intent(thought).chunk(2, 1))
-        actions = ways.moves * (1 + gain) + shift + layout.spread(scene.progress)
-        actions = actions + self.match(self._matches(text, thought, layout, ways.contents))
+        gain, shift = map(layout.spread, self.intent(context).chunk(2, 1))
+        actions = embedded.moves * (1 + gain) + shift + layout.spread(scene.progress)
+        actions = actions + self.match(self._matches(text, context, layout, embedded.contents))
         objects = None
         if self.grounding is not None:
             seen = [each.observation for each in layout.situations]
-            objects, found = self.grounding(text, thought, seen, self._word_vectors, layout.own)
-            actions = actions + ways.is_stop * layout.spread(found)
+            objects, found = self.grounding(text, context, seen, self._word_vectors, layout.own)
+            actions = actions + embedded.is_stop * layout.spread(found)
         return self.top(actions, layout.valid, text, layout.apart), objects
 
     def _word_vectors(self, ids: Tensor) -> Tensor:
@@ -236,13 +243,13 @@ class CompactPolicy(Policy):
         angles = np.stack([np.sin(turns), np.cos(turns)], 2).astype(np.float32)
         return 3 * torch.from_numpy(angles).to(self.device)
 
-    def _matches(self, state: State, thought: Tensor, layout: Layout, contents: Tensor) -> Tensor:
+    def _matches(self, state: State, context: Tensor, layout: Layout, contents: Tensor) -> Tensor:
         """How much each action shows of the very words that matter now.
 
         Comparing raw word vectors also works for words that training seldom saw.
         """
         scale = 1 / math.sqrt(contents.shape[2])
-        pointers = layout.by_episode(self.pointer(thought)).unflatten(2, (_POINTERS, -1))
+        pointers = layout.by_episode(self.pointer(context)).unflatten(2, (_POINTERS, -1))
         weights = (scale * pointers.flatten(1, 2) @ state["text"].mT).masked_fill(
             ~state["real"][:, None], -math.inf
         )

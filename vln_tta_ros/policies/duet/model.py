@@ -58,7 +58,7 @@ class Duet(StagedPolicy):
         state = state | self._remember(state, maps, panorama, valid)
 
         map_inputs = list(map(inputs.map_inputs, maps))
-        (geometry, steps), real_nodes = pad_each(map_inputs, device)
+        (geometry, steps), nodes_valid = pad_each(map_inputs, device)
         slots, _ = pad([np.array([node.slot for node in each.nodes]) for each in maps], device)
         means = state["sums"] / state["counts"].clamp(min=1)
         visual = _after_stop(means.take_along_dim(slots[..., None], 1))
@@ -66,15 +66,15 @@ class Duet(StagedPolicy):
         apart = torch.from_numpy(distances).to(device)
         counts = valid.sum(1).tolist()
         rows = map(inputs.local_geometry, maps, (each.geometry for each in map_inputs), counts)
-        local_geometry, real_local = pad(list(rows), device)
+        local_geometry, local_valid = pad(list(rows), device)
         tokens = {
             "text": state["text"],
             "real": state["real"],
             "map": self.global_encoder.embed(visual, steps, geometry),
-            "map_real": real_nodes,
+            "map_real": nodes_valid,
             "map_bias": self.global_encoder.sprel_linear(apart[..., None])[..., 0],
             "local": _after_stop(panorama) + self.local_encoder.vp_pos_embeddings(local_geometry),
-            "local_real": real_local,
+            "local_real": local_valid,
         }
         return Embedded(tokens, state, state["history"], masked_mean(panorama, valid))
 
@@ -159,12 +159,12 @@ class Duet(StagedPolicy):
         return {"sums": sums, "counts": counts}
 
     def _object_logits(
-        self, maps: Sequence[MapSituation], local: Tensor, real_local: Tensor
+        self, maps: Sequence[MapSituation], local: Tensor, local_valid: Tensor
     ) -> Tensor | None:
         if self.og_head is None:
             return None
         # The objects are the last of each row's tokens.
-        spans = zip(maps, real_local.sum(1).tolist(), strict=True)
+        spans = zip(maps, local_valid.sum(1).tolist(), strict=True)
         indices = [np.arange(n - len(each.observation.objects), n) for each, n in spans]
         index, valid = pad(indices, self.device)
         logits: Tensor = self.og_head(local.take_along_dim(index[..., None], 1))

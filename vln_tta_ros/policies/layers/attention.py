@@ -74,7 +74,7 @@ class Attention(nn.Module):
         values: Tensor,
         valid: Tensor | None,
         bias: Tensor | None = None,
-        real_tokens: Tensor | None = None,
+        valid_tokens: Tensor | None = None,
     ) -> Tensor:
         """For a memory that does not change, and so is projected only once."""
         visible = None if valid is None else valid[:, None, None, :]
@@ -84,7 +84,9 @@ class Attention(nn.Module):
                 if visible is None
                 else bias[:, None].masked_fill(~visible, -torch.inf)
             )
-        queries, keys, values = map(self._split, (self._queries(tokens, real_tokens), keys, values))
+        queries, keys, values = map(
+            self._split, (self._queries(tokens, valid_tokens), keys, values)
+        )
         attended = functional.scaled_dot_product_attention(
             queries, keys, values, visible, scale=self._scale
         ).transpose(1, 2)

@@ -134,7 +134,7 @@ class CrossAttention(nn.Module):
 
     def forward(self, tokens: Tensor, text: Text, valid: Tensor | None = None) -> Tensor:
         keys, values, words = map(text.for_each_step, (*self._project(text.tokens), text.valid))
-        attended = self.att.attend(tokens, keys, values, words, real_tokens=valid)
+        attended = self.att.attend(tokens, keys, values, words, valid_tokens=valid)
         updated: Tensor = self.output(attended, tokens, valid)
         return updated
 

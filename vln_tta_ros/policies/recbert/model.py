@@ -83,7 +83,7 @@ class RecBert(TransformerPolicy):
         return {"text": text[:, 1:], "real": valid[:, 1:], "state": self.vln_bert.pooler(text)}
 
     def score(self, state: State, situations: Sequence[Situation]) -> PolicyOutput:
-        observations, text, text_real = (
+        observations, text, text_valid = (
             [s.observation for s in situations],
             state["text"],
             state["real"],
@@ -95,17 +95,17 @@ class RecBert(TransformerPolicy):
         inputs, valid = pad(list(map(self._action_inputs, observations)), self.device)
         views = self.vln_bert.vision_encoder(inputs)
         visual = torch.cat([self.action_LayerNorm(query)[:, None], views], 1)
-        visual_real = torch.cat([valid.new_ones(len(valid), 1), valid], 1)
+        visual_valid = torch.cat([valid.new_ones(len(valid), 1), valid], 1)
         *lower, last = self.vln_bert.addlayer
         summaries = state["state"], masked_mean(views, valid)
         with self.gated(gates := self.step_gates(*summaries, situations)):
             for layer in lower:
-                visual = layer(visual, visual_real, bert.Text(text, text_real))
+                visual = layer(visual, visual_valid, bert.Text(text, text_valid))
             word_scores = last.visual_attention.att.mean_scores(visual[:, 0], text)
-            crossed = last.visual_attention(visual, bert.Text(text, text_real))
+            crossed = last.visual_attention(visual, bert.Text(text, text_valid))
             logits = last.visn_self_att.self.mean_scores(crossed[:, 0], crossed[:, 1:])
-            pooled = self.vln_bert.pooler(last.mix(crossed, visual_real))
-        match = _weighted(word_scores, text, text_real) * _weighted(logits, views, valid)
+            pooled = self.vln_bert.pooler(last.mix(crossed, visual_valid))
+        match = _weighted(word_scores, text, text_valid) * _weighted(logits, views, valid)
         updated = self.state_proj(torch.cat([pooled, self.vis_lang_LayerNorm(match)], 1))
         pending = state | {"state": self.state_LayerNorm(updated)}
         return PolicyOutput(logits, *summaries, crossed[:, 1:], pending, gates=gates)

@@ -15,7 +15,7 @@ Route = Sequence[Observation]
 """Every place passed, as it is seen on arrival. It ends with a stop."""
 
 GEOMETRY = 18
-SIGHTS = 2
+VISUAL_ROWS = 2
 _CACHED_PLACES = 32768
 
 
@@ -26,17 +26,17 @@ def route_geometry(route: Route) -> NDArray[np.float32]:
         left = len(route) - 1 - index
         move = [0.0] * 11
         if left:
-            chosen = _way_on(here, route[index + 1])
+            chosen = _candidate_index(here, route[index + 1])
             heading, elevation, distance = here.bearings[chosen]
             turn, total_turn = heading - here.pose.heading, heading - first.heading
-            rivals = [math.sin(other.heading - heading) for other in here.bearings]
+            others = [math.sin(other.heading - heading) for other in here.bearings]
             move = [
                 *(math.sin(turn), math.cos(turn), math.sin(2 * turn), math.cos(2 * turn)),
                 *(math.sin(total_turn), math.cos(total_turn)),
                 3 * math.sin(elevation),
                 abs(distance * math.sin(elevation)),
                 min(distance, 8.0) / 2 - 1,
-                *(min(rivals), max(rivals)),
+                *(min(others), max(others)),
             ]
         rows.append(
             [
@@ -50,7 +50,7 @@ def route_geometry(route: Route) -> NDArray[np.float32]:
     return np.array(rows, np.float32)
 
 
-class Sights:
+class VisualInputs:
     """The way on and the whole place, as vectors or as bags of the vocabulary's words."""
 
     def __init__(self, ids: Mapping[str, int], feature_width: int) -> None:
@@ -59,15 +59,15 @@ class Sights:
 
     def along(self, route: Route) -> NDArray[np.float32]:
         """Places x 2 x width. At the last place the way on is straight ahead."""
-        sights = np.zeros((len(route), SIGHTS, self.width), np.float32)
+        visual = np.zeros((len(route), VISUAL_ROWS, self.width), np.float32)
         for index, here in enumerate(route):
             assert here.views is not None, "routes are of places whose views are encoded"
             if index + 1 < len(route):
-                view = here.candidate_views[_way_on(here, route[index + 1])]
+                view = here.candidate_views[_candidate_index(here, route[index + 1])]
             else:
                 view = nearest_view(here.pose.heading, 0.0)
-            self._fill(sights[index], here.views, view % VIEW_COLUMNS)
-        return sights
+            self._fill(visual[index], here.views, view % VIEW_COLUMNS)
+        return visual
 
     def _fill(self, rows: NDArray[np.float32], views: ViewFeatures, column: int) -> None:
         if views.vectors is None:
@@ -89,5 +89,5 @@ class Sights:
         return [*bags, (np.flatnonzero(whole), whole[whole > 0])]
 
 
-def _way_on(here: Observation, there: Observation) -> int:
+def _candidate_index(here: Observation, there: Observation) -> int:
     return [candidate.place for candidate in here.candidates].index(there.place)

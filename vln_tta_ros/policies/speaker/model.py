@@ -33,7 +33,7 @@ class SpeakerSizes:
 class _Places(NamedTuple):
     tokens: Tensor
     valid: Tensor
-    sights: Tensor
+    visual: Tensor
 
 
 class Speaker(nn.Module):
@@ -44,13 +44,13 @@ class Speaker(nn.Module):
         self.config, self.tokenizer = config, tokenizer
         sizes = options.build_strictly(SpeakerSizes, config.network)
         width = sizes.width
-        self._sights = inputs.Sights(tokenizer.ids, sizes.feature_width)
+        self._visual = inputs.VisualInputs(tokenizer.ids, sizes.feature_width)
         self.words = nn.Embedding(len(tokenizer.vocabulary), width)
         nn.init.normal_(self.words.weight, std=0.1)
         self.word_bias = nn.Parameter(torch.zeros(len(tokenizer.vocabulary)))
-        self.vectors = nn.Linear(self._sights.width, width) if sizes.feature_width else None
+        self.vectors = nn.Linear(self._visual.width, width) if sizes.feature_width else None
         self.sight_norm = nn.LayerNorm(width)
-        self.content = nn.Linear(inputs.SIGHTS * width, width)
+        self.content = nn.Linear(inputs.VISUAL_ROWS * width, width)
         self.geometry = nn.Sequential(
             nn.Linear(inputs.GEOMETRY, width), nn.GELU(), nn.Linear(width, width)
         )
@@ -60,7 +60,7 @@ class Speaker(nn.Module):
         self.upper = nn.LSTM(2 * width, width, batch_first=True)
         self.pointer = nn.Linear(width, width)
         self.output = nn.Sequential(nn.Linear(3 * width, width), nn.GELU(), nn.LayerNorm(width))
-        self.mention = nn.Linear(width, inputs.SIGHTS)
+        self.mention = nn.Linear(width, inputs.VISUAL_ROWS)
         self.dropout = nn.Dropout(sizes.dropout)
 
     def log_likelihoods(
@@ -114,11 +114,11 @@ class Speaker(nn.Module):
     def _read(self, routes: Sequence[Route]) -> _Places:
         device = self.word_bias.device
         geometry, valid = pad([inputs.route_geometry(each) for each in routes], device)
-        sights = pad([self._sights.along(each) for each in routes], device)[0]
-        seen = sights @ self.words.weight if self.vectors is None else self.vectors(sights)
+        visual = pad([self._visual.along(each) for each in routes], device)[0]
+        seen = visual @ self.words.weight if self.vectors is None else self.vectors(visual)
         content = self.content(self.dropout(self.sight_norm(seen)).flatten(2))
         tokens = self.geometry(geometry) + content
-        return _Places(self.dropout(self.route(tokens, valid) + 0.5 * tokens), valid, sights)
+        return _Places(self.dropout(self.route(tokens, valid) + 0.5 * tokens), valid, visual)
 
     def _next_words(
         self, lower: Tensor, places: _Places, memory: _Memory | None
@@ -127,11 +127,11 @@ class Speaker(nn.Module):
         upper, memory = self.upper(self.dropout(torch.cat([lower, first], 2)), memory)
         scores = self.pointer(upper) @ places.tokens.mT / math.sqrt(upper.shape[2])
         weights = scores.masked_fill(~places.valid[:, None], -math.inf).softmax(2)
-        thought = self.output(self.dropout(torch.cat([lower, upper, weights @ places.tokens], 2)))
+        decoded = self.output(self.dropout(torch.cat([lower, upper, weights @ places.tokens], 2)))
         assert memory is not None
-        logits = nn.functional.linear(thought, self.words.weight, self.word_bias)
+        logits = nn.functional.linear(decoded, self.words.weight, self.word_bias)
         if self.vectors is None:
             # A caption's own words become likelier, also those that training seldom saw.
-            mentions = (weights[..., None] * self.mention(thought)[:, :, None]).flatten(2)
-            logits = logits.baddbmm(mentions, places.sights.flatten(1, 2))
+            mentions = (weights[..., None] * self.mention(decoded)[:, :, None]).flatten(2)
+            logits = logits.baddbmm(mentions, places.visual.flatten(1, 2))
         return logits, memory

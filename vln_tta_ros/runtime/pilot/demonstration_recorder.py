@@ -11,7 +11,7 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate, Observation
 from vln_tta_ros.core.transforms import Points
-from vln_tta_ros.runtime.pilot.motion import STRIDE
+from vln_tta_ros.runtime.pilot.motion import MIN_STEP_METRES
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
@@ -37,12 +37,12 @@ class DemonstrationRecorder(Pilot):
         _log.info("Recording. Drive the route, and press Enter where it ends.")
         ended = False
         while not ended:
-            self._ride(finished)
+            self._wait_for_next_place(finished)
             if ended := finished():  # the pose may lag behind the key
                 self._robot.pictures(self._robot.now())
             if np.linalg.norm(self._position() - last) > self._settings.place_radius:
                 last = self._position()
-                before, now = self._note(seen[-1], last)
+                before, now = self._observe_next(seen[-1], last)
                 if now.place != before.place:
                     seen[-1:] = before, now
                     _log.info("At (%.1f, %.1f).", *now.pose.position[:2])
@@ -53,19 +53,21 @@ class DemonstrationRecorder(Pilot):
     def _position(self) -> Points:
         return self._motion.pose()[:2, 3]
 
-    def _ride(self, finished: Callable[[], bool]) -> None:
+    def _wait_for_next_place(self, finished: Callable[[], bool]) -> None:
         last, metres = self._position(), 0.0
 
         def is_due() -> bool:
             nonlocal last, metres
             self._robot.check_sensors()
-            if (stride := float(np.linalg.norm(self._position() - last))) > STRIDE:
-                last, metres = self._position(), metres + stride
+            if (step_metres := float(np.linalg.norm(self._position() - last))) > MIN_STEP_METRES:
+                last, metres = self._position(), metres + step_metres
             return metres >= _EVERY or finished()
 
         self._robot.wait(is_due, math.inf)
 
-    def _note(self, before: Observation, position: Points) -> tuple[Observation, Observation]:
+    def _observe_next(
+        self, before: Observation, position: Points
+    ) -> tuple[Observation, Observation]:
         """The observation before, with a candidate added if it needs one; and the new one."""
         apart = {c.place: math.dist(self._offered[c.place], position) for c in before.candidates}
         nearest = min(apart, key=lambda place: apart[place], default="")

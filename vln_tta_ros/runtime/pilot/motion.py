@@ -15,7 +15,7 @@ from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _DETOUR, _SHORTEST = 3, 1.0
 _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shift
-STRIDE = 0.05  # less than this is the pose's jitter, and no distance
+MIN_STEP_METRES = 0.05  # less than this is the pose's jitter, and no distance
 _log = logging.getLogger(__name__)
 
 
@@ -68,43 +68,43 @@ class Motion:
 
     def _watch(self, goal: Goal, most_metres: float) -> bool:
         try:
-            trouble = self._follow(goal, most_metres)
+            failure = self._follow(goal, most_metres)
         finally:
             goal.cancel()
-        if trouble:
-            _log.info("The goal is blocked: %s.", trouble)
+        if failure:
+            _log.info("The goal is blocked: %s.", failure)
             # No picture is taken, and no other goal is sent, while it may still be moving.
             patience = self._settings.goal_timeout + self._settings.sensor_timeout
             if not self._robot.wait(lambda: goal.progress is not Progress.RUNNING, patience):
                 raise RunError("A cancelled goal does not end. Check that Nav2 is running.")
         self.still_since = self._robot.now()
-        return not trouble
+        return not failure
 
     def _follow(self, goal: Goal, most_metres: float) -> str:
         """Returns why the goal was not reached, or nothing."""
         last, to_map, limit = self.pose()[:2, 3], self.to_map(), self.metres + most_metres
-        trouble = ""
+        failure = ""
 
         def is_over() -> bool:
-            nonlocal last, to_map, trouble
+            nonlocal last, to_map, failure
             self._robot.check_sensors()
             pose, before, to_map = self.pose(), to_map, self.to_map()
-            if (stride := float(np.linalg.norm(pose[:2, 3] - last))) > STRIDE:
-                self.metres, last = self.metres + stride, pose[:2, 3]
+            if (step_metres := float(np.linalg.norm(pose[:2, 3] - last))) > MIN_STEP_METRES:
+                self.metres, last = self.metres + step_metres, pose[:2, 3]
             self.check_limits()
             if self.metres > limit:
-                trouble = f"it has taken {_DETOUR} times its length"
+                failure = f"it has taken {_DETOUR} times its length"
             if _shift(before @ pose, to_map @ pose) > self._settings.map_jump:
-                trouble = "the map frame has jumped"
-            return bool(trouble) or goal.progress is not Progress.RUNNING
+                failure = "the map frame has jumped"
+            return bool(failure) or goal.progress is not Progress.RUNNING
 
         if not self._robot.wait(is_over, self._settings.goal_timeout):
             return f"it has taken {self._settings.goal_timeout:g} s"
         if goal.progress is Progress.CANCELLED:
             raise Cancelled("Something else cancelled the robot's goal.")
-        if not trouble and goal.progress is Progress.FAILED:
+        if not failure and goal.progress is Progress.FAILED:
             return "it has failed"
-        return trouble
+        return failure
 
 
 def _shift(one: Transform, other: Transform) -> float:

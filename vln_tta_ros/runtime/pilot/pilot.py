@@ -17,7 +17,7 @@ from vln_tta_ros.perception.lidar.ranges import Scan, Surroundings, unit
 from vln_tta_ros.perception.lidar.waypoints import Veto
 from vln_tta_ros.runtime.pilot.motion import Motion
 from vln_tta_ros.runtime.pilot.panorama_capture import PanoramaCapture
-from vln_tta_ros.runtime.pilot.places import FoundPlaces, SurveyedPlaces, Ways
+from vln_tta_ros.runtime.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.runtime.settings import state_folder
@@ -97,18 +97,20 @@ class Pilot:
     def _observe(self) -> Observation:
         arrival = self._motion.pose()
         # Before any turn on the spot, while the laser is where the pose says.
-        ways = self.ways()
+        neighbours = self.neighbours()
         to_odom = transforms.inverse(self._motion.to_map())
-        self._offered |= {n: transforms.moved(to_odom, np.array(at[:2])) for n, at in ways.items()}
+        self._offered |= {
+            n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
+        }
         self._offered.setdefault(self._here, arrival[:2, 3])
-        observation = self._observation(arrival, ways)
+        observation = self._observation(arrival, neighbours)
         panorama = self.capture.look(self._motion, arrival)
         self.unseen_views = panorama.unseen_views(observation.pose.heading)
         return replace(observation, panorama=panorama.completed())
 
-    def _observation(self, pose: Transform, ways: Ways) -> Observation:
+    def _observation(self, pose: Transform, neighbours: Neighbours) -> Observation:
         pose, candidates = self._to_episode @ pose, []
-        for name, (_, _, rise) in ways.items():
+        for name, (_, _, rise) in neighbours.items():
             x, y = transforms.moved(self._to_episode, self._offered[name]).tolist()
             candidates.append(Candidate(name, (x, y, rise)))
         x, y = pose[:2, 3].tolist()
@@ -116,16 +118,16 @@ class Pilot:
         frame = self._settings.map_frame
         return Observation(self.building, self._here, facing, tuple(candidates), frame=frame)
 
-    def ways(self) -> Ways:
+    def neighbours(self) -> Neighbours:
         """Finds out where the robot is, too, unless it has just arrived somewhere."""
         around = None if self._survey else self._surroundings()
         position = (self._motion.to_map() @ self._motion.pose())[:2, 3]
         if self._survey:
             self._here = self._here or self._survey.locate(position)
-            return self._survey.ways(self._here, self._veto())
+            return self._survey.neighbours(self._here, self._veto())
         assert around is not None
         self._here = self._here or self.found.locate(position, around)
-        return self.found.ways(self._here, self._came_from, around, self._veto())
+        return self.found.neighbours(self._here, self._came_from, around, self._veto())
 
     def _surroundings(self) -> Surroundings:
         """In the map frame."""

@@ -15,12 +15,12 @@ from vln_tta_ros.storage import place_map
 from vln_tta_ros.storage.connectivity import read_survey
 from vln_tta_ros.storage.place_map import Place
 
-Ways = Mapping[str, Position]
+Neighbours = Mapping[str, Position]
 """Each one's x and y, and its rise from here."""
 
 _APART = 1.0
 _THIN = 0.02  # a line of sight, for telling that no wall is between
-_SPARE_WAYS = 2
+_EXTRA_KNOWN_NEIGHBOURS = 2
 
 
 class FoundPlaces:
@@ -40,15 +40,17 @@ class FoundPlaces:
             position
         )
 
-    def ways(self, here: str, came_from: str, around: Surroundings, veto: Veto | None) -> Ways:
+    def neighbours(
+        self, here: str, came_from: str, around: Surroundings, veto: Veto | None
+    ) -> Neighbours:
         """The way back, the ways of the last visit that are still open, and then new ones."""
         settings, place = self._settings, self.places[here]
         found = [came_from] if came_from not in ("", here) else []
-        found += self._open([each for each in place.ways if each not in found], around, veto)
+        found += self._open([each for each in place.neighbours if each not in found], around, veto)
         for point in propose_waypoints(
             around, settings.robot_radius, settings.most_waypoints, veto
         ):
-            if len(found) >= settings.most_waypoints + _SPARE_WAYS:
+            if len(found) >= settings.most_waypoints + _EXTRA_KNOWN_NEIGHBOURS:
                 break
             if (np.linalg.norm(self._points([here, *found]) - point, axis=1)[1:] < _APART).any():
                 continue
@@ -56,8 +58,8 @@ class FoundPlaces:
             name = next(iter(self._open(near, around, veto)), "") or self._add(point)
             if name not in (here, *found):
                 found.append(name)
-        if set(found) != set(place.ways):
-            place.ways, self._changed[here] = found, place
+        if set(found) != set(place.neighbours):
+            place.neighbours, self._changed[here] = found, place
         return {name: (self.places[name].x, self.places[name].y, 0.0) for name in found}
 
     def save(self) -> None:
@@ -71,7 +73,7 @@ class FoundPlaces:
         """Visited places first, and of those the nearest."""
         x, y = point.tolist()
         near = [
-            (not each.ways, distance, name)
+            (not each.neighbours, distance, name)
             for name, each in self.places.items()
             if abs(each.x - x) <= radius
             and (distance := np.hypot(each.x - x, each.y - y)) <= radius
@@ -107,10 +109,10 @@ class SurveyedPlaces:
     def locate(self, position: Points) -> str:
         return min(self._positions, key=lambda n: np.linalg.norm(position - self._positions[n][:2]))
 
-    def ways(self, here: str, veto: Veto | None) -> Ways:
-        floor, ways = self._positions[here][2], {}
+    def neighbours(self, here: str, veto: Veto | None) -> Neighbours:
+        floor, neighbours = self._positions[here][2], {}
         for name in self._neighbours[here]:
             x, y, z = self._positions[name]
             if veto is None or not veto(np.array([[x, y]]))[0]:
-                ways[name] = x, y, z - floor
-        return ways
+                neighbours[name] = x, y, z - floor
+        return neighbours

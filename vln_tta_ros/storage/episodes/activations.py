@@ -13,7 +13,9 @@ _LAYOUT = 1
 
 def write_activations(folder: Path, arrays: Activations) -> None:
     if arrays:
-        (folder / FILE).write_bytes(safetensors.numpy.save(dict(arrays), _seal(arrays)))
+        (folder / FILE).write_bytes(
+            safetensors.numpy.save(dict(arrays), _checksum_metadata(arrays))
+        )
 
 
 def read_activations(folder: Path) -> Activations:
@@ -21,12 +23,12 @@ def read_activations(folder: Path) -> Activations:
     try:
         with safetensors.safe_open(folder / FILE, "np") as stored:
             arrays = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
-            return arrays if stored.metadata() == _seal(arrays) else {}
+            return arrays if stored.metadata() == _checksum_metadata(arrays) else {}
     except (OSError, TypeError, safetensors.SafetensorError):
         return {}
 
 
-def _seal(arrays: Activations) -> dict[str, str]:
+def _checksum_metadata(arrays: Activations) -> dict[str, str]:
     crc = 0
     for name, array in sorted(arrays.items()):
         crc = zlib.crc32(f"{name}{array.shape}".encode() + array.tobytes(), crc)

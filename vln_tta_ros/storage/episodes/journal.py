@@ -59,7 +59,7 @@ class Journal:
         self._folder = state / "journal"
         self._scratch = self._folder / ".scratch"
         self._lock = FileLock(self._folder / ".lock")
-        self._shelves: dict[str, dict[str, Entry]] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
         self._sizes: dict[int, int] = {}
 
     def prepare(self) -> None:
@@ -73,8 +73,8 @@ class Journal:
         steps = (
             replace(s, observation=replace(s.observation, panorama=None)) for s in episode.steps
         )
-        policy_store = self._folder / files.safe_name(episode.encoder)
-        policy_store.mkdir(parents=True, exist_ok=True)
+        encoder_folder = self._folder / files.safe_name(episode.encoder)
+        encoder_folder.mkdir(parents=True, exist_ok=True)
         # Numbering and renaming under one lock, so that no reader's cursor skips a late bag.
         with self._lock:
             number = self._take_number()
@@ -84,17 +84,19 @@ class Journal:
                 activations.write_activations(draft, episode.activations)
                 for path in (*draft.iterdir(), draft):
                     files.sync(path)
-                path = draft.rename(policy_store / draft.name)
+                path = draft.rename(encoder_folder / draft.name)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)  # a full disk gets its room back
-            files.sync(policy_store)
+            files.sync(encoder_folder)
         return Entry(number, episode.id, episode.encoder, path)
 
     def entries(self, encoder: str | None = None) -> list[Entry]:
         """Oldest first."""
-        shelves = _names(self._folder) if encoder is None else [files.safe_name(encoder)]
+        encoder_folders = _names(self._folder) if encoder is None else [files.safe_name(encoder)]
         listed = (
-            entry for policy_store in shelves for entry in self._policy_store(policy_store).values()
+            entry
+            for encoder_folder in encoder_folders
+            for entry in self._list_folder(encoder_folder).values()
         )
         return sorted(listed, key=attrgetter("number"))
 
@@ -143,27 +145,30 @@ class Journal:
                     excess -= self._sizes[entry.number]
         return excess <= 0
 
-    def _policy_store(self, policy_store: str) -> dict[str, Entry]:
+    def _list_folder(self, encoder_folder: str) -> dict[str, Entry]:
         """By name. Only those that are new since the last listing are made."""
-        known, names = self._shelves.get(policy_store, {}), set(_names(self._folder / policy_store))
+        known, names = (
+            self._listings.get(encoder_folder, {}),
+            set(_names(self._folder / encoder_folder)),
+        )
         found = known.copy()  # other threads may be reading it
         for name in known.keys() - names:
             del found[name]
         for name in sorted(names - known.keys()):
-            if entry := self._entry(policy_store, name):
+            if entry := self._entry(encoder_folder, name):
                 found[name] = entry
-        self._shelves[policy_store] = found
+        self._listings[encoder_folder] = found
         return found
 
-    def _entry(self, policy_store: str, name: str) -> Entry | None:
+    def _entry(self, encoder_folder: str, name: str) -> Entry | None:
         match = _ENTRY.fullmatch(name)
         if match is None:
             return None
         return Entry(
             int(match[1]),
             unquote(match[2]),
-            unquote(policy_store),
-            self._folder / policy_store / name,
+            unquote(encoder_folder),
+            self._folder / encoder_folder / name,
         )
 
     def _take_number(self) -> int:

@@ -35,7 +35,7 @@ class PolicyStore:
     def in_force(self) -> Path | None:
         """None means the base policy."""
         usable = self._read().usable
-        return self._place(usable[-1]) if usable else None
+        return self._policy_folder(usable[-1]) if usable else None
 
     def has_known(self, checksum: str) -> bool:
         usable, withdrawn = self._read()
@@ -46,16 +46,16 @@ class PolicyStore:
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock:
             (usable, withdrawn), draft = self._read(), self._folder / ".draft"
-            self._tidy_up(usable + withdrawn[-1:])
+            self._remove_unused(usable + withdrawn[-1:])
             checksum = write(draft)
             if checksum in usable + withdrawn:
                 shutil.rmtree(draft)
                 return None
             for path in (*draft.rglob("*"), draft):
                 files.sync(path)
-            draft.rename(self._place(checksum))
+            draft.rename(self._policy_folder(checksum))
             self._write(_Index([*usable, checksum][-_KEPT:], withdrawn))
-        return self._place(checksum)
+        return self._policy_folder(checksum)
 
     def go_back(self) -> Path | None:
         """Withdraw the policy in force, and return the one before it."""
@@ -66,11 +66,11 @@ class PolicyStore:
             self._write(_Index(usable[:-1], withdrawn + usable[-1:]))
         return self.in_force()
 
-    def _place(self, checksum: str) -> Path:
+    def _policy_folder(self, checksum: str) -> Path:
         return self._folder / files.safe_name(checksum[:16])
 
-    def _tidy_up(self, kept: list[str]) -> None:
-        for path in set(self._folder.iterdir()) - set(map(self._place, kept)):
+    def _remove_unused(self, kept: list[str]) -> None:
+        for path in set(self._folder.iterdir()) - set(map(self._policy_folder, kept)):
             if path.is_dir():
                 shutil.rmtree(path)
 

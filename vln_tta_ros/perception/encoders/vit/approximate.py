@@ -20,7 +20,7 @@ _WARM_UP_RUNS = 3
 _log = logging.getLogger(__name__)
 
 
-class _Way(NamedTuple):
+class _Pipeline(NamedTuple):
     crop: Callable[[Pixels, float, torch.device], Tensor]
     network: Callable[[Tensor], Tensor]
 
@@ -30,30 +30,35 @@ class GpuVit:
 
     def __init__(self, vit: Vit) -> None:
         self._vit, self._device = vit, vit.cls_token.device
-        self._way: _Way | None = None
+        self._pipeline: _Pipeline | None = None
         self.shortcuts: list[str] = []
         """The names of those that passed."""
 
     @torch.no_grad()
     def encode(self, panorama: Pixels, heading: float) -> NDArray[np.float32]:
-        self._way = self._way or self._choose(panorama, heading)
-        return self._run(self._way, panorama, heading)
+        self._pipeline = self._pipeline or self._choose(panorama, heading)
+        return self._run(self._pipeline, panorama, heading)
 
-    def _run(self, way: _Way, panorama: Pixels, heading: float) -> NDArray[np.float32]:
-        return way.network(scaled(way.crop(panorama, heading, self._device))).float().cpu().numpy()
+    def _run(self, pipeline: _Pipeline, panorama: Pixels, heading: float) -> NDArray[np.float32]:
+        return (
+            pipeline.network(scaled(pipeline.crop(panorama, heading, self._device)))
+            .float()
+            .cpu()
+            .numpy()
+        )
 
-    def _choose(self, panorama: Pixels, heading: float) -> _Way:
-        way = _Way(crop_on_host, self._vit)
+    def _choose(self, panorama: Pixels, heading: float) -> _Pipeline:
+        pipeline = _Pipeline(crop_on_host, self._vit)
         # At two headings, so that a graph that replays its first input is found out.
-        exact = {each: self._run(way, panorama, each) for each in (heading, heading + 1)}
-        changes: dict[str, Callable[[_Way], _Way]] = {
-            "views cut on the device": lambda way: way._replace(crop=crop_on_device),
-            "half precision": lambda way: way._replace(network=_in_half(self._vit)),
-            "a CUDA graph": lambda way: way._replace(network=_Graphed(way.network)),
+        exact = {each: self._run(pipeline, panorama, each) for each in (heading, heading + 1)}
+        changes: dict[str, Callable[[_Pipeline], _Pipeline]] = {
+            "views cut on the device": lambda pipeline: pipeline._replace(crop=crop_on_device),
+            "half precision": lambda pipeline: pipeline._replace(network=_in_half(self._vit)),
+            "a CUDA graph": lambda pipeline: pipeline._replace(network=_Graphed(pipeline.network)),
         }
         for name, change in changes.items():
             try:
-                trial = change(way)
+                trial = change(pipeline)
                 found = [self._run(trial, panorama, each) for each in exact]
                 cosine = least_cosine(np.concatenate(found), np.concatenate([*exact.values()]))
                 if not cosine >= _LEAST_COSINE:
@@ -61,9 +66,9 @@ class GpuVit:
             except RuntimeError as error:
                 _log.warning("The ViT runs without %s: %s", name, error)
             else:
-                way = trial
+                pipeline = trial
                 self.shortcuts.append(name)
-        return way
+        return pipeline
 
 
 def least_cosine(features: NDArray[np.float32], exact: NDArray[np.float32]) -> float:

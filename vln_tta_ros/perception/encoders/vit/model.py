@@ -47,8 +47,12 @@ class Vit(nn.Module):
             if merging and (kept := tokens_kept(_TOKENS, number, depth)) < tokens.shape[1]:
                 sizes = tokens.new_ones(tokens.shape[:2]) if sizes is None else sizes
                 # Early on, the class token's attention says little of what it will need.
-                notice = _notice(queries, keys, sizes) if 2 * number >= depth else None
-                tokens, sizes = merge(tokens, sizes, keys.transpose(1, 2).flatten(2), notice, kept)
+                class_attention = (
+                    _class_attention(queries, keys, sizes) if 2 * number >= depth else None
+                )
+                tokens, sizes = merge(
+                    tokens, sizes, keys.transpose(1, 2).flatten(2), class_attention, kept
+                )
             tokens = block.feed_forward(tokens)
         features: Tensor = self.norm(last.feed_forward(last.attend(tokens, sizes, 1)[0])[:, 0])
         return features
@@ -66,6 +70,6 @@ def scaled(crops: Tensor) -> Tensor:
     return crops / 127.5 - 1
 
 
-def _notice(queries: Tensor, keys: Tensor, sizes: Tensor) -> Tensor:
+def _class_attention(queries: Tensor, keys: Tensor, sizes: Tensor) -> Tensor:
     scores = (queries[:, :, :1] @ keys.mT)[:, :, 0] / math.sqrt(keys.shape[3])
     return (scores + sizes.log()[:, None]).softmax(2).mean(1)

@@ -13,18 +13,18 @@ def tokens_kept(tokens: int, block: int, depth: int) -> int:
 
 
 def merge(
-    tokens: Tensor, sizes: Tensor, keys: Tensor, notice: Tensor | None, kept: int
+    tokens: Tensor, sizes: Tensor, keys: Tensor, class_attention: Tensor | None, kept: int
 ) -> tuple[Tensor, Tensor]:
     """Even tokens join their likest odd one, first those that cost least. Token 0 stays.
 
-    `sizes` counts each token's patches, and `notice` is the class token's attention to it.
+    `sizes` counts each token's patches, and `class_attention` is the class token's attention to it.
     """
     directions = functional.normalize(keys, dim=2)
-    likeness, partners = (directions[:, ::2] @ directions[:, 1::2].mT).max(2)
+    similarity, partners = (directions[:, ::2] @ directions[:, 1::2].mT).max(2)
     own, other = sizes[:, ::2], sizes[:, 1::2].gather(1, partners)
-    costs = (1 - likeness) * (own * other / (own + other)).sqrt()
-    if notice is not None:
-        costs *= notice[:, ::2].sqrt()
+    costs = (1 - similarity) * (own * other / (own + other)).sqrt()
+    if class_attention is not None:
+        costs *= class_attention[:, ::2].sqrt()
     costs[:, 0] = torch.inf
     order, count = costs.argsort(1), min(tokens.shape[1] - kept, costs.shape[1] - 1)
     leaving, staying = order[:, :count], order[:, count:].sort(1).values
