@@ -6,7 +6,7 @@
 /**:
   ros__parameters:
     # Both nodes. They must agree on policy, adapt and state_dir.
-    policy: ""                # a policy folder; empty means the demo policy
+    policy: ""                # a folder, or r2r-captions; empty means the demo policy
     adapt: eam                # none, auto, or methods joined by +; see docs/adaptation.md
     state_dir: ""             # journal, weights and places; empty means $ROS_HOME/vln_tta
     light: false              # adapt only the last cross layer and the heads; see docs/speed.md
@@ -16,7 +16,11 @@
 
     # The navigator.
     robot_name: ""            # opens each episode id; empty means the namespace, or "robot"
-    encoder_weights: ""       # the ViT or captioner: a folder or a hub name; empty means the usual
+    encoder: ""               # siglip, blip or a plug-in; empty means the policy's default;
+                              # none, if the body sends view features; see docs/camera.md
+    encoder_weights: ""       # a folder or a hub name; empty means the encoder's default
+    encoder_phrases: ""       # a text file of phrases to add to the caption bank
+    encoder_precision: auto   # SigLIP in int8 on a CPU and in half on a GPU; or float32
     approximate: false        # a quicker ViT, whose features are not quite the exact ones
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation

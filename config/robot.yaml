@@ -23,7 +23,7 @@
     costmap_topic: global_costmap/costmap  # vetoes waypoints, if it is published
     graph: ""                   # a surveyed connectivity file, in place of scan_topic
     robot_radius: 0.22          # metres, as in Nav2's costmap
-    most_waypoints: 6           # proposed at a place; up to two known ways come on top
+    most_waypoints: 6           # proposed at a place; up to two known neighbours come on top
     place_radius: 0.75          # metres within which a place is the same place
 
     map_frame: map              # without localisation, name the odom_frame here

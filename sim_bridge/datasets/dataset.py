@@ -13,6 +13,8 @@ from vln_tta_ros.storage import files
 
 @dataclass(frozen=True)
 class Reference:
+    """The ground truth of one task: its path, and what counts as success."""
+
     path: Sequence[str]
     goal_region: Sequence[str] = ()
     """CVDN: progress counts towards the nearest of these, and not the path's end."""
@@ -26,6 +28,8 @@ class Reference:
 
 @dataclass(frozen=True)
 class Dataset:
+    """One split: its tasks, its buildings' graphs, and the references."""
+
     tasks: Sequence[Task]
     graphs: Mapping[str, Graph]
     references: Mapping[str, Reference]
@@ -36,7 +40,7 @@ class Dataset:
     """REVERIE's, if they were read to locate its targets."""
 
     def route(self, task: Task) -> tuple[str, ...]:
-        """The same for all instructions of one route."""
+        """Return a key that is the same for all instructions of one route."""
         return task.building, *self.references[task.id].path
 
     def checksums(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What all annotation files share: records that give episodes, checked against their graphs."""
+"""Reading annotation records, and checking them against their graphs."""
 
 import logging
 import math
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 def read_dataset(
     annotations: Path, connectivity: Path, parse: Callable[[Record], Examples], remedy: str
 ) -> Dataset:
-    """`parse` raises KeyError, TypeError or ValueError on a bad record."""
+    """Read an annotation file. `parse` raises KeyError, TypeError or ValueError on a bad record."""
     tasks: dict[str, Task] = {}
     graphs: dict[str, Graph] = {}
     references: dict[str, Reference] = {}
@@ -39,7 +39,7 @@ def read_dataset(
         for task, reference in examples:
             if task.building not in graphs:
                 if "/" in task.building or "\0" in task.building or not task.building.strip("."):
-                    raise InputError(f"{where}: the scan {task.building!r} is no name. {remedy}")
+                    raise InputError(f"{where}: the scan {task.building!r} is not a name. {remedy}")
                 graphs[task.building] = read_graph(connectivity_file(connectivity, task.building))
             _check_places(where, reference, graphs[task.building])
             if task.id in tasks:
@@ -105,7 +105,7 @@ def name(record: Record, key: str) -> str:
 
 
 def as_id(value: object) -> str:
-    """pandas writes the id 98 as 98.0, if its column has a gap."""
+    """Convert an id to text. pandas writes 98 as 98.0, if its column has a gap."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 

@@ -13,7 +13,7 @@ _FORM = "A REVERIE record has scan, path, heading, instructions, and path_id and
 
 
 def read_reverie(annotations: Path, connectivity: Path) -> Dataset:
-    """It can be scored only after `locate_targets`."""
+    """Read a REVERIE split. It can be scored only after `locate_targets`."""
     return records.read_dataset(annotations, connectivity, _examples, _FORM)
 
 

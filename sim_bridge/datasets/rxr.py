@@ -12,7 +12,7 @@ _FORM = "An RxR record has instruction_id, scan, path, heading, language and ins
 
 
 def read_rxr(annotations: Path, connectivity: Path, languages: str = "") -> Dataset:
-    """`languages` is like 'en-US,hi'. 'en' takes in en-US and en-IN; empty takes in all."""
+    """Read an RxR split. `languages` is like 'en-US,hi'; 'en' means all English, and '' all."""
     wanted = {each.strip().lower() for each in languages.split(",")} - {""}
 
     def examples(record: Record) -> Examples:

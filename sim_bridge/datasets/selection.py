@@ -17,6 +17,8 @@ SPL_LENGTHS = ("shortest", "annotated")
 
 @dataclass(frozen=True)
 class Selection:
+    """The data set, split, filters, order and input files of a benchmark run."""
+
     dataset: str = option("r2r", "A benchmark, or the generated houses.", choices=DATASETS)
     split: str = option("val_unseen", "The split of the data set.")
     data: str = option("", "The data root.")
@@ -78,4 +80,6 @@ class Selection:
 
 @dataclass(frozen=True)
 class BridgeSettings(Selection):
+    """The parameters of the sim bridge node."""
+
     out: str = option("runs/sim", "The folder for the results.")

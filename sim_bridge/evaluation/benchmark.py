@@ -51,6 +51,8 @@ _log = logging.getLogger(__name__)
 
 
 class Benchmark:
+    """Runs a stream of episodes, scores them, and writes the result files."""
+
     def __init__(self, selection: Selection, settings: Mapping[str, object], out: Path) -> None:
         """`settings` are the navigator's and the adapter's: they name the policy."""
         self._selection, self._settings, self._out = selection, dict(settings), out
@@ -94,7 +96,7 @@ class Benchmark:
 
     @contextmanager
     def resumable(self, scratch: Path) -> Iterator[Path]:
-        """Gives the run's state folder. A run that broke off in `out` is taken up again."""
+        """Provide the run's state folder, and resume a run that was interrupted in `out`."""
         with open_resume_state(self._out, self._record, self._settings) as self._resume_state:
             if self._resume_state is None:
                 yield scratch / "state"
@@ -111,7 +113,7 @@ class Benchmark:
         follow: Callable[[Instruction, SimBody], object],
         give_feedback: Callable[[bool], None],
     ) -> str:
-        """`follow` takes one body through its task. Returns a summary, for people."""
+        """Run the episodes, and return a summary. `follow` takes one body through its task."""
         remaining = self._dataset.tasks[len(self._done) :]
         bar = progress_bar(len(remaining), "episode")
         try:
@@ -155,7 +157,7 @@ class Benchmark:
         return self._out / name
 
     def _curve(self, attempts: Mapping[str, Attempt]) -> str:
-        """Only the demo is short enough to be run twice for it."""
+        """Plot the gain over the frozen policy. Only the demo is short enough to run twice."""
         adapt = str(self._settings["adapt"])
         if self._selection.split != "demo" or adapt == "none":
             return ""

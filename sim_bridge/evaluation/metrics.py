@@ -22,7 +22,7 @@ LABELS |= {"ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": 
 def score_attempt(
     graph: Graph, attempt: Attempt, reference: Reference, spl: str = "shortest"
 ) -> dict[str, float]:
-    """Lengths in metres, the rest in percent. `spl` names the length that SPL calls optimal."""
+    """Score one path: lengths in metres, the rest in percent. `spl` names the optimal length."""
     path = [place for place, _ in itertools.groupby(attempt.path)]  # turning is no move
     distances = graph.distances(path, reference.path)
     length, reference_length = graph.length(path), graph.length(reference.path)

@@ -55,7 +55,7 @@ class ResumeState:
         return [body.episode_log for body in bodies]
 
     def catch_up(self, last_verdict: bool | None) -> None:
-        """So that the next episode has all that an unbroken run would have learnt."""
+        """Let the adapter learn all that an unbroken run would have learnt by now."""
         with closing(Learner(self._settings)) as learner:
             if last_verdict is not None:
                 entries = reversed(learner.journal.entries())
@@ -65,7 +65,7 @@ class ResumeState:
             list(learner.catch_up())
 
     def _walked(self, tasks: Sequence[Task]) -> list[Walked]:
-        """Those of the log, and then those that reached only the journal."""
+        """Return the finished episodes: those in the log, then those only in the journal."""
         walked: list[Walked] = []
         with suppress(FileNotFoundError, ValueError), self.log.open() as log:  # a torn last line
             for episode_id, waypoints in map(json.loads, log):
@@ -84,7 +84,7 @@ class ResumeState:
 def open_resume_state(
     out: Path, record: Mapping[str, object], settings: Mapping[str, object]
 ) -> Iterator[ResumeState | None]:
-    """None if this run cannot be taken up again. The folder goes once it is of no use."""
+    """Provide the resume state, or None if this run cannot resume. It is removed at the end."""
     folder, identity = out / FOLDER, {"format_version": _FORMAT_VERSION, **record}
     marker, run = folder / "run.json", ResumeState(folder, settings)
     is_foreign = not marker.exists() and any(folder.glob("[!.]*"))
@@ -108,7 +108,7 @@ def open_resume_state(
 
 
 def _can_resume(settings: Mapping[str, object]) -> bool:
-    """Not if the navigator learns in memory, or if a method's own code may have been edited."""
+    """Return False if the navigator learns in memory, or a plug-in's code may have changed."""
     return not settings["state_dir"] and all(
         name in built_in_methods().split("+") and not overrides(kind, "after_step")
         for name, kind in methods_in_force(settings).items()

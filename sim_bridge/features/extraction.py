@@ -18,7 +18,7 @@ from vln_tta_ros.storage import files
 
 
 def open_pictures(folder: Path, connectivity: Path) -> PanoramaFolder:
-    """Of each building that has both a graph and a folder of pictures."""
+    """Open the pictures of each building that has both a graph and a folder."""
     pictured = {path.name for base in (folder, folder / "v1/scans") for path in base.glob("*")}
     paths = {name: connectivity_file(connectivity, name) for name in pictured}
     graphs = {name: read_graph(path) for name, path in paths.items() if path.exists()}
@@ -69,7 +69,7 @@ def _write_hdf5(target: Path, parts: Mapping[tuple[str, str], Path], features: s
 
 
 def _write_captions(folder: Path, parts: Mapping[tuple[str, str], Path]) -> None:
-    """In LangNav's form, which `--features` reads."""
+    """Write captions in LangNav's form, which `--features` reads."""
     buildings: dict[str, dict[str, object]] = {}
     for (building, place), path in parts.items():
         captions = np.load(path, allow_pickle=False).tolist()

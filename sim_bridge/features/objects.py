@@ -22,7 +22,7 @@ _BOX_FORM = "Give REVERIE's form: name and visible_pos for each object id of eac
 
 
 class Boxes:
-    """`BBoxes.json`, or a folder of `<scan>_<viewpoint>.json`. The labels are ground truth."""
+    """Reads REVERIE's `BBoxes.json`, or its folder form. The labels are ground truth."""
 
     def __init__(self, path: Path, buildings: Iterable[str]) -> None:
         self.path, wanted = path, set(buildings)

@@ -18,7 +18,7 @@ _CACHED_PANORAMAS = 16
 
 
 class PanoramaFolder:
-    """`<scan>/<viewpoint>.jpg`, centred on +y; or `<scan>/matterport_skybox_images/`."""
+    """Reads `<scan>/<viewpoint>.jpg`, centred on +y, or `<scan>/matterport_skybox_images/`."""
 
     def __init__(self, folder: Path, graphs: Mapping[str, Graph]) -> None:
         self._graphs = graphs

@@ -26,7 +26,7 @@ FACES = len(_FACE_AXES)
 
 
 def stitch(strip: Pixels, rotation: Sequence[float]) -> Pixels:
-    """`strip` is the faces side by side. The centre column of the result looks along +y."""
+    """Stitch six faces that lie side by side. The result's centre column looks along +y."""
     size = len(strip)
     rays = _rays(size) @ np.array(rotation, np.float32).reshape(3, 3)
     face = (rays @ _FACE_AXES[:, 0].T).argmax(2)

@@ -26,7 +26,7 @@ _TSV_COLUMNS, _NAVGPT_HEADINGS = 6, 8
 
 
 class CaptionFolder:
-    """`<scan>.json` files of {viewpoint: captions}, in LangNav's form or NavGPT's."""
+    """Reads `<scan>.json` files of {viewpoint: captions}, in LangNav's form or NavGPT's."""
 
     encoder = CAPTIONS
 
@@ -77,7 +77,7 @@ def _navgpt_views(texts: list[str]) -> tuple[str, ...]:
 
 
 class Hdf5Views:
-    """One 36-row data set for each `<scan>_<viewpoint>`, read when it is needed."""
+    """Reads an HDF5 file with 36 rows for each `<scan>_<viewpoint>`, on demand."""
 
     def __init__(self, path: Path, width: int) -> None:
         self._path, self._width, self.sources = path, width, [path]
@@ -108,7 +108,7 @@ def open_hdf5(path: Path, flag: str) -> Any:
 
 
 class TsvViews:
-    """A line for each viewpoint. Only where the lines begin is kept in memory."""
+    """Reads a TSV file with a line for each viewpoint. Only the lines' offsets are in memory."""
 
     def __init__(self, path: Path, width: int) -> None:
         self._path, self._width, self.sources = path, width, [path]

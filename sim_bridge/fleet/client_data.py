@@ -1,4 +1,4 @@
-"""A simulated building, as its client sees it."""
+"""A federated client's data in a simulated building."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +12,8 @@ from vln_tta_ros.training.demonstrations import Demonstration, teacher_demonstra
 
 
 class SimulatedClientData:
+    """Provides a building's annotated routes as demonstrations, and its simulator."""
+
     def __init__(
         self,
         folder: Path,
@@ -31,7 +33,7 @@ class SimulatedClientData:
         return self._demonstrations
 
     def pause(self) -> None:
-        """Nothing else wants the processor."""
+        """Return at once, as a simulated client never has to wait for its robot."""
 
     def use(self, policy: Policy, done: int) -> None:
         self._use(policy, done)

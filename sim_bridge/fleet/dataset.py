@@ -1,4 +1,4 @@
-"""A simulated fleet's buildings: the routes that each is taught, and those that it is asked."""
+"""The data of a simulated fleet: each building's training routes and evaluation routes."""
 
 import random
 from collections import defaultdict
@@ -32,6 +32,8 @@ class TaskSet:
 
 @dataclass(frozen=True)
 class FleetDataset:
+    """A fleet's training tasks, its evaluation tasks, and the checksums of its inputs."""
+
     taught: TaskSet
     asked: TaskSet
     """Other routes in the same buildings."""
@@ -53,7 +55,7 @@ class _MixedViewSource:
 def build_fleet_dataset(
     selection: Selection, config: PolicyConfig, other_features: Path | None, taught: int
 ) -> FleetDataset:
-    """With `taught`, the split's own routes are shared out. Without, val_seen is asked."""
+    """Load a fleet's data. With `taught` the split is divided; without, val_seen evaluates."""
     if selection.split != "train" and not taught:
         raise InputError(f"The split {selection.split} has no val_seen. Add --taught N.")
     if config.object_input not in ("", LABELS):
@@ -113,7 +115,7 @@ def _camera(names: Sequence[str], config: PolicyConfig) -> ViewSource:
 
 
 def _share_out(dataset: Dataset, taught: int, seed: int) -> tuple[list[Task], list[Task]]:
-    """Half of each building's routes are asked, however many of the others are taught."""
+    """Divide the routes. Half of each building's evaluate, however many of the rest train."""
     routes: dict[str, dict[tuple[str, ...], list[Task]]] = defaultdict(lambda: defaultdict(list))
     for task in dataset.tasks:
         routes[task.building][dataset.route(task)].append(task)

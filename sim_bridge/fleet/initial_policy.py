@@ -26,7 +26,7 @@ def new_config(dataset: str, sizes: CompactSizes) -> PolicyConfig:
 
 
 def new_policy(config: PolicyConfig, task_set: TaskSet, seed: int) -> Policy:
-    """Its vocabulary comes from all buildings at once. A real fleet starts from a given policy."""
+    """Build a random policy with all buildings' vocabulary. A real fleet is given a policy."""
     dataset, captioned = task_set.dataset, () if config.feature_width else task_set.dataset.tasks
     graphs = {task.building: dataset.graphs[task.building] for task in captioned}
     vocabulary = build_vocabulary(DataSettings(), dataset.tasks, graphs, task_set.world.view_source)

@@ -29,6 +29,8 @@ _log = logging.getLogger(__name__)
 
 
 class Simulation:
+    """Trains a simulated fleet, evaluates its clients, and writes the results."""
+
     def __init__(
         self,
         fleet_dataset: FleetDataset,
@@ -48,7 +50,7 @@ class Simulation:
         self._gates: dict[str, Any] = {}
 
     def run(self) -> dict[str, Any]:
-        """Returns what it writes to metrics.json."""
+        """Run or resume, and return the contents of metrics.json."""
         self._claim_folder()
         with files.exclusively(self._out, "another run is using it. Choose another --out."):
             if not (self._out / "metrics.json").exists():
@@ -108,7 +110,7 @@ class Simulation:
         return self._out / "clients" / files.safe_name(client)
 
     def _evaluate_client(self, client: str, policy: Policy, done: int) -> None:
-        """The simulator looks over the client's shoulder: no score goes through the server."""
+        """Score a client's policy directly. No score goes through the server."""
         asked, tasks = self._fleet_dataset.asked, self._asked.get(client, [])
         if done == self._rounds:
             save_policy(policy, self._folder(client) / "policy")

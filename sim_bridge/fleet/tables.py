@@ -18,6 +18,8 @@ _FEWEST_TO_RESAMPLE = 10
 
 @dataclass(frozen=True)
 class Run:
+    """The results of one federated run."""
+
     name: str
     rounds: Sequence[checkpoints.Round]
     metrics: dict[str, Any]
@@ -26,7 +28,7 @@ class Run:
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
-    """If the first started from a given policy, that policy comes before it."""
+    """Read runs. If the first started from a given policy, that policy becomes the first row."""
     runs = []
     for folder in folders:
         runs.append(run := Run(*checkpoints.read_history(folder), {}))
@@ -48,7 +50,7 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
 
 
 def score_table(runs: Sequence[Run]) -> Table:
-    """Each score is followed by its difference from the first run's."""
+    """Return the scores, each followed by its difference from the first run's."""
     first, names = runs[0], [name for name in ("sr", "spl", "rgs") if name in runs[0].metrics]
     has_unseen = any("val_unseen" in run.metrics for run in runs)
     heading = ["SR", "SR over buildings", *(LABELS[name] for name in names[1:])]

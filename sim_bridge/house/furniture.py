@@ -7,7 +7,7 @@ Span = tuple[float, float]
 
 
 class Box(NamedTuple):
-    """In a piece of furniture, x runs along the wall and y out from it. Metres."""
+    """A coloured box, in metres. In a piece of furniture, x runs along the wall, and y out."""
 
     x: Span
     y: Span
@@ -115,6 +115,8 @@ FURNITURE: dict[str, list[Box]] = {
 
 
 class RoomKind(NamedTuple):
+    """A type of room: its names, colours and furniture."""
+
     names: tuple[str, ...]
     wall: Colour
     floor: Colour

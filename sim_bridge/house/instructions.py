@@ -32,7 +32,7 @@ _CLEAR_TURN = math.radians(40)
 
 
 def describe_route(house: House, path: Sequence[str], rng: random.Random) -> str:
-    """`path` passes at least one door and ends by a piece of furniture."""
+    """Write an instruction for a path that passes a door and ends by a piece of furniture."""
     places = [house.places[name] for name in path]
     doors = [index for index, place in enumerate(places) if place.room is None]
     clauses = []

@@ -17,6 +17,8 @@ _FROM_CORNER, _STANDING_OFF = 0.95, 1.45
 
 @dataclass(frozen=True)
 class Room:
+    """One room of a generated house."""
+
     kind: RoomKind
     x: Span
     y: Span
@@ -39,6 +41,8 @@ class Place:
 
 @dataclass
 class House:
+    """A generated house: its rooms, walls, furniture and graph."""
+
     name: str
     rooms: list[Room] = field(default_factory=list)
     walls: list[Box] = field(default_factory=list)
@@ -60,7 +64,7 @@ class House:
 
 
 def generate_house(name: str, furnishing: str = "") -> House:
-    """The name is the seed. Another furnishing has the same rooms, with the furniture moved."""
+    """Generate the house that this name seeds. Another `furnishing` moves the furniture."""
     rng, house = random.Random(name), House(name)
     counts = rng.choice([(3, 2), (2, 3)])
     xs, ys = (

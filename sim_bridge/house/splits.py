@@ -1,4 +1,4 @@
-"""Generated houses as a data set, and as scenery for the graph simulator."""
+"""Generated houses as a data set, and as a view source for the graph simulator."""
 
 import math
 import random
@@ -33,7 +33,7 @@ _CACHED_PANORAMAS = 64
 
 
 def generate_split(split: str, seed: int = 0) -> tuple[Dataset, dict[str, House]]:
-    """The seed picks the demo's house. The other splits are fixed."""
+    """Generate a split. The seed picks the demo's house; the other splits are fixed."""
     if split not in _SPLITS:
         raise unknown_name("split of the generated houses", split, _SPLITS)
     stem, count, tasks_each = _SPLITS[split]
@@ -44,7 +44,7 @@ def generate_split(split: str, seed: int = 0) -> tuple[Dataset, dict[str, House]
 
 
 def generate_tasks(houses: Iterable[House], count: int, series: str = "") -> Dataset:
-    """That many in each house. Another series has other routes and other ids."""
+    """Generate `count` tasks in each house. Another series has other routes and ids."""
     graphs, tasks, references = {}, [], {}
     for house in houses:
         name, graphs[house.name] = house.name + series, house.graph()
@@ -68,7 +68,7 @@ def _random_route(house: House, graph: Graph, rng: random.Random) -> list[str]:
 
 
 class HouseCamera:
-    """Panoramas, as a 360-degree camera would give them; or, if blank, plain grey ones."""
+    """Renders panoramas, as a 360-degree camera would. If `blank`, they are plain grey."""
 
     def __init__(self, houses: Mapping[str, House], blank: bool = False) -> None:
         self.houses, self._blank = houses, blank

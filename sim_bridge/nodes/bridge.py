@@ -28,7 +28,7 @@ _FINISHED = (FollowInstruction.Result.NONE, FollowInstruction.Result.STEP_LIMIT)
 
 
 class Bridge:
-    """`check` is called all through every wait, and raises to end the run."""
+    """Acts as a body over topics, and sends instructions. `check` may raise to end any wait."""
 
     def __init__(self, node: Node, check: Callable[[], None]) -> None:
         self._node, self._check = node, check
@@ -55,7 +55,7 @@ class Bridge:
             raise RunError("Another body answered the navigator. Give this run its own namespace.")
 
     def give_feedback(self, success: bool) -> None:
-        """As an operator, on the last episode."""
+        """Label the last episode through the adapter's service, as an operator would."""
         assert self._last is not None
         request = Feedback.Request(episode_id=self._last.episode_id, success=success)
         if self._client.wait(self._feedback.service_is_ready, _START_SECONDS):
@@ -70,7 +70,7 @@ class Bridge:
             raise self._failure
 
     def _serve(self, request: BodyRequest) -> None:
-        """In the callback, which saves each step a change of threads."""
+        """Answer a request within the callback, which saves a thread switch at each step."""
         try:
             if self._body is not None:
                 self._answer(self._body, request)

@@ -21,6 +21,8 @@ _STOP_SECONDS = 120  # the adapter finishes its update, and commits
 
 
 class NodeProcesses(ExitStack):
+    """Starts our nodes as child processes, and stops them at the end of a `with` statement."""
+
     def __init__(self, scratch: Path, log: Path | None = None) -> None:
         """`log` takes the nodes' output, in place of the terminal."""
         super().__init__()
@@ -42,7 +44,7 @@ class NodeProcesses(ExitStack):
             self.children[name] = self.launch(name)
 
     def launch(self, name: str) -> subprocess.Popen[bytes]:
-        """One more process of a node that was started."""
+        """Start one more process of a node that was started before."""
         command = [sys.executable, "-m", f"vln_tta_ros.nodes.{name}", "--ros-args"]
         command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock", "--log-level", "warn"]
         return self.enter_context(_process(command + self._arguments[name], self._output))

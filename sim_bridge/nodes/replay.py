@@ -9,7 +9,7 @@ from sim_bridge.nodes.node_processes import NodeProcesses
 
 
 def replay(benchmark: Benchmark, settings: Mapping[str, object], scratch: Path) -> str:
-    """Returns the benchmark's summary."""
+    """Run a benchmark over topics, and return its summary."""
     with NodeProcesses(scratch) as processes:
         processes.start(["navigator", "adapter"], settings)
         bridge = Bridge(processes.node, processes.check)

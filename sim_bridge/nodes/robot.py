@@ -38,7 +38,10 @@ _log = logging.getLogger(__name__)
 
 
 class RobotOnTopics:
-    """All names are relative, the clock's too. It runs `speed` times as fast as real time."""
+    """Publishes a simulated robot, and serves Nav2's actions, at `speed` times real time.
+
+    All names are relative, the clock's too.
+    """
 
     def __init__(self, node: Node, trial: Trial, spec: RobotSpec, speed: float) -> None:
         self._node, self._base, self._rig = node, trial.base, trial.rig
@@ -151,11 +154,13 @@ class RobotOnTopics:
 
 @dataclass(frozen=True)
 class SimRobotSettings(RobotSpec):
+    """The parameters of the simulated robot's node."""
+
     speed: float = options.option(1.0, "Simulated seconds in a real one.", minimum=0.01)
 
 
 class SimRobot(Node):
-    """Stands in the demo's house, in place of a robot with Nav2."""
+    """The ROS node of a simulated Nav2 robot in the demo's house."""
 
     def __init__(self) -> None:
         super().__init__("sim_robot", cli_args=["--ros-args", "-r", "clock:=/clock"])

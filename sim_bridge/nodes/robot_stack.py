@@ -21,6 +21,8 @@ _PATIENT_NAVIGATOR = {"look_timeout": 600, "move_timeout": 600}
 
 
 class RobotStack:
+    """Runs all four nodes as processes, on a simulated robot in this process."""
+
     def __init__(
         self,
         processes: NodeProcesses,
@@ -55,7 +57,7 @@ class RobotStack:
         self.client.wait(lambda: self.trial.base.time > settled, _START_SECONDS)
 
     def follow(self, instruction: Instruction) -> str:
-        """Returns the episode's id."""
+        """Run one episode, and return its id."""
         self.client.send(instruction)
         result = self.client.result()
         if result.error_code not in (result.NONE, result.STEP_LIMIT):

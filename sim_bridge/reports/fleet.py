@@ -1,4 +1,4 @@
-"""A page about fleets' runs that needs no other file."""
+"""The report on federated runs, as one self-contained page."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ _INTERVALS = "After each colon is the paired difference from the first row, and 
 
 
 def write_report(folders: Sequence[Path], out: Path) -> str:
-    """Returns its main tables, in Markdown."""
+    """Write report.html and report.md, and return the Markdown."""
     try:
         page, text = _compose(folders)
     except (AttributeError, KeyError, TypeError, ValueError) as error:

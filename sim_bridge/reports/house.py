@@ -23,7 +23,7 @@ def write_report(
     scores: Mapping[str, float],
     curve: str,
 ) -> None:
-    """`curve` is the gain over the frozen policy, as SVG; or empty."""
+    """Write the page. `curve` is the gain over the frozen policy as SVG, or ''."""
     page = render(
         "house.html",
         scores=list(metrics.labelled(scores)),

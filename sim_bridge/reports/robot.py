@@ -12,7 +12,7 @@ from vln_tta_ros.storage import files
 
 
 def write_results(trial: Trial, spec: RobotSpec, settings: Mapping[str, object], out: Path) -> str:
-    """Returns a summary, for people."""
+    """Write metrics.json and report.html, and return a summary."""
     scores = trial.scores()
     record = {"robot": asdict(spec), "settings": dict(settings)}
     files.write_json(out / "metrics.json", {**scores, "run": record})

@@ -33,6 +33,8 @@ class NavGoal:
 
 
 class MobileBase:
+    """A differential-drive base that follows Nav2 goals, with noisy odometry and localisation."""
+
     floor: Floor
 
     def __init__(self, pose_noise: float, seed: int) -> None:
@@ -50,7 +52,7 @@ class MobileBase:
         """It then makes no headway, so that a goal ends only if it is cancelled."""
 
     def put(self, floor: Floor, x: float, y: float, yaw: float) -> None:
-        """Carry it somewhere. The wheels do not notice, and the localisation does."""
+        """Move the robot by hand. The localisation follows, and the odometry does not."""
         self.nav_goal.cancel()
         self.floor, self.pose = floor, planar(x, y, yaw)
         self.track, self.goals, self.collisions = [self.pose[:2, 3]], [], 0

@@ -1,4 +1,4 @@
-"""A house as a robot meets it: what a laser hits, where a disc fits, and paths between."""
+"""The floor of a generated house: ray casting, clearance and path planning."""
 
 import math
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ _CELL = 0.1
 
 
 class Floor:
+    """Answers geometric queries for a round robot in one house. Lengths are metres."""
+
     def __init__(self, house: House) -> None:
         boxes = [*house.walls, *house.furniture]
         self._walls = _spans([box for box in house.walls if box.z[0] == 0])
@@ -42,7 +44,7 @@ class Floor:
         return bool(outside or _distance(self._walls, point[None])[0] == 0)
 
     def path(self, start: Points, goal: Points, tolerance: float) -> list[Points] | None:
-        """Its corners, to the goal or as near as fits. None if that is beyond the tolerance."""
+        """Return a path's corners, to as near the goal as fits; None if beyond the tolerance."""
         if self._is_clear(start, goal):
             return [goal]
         points, _ = self._lattice
@@ -64,7 +66,7 @@ class Floor:
         return corners[1:]
 
     def distance(self, start: Points, goal: Points) -> float:
-        """Along the floor."""
+        """Return the length of the shortest drivable path."""
         corners = self.path(start, goal, math.inf)
         if corners is None:
             return math.inf
@@ -97,7 +99,7 @@ class Floor:
 
 
 def _spans(boxes: Sequence[Box]) -> Numbers:
-    """Boxes x axes x ends."""
+    """Return the boxes' extents as [boxes, 2 axes, 2 ends]."""
     return np.array([(box.x, box.y) for box in boxes])
 
 

@@ -17,6 +17,8 @@ _TICK = 0.2
 
 
 class OfflineRobot:
+    """The pilot's `Robot` for the simulated robot, without ROS."""
+
     def __init__(self, base: MobileBase, rig: SensorRig) -> None:
         self.base, self.rig, self.transforms = base, rig, TransformTree()
         for frame, mount in rig.mounts().items():
@@ -37,7 +39,7 @@ class OfflineRobot:
             self.base.step(_TICK)
 
     def check_sensors(self) -> None:
-        """They measure when they are asked, so they are never silent."""
+        """Do nothing: these sensors measure on demand, so they are never silent."""
 
     def pictures(self, after: float) -> list[Picture]:
         self._wait_until(after)
@@ -61,7 +63,7 @@ class OfflineRobot:
 
 
 class PilotBody:
-    """The navigator's end of a pilot in the same process."""
+    """A `Body` that calls a pilot in the same process."""
 
     drives = True
     _request: BodyRequest

@@ -31,6 +31,8 @@ _OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], 
 
 @dataclass(frozen=True)
 class RobotSpec:
+    """The simulated robot's sensors and noise."""
+
     camera: str = option("equirectangular", "Pinholes see 69 x 42 degrees.", choices=CAMERAS)
     camera_height: float = option(1.4, "Metres above the floor.", minimum=0.1, maximum=2.0)
     camera_yaw: float = option(0.0, "Degrees to the left that the camera looks.")
@@ -44,7 +46,7 @@ class RobotSpec:
         return [f"{name}/image_raw" for name in names]
 
     def pilot_settings(self) -> dict[str, object]:
-        """What a pilot must be told of this robot."""
+        """Return the pilot's settings that match this robot."""
         return {
             "camera": self.camera,
             "camera_topic": ",".join(self.camera_topics),
@@ -55,6 +57,8 @@ class RobotSpec:
 
 
 class SensorRig:
+    """Renders the simulated robot's pictures and laser scans."""
+
     house: House
 
     def __init__(self, spec: RobotSpec, base: MobileBase) -> None:

@@ -28,7 +28,7 @@ _BLOCKS = 5
 def run_offline(
     spec: RobotSpec, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
 ) -> Trial:
-    """Between the stretches everything restarts: the nodes from their files, the odometry at 0."""
+    """Run stretches of episodes. Between them the nodes restart, and the odometry is zeroed."""
     trial = Trial(spec)
     robot = OfflineRobot(trial.base, trial.rig)
     with _state(settings) as values, progress_bar(sum(map(len, stretches)), "episode") as bar:
@@ -46,7 +46,7 @@ def run_offline(
 
 
 def run_unseen(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, float]:
-    """As many episodes in each unseen house, and the same ones on the graph."""
+    """Run episodes spread over the unseen houses, on the robot and on the graph."""
     dataset, houses = generate_split("val_unseen")
     every = assignments(dataset, houses.values())
     count = min(episodes, len(every))
@@ -61,7 +61,7 @@ def run_unseen(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -
 
 
 def run_stay(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -> dict[str, object]:
-    """One house, in five stretches, with its furniture moved halfway; against the frozen policy."""
+    """Run five stretches in one house, move its furniture halfway, and compare with frozen."""
     name, half = f"stay-{spec.seed}", episodes // 2
     stream = []
     for furnishing, count in (("", half), ("moved", episodes - half)):

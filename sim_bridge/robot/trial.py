@@ -22,12 +22,16 @@ _COUNTS = ("waypoints", "waypoints_in_walls", "collisions")
 
 
 class Assignment(NamedTuple):
+    """A task, with its house and its reference path."""
+
     task: Task
     house: House
     reference: Sequence[str]
 
 
 class Drive(NamedTuple):
+    """The true track and the scores of one episode."""
+
     assignment: Assignment
     track: Sequence[Points]
     scores: Mapping[str, float]
@@ -39,7 +43,10 @@ def assignments(dataset: Dataset, houses: Iterable[House]) -> list[Assignment]:
 
 
 class Trial:
-    """The robot is carried to each start. It is told the instruction, and nothing of the goal."""
+    """Places the simulated robot at each start, and scores its drives.
+
+    The robot is told the instruction, and nothing of the goal.
+    """
 
     def __init__(self, spec: RobotSpec) -> None:
         self.base = MobileBase(spec.pose_noise, spec.seed)
@@ -56,7 +63,7 @@ class Trial:
         self.base.put(self._floors[id(house)][1], x, y, math.pi / 2 - task.heading)
 
     def run(self, assignment: Assignment, follow: Callable[[Instruction], object]) -> None:
-        """`follow` takes the robot through the task, once it has been `put` at the start."""
+        """Run and score one episode. The robot must have been `put` at its start."""
         (task, house, reference), base = assignment, self.base
         follow(task.instruction)
         goal = np.array(house.places[reference[-1]].position[:2])

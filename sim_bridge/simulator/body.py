@@ -14,6 +14,8 @@ Visit = tuple[str, float, float]
 
 @dataclass(frozen=True)
 class EpisodeLog:
+    """The trajectory and the decisions of one simulated episode."""
+
     task: Task
     trajectory: list[Visit] = field(default_factory=list)
     decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
@@ -25,6 +27,8 @@ class EpisodeLog:
 
 
 class SimBody:
+    """A `Body` that moves on the graph, for one episode."""
+
     drives = True
     _request: BodyRequest
 

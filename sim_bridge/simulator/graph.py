@@ -19,6 +19,8 @@ _HALF_FIELD = math.radians(40)
 
 
 class Graph:
+    """A building's viewpoints and edges, with shortest distances in metres."""
+
     def __init__(
         self,
         positions: Mapping[str, Position],
@@ -32,7 +34,7 @@ class Graph:
         self._candidates: dict[str, tuple[Candidate, ...]] = {}
 
     def seen_position(self, place: str) -> Position:
-        """Policies see float32 positions, as in the simulator. Metrics use the exact ones."""
+        """Return a position in float32, as the simulator gives it. Metrics use the exact one."""
         x, y, z = np.array(self.positions[place], np.float32).tolist()
         return x, y, z
 
@@ -63,7 +65,7 @@ class Graph:
         )
 
     def route(self, origin: str, target: str) -> list[str]:
-        """A shortest one, with both ends."""
+        """Return a shortest route, with both its ends."""
         path = [origin]
         while path[-1] != target:
             path.append(self.next_hop(path[-1], target))

@@ -12,17 +12,19 @@ from vln_tta_ros.core.protocols import Task
 
 
 class ViewSource(Protocol):
-    """What there is to see."""
+    """A source of view features or panoramas for each viewpoint."""
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures | Pixels: ...
 
 
 class Objects(Protocol):
+    """A source of the objects that are visible at each viewpoint."""
+
     def at(self, building: str, place: str) -> tuple[SeenObject, ...]: ...
 
 
 class TurnedViewSource:
-    """As a camera that is mounted some views to the right of where the robot believes it is."""
+    """Rotates another source by whole views, like a camera mounted too far to the right."""
 
     def __init__(self, view_source: ViewSource, columns: int) -> None:
         self._view_source, self._columns = view_source, columns
@@ -38,7 +40,7 @@ class TurnedViewSource:
 
 
 class GraphWorld:
-    """The agent stands on a viewpoint, and always faces one of the 36 views."""
+    """A `World` on graphs. The agent stands on a viewpoint, and faces one of the 36 views."""
 
     def __init__(
         self, graphs: Mapping[str, Graph], view_source: ViewSource, objects: Objects | None = None
@@ -64,7 +66,7 @@ class GraphWorld:
 
 
 class CachedWorld(GraphWorld):
-    """For training, which meets each observation many times. Its memory has no bound."""
+    """A `GraphWorld` that caches every observation, without a bound, for training."""
 
     def __init__(
         self, graphs: Mapping[str, Graph], view_source: ViewSource, objects: Objects | None = None

@@ -1,4 +1,4 @@
-"""The tasks, scenery and vocabulary that a recipe trains on."""
+"""The tasks, the world and the vocabulary that a recipe trains on."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ from vln_tta_ros.training.recipe import DataSettings
 
 @dataclass(frozen=True)
 class TrainingData:
+    """The training tasks, the held-out tasks, their world and the vocabulary."""
+
     dataset: Dataset
     world: CachedWorld
     encoder: str
@@ -41,7 +43,7 @@ def build_training_data(
     policy: PolicyConfig | None = None,
     features: str = "",
 ) -> TrainingData:
-    """With the features that `policy` reads; without one, captions or the houses' colours."""
+    """Load the features that `policy` reads; without one, captions or the houses' colours."""
     view_source: ViewSource
     boxes = None
     encoder, width = default_features(settings.dataset)

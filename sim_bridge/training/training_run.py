@@ -1,4 +1,4 @@
-"""Training a policy and its speaker on a curriculum, and examining them on held-out buildings."""
+"""Training a policy and its speaker, and validating them on held-out buildings."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,6 +21,8 @@ from vln_tta_ros.training.speaker_trainer import SpeakerTrainer
 
 
 class TrainingRun:
+    """Trains a compact policy and its speaker into one folder."""
+
     def __init__(self, data: TrainingData, device: torch.device, out: Path) -> None:
         self._data, self._device, self._out = data, device, out
         self._teacher = ReferenceTeacher(data.dataset)

@@ -74,7 +74,7 @@ def test_a_benchmark_counts_what_the_policy_could_not_read(cli, toy_root, tmp_pa
 def test_a_scan_cannot_name_another_folder(cli, toy_root, tmp_path):
     edit_json(toy_root / "R2R/R2R_val_unseen.json", lambda r: r[0].update(scan="../R2R/hall"))
     flags = ["--data", toy_root, "--policy", R2R_POLICY, "--out", tmp_path]
-    assert "is no name" in cli("eval", *flags, fails=True)
+    assert "is not a name" in cli("eval", *flags, fails=True)
 
 
 def test_no_id_leads_out_of_the_state_folder(tmp_path):

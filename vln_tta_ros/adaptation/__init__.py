@@ -1,1 +1,1 @@
-"""Test-time adaptation methods, one file each."""
+"""Test-time adaptation: the two branches, the method interface, and the built-in methods."""

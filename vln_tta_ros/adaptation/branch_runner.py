@@ -1,4 +1,4 @@
-"""Both branches on their way through one episode."""
+"""Running the frozen and the auxiliary branch through one episode."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -17,10 +17,10 @@ from vln_tta_ros.policies.policy import PolicyOutput, State, Trace, mask
 
 
 class BranchRunner:
-    """Call `score`, and then `advance` if the body has arrived.
+    """Runs both branches step by step: call `score`, then `advance` if the body has arrived.
 
-    Without `both`, the frozen branch runs alone. `fixed_weights` says that no weight will change on the
-    way: only then is work shared between the branches, or kept from step to step.
+    Without `both`, only the frozen branch runs. `fixed_weights` promises that no weight changes
+    during the episode. Only then is work shared between the branches, or cached between steps.
     """
 
     _pending: list[State]
@@ -40,11 +40,11 @@ class BranchRunner:
 
     @property
     def auxiliary_state(self) -> State:
-        """Empty unless that branch runs on its own."""
+        """The auxiliary branch's state. It is empty unless that branch runs separately."""
         return self._states[1] if len(self._states) > 1 else {}
 
     def score(self, situation: Situation) -> tuple[PolicyOutput, list[Tensor]]:
-        """The frozen branch's scores, and each branch's masked logits."""
+        """Return the frozen branch's output, and each branch's masked logits of [actions]."""
         with self._without_gradients():
             frozen, shared = self._score_frozen(situation)
             scores = [frozen]
@@ -66,14 +66,14 @@ class BranchRunner:
             ]
 
     def retrace(self, trace: Trace) -> Iterator[list[Tensor]]:
-        """The branches' logits at each recorded step."""
+        """Yield the branches' logits at each recorded step."""
         for situation, move in zip(trace.situations, trace.moves, strict=True):
             yield self.score(situation)[1]
             if move is not None and situation is not trace.situations[-1]:
                 self.advance(situation, move)
 
     def activations(self) -> Activations:
-        """What spares the adapter the frozen branch."""
+        """Return the frozen branch's results, so that the adapter need not run it again."""
         return sharing.to_activations(self._kind, self.frozen_steps) if self._kind else {}
 
     def _score_frozen(self, situation: Situation) -> tuple[PolicyOutput, State]:

@@ -1,4 +1,4 @@
-"""A policy twice over: a frozen branch, and an auxiliary one that adapts."""
+"""The two copies of a policy: a frozen branch, and an auxiliary branch that adapts."""
 
 import copy
 from collections.abc import Mapping
@@ -12,7 +12,9 @@ from vln_tta_ros.policies.policy import Policy
 
 
 class Branches:
-    """Dropout is off in both. They share the parameters that do not adapt.
+    """Holds the frozen and the auxiliary branch of a policy.
+
+    Dropout is off in both. They share the parameters that do not adapt.
 
     With `light`, only the policy's top and head adapt.
     """
@@ -36,7 +38,7 @@ class Branches:
             parameter.requires_grad_(True)
 
     def load(self, weights: Mapping[str, Tensor], source: object) -> None:
-        """All of the weights or, if any does not fit, none. `source` is named in the error."""
+        """Load the auxiliary weights, or none if any does not fit. Errors name `source`."""
         assign(self.adaptable, weights, source)
 
     @torch.no_grad()
@@ -44,4 +46,5 @@ class Branches:
         return bool(torch.nn.utils.get_total_norm(self.adaptable.values()).isfinite())
 
     def reset(self) -> None:
+        """Set the auxiliary weights back to the frozen branch's."""
         self.load(self._original, "the frozen branch")

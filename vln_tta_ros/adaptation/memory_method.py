@@ -9,12 +9,17 @@ from vln_tta_ros.policies.speaker.model import Speaker
 
 
 class MemoryContext(NamedTuple):
+    """The arguments that a `MemoryMethod` gets beyond those of a `Method`."""
+
     place_graph: PlaceGraph
     speaker: Speaker
 
 
 class MemoryMethod(Method):
-    """A method that needs the memory of places, and the policy's speaker."""
+    """Base class of methods that use the place memory.
+
+    It provides `self.place_graph`, a `PlaceGraph`, and `self.speaker`, the policy's `Speaker`.
+    """
 
     def __init__(
         self, branches: Branches, settings: Any, seed: int, context: MemoryContext

@@ -1,4 +1,4 @@
-"""The contract of an adaptation method. The base class itself is the method `none`."""
+"""The interface of an adaptation method. The base class itself is the method `none`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,12 +13,16 @@ from vln_tta_ros.policies.policy import State
 
 
 class CombinedLogits(NamedTuple):
+    """One step's logits of [actions], and whether the auxiliary branch contributed."""
+
     logits: Tensor
     auxiliary_used: bool
 
 
 @dataclass(frozen=True)
 class MethodState:
+    """The state that a method saves in order to survive a restart."""
+
     values: Mapping[str, Any] = field(default_factory=dict)
     """Plain data for JSON. It outlives the policy."""
     tensors: Mapping[str, Tensor] = field(default_factory=dict)
@@ -27,7 +31,7 @@ class MethodState:
 
 @dataclass(frozen=True)
 class StepContext:
-    """One step, as the navigator met it."""
+    """The inputs and the decision of one step, as given to `Method.after_step`."""
 
     instruction: Instruction
     situation: Situation
@@ -38,11 +42,14 @@ class StepContext:
 
 @dataclass(frozen=True)
 class NoSettings:
-    pass
+    """The settings of a method that has none."""
 
 
 class Method:
-    """The navigator and the adapter each build one, and call their own hooks."""
+    """Base class of adaptation methods. Override the hooks that you need.
+
+    The navigator and the adapter each build an instance, and each calls its own hooks.
+    """
 
     Settings: ClassVar[type[Any]] = NoSettings
     """A dataclass of `option` fields, which become the settings `<method>.<field>`."""
@@ -55,45 +62,46 @@ class Method:
         self.branches, self.settings, self.seed = branches, settings, seed
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
-        """One step's logits from each branch's. Masked actions are at minus infinity."""
+        """Combine the branches' logits of [actions]. Masked actions are minus infinity."""
         return CombinedLogits(frozen, False)
 
     def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
-        """In the navigator: the places to pass from here (none, to stop), or None to abstain."""
+        """Propose the places to pass from here: [] to stop, or None to abstain (navigator)."""
         return None
 
     def after_step(self, moment: StepContext) -> None:
-        """In the navigator's worker, once the waypoint is sent."""
+        """Learn from a step, once its waypoint is sent (navigator)."""
 
     def end_episode(self, episode: Episode) -> None:
-        """In the navigator's worker, however the episode ended."""
+        """Clean up after an episode, however it ended (navigator)."""
 
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
-        """In the adapter, for each complete episode. Returns whether the weights changed.
+        """Learn from a complete episode, and return whether the weights changed (adapter).
 
-        `journal` reads episodes by id. To reject the episode, raise `InputError` before
-        changing anything.
+        `journal` reads episodes by id. To reject the episode, raise `InputError` before changing
+        anything.
         """
         return False
 
     def after_feedback(
         self, episode: Episode, success: bool, journal: Mapping[str, Episode]
     ) -> bool:
-        """As `after_episode`, once an operator has judged a complete episode."""
+        """Learn from an operator's verdict, and return whether the weights changed (adapter)."""
         return False
 
     def kept_episodes(self) -> Sequence[str]:
-        """The ids that the disk cap must spare."""
+        """Return the ids of the episodes that must stay when the journal is trimmed."""
         return ()
 
     def state(self) -> MethodState:
+        """Return the state to save with the adapter's next commit."""
         return MethodState()
 
     def restore(self, state: MethodState) -> None:
-        """Carry on from `state`. The auxiliary weights are restored apart from it."""
+        """Continue from a saved state. The auxiliary weights are restored separately."""
 
     def reset(self) -> None:
-        """Be exactly as when first built, the auxiliary weights included."""
+        """Return to the state of a new instance, including the auxiliary weights."""
         self.branches.reset()
 
 

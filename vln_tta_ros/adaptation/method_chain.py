@@ -1,4 +1,4 @@
-"""The methods that an `adapt` setting names, such as `eam` or `eam+recall`, acting as one."""
+"""Combining the methods that an `adapt` setting names, such as `eam+recall`."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -32,14 +32,14 @@ _log = logging.getLogger(__name__)
 
 
 def method_classes(adapt: str, has_speaker: bool = True) -> dict[str, type[Method]]:
-    """By the names that open their settings: `module:Class` is `class`, in lower case."""
+    """Return the classes by their settings' prefix. That of `module:Class` is `class`."""
     best = _BEST if has_speaker else _BEST_WITHOUT_A_SPEAKER
     given = (name.strip() for name in adapt.split("+"))
     found = {}
     for name in (each for word in given for each in (best if word == AUTO else [word])):
         kind = find_class("method", name, _METHODS, "vln_tta_ros.methods")
         if not (isinstance(kind, type) and issubclass(kind, Method)):
-            raise InputError(f"'{name}' is no method. Derive it from {_METHODS['none']}.")
+            raise InputError(f"'{name}' is not a method. Derive it from {_METHODS['none']}.")
         found[name.rpartition(":")[2].lower() if ":" in name else name] = kind
     return found
 
@@ -49,11 +49,12 @@ def built_in_methods() -> str:
 
 
 def overrides(kind: type[Method], hook: str) -> bool:
+    """Return whether a method class implements this hook."""
     return getattr(kind, hook) is not getattr(Method, hook)
 
 
 class MethodChain:
-    """Every method gets every hook. Where only one can answer, the first that does wins."""
+    """Calls each hook on every method. For `combine` and `propose`, the first answer wins."""
 
     def __init__(
         self,

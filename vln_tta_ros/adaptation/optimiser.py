@@ -11,7 +11,7 @@ from vln_tta_ros.training.optimiser_state import read_moments, restore_moments
 
 
 class Optimiser:
-    """`setting` names its learning rate, for the error."""
+    """Adam with a check for non-finite gradients. Errors name `setting`, its learning rate."""
 
     def __init__(
         self, parameters: Mapping[str, nn.Parameter], learning_rate: float, setting: str
@@ -27,7 +27,7 @@ class Optimiser:
         self.descend_in_parts([loss])
 
     def descend_in_parts(self, losses: Iterable[Tensor]) -> None:
-        """One step down their sum. Each one's graph is freed before the next is asked for."""
+        """Take one step on the sum of the losses, freeing each one's graph before the next."""
         parameters = list(self._parameters.values())
         try:
             for loss in losses:
@@ -43,7 +43,7 @@ class Optimiser:
             self._adam.zero_grad()
 
     def means(self) -> list[Tensor]:
-        """Adam's running means of the gradients, not copied."""
+        """Return Adam's first moments, without copying them."""
         states = (self._adam.state.get(each) for each in self._parameters.values())
         return [state["exp_avg"] for state in states if state]
 

@@ -1,4 +1,4 @@
-"""Scoring recorded steps again, with as little of the network as they need."""
+"""Scoring recorded steps again, reusing the frozen branch's stored activations."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Sample(NamedTuple):
-    """An episode, with what the frozen branch makes of it."""
+    """An episode with the frozen branch's results at each of its steps."""
 
     episode: Episode
     steps: list[FrozenStep]
@@ -32,7 +32,10 @@ class Sample(NamedTuple):
 
 @torch.no_grad()
 def make_sample(branches: Branches, episode: Episode) -> Sample:
-    """It is scored alone, so that its logits do not depend on the batch that first needed them."""
+    """Get the frozen branch's results for an episode, from its activations if it has them.
+
+    The episode is scored alone, so that its logits do not depend on a batch.
+    """
     frozen, kind = branches.frozen, sharing.what_is_shared(branches)
     if kind is None:
         return Sample(episode, [FrozenStep(each, {}) for each in frozen.rescore([episode])[0]])
@@ -46,7 +49,7 @@ def make_sample(branches: Branches, episode: Episode) -> Sample:
 def auxiliary_logits(
     branches: Branches, samples: Sequence[Sample], wanted: Sequence[Sequence[bool]] | None = None
 ) -> Tensor:
-    """A masked row for each wanted step, with gradients. None wants all."""
+    """Return masked logits of [wanted steps, actions], with gradients. None selects all steps."""
     wanted = wanted or [[True] * len(each.steps) for each in samples]
     kind = sharing.what_is_shared(branches)
     if kind is None:

@@ -1,4 +1,4 @@
-"""A sample of all episodes so far, as a list of ids."""
+"""Reservoir sampling of episode ids, for replay."""
 
 import random
 from collections.abc import Mapping
@@ -6,7 +6,10 @@ from typing import Any
 
 
 class Reservoir:
-    """Uniform; or, with a horizon, an episode's chance falls by 1/e in that many episodes."""
+    """A fixed-size random sample of all episodes so far.
+
+    It is uniform. With a horizon, an episode's probability falls by 1/e in that many episodes.
+    """
 
     def __init__(self, capacity: int, seed: int, horizon: int = 0) -> None:
         self.ids: list[str] = []

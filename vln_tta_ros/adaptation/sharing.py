@@ -1,4 +1,4 @@
-"""What the auxiliary branch takes over from the frozen one, at a step and in replay."""
+"""Reusing the frozen branch's computation in the auxiliary branch, at a step and in replay."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -15,7 +15,7 @@ from vln_tta_ros.policies.policy import State
 
 
 class Shared(Enum):
-    """The values name activations in the journal."""
+    """The part of the computation that the branches share. The values are keys in the journal."""
 
     LOGITS = "logits"
     """Nothing but the frozen branch's result."""
@@ -25,13 +25,15 @@ class Shared(Enum):
 
 
 class FrozenStep(NamedTuple):
+    """The frozen branch's logits at one step, and the tensors that the other branch reuses."""
+
     logits: Tensor
     """Masked."""
     shared: State
 
 
 def what_is_shared(branches: Branches) -> Shared | None:
-    """None if the policy has no stages, or if a building's gates tie them together."""
+    """Return what the branches can share. None for a policy without stages, or with gates."""
     policy = branches.frozen
     if not isinstance(policy, StagedPolicy) or policy.personal is not None:
         return None
@@ -45,13 +47,13 @@ def staged_auxiliary(branches: Branches) -> StagedPolicy:
 
 
 def take_over(branches: Branches, shared: State, situations: Sequence[Situation]) -> Tensor:
-    """The auxiliary branch's logits, from the frozen one's trunk or past."""
+    """Compute the auxiliary branch's logits from the frozen branch's shared tensors."""
     policy = staged_auxiliary(branches)
     return (policy.top if branches.light else policy.score)(shared, situations).logits
 
 
 def to_activations(kind: Shared, steps: Sequence[FrozenStep]) -> Activations:
-    """A tensor that a step has in common with the one before, such as the text, is there once."""
+    """Convert steps to named arrays. A tensor that several steps share is stored once."""
     arrays, before = {}, State()
     for number, (logits, shared) in enumerate(steps):
         for key, tensor in (shared | {"logits": logits}).items():

@@ -1,4 +1,4 @@
-"""The time from a client's cancel to Nav2's, while the navigator's worker is deep in a network."""
+"""Timing a cancel from the client to Nav2, while the navigator is busy with inference."""
 
 import statistics
 import threading

@@ -1,4 +1,4 @@
-"""A building of any size for timing: a square grid of places, with random things to see."""
+"""A building of any size for timing: a square grid of places with random features."""
 
 import random
 
@@ -13,6 +13,8 @@ _SPACING = 2.2
 
 
 class RandomViewSource:
+    """Gives random view features of the kind that a policy reads."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
 
@@ -27,7 +29,7 @@ class RandomViewSource:
 
 
 def grid(side: int) -> Graph:
-    """Its places are named "x,y"."""
+    """Return a square grid graph, whose places are named "x,y"."""
     cells = {(x, y): f"{x},{y}" for x in range(side) for y in range(side)}
     positions = {name: (_SPACING * x, _SPACING * y, 1.4) for (x, y), name in cells.items()}
     neighbours = {

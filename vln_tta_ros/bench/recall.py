@@ -22,7 +22,7 @@ _TEXT = "Walk out of the bedroom and turn left. Go through the kitchen, and stop
 
 
 def time_recall(settings: Mapping[str, object], places: int) -> float:
-    """The median, in milliseconds, on a square grid of places that have all been visited."""
+    """Return recall's median milliseconds, on a square grid of visited places."""
     graph, rng = grid(round(math.sqrt(places))), random.Random(0)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
         values = {**settings, "adapt": "recall", "state_dir": state}

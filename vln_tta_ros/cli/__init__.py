@@ -1,1 +1,1 @@
-"""The vln-tta command, one module a verb."""
+"""The vln-tta command, with one module for each subcommand."""

@@ -1,4 +1,4 @@
-"""Flags that several verbs share."""
+"""Flags that several subcommands share."""
 
 import argparse
 import os
@@ -68,7 +68,7 @@ def state(args: argparse.Namespace) -> Path:
 def add_subcommands(
     parser: argparse.ArgumentParser, modules: Mapping[str, ModuleType], kind: str
 ) -> None:
-    """A module has `add_flags` and, unless that adds verbs of its own, `run`."""
+    """Add a subcommand for each module, which has `add_flags` and, for a leaf, `run`."""
     subparsers = parser.add_subparsers(required=True, metavar=kind)
     for name, module in modules.items():
         # An abbreviation that works today would break when a later release adds a flag.

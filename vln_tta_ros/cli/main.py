@@ -1,4 +1,4 @@
-"""The vln-tta command. A verb's module imports torch and ROS only once it runs."""
+"""The vln-tta command. A subcommand imports torch and ROS only when it runs."""
 
 import argparse
 import io
@@ -41,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    flags.add_subcommands(parser, _SUBCOMMANDS, "VERB")
+    flags.add_subcommands(parser, _SUBCOMMANDS, "SUBCOMMAND")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""A robot's own parameter file, for the verbs that work beside its nodes."""
+"""Reading a robot's parameter file, for the subcommands that work beside its nodes."""
 
 import argparse
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What is asked at one step, what is decided, and what the body makes of it."""
+"""The data of one step: the choice, the decision, and the body's request and response."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,7 +8,7 @@ from vln_tta_ros.core.observation import Candidate, Observation, Pose
 
 @dataclass(frozen=True)
 class Situation:
-    """One choice, as the planner puts it to a policy."""
+    """The input to a policy at one step: an observation, the possible actions, and the trail."""
 
     observation: Observation
     actions: tuple[str, ...]
@@ -21,6 +21,8 @@ class Situation:
 
 @dataclass(frozen=True)
 class Decision:
+    """A planner's chosen action, and the route that carries it out."""
+
     action: str
     route: tuple[Candidate, ...] = ()
     """The places to pass, in order. A stop may have a route too."""
@@ -30,7 +32,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Waypoint:
-    """A decision as the body receives it, with the reasons for it."""
+    """A decision as it is sent to the body, with its target pose and the actions' probabilities."""
 
     decision: Decision
     place: str
@@ -45,7 +47,10 @@ class Waypoint:
 
 
 class Outcome(IntEnum):
-    """The numbers are those of Observation.msg, and are stored in bags."""
+    """The result of a request to the body.
+
+    The numbers are those of Observation.msg, and are stored in bags.
+    """
 
     ARRIVED = 0
     BLOCKED = 1
@@ -55,7 +60,7 @@ class Outcome(IntEnum):
 
 @dataclass(frozen=True)
 class BodyRequest:
-    """To look around (no waypoint) or to go somewhere. It gets one answer."""
+    """A request to observe (without a waypoint) or to move. It gets exactly one response."""
 
     episode_id: str
     sequence: int
@@ -64,6 +69,8 @@ class BodyRequest:
 
 @dataclass(frozen=True)
 class BodyResponse:
+    """The body's outcome, and its observation afterwards."""
+
     outcome: Outcome
     observation: Observation
 

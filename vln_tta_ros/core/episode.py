@@ -15,6 +15,8 @@ Activations = Mapping[str, NDArray[np.generic]]
 
 @dataclass(frozen=True)
 class Instruction:
+    """The text to follow, with a benchmark's optional token ids and limits."""
+
     text: str
     token_ids: tuple[int, ...] = ()
     """A benchmark's stored BERT ids, which a WordPiece policy prefers to the text."""
@@ -24,7 +26,10 @@ class Instruction:
 
 
 class EndReason(IntEnum):
-    """The numbers are those of Episode.msg, and are stored in bags."""
+    """Why an episode ended.
+
+    The numbers are those of Episode.msg, and are stored in bags.
+    """
 
     STOPPED = 0
     STEP_LIMIT = 1
@@ -34,12 +39,14 @@ class EndReason(IntEnum):
 
     @property
     def complete(self) -> bool:
-        """Whether the policy was left to finish. Only such episodes train."""
+        """Whether the policy finished without interruption. Only such episodes are trained on."""
         return self in (EndReason.STOPPED, EndReason.STEP_LIMIT)
 
 
 @dataclass(frozen=True)
 class Step:
+    """One recorded step: the observation, the decision and its outcome."""
+
     observation: Observation
     proposed: Waypoint
     executed: str
@@ -52,6 +59,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Episode:
+    """The record of following one instruction."""
+
     id: str
     instruction: Instruction
     steps: tuple[Step, ...]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class VlnTtaError(Exception):
-    """Shown as one message, without a traceback."""
+    """Base class of the errors that are shown as one message, without a traceback."""
 
 
 class InputError(VlnTtaError):
@@ -21,7 +21,7 @@ class SettingError(InputError):
 
 
 class CorruptFileError(InputError):
-    """A file was read, and is not what it should be. One of a newer format is not damaged."""
+    """A file is damaged. A file of a newer format raises a plain `InputError`."""
 
 
 class RunError(VlnTtaError):
@@ -29,7 +29,7 @@ class RunError(VlnTtaError):
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """An error for a misspelt name, with the nearest known one."""
+    """Return an error for a misspelt name, which suggests the nearest known one."""
     names = sorted(known)
     nearest = difflib.get_close_matches(name, names, n=1)
     remedy = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
@@ -37,6 +37,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def describe_error(error: Exception) -> str:
+    """Return an error's message for the user, with the path of an `OSError`."""
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}. Check the path and the disk."

@@ -17,6 +17,8 @@ VIEW_STEP = math.pi / 6
 
 
 class Bearing(NamedTuple):
+    """A direction in radians, and a distance in metres."""
+
     heading: float
     elevation: float
     distance: float

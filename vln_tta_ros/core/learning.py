@@ -1,4 +1,4 @@
-"""What the adapter tells the navigator."""
+"""The data that the adapter sends to the navigator."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -6,7 +6,7 @@ from enum import IntEnum
 
 @dataclass(frozen=True)
 class Weights:
-    """Names one version of the auxiliary branch. Version 0 is the policy itself."""
+    """Identifies one version of the auxiliary branch. Version 0 is the policy itself."""
 
     version: int
     checksum: str
@@ -14,7 +14,10 @@ class Weights:
 
 
 class Verdict(IntEnum):
-    """The numbers are those of Acknowledgement.msg."""
+    """What the adapter did with an episode.
+
+    The numbers are those of Acknowledgement.msg.
+    """
 
     UPDATED = 0
     SKIPPED = 1
@@ -23,6 +26,8 @@ class Verdict(IntEnum):
 
 @dataclass(frozen=True)
 class Acknowledgement:
+    """The adapter's report on one episode, with the weights that are current after it."""
+
     episode_id: str
     verdict: Verdict
     message: str

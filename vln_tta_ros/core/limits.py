@@ -1,4 +1,4 @@
-"""The most that is taken in. Each is far above real use, and is checked before the work."""
+"""Limits on the size of inputs. Each is far above real use, and is checked before any work."""
 
 from vln_tta_ros.core.errors import InputError
 

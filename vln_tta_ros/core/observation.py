@@ -1,4 +1,4 @@
-"""What a body sees at one place."""
+"""The observation of a body at one place."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ _ANGLE_DIGITS = 9
 
 @dataclass(frozen=True)
 class Pose:
+    """A position in metres, with a heading and an elevation in radians (see `core.geometry`)."""
+
     position: Position
     heading: float = 0.0
     elevation: float = 0.0
@@ -49,7 +51,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class ViewFeatures:
-    """One vector or one caption for each of the 36 views."""
+    """The features of the 36 views: vectors of [36, width], or 36 captions."""
 
     encoder: str
     vectors: NDArray[np.float32] | None = None
@@ -74,7 +76,7 @@ class ViewFeatures:
 
 @dataclass(frozen=True, eq=False)
 class SeenObject:
-    """An object that a policy may name. It reads either the label or the vector."""
+    """An object that a policy may name. A policy reads either its label or its vector."""
 
     id: str
     heading: float
@@ -87,7 +89,7 @@ class SeenObject:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A place, the ways on from it, and a panorama or its view features.
+    """A place, its candidate next places, and a panorama or its view features.
 
     The panorama is equirectangular, and its centre column looks along `pose.heading`.
     """

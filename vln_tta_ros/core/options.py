@@ -1,4 +1,4 @@
-"""Dataclasses of named, described values: one definition for flags, files and ROS parameters."""
+"""Settings as dataclasses: one definition serves flags, files and ROS parameters."""
 
 import dataclasses
 import math
@@ -19,7 +19,7 @@ def option(
     maximum: float | None = None,
     choices: Sequence[str] = (),
 ) -> T:
-    """A dataclass field whose type is that of its default: bool, int, float or str."""
+    """Define a setting as a dataclass field. Its type is its default's: bool, int, float or str."""
     limits = {"minimum": minimum, "maximum": maximum, "choices": tuple(choices)}
     return dataclasses.field(default=default, metadata={"description": description, **limits})
 
@@ -29,13 +29,13 @@ def describe(options: type[Any], prefix: str = "") -> dict[str, dataclasses.Fiel
 
 
 def build(options: type[T], values: Mapping[str, object], prefix: str = "") -> T:
-    """Fill `options` from those of the values that are its own."""
+    """Build a settings dataclass from the values that belong to it, and ignore the others."""
     own = describe(options, prefix).items()
     return options(**{f.name: _convert(key, values[key], f) for key, f in own if key in values})
 
 
 def build_strictly(options: type[T], values: Mapping[str, object]) -> T:
-    """As `build`, but every key must be known."""
+    """Build a settings dataclass, and refuse unknown keys."""
     refuse_unknown("setting", values, describe(options))
     return build(options, values)
 
@@ -47,7 +47,7 @@ def refuse_unknown(kind: str, keys: Iterable[str], known: Collection[str]) -> No
 
 
 def flatten(tree: Mapping[Any, object], prefix: str = "") -> dict[str, object]:
-    """Nested mappings as dotted keys, the way ROS names parameters."""
+    """Convert nested mappings to dotted keys, as ROS names parameters."""
     flat: dict[str, object] = {}
     for key, value in tree.items():
         if isinstance(value, Mapping):

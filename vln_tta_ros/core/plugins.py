@@ -1,4 +1,4 @@
-"""Finding a policy or a method by name, among ours and those of other packages."""
+"""Finding a policy, a method or an encoder by name, among ours and those of other packages."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -9,7 +9,10 @@ from vln_tta_ros.core.errors import InputError, unknown_name
 
 
 def find_class(kind: str, name: str, built_in: Mapping[str, str], group: str) -> type[Any]:
-    """`built_in` maps names to 'module:Class'. A colcon install has no entry points of its own."""
+    """Import the class of this name: a built-in one, a `module:Class`, or an entry point.
+
+    `built_in` maps names to 'module:Class', because a colcon install has no entry points.
+    """
     targets = dict(built_in) | ({name: name} if ":" in name else {})
     if name not in targets:
         targets |= {point.name: point.value for point in entry_points(group=group)}

@@ -1,4 +1,4 @@
-"""What the lower floors need from a body, a simulator and a source of labels."""
+"""The interfaces of a body, a simulator and a teacher, which the lower layers depend on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from vln_tta_ros.core.observation import Observation
 
 @dataclass(frozen=True)
 class Task:
-    """Where an episode starts and what is asked. It holds no goal and no reference path."""
+    """The start and the instruction of an episode. It holds no goal and no reference path."""
 
     id: str
     building: str
@@ -21,22 +21,24 @@ class Task:
 
 
 class Attempt(NamedTuple):
-    """What an agent made of a task."""
+    """An agent's result for a task: the places that it visited, and the object that it named."""
 
     path: Sequence[str]
     object_id: str = ""
 
 
 class World(Protocol):
-    """A simulator without a state of its own, so that many episodes can share it."""
+    """A stateless simulator, which many episodes can share."""
 
     def start(self, task: Task) -> Observation: ...
 
     def move(self, origin: Observation, place: str) -> Observation:
-        """What is seen after moving to one of the origin's candidates."""
+        """Return the observation after moving to one of the origin's candidates."""
 
 
 class Teacher(Protocol):
+    """The source of ground-truth labels, for training."""
+
     def action(self, task: Task, place: str) -> str:
         """The right action at any place: a neighbour, or STOP."""
 
@@ -45,11 +47,11 @@ class Teacher(Protocol):
 
 
 class Cancelled(Exception):
-    """Raised by a body's `receive` when the episode is called off. The text says why."""
+    """Raised by a body's `receive` when the episode is cancelled. The text says why."""
 
 
 class Body(Protocol):
-    """The navigator's side of a robot or a simulator."""
+    """The navigator's interface to a robot or a simulator."""
 
     drives: bool
     """False for a stand-in that only looks: its one waypoint is unchecked."""

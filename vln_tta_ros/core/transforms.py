@@ -27,6 +27,7 @@ def rigid(translation: Sequence[float], quaternion: Sequence[float]) -> Transfor
 
 
 def planar(x: float, y: float, yaw: float, z: float = 0.0) -> Transform:
+    """Return the transform of a pose on the floor, in metres and radians."""
     cos, sin = math.cos(yaw), math.sin(yaw)
     return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]], np.float64)
 
@@ -44,11 +45,12 @@ def quaternion_of(transform: Transform) -> list[float]:
 
 
 def level(transform: Transform) -> Transform:
-    """Without height, roll and pitch."""
+    """Return a transform without its height, roll and pitch."""
     return planar(transform[0, 3], transform[1, 3], yaw_of(transform))
 
 
 def moved(transform: Transform, points: Points) -> Points:
+    """Apply a transform to points of [..., 2]."""
     return points @ transform[:2, :2].T + transform[:2, 3]
 
 
@@ -67,7 +69,7 @@ class _Link(NamedTuple):
     heard: float
 
     def at(self, stamp: float | None) -> Transform:
-        """Outside the history, as with a sensor on another clock, it gives the newest."""
+        """Return the transform at a stamp. Outside the history, return the newest."""
         history = list(self.history)  # a copy, as a callback may be appending
         if stamp is None or not history[0][0] <= stamp < history[-1][0]:
             return history[-1][1]
@@ -90,7 +92,7 @@ class TransformTree:
         heard: float = math.inf,
         stamp: float = 0.0,
     ) -> None:
-        """`heard` is when it arrived, and `stamp` when it held. A static link needs neither."""
+        """Add a transform. `heard` is its time of arrival; a static link has none."""
         parent, child = parent.lstrip("/"), child.lstrip("/")
         known = self._links.get(child)
         if known and known.parent == parent and known.history[-1][0] <= stamp:
@@ -116,7 +118,7 @@ class TransformTree:
         return inverse(down) @ up
 
     def last_heard(self, target: str, source: str) -> float:
-        """Of the stalest link from `source` up to `target`."""
+        """Return the oldest time of arrival among the links from `source` up to `target`."""
         return min((link.heard for link in self._chain(source, target)), default=math.inf)
 
     def _chain(self, frame: str, end: str = "") -> list[_Link]:

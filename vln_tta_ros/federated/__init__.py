@@ -1,4 +1,7 @@
-"""Federated training and averaging, as one Flower app."""
+"""Federated training and averaging, as one Flower app.
+
+Importing this package sets three FLWR_ variables, which stop Flower from contacting outside hosts.
+"""
 
 import os
 

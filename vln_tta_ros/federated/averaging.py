@@ -1,4 +1,4 @@
-"""The mean of the clients' updates, by data size. It holds one sum, however many they are."""
+"""Federated averaging of the clients' updates."""
 
 import math
 from typing import Any
@@ -15,6 +15,8 @@ _MOST_EXAMPLES = 10**7
 
 
 class Average:
+    """A running mean of updates, weighted by data size. Its memory does not grow with clients."""
+
     def __init__(self, shared: Tensors) -> None:
         self._shared = shared
         # In doubles, so that the order in which the updates come makes no difference.
@@ -23,7 +25,7 @@ class Average:
         self._loss = 0.0
 
     def add(self, update: Update) -> None:
-        """Raises `InputError`, and adds nothing, if the update is not fit to be used."""
+        """Add an update, or raise `InputError` and add nothing if it is invalid."""
         if not 0 < update.examples <= _MOST_EXAMPLES or not math.isfinite(update.loss):
             raise InputError(f"It claims {update.examples} routes and a loss of {update.loss}.")
         check_tensors("Its update", update.changes, self._shared)

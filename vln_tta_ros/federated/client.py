@@ -1,4 +1,4 @@
-"""One building in a fleet. Only what `train` returns ever leaves it."""
+"""The client of federated learning. Only the result of `train` leaves the building."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ from vln_tta_ros.training.demonstrations import Demonstration
 
 
 class ClientData(Protocol):
-    """What a client has of its building."""
+    """A client's access to its building: its demonstrations, its folder and its robot."""
 
     folder: Path
     """For the building's own weights."""
@@ -30,11 +30,11 @@ class ClientData(Protocol):
         """Return once training may go on."""
 
     def use(self, policy: Policy, done: int) -> None:
-        """Take the building's policy after that many rounds."""
+        """Receive the building's policy after `done` rounds."""
 
 
 class FleetInfo(NamedTuple):
-    """What the server says of its fleet, in every message."""
+    """The server's description of the fleet, sent in every message."""
 
     plan: Plan
     fingerprint: str
@@ -43,17 +43,22 @@ class FleetInfo(NamedTuple):
 
 
 class Update(NamedTuple):
+    """A client's change to the shared weights, with its number of routes and its mean loss."""
+
     changes: dict[str, Tensor]
     examples: int
     loss: float
 
 
 class IncompatibleClientError(InputError):
-    """This client cannot be in that fleet."""
+    """The client's policy, encoder or release does not match the fleet's."""
 
 
 class Client:
-    """It keeps nothing of a building in memory, so one can serve a whole simulated fleet."""
+    """Trains on one building's data when the server asks.
+
+    It keeps nothing of a building in memory, so one instance can serve a whole simulated fleet.
+    """
 
     def __init__(self, base: Policy, may_share_words: bool = False) -> None:
         self._base, self._may_share_words = base, may_share_words
@@ -79,7 +84,7 @@ class Client:
         return Update(changes, len(demonstrations), loss)
 
     def receive(self, data: ClientData, fleet_info: FleetInfo, shared: Tensors) -> None:
-        """The latest backbone and the building's own parts make its policy."""
+        """Combine the latest backbone with the building's own parts, and hand the policy over."""
         model = self._join(fleet_info)
         moments = _load(model, shared, checkpoints.read_personal(self._file(data, model)))
         if fleet_info.plan.method == PER_FEDAVG and (
@@ -90,7 +95,7 @@ class Client:
         data.use(model.policy.eval(), fleet_info.round_progress.done)
 
     def _file(self, data: ClientData, model: FederatedModel) -> Path:
-        """Another base policy or method starts afresh, and leaves these weights as they are."""
+        """Return the file of the personal weights. Each base policy and method has its own."""
         shapes = {name: list(each.shape) for name, each in model.own.items()}
         return checkpoints.personal_file(
             data.folder, model.plan.method, [self._fingerprint, shapes]
@@ -118,6 +123,6 @@ class Client:
 
 
 def _load(model: FederatedModel, shared: Tensors, stored: checkpoints.Personal | None) -> Tensors:
-    """Returns the optimiser's moments."""
+    """Load the shared and the personal weights, and return the optimiser's moments."""
     model.load(shared, stored and to_tensors(stored.weights))
     return to_tensors(stored.moments) if stored else {}

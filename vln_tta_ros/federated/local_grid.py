@@ -15,7 +15,10 @@ _RUN = 1
 
 
 class LocalGrid(Grid):
-    """Nodes are numbered from 0. One runs only when its answer is pulled, so one answer exists."""
+    """Runs clients in this process, as nodes numbered from 0.
+
+    A node runs only when its reply is pulled, so only one reply is in memory at a time.
+    """
 
     def __init__(self, app: ClientApp, nodes: int) -> None:
         self._app, self._nodes, self._run = app, nodes, Run.create_empty(_RUN)

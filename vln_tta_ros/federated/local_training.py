@@ -24,13 +24,15 @@ _BANDWIDTHS = (10, 15, 20, 50)
 
 
 class RoundProgress(NamedTuple):
+    """The number of finished rounds, and of all rounds."""
+
     done: int
     """The rounds before this one."""
     rounds: int
 
 
 class LocalTraining:
-    """Trains the member in place, from the weights that it holds."""
+    """Trains a `FederatedModel` in place, from the weights that it holds."""
 
     def __init__(
         self, model: FederatedModel, moments: Tensors, environment: Environment | None
@@ -53,7 +55,7 @@ class LocalTraining:
         round_progress: RoundProgress,
         pause: Callable[[], None],
     ) -> float:
-        """Returns the mean loss. `pause` is called before each batch."""
+        """Train for one round, and return the mean loss. `pause` is called before each batch."""
         rng = self._seed(round_progress)
         batches = [
             batch
@@ -78,7 +80,7 @@ class LocalTraining:
     def personalise(
         self, demonstrations: Sequence[Demonstration], round_progress: RoundProgress
     ) -> None:
-        """Per-FedAvg's one step before use, at the rate with which the last turns began."""
+        """Take Per-FedAvg's one step before use, at the learning rate of the last local rounds."""
         self._set_rates(max(1 - self._plan.local_epochs / self._plan.epochs, 0.5))
         self._backward(self._batches(demonstrations, self._seed(round_progress))[0])
         self._adam.step()

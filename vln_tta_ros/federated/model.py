@@ -1,4 +1,4 @@
-"""A policy as the fleet trains it: which of its tensors are shared, and which stay at home."""
+"""Splitting a policy into the tensors that a fleet shares and those that stay on a client."""
 
 import copy
 import hashlib
@@ -21,7 +21,7 @@ Tensors = Mapping[str, Tensor]
 
 
 class FederatedModel:
-    """The server and each client build the same one from the same base policy."""
+    """A policy with its personal parts. The server and each client build the same one."""
 
     def __init__(self, base: Policy, plan: Plan) -> None:
         if base.config.personal:
@@ -51,7 +51,7 @@ class FederatedModel:
         self._first_own = snapshot(self.own)
 
     def load(self, shared: Tensors, own: Tensors | None) -> None:
-        """Without tensors of its own it is a new client, which scores as the backbone does."""
+        """Load weights. Without `own` it is a new client, which scores as the backbone does."""
         assign(self.shared, shared, "The fleet's backbone")
         assign(self.own, self._first_own if own is None else own, "The building's own weights")
         for head in self.heads if own is None else ():
@@ -65,7 +65,7 @@ class FederatedModel:
 
 
 def _width(policy: Policy) -> int:
-    """Of a step's two summaries, which is that of the tokens at an attention site."""
+    """Return the width of a step's summaries, which is that of the attention sites."""
     sites = map(policy.get_submodule, policy.attention_sites())
     for site in sites:
         if isinstance(site, Attention):
@@ -74,7 +74,7 @@ def _width(policy: Policy) -> int:
 
 
 def word_tables(policy: Policy) -> list[str]:
-    """A row of these changes only if its word is used, so their updates tell what was typed."""
+    """Return the names of the word embeddings. Their updates would reveal the typed words."""
     return [
         f"{name}.weight"
         for name, module in policy.named_modules()
@@ -84,7 +84,7 @@ def word_tables(policy: Policy) -> list[str]:
 
 
 def fingerprint(policy: Policy) -> str:
-    """Of the policy, and not of its files. Stored rounds name it, so it must never change."""
+    """Return a hash of a policy's contents. Stored rounds refer to it, so it must never change."""
     config = policy.config
     described = [config.architecture, config.view_encoder, config.max_tokens, config.max_steps]
     described += [config.network, policy.tokenizer.vocabulary]

@@ -39,6 +39,8 @@ FROM_SCRATCH: dict[str, object] = {
 
 @dataclass(frozen=True)
 class Plan:
+    """The settings of federated learning."""
+
     method: str = option("fednasp", "How the fleet learns.", choices=METHODS)
     seed: int = option(0, "Seeds new weights, the choice of clients and the batches.", minimum=0)
     epochs: int = option(9, "Passes over each client's routes, in all rounds together.", minimum=1)
@@ -64,14 +66,14 @@ class Plan:
         return parts | sizes if "queries" in parts else dict(parts)
 
     def groups(self, clients: int) -> int:
-        """The rounds in which every client has one turn."""
+        """Return the number of rounds in which every client trains once."""
         return 1 if clients <= _SMALL_FLEET else min(round(1 / self.fraction), clients)
 
     def rounds(self, clients: int) -> int:
         return math.ceil(self.epochs / self.local_epochs) * self.groups(clients)
 
     def chosen(self, clients: Sequence[int], done: int) -> list[int]:
-        """Turns are dealt, not drawn, so that all clients' routes are seen equally often."""
+        """Return a round's clients. They rotate, so that all routes are seen equally often."""
         groups, order = self.groups(len(clients)), sorted(clients)
         cycle, group = divmod(done, groups)
         random.Random(f"{self.seed}/{cycle}").shuffle(order)

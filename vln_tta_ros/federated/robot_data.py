@@ -1,4 +1,4 @@
-"""A robot's state folder, as its client sees it."""
+"""A federated client's data on a robot: its state folder."""
 
 import logging
 import math
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class RobotData:
-    """Its lessons are the episodes that an operator taught, or confirmed as a success."""
+    """Provides the episodes that an operator taught or confirmed, and stores new policies."""
 
     environment: Environment | None = None
 
@@ -36,7 +36,7 @@ class RobotData:
         self._deadline = math.inf
 
     def within(self, seconds: float) -> "RobotData":
-        """For a request that is of no use after that time."""
+        """Set the seconds after which the present request is useless."""
         self._deadline = time.monotonic() + seconds
         return self
 
@@ -71,7 +71,7 @@ def _is_success(entry: Entry) -> bool:
     try:
         return entry.labelled and entry.success()
     except InputError as error:
-        _log.warning("Episode %s is no lesson. %s", entry.episode_id, error)
+        _log.warning("Episode %s is not trained on. %s", entry.episode_id, error)
         return False
 
 
@@ -84,5 +84,5 @@ def _demonstration(policy: Policy, entry: Entry) -> Demonstration | None:
             policy.view_features(step.observation)
         return recorded_demonstration(policy, episode)
     except InputError as error:
-        _log.warning("Episode %s is no lesson. %s", entry.episode_id, error)
+        _log.warning("Episode %s is not trained on. %s", entry.episode_id, error)
         return None

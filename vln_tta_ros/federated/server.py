@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class Server:
-    """Each round is written to `folder` whole, and a new server carries on from there."""
+    """Runs the rounds. Each is saved to `folder`, and a new server continues from there."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Server:
         return self._model.shared_policy(self.shared)
 
     def run(self, grid: Grid, first_clients: int = 0) -> None:
-        """So that the quickest do not begin alone, it first waits for `first_clients`."""
+        """Run the remaining rounds. It first waits for `first_clients`, so none starts alone."""
         quorum = self._plan.quorum
         self._gather(grid, first_clients)
         while len(self.history) < self._rounds:
@@ -78,7 +78,7 @@ class Server:
             time.sleep(_POLL)
 
     def _await(self, grid: Grid, needed: int) -> list[int]:
-        """The clients that are there and have routes, once they are enough."""
+        """Wait until enough connected clients have routes, and return them."""
         while True:
             online = set(grid.get_node_ids())
             # Those without routes are asked again, as someone may be teaching them.
@@ -127,7 +127,7 @@ class Server:
     def _ask(
         self, grid: Grid, kind: str, nodes: Collection[int], shared: Tensors
     ) -> Iterator[tuple[int, Update, int]]:
-        """Each answer that comes in time, with its node and its bytes, one at a time."""
+        """Send a request, and yield each reply that comes in time, with its node and its bytes."""
         round_progress, deadline = (
             RoundProgress(len(self.history), self._rounds),
             self._plan.deadline,

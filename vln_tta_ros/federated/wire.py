@@ -1,4 +1,4 @@
-"""What the server and the clients say to each other, as Flower's records."""
+"""The messages between the server and the clients, as Flower records."""
 
 import logging
 from dataclasses import asdict

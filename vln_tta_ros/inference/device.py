@@ -1,4 +1,4 @@
-"""Where the networks run."""
+"""Choosing the torch device, and limiting its memory."""
 
 import torch
 
@@ -6,7 +6,7 @@ from vln_tta_ros.core.errors import InputError
 
 
 def prepare_device(name: str, threads: int) -> torch.device:
-    """`name` is auto, cpu or cuda. The thread count holds for the whole process."""
+    """Return the device for auto, cpu or cuda, and set the process's thread count."""
     torch.set_num_threads(threads)
     if name == "cpu":
         return torch.device("cpu")
@@ -19,11 +19,11 @@ def prepare_device(name: str, threads: int) -> torch.device:
 
 
 def limit_gpu_memory(device: torch.device, share: float) -> None:
-    """Past its share this process runs out of memory, and leaves the rest to others."""
+    """Limit this process to a share of the GPU's memory."""
     if device.type == "cuda" and share < 1:
         torch.cuda.set_per_process_memory_fraction(share)
 
 
 def release_gpu_memory() -> None:
-    """Let other processes have what torch only keeps in reserve. Without a GPU it does nothing."""
+    """Return torch's cached GPU memory to the system. Without a GPU it does nothing."""
     torch.cuda.empty_cache()

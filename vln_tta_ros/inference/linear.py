@@ -18,6 +18,8 @@ _ONE_DNN = cpu_has("AuthenticAMD") and one_dnn.AVAILABLE
 
 
 class Linear(nn.Linear):
+    """An `nn.Linear` that chooses the fastest kernel for this CPU and this input."""
+
     def forward(self, input: Tensor) -> Tensor:
         rows = input.numel() // self.in_features
         if rows and input.is_cpu and torch.is_inference_mode_enabled():
@@ -34,7 +36,10 @@ class Linear(nn.Linear):
 def skipping_padding(
     layer: Callable[[Tensor], Tensor], tokens: Tensor, valid: Tensor | None
 ) -> Tensor:
-    """A CPU gives zeros for the padding. A GPU would lose more by waiting for its count."""
+    """Apply a layer only to the valid tokens of [batch, tokens, width]; padding gives zeros.
+
+    On a GPU all tokens are computed, because counting the valid ones would cost more.
+    """
     if valid is None or not tokens.is_cpu or valid.all():
         return layer(tokens)
     index = valid.flatten().nonzero()[:, 0]

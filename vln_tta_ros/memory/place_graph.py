@@ -1,4 +1,4 @@
-"""The visited places of a building as a world to walk in, for the methods that remember."""
+"""The place memory as a graph, in which routes can be walked without moving the robot."""
 
 import heapq
 import math
@@ -20,7 +20,7 @@ Path = tuple[str, ...]
 
 
 class PlaceGraph:
-    """Its moves lead only to visited places."""
+    """A simulator of the visited places. Its observations come from the place memory."""
 
     def __init__(self, memory: PlaceMemory) -> None:
         self.memory = memory
@@ -35,26 +35,30 @@ class PlaceGraph:
         return sorted(self.memory.known(building))
 
     def start(self, building: str, place: str, heading: float) -> Observation:
+        """Return the remembered observation of a place, facing the view nearest to `heading`."""
         return self._facing(self.memory.observation(building, place), nearest_view(heading, 0.0))
 
     def move(self, origin: Observation, place: str) -> Observation:
+        """Return the remembered observation after a move to one of the origin's candidates."""
         index = [candidate.place for candidate in origin.candidates].index(place)
         remembered = self.memory.observation(origin.building, place)
         return self._facing(remembered, origin.candidate_views[index])
 
     def has_edge(self, origin: Observation, place: str) -> bool:
+        """Return whether `place` is a candidate of the origin, and has been visited."""
         return place in self.memory.known(origin.building) and any(
             candidate.place == place for candidate in origin.candidates
         )
 
     def walk(self, start: Observation, path: Path) -> list[Observation]:
+        """Return the observations along a path of place ids that begins at `start`."""
         route = [start]
         for place in path[1:]:
             route.append(self.move(route[-1], place))
         return route
 
     def shortest_paths(self, start: Observation, most_hops: int) -> list[Path]:
-        """One to each visited place within reach, the nearest first, with both its ends."""
+        """Return a path to each visited place within reach, nearest first, with both its ends."""
         building, known = start.building, self.memory.known(start.building)
         paths: dict[str, Path] = {}
         waiting: list[tuple[float, Path]] = [(0.0, (start.place,))]
@@ -75,7 +79,7 @@ def _facing(remembered: Observation, view: int) -> Observation:
 
 
 def trace_route(policy: Policy, instruction: Instruction, route: Sequence[Observation]) -> Trace:
-    """The steps of taking this route, and stopping at its end."""
+    """Return the trace of a policy that takes this route and stops at its end."""
     planner, situations, moves = policy.planner(instruction), [], []
     for here, action in zip(route, [*(each.place for each in route[1:]), STOP], strict=True):
         situations.append(planner.observe(here))

@@ -1,4 +1,4 @@
-"""Running a policy on known ground, without moving."""
+"""Searching the place graph for the routes that fit an instruction."""
 
 import heapq
 from collections.abc import Sequence
@@ -17,16 +17,19 @@ _BEAM = 64
 
 
 class ScoredRoute(NamedTuple):
+    """A route of observations, with the policy's log-probability of taking it and stopping."""
+
     log_probability: float
     route: list[Observation]
 
     @property
     def path(self) -> Path:
+        """The route's place ids."""
         return tuple(each.place for each in self.route)
 
 
 class RouteSearch:
-    """For one instruction, from one place."""
+    """Runs a policy on the place graph, for one instruction from one start."""
 
     def __init__(
         self, policy: Policy, graph: PlaceGraph, instruction: Instruction, start: Observation
@@ -35,7 +38,7 @@ class RouteSearch:
         self._start, self._state = start, policy.begin([instruction])
 
     def greedy_route(self) -> ScoredRoute | None:
-        """Where the policy would go; None if that leaves known ground."""
+        """Return the route that the policy would take, or None if it leaves the visited places."""
         policy, state, total, route = self._policy, self._state, 0.0, [self._start]
         planner = policy.planner(self._instruction)
         while not planner.exhausted:
@@ -57,9 +60,9 @@ class RouteSearch:
         return ScoredRoute(total, route)
 
     def best_routes(self, paths: Sequence[Path], count: int) -> list[ScoredRoute]:
-        """Those of the paths that the policy would likeliest take, and then stop.
+        """Return the `count` paths that the policy is most likely to take, by beam search.
 
-        With each path its beginnings must be given too. They are scored once for all.
+        `paths` must include each path's prefixes, as `PlaceGraph.shortest_paths` does.
         """
         onward: dict[Path, list[str]] = {}
         for path in paths:
@@ -96,7 +99,7 @@ class RouteSearch:
     def rerank(
         self, choices: Sequence[ScoredRoute], speaker: Speaker, weight: float
     ) -> ScoredRoute:
-        """The one that policy and speaker together find likeliest; on a tie, the first."""
+        """Return the route with the best sum of the policy's and the speaker's weighted score."""
         fits = speaker.log_likelihoods([self._instruction], [each.route for each in choices])[0]
         pairs = zip(choices, fits.tolist(), strict=True)
         return max(pairs, key=lambda pair: pair[0].log_probability + weight * pair[1])[0]

@@ -1,1 +1,1 @@
-"""Thin ROS shells around the runtime."""
+"""The ROS nodes, which connect the runtime to topics, services and actions."""

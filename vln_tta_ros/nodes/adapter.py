@@ -28,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Adapter(Node):
+    """The ROS node that trains the auxiliary branch, and announces its weights."""
+
     _learner: Learner
     _stopping: threading.Event
 
@@ -82,7 +84,7 @@ class Adapter(Node):
         self._announce()
 
     def _reject_unknown_episodes(self) -> None:
-        """Or a navigator in lockstep, with another state folder, would wait for ever."""
+        """Reject episodes that are not in this journal, or a navigator in lockstep would hang."""
         ended, learner = [self._awaited.popleft() for _ in range(len(self._awaited))], self._learner
         entries = learner.journal.entries(learner.model.encoder) if ended else []
         for episode_id in set(ended) - {each.episode_id for each in entries}:

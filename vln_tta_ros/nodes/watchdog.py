@@ -23,7 +23,10 @@ _log = logging.getLogger(__name__)
 
 
 class Watchdog(Node):
-    """It knows the pilot's goals by their ids, so it needs no memory, and leaves others' alone."""
+    """Cancels the pilot's Nav2 goals when its heartbeat stops.
+
+    It recognises them by their ids, so it needs no state, and leaves other goals alone.
+    """
 
     _timeout: float
 

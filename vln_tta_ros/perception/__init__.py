@@ -1,1 +1,1 @@
-"""From pixels to view features."""
+"""Processing sensor data: panoramas, view features and free space."""

@@ -1,4 +1,4 @@
-"""From the authors' checkpoint to a policy."""
+"""Importing the checkpoints of RecBERT's, HAMT's and DUET's authors."""
 
 import re
 from dataclasses import asdict
@@ -29,6 +29,8 @@ _DUET_LEFTOVER = re.compile(r"x_layers\.\d+\.lang_(self_att|inter|output)\.")
 
 
 class Release(NamedTuple):
+    """A kind of published checkpoint: how to recognise it, and its policy's settings."""
+
     architecture: str
     signs: tuple[str, ...]
     """A key that begins with one of these, after `vln_bert.`, marks it."""
@@ -61,7 +63,7 @@ def read_checkpoint(path: Path) -> Any:
 def import_policy(
     path: Path, stored: Any, encoder: str | None, heads: int | None, vocabulary: Path | None
 ) -> Policy:
-    """`stored` is what `read_checkpoint` found at `path`."""
+    """Build a policy from `stored`, the result of `read_checkpoint(path)`."""
     tensors = _policy_tensors(path, stored)
     release = _recognise(path, tensors)
     if release.architecture.startswith("duet"):
@@ -112,7 +114,7 @@ def _recognise(path: Path, tensors: dict[str, Tensor]) -> Release:
 
 
 def _sizes(path: Path, tensors: dict[str, Tensor], heads: int | None) -> BertSizes:
-    """Each size is the commonest among the tensors that show it, so that the odd one is named."""
+    """Infer the network's sizes. The commonest value wins, so an odd tensor is named later."""
 
     def size(pattern: str, axis: int, default: int = 1) -> int:
         matching = [value for name, value in tensors.items() if re.search(pattern, name)]

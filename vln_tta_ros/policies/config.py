@@ -28,6 +28,8 @@ ARCHITECTURES = {
 
 @dataclass(frozen=True)
 class PolicyConfig:
+    """The contents of a policy folder's config.json."""
+
     architecture: str
     tokenizer: str
     view_encoder: str
@@ -60,6 +62,8 @@ SIZED_FEATURES = "features-with-sizes"
 
 @dataclass(frozen=True)
 class Limits:
+    """A policy's limits on the instruction's tokens and on an episode's steps."""
+
     max_tokens: int = options.option(60, "Tokens of an instruction that are read.", minimum=3)
     max_steps: int = options.option(15, "Moves in an episode.", minimum=1)
 
@@ -82,7 +86,7 @@ def copy_speaker(source: Path, target: Path) -> None:
 
 
 def policy_checksum(folder: Path) -> str:
-    """Stored weights name their base policy by this, so its definition must never change."""
+    """Return the checksum that stored weights refer to. Its definition must never change."""
     return files.checksum(folder / name for name in (CONFIG_FILE, VOCABULARY_FILE, WEIGHTS_FILE))
 
 

@@ -32,7 +32,7 @@ _Network = TypeVar("_Network", Policy, Speaker)
 
 
 def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
-    """A policy with random weights."""
+    """Build a policy with random weights."""
     found = find_class("architecture", config.architecture, ARCHITECTURES, "vln_tta_ros.policies")
     policy: Policy = found(config, tokenizer)
     if config.personal:
@@ -41,7 +41,7 @@ def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
 
 
 def load_policy(folder: Path) -> Policy:
-    """The policy in a folder, on the CPU, with dropout off."""
+    """Load the policy in a folder, on the CPU, with dropout off."""
     show_terms(folder)
     return _load(folder, build_policy)
 
@@ -81,6 +81,7 @@ def _load(folder: Path, build: Callable[[PolicyConfig, Tokenizer], _Network]) ->
 
 
 def save_policy(policy: Policy | Speaker, folder: Path) -> None:
+    """Write a policy or a speaker as a folder."""
     folder.mkdir(parents=True, exist_ok=True)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in policy.state_dict().items()}
     files.write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(tensors))
@@ -91,7 +92,7 @@ def save_policy(policy: Policy | Speaker, folder: Path) -> None:
 
 @torch.no_grad()
 def assign(parameters: Mapping[str, Tensor], values: Mapping[str, Tensor], source: object) -> None:
-    """All of the values or, if any does not fit, none. `source` is named in the error."""
+    """Copy values into parameters, or none if any does not fit. Errors name `source`."""
     check_tensors(source, values, parameters)
     for name, parameter in parameters.items():
         parameter.copy_(values[name])

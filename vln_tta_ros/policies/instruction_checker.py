@@ -1,4 +1,4 @@
-"""How much of an instruction a policy can read."""
+"""Checking how much of an instruction a policy can read."""
 
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.policies.config import ARCHITECTURES, PolicyConfig
@@ -8,6 +8,8 @@ _LATIN_VOCABULARY = 0.9
 
 
 class InstructionChecker:
+    """Detects a foreign script, unknown words and truncation. Each check returns text or ''."""
+
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         self._config, self._tokenizer = config, tokenizer
         # Another package's policy may read the text in a way of its own.
@@ -16,7 +18,7 @@ class InstructionChecker:
         self._is_latin = self._is_ours and plain >= _LATIN_VOCABULARY * len(tokenizer.vocabulary)
 
     def refusal(self, instruction: Instruction) -> str:
-        """Why it would only wander, or nothing."""
+        """Return why the policy cannot follow this instruction at all, or ''."""
         signs = [each for each in instruction.text if not each.isascii() or each.isalpha()]
         is_foreign = 2 * sum(map(str.isascii, signs)) < len(signs)
         if self._is_latin and is_foreign and not instruction.token_ids:

@@ -8,7 +8,10 @@ from vln_tta_ros.core.observation import STOP, Observation
 
 
 class Planner(ABC):
-    """Each step is `observe`, `decide` (left out in replay) and, unless it stops, `record`."""
+    """Tracks an episode's places, offers the actions, and turns logits into a decision.
+
+    Each step is `observe`, `decide` (left out in replay) and, unless it stops, `record`.
+    """
 
     @abstractmethod
     def observe(self, observation: Observation) -> Situation: ...
@@ -44,7 +47,7 @@ def choose_action(
 
 
 class NeighbourPlanner(Planner):
-    """One hop at a time, revisits allowed. The actions are the candidates, then STOP."""
+    """Moves one hop at a time, and allows revisits. The actions are the candidates, then STOP."""
 
     _situation: Situation
 

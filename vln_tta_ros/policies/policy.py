@@ -1,4 +1,4 @@
-"""The policy contract. Every call takes a batch of episodes; a robot's batch is one."""
+"""The interface of a policy. Every call takes a batch of episodes; a robot's batch is one."""
 
 import math
 from abc import ABC, abstractmethod
@@ -28,6 +28,8 @@ State = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class PolicyOutput:
+    """A policy's logits and summaries for one step of a batch."""
+
     logits: Tensor
     """Batch x actions, in the situations' order. Slots past a row's actions are ignored."""
     history: Tensor
@@ -50,7 +52,7 @@ class PolicyOutput:
 
 
 class Trace(NamedTuple):
-    """Steps whose actions are settled."""
+    """An instruction with the situations and the chosen actions of its steps."""
 
     instruction: Instruction
     situations: Sequence[Situation]
@@ -59,7 +61,7 @@ class Trace(NamedTuple):
 
 
 class Retraced(NamedTuple):
-    """Some steps of some traces. Each trace's steps come in their order."""
+    """A policy's output for some steps of a batch of traces. Each trace's steps are in order."""
 
     owners: Sequence[int]
     """For each row, the index of its trace."""
@@ -82,10 +84,12 @@ class Policy(nn.Module, ABC):
         self.personal: Gates | None = None
 
     @abstractmethod
-    def begin(self, instructions: Sequence[Instruction]) -> State: ...
+    def begin(self, instructions: Sequence[Instruction]) -> State:
+        """Encode a batch of instructions, and return the initial state."""
 
     @abstractmethod
-    def score(self, state: State, situations: Sequence[Situation]) -> PolicyOutput: ...
+    def score(self, state: State, situations: Sequence[Situation]) -> PolicyOutput:
+        """Score each situation's actions, without changing `state`."""
 
     @abstractmethod
     def advance(
@@ -102,7 +106,7 @@ class Policy(nn.Module, ABC):
         """Parameter names under text, trunk, top, head, personal and norms (which overlaps)."""
 
     def adaptable_parameters(self) -> dict[str, nn.Parameter]:
-        """Those that the policy's own fine-tuning trained."""
+        """Return the parameters that the policy's own fine-tuning trained."""
         return dict(self.named_parameters())
 
     def step_gates(
@@ -123,7 +127,7 @@ class Policy(nn.Module, ABC):
         return instruction.max_tokens or self.config.max_tokens
 
     def token_ids(self, instruction: Instruction) -> list[int]:
-        """As in HAMT and DUET, a long instruction loses its closing token."""
+        """Tokenise and truncate. As in HAMT and DUET, a long text loses its closing token."""
         return self.tokenizer.encode(instruction)[: self.token_limit(instruction)]
 
     def rescore(self, episodes: Sequence[Episode]) -> list[list[Tensor]]:
@@ -152,7 +156,7 @@ class Policy(nn.Module, ABC):
     def in_turn(
         self, traces: Sequence[Trace], step: Callable[[State, Sequence[Situation]], tuple[T, State]]
     ) -> Iterator[tuple[list[int], list[Situation], T]]:
-        """Some traces, their next steps, and what `step` makes of those beside a pending state."""
+        """Step through traces together, and yield their indices, situations and `step`'s result."""
         done = [0] * len(traces)
         live = [index for index, trace in enumerate(traces) if trace.situations]
         state = self.begin([traces[index].instruction for index in live]) if live else {}
@@ -179,7 +183,7 @@ class Policy(nn.Module, ABC):
                 state = self.advance(select(pending, rows), now, actions)
 
     def trace(self, episode: Episode) -> Trace:
-        """Each recorded step, as this policy's planner would have put it."""
+        """Rebuild a recorded episode's situations and actions with this policy's planner."""
         planner, situations = self.planner(episode.instruction), []
         moves: list[int | None] = []
         for step in episode.steps:
@@ -269,7 +273,7 @@ def masked_mean(tokens: Tensor, valid: Tensor) -> Tensor:
 
 
 def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:
-    """Minus infinity for padding and for actions that are not allowed."""
+    """Set the logits of padding and of disallowed actions to minus infinity."""
     allowed, _ = pad([np.array(situation.allowed) for situation in situations], logits.device)
     return logits[:, : allowed.shape[1]].masked_fill(~allowed, -math.inf)
 

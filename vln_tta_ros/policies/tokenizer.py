@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 
 class Tokenizer(ABC):
+    """Base class of tokenizers: a vocabulary, and the encoding of an instruction."""
+
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self.vocabulary = tuple(vocabulary)
         self.ids = {token: index for index, token in enumerate(vocabulary)}
@@ -27,7 +29,7 @@ class Tokenizer(ABC):
 
 
 class WordTokenizer(Tokenizer):
-    """Lower-case words, commas and full stops."""
+    """Splits text into lower-case words, commas and full stops."""
 
     def encode(self, instruction: Instruction) -> list[int]:
         known = (self.ids.get(word, self.ids["[UNK]"]) for word in words(instruction.text))
@@ -35,7 +37,7 @@ class WordTokenizer(Tokenizer):
 
 
 class WordPieceTokenizer(Tokenizer):
-    """Uncased BERT."""
+    """The tokenizer of uncased BERT."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
         import tokenizers  # only imported policies need it

@@ -1,1 +1,1 @@
-"""What the nodes do, without ROS."""
+"""The logic of the nodes, without ROS."""

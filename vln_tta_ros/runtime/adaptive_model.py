@@ -1,4 +1,4 @@
-"""What the navigator and the adapter both load: the two branches, the methods and the weights."""
+"""The model that both the navigator and the adapter load."""
 
 import logging
 from collections.abc import Mapping
@@ -30,7 +30,10 @@ _log = logging.getLogger(__name__)
 
 
 class AdaptiveModel:
-    """Its policy is the one of the settings, or the newest that a fleet has made of that."""
+    """The two branches, the adaptation methods, and the version of the auxiliary weights.
+
+    The policy is that of the settings, or the newest that a fleet has trained from it.
+    """
 
     def __init__(self, settings: SharedSettings, values: Mapping[str, object]) -> None:
         """`values` holds the methods' own settings."""
@@ -53,7 +56,7 @@ class AdaptiveModel:
         self.take(*self.next_policy() or (policy, checksum))
 
     def next_policy(self) -> tuple[Policy, str] | None:
-        """Another policy and its checksum, once. If it is damaged, the present one stays."""
+        """Return a new policy from the fleet and its checksum, once. A damaged one is skipped."""
         try:
             folder = self._policy_store.in_force() or self._base
             if folder == self._offered:
@@ -69,7 +72,7 @@ class AdaptiveModel:
         return found
 
     def take(self, policy: Policy, checksum: str) -> None:
-        """The auxiliary branch and the methods start afresh. The places stay."""
+        """Switch to a policy. The auxiliary branch and the methods restart; the places stay."""
         branches = Branches(policy.to(self._device), self._settings.light)
         seed = self._settings.seed
         self.method_chain = MethodChain(
@@ -79,7 +82,10 @@ class AdaptiveModel:
         self.instruction_checker = InstructionChecker(policy.config, policy.tokenizer)
 
     def is_out_of_step(self, weights: Weights) -> bool:
-        """Whether they are of an earlier or later policy of the fleet: each node swaps alone."""
+        """Return whether the weights are for another of the fleet's policies.
+
+        That happens briefly, because each node switches on its own.
+        """
         return not self.fits(weights) and self._policy_store.has_known(weights.policy_checksum)
 
     def fits(self, weights: Weights) -> bool:
@@ -96,7 +102,7 @@ class AdaptiveModel:
             self._load(weights)
 
     def revert(self) -> None:
-        """Back to the last weights that were written, or else the policy's own."""
+        """Restore the last weights that were written, or else the policy's own."""
         try:
             self._load(self.weights)
         except InputError:

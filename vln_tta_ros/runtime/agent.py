@@ -1,4 +1,4 @@
-"""What the navigator does: follow an instruction with a body, and write the episode down."""
+"""The navigator's logic: following an instruction with a body, and recording the episode."""
 
 import logging
 import time
@@ -37,6 +37,8 @@ _log = logging.getLogger(__name__)
 
 
 class Agent:
+    """Runs episodes: it encodes each observation, decides, and sends waypoints to a body."""
+
     def __init__(
         self, values: Mapping[str, object], clock: Callable[[], int] = time.time_ns
     ) -> None:
@@ -72,7 +74,7 @@ class Agent:
             self.model.adopt(weights)
 
     def follow(self, instruction: Instruction, body: Body) -> Episode:
-        """However it ends, the episode is in the journal before the body hears of it."""
+        """Run one episode. However it ends, it is in the journal before the body is told."""
         with activity.busy(self.model.state_folder):
             self._take_fleet_policy()
             self._check_memory()
@@ -178,7 +180,7 @@ class Agent:
         return self._encoder
 
     def _check_memory(self) -> None:
-        """A damaged one is set aside here, before it can fail an episode."""
+        """Set a damaged place memory aside now, before it can fail an episode."""
         try:
             if self.model.memory:
                 self.model.memory.refresh()

@@ -17,7 +17,7 @@ _SLOW_SECONDS = 10
 
 
 class CheckWarning(VlnTtaError):
-    """It can work like this, but probably not as the user wants."""
+    """A check found something that works, but probably not as the user wants."""
 
 
 def local_checks(values: Mapping[str, object]) -> Iterator[tuple[str, Check]]:

@@ -1,4 +1,4 @@
-"""From a person's drive to a labelled episode in the journal."""
+"""Storing a route that a person has driven (teach-in)."""
 
 import time
 import uuid
@@ -18,7 +18,10 @@ from vln_tta_ros.storage.places import PlaceMemory, is_temporary
 
 
 class DemonstrationWriter:
-    """All that could fail is loaded before anyone drives."""
+    """Writes a demonstrated route to the journal as a labelled episode.
+
+    It loads the encoder when it is built, so that nothing fails after the drive.
+    """
 
     def __init__(self, values: Mapping[str, object]) -> None:
         self._settings = settings = options.build(NavigatorSettings, values)

@@ -1,4 +1,4 @@
-"""One episode's decisions: both branches' states, and the planner that they share."""
+"""Making the decisions of one episode."""
 
 import math
 
@@ -17,7 +17,7 @@ from vln_tta_ros.storage.node_stats import NodeStats
 
 
 class EpisodeRunner:
-    """Call `decide`, and then `record` with what came of it."""
+    """Holds an episode's planner and branch states. Call `decide`, then `record` the outcome."""
 
     _situation: Situation
 

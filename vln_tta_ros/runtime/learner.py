@@ -1,4 +1,4 @@
-"""What the adapter does: work through the journal, and hand weights over."""
+"""The adapter's logic: training on the journal, and publishing weights."""
 
 import logging
 import math
@@ -44,7 +44,10 @@ class _EpisodesById(Mapping[str, Episode]):
 
 
 class Learner:
-    """Holds its folder's lock until `close`. Not for several threads at once."""
+    """Trains the auxiliary branch on each new episode and verdict, and commits the result.
+
+    It holds its folder's lock until `close`. It is not thread-safe.
+    """
 
     def __init__(self, values: Mapping[str, object]) -> None:
         self.settings = options.build(AdapterSettings, values)
@@ -99,7 +102,7 @@ class Learner:
         self._publish(self.settings.publish_every)
 
     def reset(self) -> list[Acknowledgement]:
-        """Back to the policy's own weights, as a new version. No earlier episode trains again."""
+        """Publish the policy's own weights as a new version. No earlier episode trains again."""
         self.model.method_chain.reset()
         self._idle, self._idle_episodes, self._unpublished = {}, [], math.inf
         waiting = [e for e in self.journal.entries(self.model.encoder) if e.number > self._cursor]
@@ -138,7 +141,7 @@ class Learner:
         return verdict
 
     def _learn_from_feedback(self, labelled: list[Entry], episodes: Mapping[str, Episode]) -> None:
-        """`labelled` is empty if the episode is gone, or of another encoder."""
+        """Train on one verdict. `labelled` is empty if the episode is gone, or of other features."""
         self._mid_update = True
         for entry in labelled:
             changed = False
@@ -152,7 +155,7 @@ class Learner:
         self._mid_update = False
 
     def _keep_or_revert(self, changed: bool) -> bool:
-        """False if the weights had to be put back. Even a method that failed may spoil them."""
+        """Undo non-finite weights, which even a failed method may leave. Return False if it did."""
         if not self.model.branches.is_finite():
             _log.warning(_UNDONE)
             self.model.revert()
@@ -220,7 +223,7 @@ class Learner:
 
 
 def _checked(episode: Episode) -> Episode:
-    """One NaN in a replayed episode would spoil every batch that draws it."""
+    """Refuse an episode with NaN, which would spoil every batch that replays it."""
     for step in episode.steps:
         step.observation.check()
         if step.observation.views is not None:

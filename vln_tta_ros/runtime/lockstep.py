@@ -10,7 +10,10 @@ from vln_tta_ros.runtime.learner import Learner
 
 
 class Lockstep:
-    """Each episode is learnt from before the next begins. Use it in a `with` statement."""
+    """Runs an `Agent` and a `Learner` in turn, so each episode is learnt from before the next.
+
+    Use it in a `with` statement.
+    """
 
     def __init__(self, values: Mapping[str, object]) -> None:
         self.agent = Agent(values)
@@ -31,7 +34,7 @@ class Lockstep:
         return episode
 
     def give_feedback(self, success: bool) -> None:
-        """An operator's verdict on the last episode."""
+        """Label the last episode as an operator would, and learn from it."""
         self.learner.journal.label("", success)
         self.hand_over()
 

@@ -1,4 +1,4 @@
-"""What an adapter starts from: its last commit, or as much of that as is whole."""
+"""Restoring an adapter from its last commit, or from the undamaged part of it."""
 
 import logging
 from typing import NamedTuple
@@ -11,6 +11,8 @@ _log = logging.getLogger(__name__)
 
 
 class Resumed(NamedTuple):
+    """The manifest and the methods' tensors that an adapter starts from."""
+
     manifest: Manifest
     tensors: Arrays
     damage: str = ""
@@ -18,7 +20,7 @@ class Resumed(NamedTuple):
 
 
 def resume(model: AdaptiveModel) -> Resumed:
-    """The model takes the committed weights, if they are whole and of its policy."""
+    """Load the committed weights into the model, if they are undamaged and of its policy."""
     manifest, remedy = Manifest(model.weights), "The journal is learnt from again."
     try:
         manifest = model.store.manifest() or manifest

@@ -7,7 +7,10 @@ from vln_tta_ros.runtime.settings import NavigatorSettings
 
 
 def ring_observation(panorama: Pixels, settings: NavigatorSettings) -> Observation:
-    """The robot is at the origin of its base frame, and faces +x. Ids are yaws in degrees."""
+    """Return an observation with a ring of candidates, whose ids are yaws in degrees.
+
+    The robot is at the origin of its base frame, and faces +x.
+    """
     count, distance = settings.ring_headings, settings.ring_distance
     candidates = tuple(
         Candidate(

@@ -19,6 +19,8 @@ Fields = dict[str, dataclasses.Field[Any]]
 
 @dataclass(frozen=True)
 class SharedSettings:
+    """The settings that both the navigator and the adapter have."""
+
     policy: str = option("", "A folder, or an included policy's name. Empty means the demo policy.")
     adapt: str = option("eam", "The adaptation methods, joined by +; or none; or auto, the best.")
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
@@ -30,6 +32,8 @@ class SharedSettings:
 
 @dataclass(frozen=True)
 class NavigatorSettings(SharedSettings):
+    """The parameters of the navigator node."""
+
     robot_name: str = option("", "Opens each episode id. Empty means the namespace, or 'robot'.")
     encoder: str = option(
         "",
@@ -56,6 +60,8 @@ class NavigatorSettings(SharedSettings):
 
 @dataclass(frozen=True)
 class AdapterSettings(SharedSettings):
+    """The parameters of the adapter node."""
+
     commit_every: int = option(20, "Episodes between commits of the adapter's state.", minimum=1)
     publish_every: int = option(1, "Updates between writes of the weights.", minimum=1)
     gpu_share: float = option(
@@ -90,7 +96,7 @@ def robot_fields() -> Fields:
 
 
 def known_fields(adapt: str) -> Fields:
-    """One file may serve both nodes, and hold settings of a built-in method that is not in use."""
+    """Return all settings that a file may hold: both nodes', and every built-in method's."""
     from vln_tta_ros.adaptation.method_chain import built_in_methods
 
     nodes = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
@@ -98,7 +104,7 @@ def known_fields(adapt: str) -> Fields:
 
 
 def complete(values: Mapping[str, object]) -> dict[str, object]:
-    """Every setting that is in force, checked and of its own type."""
+    """Return every setting in force, with defaults filled in, and types checked."""
     from vln_tta_ros.adaptation.method_chain import method_classes
 
     adapt = options.build(SharedSettings, values).adapt

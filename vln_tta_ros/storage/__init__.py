@@ -1,1 +1,1 @@
-"""What lies on disk: the journal of episodes and the versioned weights."""
+"""The stored formats: the journal, weights, places, maps and fleet state."""

@@ -1,4 +1,4 @@
-"""Whether a robot of this state folder is under way. A lock, so that a crash leaves it idle."""
+"""Marking a state folder as busy while its robot moves. It is a lock, so a crash frees it."""
 
 import fcntl
 from collections.abc import Iterator

@@ -10,6 +10,8 @@ from vln_tta_ros.storage import files
 
 
 class Survey(NamedTuple):
+    """A graph's positions in metres, its edges, and each viewpoint's 3 x 3 camera rotation."""
+
     positions: dict[str, Position]
     neighbours: dict[str, list[str]]
     rotations: dict[str, list[float]]

@@ -1,4 +1,4 @@
-"""Reading users' files with clear errors, and writing ours so that a crash leaves no half."""
+"""Reading users' files with clear errors, and writing ours atomically."""
 
 import gzip
 import hashlib
@@ -23,7 +23,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 text, with or without a byte-order mark or gzip."""
+    """Read UTF-8 text, with or without a byte-order mark or gzip."""
     try:
         with path.open("rb") as file:
             is_packed = file.peek(2)[:2] == b"\x1f\x8b"
@@ -61,7 +61,7 @@ def read_json(path: Path) -> Any:
 
 
 def read_versioned_json(path: Path, newest: int) -> Any:
-    """One of our own files, unless its `format_version` is missing or above `newest`."""
+    """Read one of our JSON files, and refuse a `format_version` above `newest`."""
     stored = read_json(path)
     check_format(path, stored.get("format_version") if isinstance(stored, dict) else None, newest)
     return stored
@@ -84,11 +84,11 @@ def _naming_bad_json(path: Path) -> Iterator[None]:
     except json.JSONDecodeError as error:
         raise CorruptFileError(
             f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}). "
-            "Mend it, or copy it again."
+            "Correct it, or copy it again."
         ) from error
     except (RecursionError, ValueError) as error:
         raise CorruptFileError(
-            f"{path}: nests too deeply, or has a number too long. Mend it."
+            f"{path}: nests too deeply, or has a number too long. Correct it."
         ) from error
 
 
@@ -97,7 +97,7 @@ def read_yaml_mapping(path: Path) -> dict[Any, Any]:
         tree = yaml.safe_load(read_text(path))
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise InputError(f"{path}: not YAML ({problem}). Mend it there.") from error
+        raise InputError(f"{path}: not YAML ({problem}). Correct it there.") from error
     if not isinstance(tree, dict):
         raise InputError(f"{path}: holds no settings. Write lines of 'name: value'.")
     return tree
@@ -115,7 +115,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def remove_partials(folder: Path, name: str = "*") -> None:
-    """Those that a killed writer has left. No other may be writing them."""
+    """Remove the temporary files of a killed writer. No other writer may be running."""
     for abandoned in folder.glob(f".{name}.*.partial"):
         abandoned.unlink(missing_ok=True)
 
@@ -126,7 +126,7 @@ def write_json(path: Path, value: object, indent: int | None = 2) -> None:
 
 @contextmanager
 def exclusively(folder: Path, refusal: str) -> Iterator[None]:
-    """Hold the folder's lock, or say at once why that cannot be."""
+    """Hold a folder's lock, or raise `RunError` at once with the `refusal`."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)

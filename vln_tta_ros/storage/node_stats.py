@@ -1,4 +1,4 @@
-"""What each node has done, for people: `status/<name>.json` in a state folder."""
+"""Each node's counters for `status`: `status/<name>.json` in a state folder."""
 
 import contextlib
 import json
@@ -15,7 +15,10 @@ _FOLDER = "status"
 
 
 class NodeStats:
-    """Nothing depends on it, so a file that cannot be read or written is no error."""
+    """A node's counters and its last rollback.
+
+    Nothing depends on them, so a file that cannot be read or written is ignored.
+    """
 
     def __init__(self, state: Path, name: str) -> None:
         self._path = state / _FOLDER / f"{files.safe_name(name)}.json"

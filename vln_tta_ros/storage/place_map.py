@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 
 @dataclass
 class Place:
+    """A place's position in the map frame, in metres, and its neighbours."""
+
     x: float
     y: float
     neighbours: list[str] = field(default_factory=list)
@@ -49,7 +51,7 @@ def read_places(path: Path, frame: str) -> dict[str, Place]:
 
 
 def merge_places(path: Path, frame: str, changed: dict[str, Place]) -> dict[str, Place]:
-    """Add these to the file, which other robots may write too. Returns all that it holds."""
+    """Add places to the file, which other robots may write too. Return all that it holds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.parent / ".lock"):
         places = read_places(path, frame) | changed

@@ -55,7 +55,10 @@ def is_temporary(building: str) -> bool:
 
 
 class PlaceMemory:
-    """Several processes may share the file. Each sees the others' visits after `refresh`."""
+    """The newest observation of each visited place, for one kind of view features.
+
+    Several processes may share the file. Each sees the others' visits after `refresh`.
+    """
 
     def __init__(self, state: Path, encoder: str, robot: str = "") -> None:
         self._path, self._encoder, self._robot = state / _FILE, encoder, robot
@@ -101,7 +104,7 @@ class PlaceMemory:
         return self._known.get(building, {})
 
     def observation(self, building: str, place: str) -> Observation:
-        """Of a visited place, facing heading 0."""
+        """Return the stored observation of a visited place, facing heading 0."""
         key = building, place
         if key not in self._cache:
             with self._open() as database:
@@ -144,7 +147,7 @@ class PlaceMemory:
 
 
 def count_places(state: Path) -> dict[str, int]:
-    """By building."""
+    """Return the number of stored places in each building."""
     if not (state / _FILE).exists():
         return {}
     with _connected(state / _FILE) as database:

@@ -1,7 +1,7 @@
-"""What the adapter has learnt: `adaptation/<encoder>/` in a state folder.
+"""The adapter's weights and state: `adaptation/<encoder>/` in a state folder.
 
-Each version of the weights is a file that never changes. `manifest.json`, renamed last, commits
-one of them together with the methods' states and the cursor into the journal.
+Each version of the weights is a file that never changes. `manifest.json`, renamed last, commits one
+of them together with the methods' states and the cursor into the journal.
 """
 
 import hashlib
@@ -33,6 +33,8 @@ Arrays = Mapping[str, NDArray[np.generic]]
 
 @dataclass(frozen=True)
 class Manifest:
+    """One commit of the adapter: the weights, the methods' state and its place in the journal."""
+
     weights: Weights
     cursor: int = 0
     """The number of the last journal entry that the adapter has dealt with."""
@@ -46,7 +48,10 @@ class Manifest:
 
 
 class WeightStore:
-    """One adapter writes, and holds the lock. Navigators read without it."""
+    """The versions of the auxiliary weights.
+
+    One adapter writes, and holds the lock. Navigators read without it.
+    """
 
     def __init__(self, state: Path, encoder: str, light: bool = False) -> None:
         # Apart, so that trying one mode loses nothing of the other.
@@ -73,7 +78,7 @@ class WeightStore:
         return _read_manifest(path) if path.exists() else None
 
     def set_aside(self) -> Path:
-        """Keep the files as they are, for whoever wants to mend them, and commit nothing."""
+        """Move the manifest to `damaged/`, with copies of the weights, and return that folder."""
         aside = self.folder / "damaged"
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir()
@@ -89,7 +94,7 @@ class WeightStore:
         return max(self._versions(), default=0)
 
     def write_weights(self, arrays: Arrays, policy_checksum: str, after: int) -> Weights:
-        """A version above `after`, and above every version that was ever written here."""
+        """Write a new version, numbered above `after` and above every earlier one."""
         version = max(self.newest_version(), after) + 1
         data = _serialise(arrays, policy_checksum)
         files.write_atomically(self._weights_file(version), data)

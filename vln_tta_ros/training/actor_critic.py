@@ -18,18 +18,22 @@ _NEAR = 1.0
 
 
 class GoalDistance(Protocol):
+    """The source of rewards: the distance from a place to a task's goal."""
+
     def distance(self, task: Task, place: str) -> float:
         """Metres to the goal."""
 
 
 class Environment(NamedTuple):
-    """Where a policy can try things out. A real building has none."""
+    """A simulator with rewards. A real building has none."""
 
     world: World
     goals: GoalDistance
 
 
 class Critic(nn.Module):
+    """Estimates a step's value from the policy's two summaries."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         hidden = nn.Linear(2 * width, width), nn.ReLU(), nn.Dropout(0.5)
@@ -49,7 +53,7 @@ class _SampledStep(NamedTuple):
 
 
 def reward(before: float, after: float, stop: bool) -> float:
-    """From the distances to the goal."""
+    """Return a step's reward, from the metres to the goal before and after it."""
     if stop:
         return 2.0 if before <= _NEAR else -2.0
     if after < before:
@@ -60,7 +64,7 @@ def reward(before: float, after: float, stop: bool) -> float:
 def actor_critic_loss(
     policy: Policy, critic: Critic, environment: Environment, tasks: Sequence[Task]
 ) -> Tensor:
-    """The mean over all steps."""
+    """Roll out the policy's own samples, and return the mean loss over all steps."""
     sampled: dict[str, list[_SampledStep]] = defaultdict(list)
 
     def choose(scores: PolicyOutput, live: Sequence[Task], now: Sequence[Situation]) -> list[int]:

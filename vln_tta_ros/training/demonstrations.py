@@ -1,4 +1,4 @@
-"""Routes with their right actions, from a teacher or a recorded episode, and learning from them."""
+"""Labelled routes, from a teacher or a recorded episode, and their imitation loss."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ UNLABELLED = -100
 
 @dataclass(frozen=True)
 class Demonstration:
+    """A trace with the correct action at each step."""
+
     trace: Trace
     labels: Sequence[int]
     """For each step, the index of the right action."""
@@ -50,7 +52,11 @@ def teacher_demonstration(
 
 
 def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
-    """Only the last move from each place is right: after an earlier one, the robot came back."""
+    """Label a recorded episode's steps.
+
+    Only the last move from each place is labelled: after an earlier one, the robot came back. A
+    move that the policy masks is not labelled.
+    """
     trace, labels, left = policy.trace(episode), [], set()
     steps = zip(episode.steps, trace.situations, trace.moves, strict=True)
     for step, situation, move in reversed(list(steps)):

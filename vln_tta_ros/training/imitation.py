@@ -18,12 +18,16 @@ from vln_tta_ros.training.trainer import Schedule, Trainer
 
 @dataclass(frozen=True)
 class ImitationSettings(Schedule):
+    """The `imitation` settings of a training config."""
+
     student_share: float = option(
         0.5, "Share of batches that follow the policy's own samples.", minimum=0, maximum=1
     )
 
 
 class ImitationTrainer(Trainer[Policy]):
+    """Trains a policy with teacher forcing and student forcing."""
+
     def __init__(
         self,
         policy: Policy,
@@ -44,7 +48,7 @@ class ImitationTrainer(Trainer[Policy]):
 def imitation_loss(
     policy: Policy, world: World, teacher: Teacher, batch: Sequence[Task], student: bool = False
 ) -> Tensor:
-    """The mean over all steps. A student follows its own samples, and not the teacher."""
+    """Return the mean loss over all steps. With `student`, the policy follows its own samples."""
     losses: list[Tensor] = []
 
     def choose(scores: PolicyOutput, tasks: Sequence[Task], now: Sequence[Situation]) -> list[int]:
@@ -66,7 +70,7 @@ def imitation_loss(
 
 
 def grounding_losses(logits: Tensor, targets: Sequence[str], now: Sequence[Situation]) -> Tensor:
-    """One for each row whose place shows its target."""
+    """Return the object loss of each row whose place shows its target."""
     found = [
         (row, column)
         for row, (target, situation) in enumerate(zip(targets, now, strict=True))

@@ -1,4 +1,4 @@
-"""A whole training run in a folder: it resumes, and keeps the epoch that does best held out."""
+"""The training loop: it resumes, and keeps the epoch with the best held-out scores."""
 
 import io
 import logging
@@ -23,6 +23,8 @@ Scores = dict[str, float]
 
 
 class Validation(NamedTuple):
+    """How to score a network on the held-out buildings, and which scores choose the epoch."""
+
     score: Callable[[], Mapping[str, float]]
     """Scores the averaged network on the held-out buildings."""
     criteria: Sequence[str]
@@ -35,7 +37,7 @@ class Validation(NamedTuple):
 def run_training(
     trainer: Trainer[Any], validation: Validation, identity: dict[str, Any], out: Path
 ) -> Scores:
-    """Returns the kept epoch's held-out scores. `identity` is the recipe and the data."""
+    """Train into `out`, and return the kept epoch's scores. `identity` is the recipe and data."""
     epochs = _resume(trainer, identity, out)
 
     def keep_if_best() -> None:

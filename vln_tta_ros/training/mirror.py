@@ -1,4 +1,4 @@
-"""Every building has a mirror image in which left is right: twice the routes for nothing."""
+"""Data augmentation by mirroring buildings and swapping left and right in instructions."""
 
 import re
 from dataclasses import replace

@@ -15,6 +15,8 @@ from vln_tta_ros.training.speaker_trainer import SpeakerTrainerSettings
 
 @dataclass(frozen=True)
 class DataSettings:
+    """The top-level settings of a training config: the data, the vocabulary and the seed."""
+
     dataset: str = option("r2r", "What to train on.", choices=("r2r", "reverie", "house"))
     held_out: int = option(8, "Training buildings set aside to pick the epoch.", minimum=1)
     instruction_word_count: int = option(4, "Uses in instructions that earn an id.", minimum=1)
@@ -24,6 +26,8 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class Recipe:
+    """All settings that determine a trained policy. The field names are stored keys."""
+
     material: DataSettings
     limits: Limits
     network: CompactSizes
@@ -32,6 +36,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SpeakerRecipe:
+    """All settings that determine a trained speaker. The field names are stored keys."""
+
     material: DataSettings
     limits: Limits
     network: SpeakerSizes

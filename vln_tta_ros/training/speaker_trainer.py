@@ -1,4 +1,4 @@
-"""Training a speaker to say a route's instruction, and to find it less likely of other routes."""
+"""Training a speaker by likelihood, with a contrastive loss against wrong routes."""
 
 import math
 import random
@@ -20,11 +20,15 @@ _VALIDATION_NEGATIVES, _VALIDATION_BATCH = 7, 16
 
 @dataclass(frozen=True)
 class SpeakerTrainerSettings(Schedule):
+    """The `speaking` settings of a training config."""
+
     rivals: int = option(1, "Wrong routes for each instruction.", minimum=0)
     contrast: float = option(10.0, "Weight of telling the right route from them.", minimum=0)
 
 
 class SpeakerTrainer(Trainer[Speaker]):
+    """Trains a speaker on the teacher's routes."""
+
     def __init__(
         self,
         speaker: Speaker,
@@ -44,7 +48,7 @@ class SpeakerTrainer(Trainer[Speaker]):
 
     @torch.no_grad()
     def validate(self, tasks: Sequence[Task]) -> dict[str, float]:
-        """How often the right route beats seven others, and the surprise at its instruction."""
+        """Return how often the right route beats seven others, and the mean loss in nats."""
         rng = random.Random(0)
         batches = (
             tasks[at : at + _VALIDATION_BATCH] for at in range(0, len(tasks), _VALIDATION_BATCH)
@@ -66,7 +70,7 @@ class SpeakerTrainer(Trainer[Speaker]):
         rivals: int,
         rng: random.Random,
     ) -> Tensor:
-        """Tasks x routes, the right route first."""
+        """Return log-likelihoods of [tasks, routes], with the right route first."""
         routes = []
         for task in batch:
             route = [world.start(task)]

@@ -23,6 +23,8 @@ Network = TypeVar("Network", bound=nn.Module)
 
 @dataclass(frozen=True)
 class Schedule:
+    """The optimiser's settings, shared by the policy and the speaker."""
+
     epochs: int = option(20, "Passes over the training tasks.", minimum=1)
     batch_size: int = option(64, "Tasks in a batch.", minimum=1)
     learning_rate: float = option(2e-3, "AdamW's peak rate, on a cosine schedule.", minimum=0)

@@ -22,6 +22,8 @@ _ARCHIVES = "https://codeload.github.com"
 
 @dataclass(frozen=True)
 class Item:
+    """One file to download, with its address, size and checksum."""
+
     url: str
     target: str
     """Its path in a data root."""
@@ -33,7 +35,7 @@ class Item:
 
 
 def read_catalogue(groups: list[str], mirror: str | None = None) -> list[Item]:
-    """A mirror stands in for both of GitHub's hosts, with the same paths."""
+    """Return the files of these groups. A mirror replaces both of GitHub's hosts."""
     items = []
     for source in files.read_json(Path(__file__).with_name("catalogue.json")):
         if source["group"] in groups:

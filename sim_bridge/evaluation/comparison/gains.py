@@ -15,6 +15,8 @@ _SHORT_STAY, _LONG_STAY = (0, 5, 10, 25), (0, 25, 50, 100, 200)
 
 
 class Scored(NamedTuple):
+    """One episode's scores, with its route and its position in the building's episodes."""
+
     route: Hashable
     stay: int
     """The episodes that came before it in its building."""
@@ -26,6 +28,8 @@ Stream = Mapping[str, Scored]
 
 
 class Gain(NamedTuple):
+    """A mean difference from the frozen policy, with its 95% interval."""
+
     mean: float
     low: float
     high: float
@@ -37,7 +41,7 @@ class Gain(NamedTuple):
 
 
 def score_stream(dataset: Dataset, attempts: Mapping[str, Attempt], spl: str) -> Stream:
-    """`attempts` are in the order in which they ran."""
+    """Score a run's attempts, which are in the order in which they ran."""
     tasks, stays = {task.id: task for task in dataset.tasks}, Counter[str]()
     stream = {}
     for name, attempt in attempts.items():
@@ -53,7 +57,10 @@ def score_stream(dataset: Dataset, attempts: Mapping[str, Attempt], spl: str) ->
 def gain(
     pairs: Sequence[tuple[Stream, Stream]], metric: str, stays: range | None = None
 ) -> Gain | None:
-    """Each pair is a method's run and the frozen one. None if no episode has such a stay."""
+    """Return the mean gain over pairs of a method's run and the frozen run.
+
+    `stays` selects episodes by their position in the building. If it selects none, return None.
+    """
     by_route = defaultdict(list)
     for adapted, frozen in pairs:
         for name, each in adapted.items():

@@ -17,6 +17,8 @@ _ACTIVITY = "activity.json"
 
 @dataclass(frozen=True)
 class Run:
+    """One method on one order of the episodes, and its folder."""
+
     selection: Selection
     settings: Mapping[str, object]
     folder: Path

@@ -26,6 +26,8 @@ _log = logging.getLogger(__name__)
 
 
 class Study:
+    """Runs each method on each order, and writes the table and the plots."""
+
     def __init__(
         self,
         selection: Selection,
@@ -45,7 +47,7 @@ class Study:
         }
 
     def run(self, jobs: int) -> str:
-        """Returns the table."""
+        """Complete all runs, and return the table in Markdown."""
         runs = {run.folder: run for each in self._runs.values() for run in each}.values()
         with ExitStack() as stack:
             finished: Any = map(Run.complete, runs)

@@ -162,7 +162,7 @@ def test_compare_hands_weights_over_as_eval_does(cli, toy_root, tmp_path, monkey
         ([], "Add --adapt"),
         (["--adapt", "eam,recal"], "Did you mean 'recall'"),
         (["--adapt", "eam@eam.robot=3"], "Did you mean 'eam.robots'"),
-        (["--adapt", "json:JSONDecoder"], "is no method"),
+        (["--adapt", "json:JSONDecoder"], "is not a method"),
         (["--adapt", "nowhere:Method"], "cannot be loaded"),
         (["--adapt", "eam", "--buildings", "halls"], "Did you mean 'hall'"),
         (["--adapt", "eam", "--heading-error", 10], "multiple of 30"),

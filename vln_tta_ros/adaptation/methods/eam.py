@@ -25,6 +25,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class EamSettings:
+    """The settings `eam.*`."""
+
     learning_rate: float = option(1e-5, "Adam's learning rate.", minimum=0)
     entropy_threshold: float = option(
         0.4, "The paper's a: a branch is confident below an entropy of a ln(actions).", minimum=0
@@ -58,6 +60,12 @@ class EamSettings:
 
 
 class Eam(Method):
+    """EAM, as in its paper.
+
+    It averages the branches' logits when the auxiliary branch is confident. It trains that branch
+    on pseudo-labels, for the new episode and for episodes replayed from a reservoir.
+    """
+
     Settings = EamSettings
     uses_auxiliary = True
     settings: EamSettings
@@ -115,7 +123,7 @@ class Eam(Method):
         )
 
     def confident(self, logits: Tensor) -> Tensor:
-        """For one step, or for each row."""
+        """Return whether the entropy is below the threshold, for each row of [..., actions]."""
         valid = (logits != -math.inf).sum(-1).clamp(min=1)
         entropy: Tensor = torch.special.entr(logits.softmax(-1)).sum(-1)
         return entropy < self.settings.entropy_threshold * valid.double().log()
@@ -133,6 +141,7 @@ class Eam(Method):
         self._waiting, self._samples = [each for each in self._waiting if each in samples], samples
 
     def update(self, batch: Sequence[Sample]) -> bool:
+        """Take one optimiser step, in smaller micro-batches if the GPU runs out of memory."""
         while True:
             parts = [
                 batch[i : i + self._micro_batch] for i in range(0, len(batch), self._micro_batch)
@@ -164,6 +173,7 @@ class Eam(Method):
 
     @torch.no_grad()
     def passing_steps(self, samples: Sequence[Sample]) -> list[list[bool]]:
+        """Return, for each step of each episode, whether it passes the entropy gate."""
         if self.settings.frozen_branch:
             judged = as_table([each.frozen_logits for each in samples])
         else:

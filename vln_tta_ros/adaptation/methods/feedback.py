@@ -21,6 +21,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class FeedbackSettings:
+    """The settings `feedback.*`."""
+
     learning_rate: float = option(2e-5, "Adam's learning rate.", minimum=0)
     buffer_size: int = option(64, "Successes that are kept for replay.", minimum=1)
     batch_size: int = option(4, "Episodes in an update.", minimum=1)
@@ -28,6 +30,8 @@ class FeedbackSettings:
 
 
 class Feedback(Method):
+    """Trains the auxiliary branch on an operator's verdicts, and replays earlier successes."""
+
     Settings = FeedbackSettings
     uses_auxiliary = has_teacher = True
     settings: FeedbackSettings
@@ -96,7 +100,7 @@ class Feedback(Method):
         return episode
 
     def _wrong_stop_losses(self, route: Demonstration, logits: list[Tensor]) -> list[Tensor]:
-        """Which move was wrong is unknown, but the stop certainly was."""
+        """Penalise a failed episode's stop, the only action that is known to be wrong."""
         stop = route.trace.moves[-1]
         assert stop is not None, "the last step always has a move"
         others = torch.cat([logits[-1][:stop], logits[-1][stop + 1 :]])

@@ -1,4 +1,4 @@
-"""FSTTA: fast steps where recent gradients agree, and slow ones along the weights' own drift."""
+"""FSTTA: fast-slow test-time adaptation of the last LayerNorms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _FORGETTING, _MOMENTUM, _SLACK, _RATE_RANGE = 0.1, 0.95, 0.7, (0.9, 1.1)  # q, r
 
 @dataclass(frozen=True)
 class FsttaSettings:
+    """The settings `fstta.*`."""
+
     fast_rate: float = option(6e-4, "The fast update's learning rate.", minimum=0)
     slow_rate: float = option(1e-3, "The slow update's.", minimum=0)
     fast_every: int = option(3, "The paper's M: steps between fast updates.", minimum=2)
@@ -27,6 +29,8 @@ class FsttaSettings:
 
 
 class Fstta(Method):
+    """Takes fast steps where recent gradients agree, and slow steps along the weights' drift."""
+
     Settings = FsttaSettings
     uses_auxiliary = True
     settings: FsttaSettings
@@ -88,7 +92,7 @@ class Fstta(Method):
 
 
 def fast_direction(gradients: Sequence[Tensor]) -> tuple[Tensor, float]:
-    """The mean gradient with its disputed parts damped, and the trace of their covariance."""
+    """Return the mean gradient, damped along its high-variance axes, and the total variance."""
     mean = torch.stack(list(gradients)).mean(0)
     variances, axes = _principal_axes(gradients)
     along = axes @ mean
@@ -98,7 +102,10 @@ def fast_direction(gradients: Sequence[Tensor]) -> tuple[Tensor, float]:
 
 
 def slow_direction(states: Sequence[Tensor]) -> Tensor:
-    """`states` are the last slow one, and those at the ends of the episodes since."""
+    """Return the slow update's direction.
+
+    `states` are the weights after the last slow update, and at the end of each episode since.
+    """
     weights = [_FORGETTING**age for age in reversed(range(len(states) - 1))]
     pulls = [weight * (states[0] - each) for weight, each in zip(weights, states[1:], strict=True)]
     guide = torch.stack(pulls).sum(0) / sum(weights)
@@ -109,7 +116,7 @@ def slow_direction(states: Sequence[Tensor]) -> Tensor:
 
 
 def _principal_axes(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-    """The eigenpairs of the rows' covariance within their span, without forming it."""
+    """Return the eigenvalues and eigenvectors of the rows' covariance, without forming it."""
     matrix = torch.stack(list(rows))
     _, singular, axes = torch.linalg.svd(matrix - matrix.mean(0), full_matrices=False)
     return singular**2 / (len(rows) - 1), axes

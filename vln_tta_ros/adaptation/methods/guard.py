@@ -1,4 +1,4 @@
-"""The guard notices without labels that the auxiliary branch has collapsed, and rolls it back."""
+"""The guard, which detects a collapse of the auxiliary branch without labels, and rolls it back."""
 
 from collections import deque
 from collections.abc import Collection
@@ -24,6 +24,8 @@ _DAMPING, _UPDATES_TO_DOUBLE = 0.1, 250
 
 @dataclass(frozen=True)
 class GuardSettings:
+    """The settings `guard.*`."""
+
     episodes: int = option(8, "Recent episodes on which the branches are compared.", minimum=1)
     drift: float = option(
         0.3, "The most of the frozen branch's sure choices that may change.", minimum=0, maximum=1
@@ -35,7 +37,7 @@ class GuardSettings:
 
 
 class BranchStats(NamedTuple):
-    """Of one branch, at each step of the recent episodes."""
+    """One branch's choice, confidence, entropy and stops at each recent step, as [steps]."""
 
     choice: Tensor
     sure: Tensor
@@ -44,7 +46,10 @@ class BranchStats(NamedTuple):
 
 
 class Guard(Method):
-    """It acts after the other methods, so weights that it refuses are never handed over."""
+    """Compares the branches on recent episodes after each update, and undoes a collapse.
+
+    It runs after the other methods, so weights that it refuses never reach the navigator.
+    """
 
     Settings = GuardSettings
     settings: GuardSettings
@@ -60,6 +65,7 @@ class Guard(Method):
         self.restore(MethodState())
 
     def watch(self, episode: Episode) -> None:
+        """Add an episode to those on which the branches are compared."""
         if self._update_share < 1 and not self._last:  # after a restart
             self._last = self._weights()
         if episode.steps and all(each.id != episode.id for each in self._recent):
@@ -67,7 +73,7 @@ class Guard(Method):
             self._recent.append(episode)
 
     def check(self, methods: Collection[Method]) -> str:
-        """Call it when the weights have changed. Returns why they were rolled back, or nothing."""
+        """Check weights that have changed. Return why they were rolled back, or ''."""
         self._damp()
         report = self._check_or_roll_back(methods)
         self._last = self._weights() if self._update_share < 1 else {}
@@ -134,6 +140,7 @@ class Guard(Method):
 
 
 def diagnose(frozen: BranchStats, auxiliary: BranchStats, settings: GuardSettings) -> str:
+    """Return how the auxiliary branch has collapsed, or '' if it has not."""
     if not auxiliary.entropy.isfinite().all():
         return "gives scores that are not finite"
     if len(frozen.choice) < _LEAST_STEPS:

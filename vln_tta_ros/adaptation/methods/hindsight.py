@@ -34,6 +34,8 @@ _RELABELLING = RecallSettings(routes=10)
 
 @dataclass(frozen=True)
 class HindsightSettings:
+    """The settings `hindsight.*`."""
+
     learning_rate: float = option(1e-3, "Adam's learning rate.", minimum=0)
     every: int = option(4, "Episodes between rounds.", minimum=1)
     routes: int = option(64, "Routes that the speaker describes in a round.", minimum=1)
@@ -53,6 +55,12 @@ class _Demonstration(NamedTuple):
 
 
 class Hindsight(MemoryMethod):
+    """Trains the auxiliary branch on routes of the place memory.
+
+    Their instructions are sampled from the speaker, or are real ones paired with the route that
+    fits them best.
+    """
+
     Settings = HindsightSettings
     uses_auxiliary = has_teacher = True
     settings: HindsightSettings
@@ -132,7 +140,10 @@ class Hindsight(MemoryMethod):
 
     @contextmanager
     def _training_weights_loaded(self) -> Iterator[None]:
-        """Steps at this rate are noisy, so the branch that acts is a running mean of them."""
+        """Swap in the weights that are trained, and afterwards fold them into the running mean.
+
+        Updates at this learning rate are noisy, so the branch that acts is their running mean.
+        """
         parameters = self.branches.adaptable
         mean = {name: each.detach().clone() for name, each in parameters.items()}
         self.branches.load(self._training_weights or mean, "hindsight's student")
@@ -224,7 +235,7 @@ class Hindsight(MemoryMethod):
     def _with_wrong_move(
         self, route: list[Observation], rng: random.Random
     ) -> tuple[list[Observation], int | None]:
-        """One wrong move and the way back, so that the branch does not unlearn recovering."""
+        """Insert one wrong move and a return, so that the branch keeps its ability to recover."""
         path, at = [each.place for each in route], rng.randrange(len(route))
         neighbours = [each.place for each in route[at].candidates if each.place not in path]
         if neighbours := [
@@ -240,7 +251,7 @@ class Hindsight(MemoryMethod):
         return route, None
 
     def _is_open(self, path: Path) -> bool:
-        """A later visit may have found one of its ways closed."""
+        """Return whether all edges of a path still exist. A later visit may have removed one."""
         memory = self.place_graph.memory
         return path[0] in memory.known(self._building) and all(
             self.place_graph.has_edge(memory.observation(self._building, here), there)

@@ -1,4 +1,4 @@
-"""Recall: among the routes that the robot knows, drive the one that policy and speaker favour."""
+"""Recall: choosing a whole route from the place memory, with the policy and the speaker."""
 
 import logging
 import math
@@ -24,6 +24,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class RecallSettings:
+    """The settings `recall.*`."""
+
     speaker_weight: float = option(1.5, "Of the speaker's score, beside the policy's.", minimum=0)
     routes: int = option(20, "The policy's likeliest routes that the speaker scores.", minimum=1)
     most_hops: int = option(7, "The length of the longest recalled route.", minimum=1)
@@ -35,6 +37,11 @@ class RecallSettings:
 
 
 class Recall(MemoryMethod):
+    """Proposes the remembered route that best fits the instruction. It trains nothing.
+
+    It drops the route if an edge is blocked, or if a place no longer looks as remembered.
+    """
+
     Settings = RecallSettings
     settings: RecallSettings
     _route: list[Observation] | None = None

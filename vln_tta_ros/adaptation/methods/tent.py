@@ -1,4 +1,4 @@
-"""Tent: after each decision, one step down its entropy, on the LayerNorms alone."""
+"""Tent: entropy minimisation after each decision, on the LayerNorms alone."""
 
 import logging
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 
 def step_norms(branches: Branches) -> dict[str, nn.Parameter]:
-    """The scales and shifts that adapt, and that run at each step."""
+    """Return the adaptable LayerNorm parameters that run at each step."""
     groups = branches.auxiliary.parameter_groups()
     names = set(groups["norms"]) - set(groups["text"])
     if found := {name: each for name, each in branches.adaptable.items() if name in names}:
@@ -24,7 +24,7 @@ def step_norms(branches: Branches) -> dict[str, nn.Parameter]:
 
 
 def decision_entropy(branches: Branches, moment: StepContext) -> Tensor | None:
-    """With gradients through this step alone. None if there was no choice."""
+    """Return a step's entropy, with gradients through that step alone. None if it had no choice."""
     valid = [index for index, allowed in enumerate(moment.situation.allowed) if allowed]
     if len(valid) < 2:
         return None
@@ -34,10 +34,14 @@ def decision_entropy(branches: Branches, moment: StepContext) -> Tensor | None:
 
 @dataclass(frozen=True)
 class TentSettings:
+    """The settings `tent.*`."""
+
     learning_rate: float = option(1e-5, "Adam's learning rate.", minimum=0)
 
 
 class Tent(Method):
+    """Takes one Adam step down the entropy of each decision, in the navigator."""
+
     Settings = TentSettings
     uses_auxiliary = True
 

@@ -1,4 +1,4 @@
-"""A benchmark that is killed, and must carry on to the results of an unbroken one."""
+"""Faults that kill a benchmark, which must resume to the results of an unbroken run."""
 
 import os
 import random
@@ -23,15 +23,17 @@ for _setting in ("learning_rate=3e-3", "entropy_threshold=2", "batch_size=2"):
 
 
 class BenchmarkTestbed:
+    """Runs a benchmark command, and compares a resumed run with an unbroken one."""
+
     def __init__(self, scratch: Path, rng: random.Random) -> None:
         self.rng, self.out, self._scratch = rng, scratch / "out", scratch
         self.finish(self.start("eval"))
         self._unbroken = self._results()
         shutil.rmtree(self.out)
 
-    def start(self, verb: str) -> "subprocess.Popen[str]":
+    def start(self, subcommand: str) -> "subprocess.Popen[str]":
         return subprocess.Popen(
-            [sys.executable, "-m", "vln_tta_ros", verb, *_FLAGS, "--out", self.out],
+            [sys.executable, "-m", "vln_tta_ros", subcommand, *_FLAGS, "--out", self.out],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -56,8 +58,8 @@ class BenchmarkTestbed:
         return files.read_json(self.out / "trajectories.json"), share
 
 
-def _kill(verb: str, testbed: BenchmarkTestbed) -> None:
-    run, log = testbed.start(verb), testbed.out / resume_state.FOLDER / resume_state.LOG
+def _kill(subcommand: str, testbed: BenchmarkTestbed) -> None:
+    run, log = testbed.start(subcommand), testbed.out / resume_state.FOLDER / resume_state.LOG
     count, deadline = testbed.rng.randint(2, _EPISODES // 2), time.monotonic() + PATIENCE
     try:
         while not log.exists() or log.read_text().count("\n") < count:
@@ -67,7 +69,7 @@ def _kill(verb: str, testbed: BenchmarkTestbed) -> None:
     finally:
         run.kill()
     testbed.finish(run, status=-9)
-    testbed.finish(testbed.start(verb))
+    testbed.finish(testbed.start(subcommand))
     resumed = files.read_json(testbed.out / "metrics.json")["run"].get("resumed_after", 0)
     require(resumed >= count, f"It carried on after {resumed} episodes, and had done {count}.")
 

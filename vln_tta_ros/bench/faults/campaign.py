@@ -73,11 +73,11 @@ def run_campaign(plan: Plan, seed: int) -> dict[str, object]:
 
 
 def _try_all(plan: Plan, seed: int, scratch: Path) -> list[tuple[str, str]]:
-    """Each fault's kind, and what was lost."""
+    """Inject each planned fault, and return its kind and what was lost."""
     outcomes: list[tuple[str, str]] = []
     for name, kinds in plan.items():
         waiting, rng = deque(kinds), random.Random(f"{seed}/{name}")
-        while waiting:  # after a loss, in a fresh arena
+        while waiting:  # after a loss, in a fresh testbed
             folder, loss = Path(tempfile.mkdtemp(dir=scratch)), ""
             with ExitStack() as stack:
                 testbed = _build(name, folder, rng, stack)

@@ -1,4 +1,4 @@
-"""Files that are cut short, and disks that take no more."""
+"""Faults of storage: truncated files, and full or read-only disks."""
 
 import os
 import shutil

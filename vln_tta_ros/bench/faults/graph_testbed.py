@@ -40,6 +40,8 @@ Tampering = Callable[[msg.Observation], list[msg.Observation]]
 
 
 class GraphTestbed:
+    """Runs a navigator and an adapter on the graph simulator, and checks their invariants."""
+
     def __init__(self, nodes: RestartableNodes, state: Path, rng: random.Random) -> None:
         self.nodes, self.state, self.rng = nodes, state, rng
         self.journal, self.store = Journal(state), WeightStore(state, COLOURS)
@@ -62,7 +64,7 @@ class GraphTestbed:
         self.audit()
 
     def follow(self, tamper: Tampering = lambda answer: [answer], suffix: str = "") -> Episode:
-        """Raises `RunError` unless the episode is reported as finished."""
+        """Run an episode, and raise `RunError` unless it is reported as finished."""
 
         def publish(answer: msg.Observation) -> None:
             self.answers.append(answer)
@@ -93,7 +95,7 @@ class GraphTestbed:
         return self._acknowledged[episode.id]
 
     def update(self) -> msg.Weights:
-        """Episodes, until one gives new weights."""
+        """Run episodes until one gives new weights."""
         deadline = time.monotonic() + PATIENCE
         while (answer := self.verdict(self.follow())).verdict != answer.UPDATED:
             require(time.monotonic() < deadline, f"The adapter learns no more. {answer.message}")

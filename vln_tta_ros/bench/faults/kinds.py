@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Kind(NamedTuple):
+    """A kind of fault: the testbed that it needs, and how often it is injected."""
+
     testbed: str
     times: int
     """In a whole campaign. The kinds that start a process again are slow."""
@@ -44,7 +46,7 @@ KINDS = {
 
 
 def plan(only: Sequence[str], each: int | None, seed: int) -> dict[str, list[str]]:
-    """For each arena, its faults in a seeded order."""
+    """Return each testbed's faults, in a seeded order."""
     faults = [
         kind for kind in dict.fromkeys(only or KINDS) for _ in range(each or KINDS[kind].times)
     ]

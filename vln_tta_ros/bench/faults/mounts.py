@@ -12,7 +12,7 @@ _SEALED += ['ip link set lo up && mount -t tmpfs tmpfs /dev/shm && exec "$@"', "
 
 
 def private_prefix() -> list[str]:
-    """What to put before a command to give it such a namespace. Empty if that cannot be."""
+    """Return the words that run a command in a private mount namespace, or none if it cannot."""
     for prefix in (_SEALED, _PRIVATE):
         try:
             subprocess.run([*prefix, "true"], check=True, capture_output=True)

@@ -11,6 +11,8 @@ GRADIENT, WEIGHTS = " spoilgradient", " spoilweights"
 
 
 class NanInjector(Method):
+    """Makes a gradient or the weights NaN, when the instruction asks for it."""
+
     def after_episode(self, episode: Episode, journal: Mapping[str, Episode]) -> bool:
         *_, parameter = self.branches.adaptable.values()
         if episode.instruction.text.endswith(GRADIENT):

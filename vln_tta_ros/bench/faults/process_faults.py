@@ -46,7 +46,7 @@ def _kill(name: str, writing: bool, testbed: GraphTestbed) -> None:
 
 
 def _catch(child: Child, is_writing: Callable[[], bool]) -> None:
-    """Leaves it stopped in the middle of a write."""
+    """Stop a node in the middle of a write."""
     deadline, status = time.monotonic() + PATIENCE, Path(f"/proc/{child.pid}/stat")
     while time.monotonic() < deadline:
         if is_writing():

@@ -1,4 +1,4 @@
-"""Nodes that can be killed and started again, with an end to every wait for them."""
+"""Node processes that can be killed and restarted, with a timeout on every wait."""
 
 import math
 import signal
@@ -21,7 +21,7 @@ _SIGNS_OF_LIFE = {
 
 
 class InvariantViolation(Exception):
-    """A promise did not hold. It is no `RunError`, which a fault may rightly cause."""
+    """A guarantee was broken. It is not a `RunError`, which a fault may rightly cause."""
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -30,6 +30,8 @@ def require(holds: object, otherwise: str) -> None:
 
 
 class RestartableNodes(NodeProcesses):
+    """Adds killing, pausing, restarting and deadlines to `NodeProcesses`."""
+
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch, scratch / "nodes.log")
         self._deadline = math.inf
@@ -40,7 +42,7 @@ class RestartableNodes(NodeProcesses):
             raise RunError("No answer came in time.")
 
     def said(self, words: str) -> int:
-        """How often the nodes have logged them."""
+        """Count how often the nodes have logged these words."""
         assert self.log is not None
         return self.log.read_text(errors="replace").count(words)
 
@@ -81,7 +83,7 @@ class RestartableNodes(NodeProcesses):
             self.wait(lambda: topics.publishers(self.node, topic) - before, f"No {name} came back.")
 
     def rejoin(self, episode: Callable[[], object]) -> None:
-        """An instruction may go astray until all ends have discovered a new node."""
+        """Retry an episode until it finishes. Messages are lost until a new node is discovered."""
         deadline = time.monotonic() + PATIENCE
         while True:
             try:

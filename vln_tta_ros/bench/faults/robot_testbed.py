@@ -29,6 +29,8 @@ _LONG_AFTER_ZERO = 1e6  # so that the clock can jump back
 
 
 class RobotTestbed:
+    """Runs all four nodes on the simulated robot, and checks that no goal is left active."""
+
     def __init__(self, nodes: RestartableNodes, state: Path, rng: random.Random) -> None:
         self.nodes, self.rng, self._journal = nodes, rng, Journal(state)
         dataset, houses = generate_split("demo")
@@ -44,7 +46,7 @@ class RobotTestbed:
         self.audit()
 
     def set_off(self) -> NavGoal:
-        """Returns Nav2's goal. The robot gets stuck on its way, so only a cancel ends that."""
+        """Start an episode, and return Nav2's goal, which only a cancel can end."""
         self.driving.put(assignment := self.rng.choice(self._assignments))
         before, self.base.is_stuck = self.base.nav_goal, True
         self.driving.client.send(replace(assignment.task.instruction, max_steps=2))
@@ -79,7 +81,7 @@ class RobotTestbed:
 
 
 def _kill(testbed: RobotTestbed, *names: str) -> None:
-    """All but the last come back at once."""
+    """Kill nodes during a drive. All but the last are restarted at once."""
     goal = testbed.set_off()
     for name in names:
         testbed.nodes.kill(name)

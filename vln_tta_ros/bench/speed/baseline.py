@@ -35,7 +35,7 @@ class _WholeLayer(bert.CrossLayer):
 
 
 def in_full(policy: Policy) -> Policy:
-    """The policy's other shortcuts need inference mode, which the baseline never enters."""
+    """Remove a policy's shortcuts. Its others need inference mode, which the baseline avoids."""
     for module in policy.modules():
         if isinstance(module, bert.VisualLayer):
             module.__class__ = _WholeLayer
@@ -52,7 +52,7 @@ def walk(branches: Branches, episode: Episode) -> list[list[Tensor]]:
 
 
 def eam_loss(eam: Eam, episodes: Sequence[Episode], passing: Tensor | None = None) -> Tensor:
-    """Both branches run on every step of the batch. `passing` replaces the entropy gate."""
+    """Return EAM's loss with both branches run on every step. `passing` replaces the gate."""
     with torch.no_grad():
         frozen = as_table(eam.branches.frozen.rescore(episodes))
     auxiliary = as_table(eam.branches.auxiliary.rescore(episodes))
@@ -62,7 +62,7 @@ def eam_loss(eam: Eam, episodes: Sequence[Episode], passing: Tensor | None = Non
 
 
 def crop_views(picture: Pixels, heading: float) -> Pixels:
-    """Each view is projected on its own, resized, and cropped."""
+    """Project, resize and crop each view on its own."""
     views = []
     for turn, pitch in map(view_angles, range(VIEW_COUNT)):
         turns, elevations = panorama.view_rays(*crops.VIEW, pitch)
@@ -73,7 +73,7 @@ def crop_views(picture: Pixels, heading: float) -> Pixels:
 
 @torch.no_grad()
 def encode(model: Any, picture: Pixels, heading: float) -> NDArray[np.float32]:
-    """`model` is a `ViTModel` of transformers."""
+    """Encode a panorama with a `ViTModel` of transformers."""
     views = torch.from_numpy(crop_views(picture, heading)).to(model.device)
     images = scaled(views.permute(0, 3, 1, 2).float())
     batches = images.split(6 if images.is_cpu else VIEW_COUNT)  # as we do

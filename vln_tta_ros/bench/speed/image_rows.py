@@ -27,7 +27,7 @@ _FRAME, _HEADING = (3840, 1920), 0.3
 
 
 def panorama(data: Path | None, device: str, runs: int) -> dict[str, Any]:
-    """With a data root, on its real panorama and the real ViT; otherwise without the cosine."""
+    """Time the ViT. With a data root it uses real weights and a real picture, and adds a cosine."""
     require_transformers()
     picture = real_panorama(data)
     weights = weights_file(VIT, "") if picture else None
@@ -38,7 +38,7 @@ def panorama(data: Path | None, device: str, runs: int) -> dict[str, Any]:
 
 
 def waypoint(device: str, runs: int) -> dict[str, Any]:
-    """From a panorama to both branches' logits."""
+    """Time a step from a panorama to both branches' logits."""
     models = {}
     for name, architecture in workload.MODELS.items():
         [timing] = time_interleaved([partial(_whole_steps, architecture)], device, runs)
@@ -47,7 +47,7 @@ def waypoint(device: str, runs: int) -> dict[str, Any]:
 
 
 def captions(device: str, runs: int) -> dict[str, Any]:
-    """For one view, in a batch and alone. Random weights write captions of the longest kind."""
+    """Time BLIP for one view, batched and alone. Random weights write the longest captions."""
     require_transformers()
     sides = [partial(_caption, batch) for batch in (captioner.BATCH, 1)]
     ours, theirs = time_interleaved(sides, device, runs)

@@ -25,6 +25,8 @@ from vln_tta_ros.storage.episodes.activations import read_activations, write_act
 
 @dataclass(frozen=True)
 class Case:
+    """The network and the mode that one side of a row runs."""
+
     architecture: str
     network: Mapping[str, object]
     light: bool
@@ -46,7 +48,7 @@ def measure(
     runs: int,
     network: Mapping[str, object] = workload.FULL_SIZE,
 ) -> dict[str, Any]:
-    """`error` is the largest difference of the sides' logits or gradients, over the largest."""
+    """Time a step or an update. `error` is the sides' largest relative difference."""
     models, sides = {}, (_update, _plain_update) if update else (_step, _plain_step)
     for name, architecture in workload.MODELS.items():
         with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
@@ -60,7 +62,7 @@ def measure(
 
 
 def walk(branches: Branches, episode: Episode, folder: Path) -> list[list[Tensor]]:
-    """As the navigator does, with the writing of what it leaves to the adapter."""
+    """Score an episode as the navigator does, including writing its activations."""
     runner = BranchRunner(branches, episode.instruction, both=True)
     logits = list(runner.retrace(branches.frozen.trace(episode)))
     write_activations(folder, runner.activations())
@@ -117,5 +119,5 @@ def _plain_update(case: Case, device: torch.device) -> Work:
 
 
 def _some_moments(optimiser: Optimiser) -> Any:
-    """After the first update, Adam's means are a tenth of the gradients."""
+    """Sample Adam's first moments, which after one update are a tenth of the gradients."""
     return torch.cat([each.flatten()[:64] for each in optimiser.means()]).cpu().numpy()

@@ -63,7 +63,7 @@ class _Walks:
 
 
 def topics_cost(runs: int, scratch: Path) -> dict[str, Any]:
-    """With a small policy, as a large one's own scatter would hide the difference."""
+    """Time what topics add to a step. The policy is small, so its variance hides nothing."""
     walks = _Walks("compact", _SMALL, scratch)
     agent = Agent(walks.settings | {"state_dir": str(scratch / "own")})
     with NodeProcesses(scratch) as processes:

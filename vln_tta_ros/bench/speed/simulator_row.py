@@ -35,7 +35,7 @@ class _Clocked:
 
 
 def measure(selection: Selection, settings: Mapping[str, object]) -> dict[str, Any]:
-    """All but the navigator and the adapter counts: loading, moving, scoring and the results."""
+    """Time all but the navigator and the adapter: loading, moving, scoring and writing."""
     clocked, following = _Clocked(), 0.0
     with (
         tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,

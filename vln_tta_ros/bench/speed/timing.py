@@ -1,4 +1,4 @@
-"""Timing the sides of a row in turns, each in a process of its own for the sake of its peak."""
+"""Timing the sides of a row in turns, each in its own process to measure its peak memory."""
 
 import multiprocessing
 import resource
@@ -23,6 +23,8 @@ _prepared: list[Work] = []
 
 
 class Timing(NamedTuple):
+    """One side's median milliseconds, its peak memory, and its result."""
+
     ms: float
     peak_mb: float
     """Of the whole process; on a GPU, of torch's tensors there."""
@@ -47,7 +49,7 @@ def time_interleaved(sides: Sequence[Side], device: str, runs: int) -> list[Timi
 
 
 def compare_timings(ours: Timing, plain: Timing, count: int = 1) -> dict[str, Any]:
-    """A run held `count` of what is reported."""
+    """Return a row's figures. Each run held `count` of the unit that is reported."""
     return {
         "ratio": plain.ms / ours.ms,
         "ms": ours.ms / count,

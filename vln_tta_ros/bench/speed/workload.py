@@ -1,4 +1,4 @@
-"""What both sides of a row get: random policies, and walks of 6 steps, 32 tokens, 4 candidates."""
+"""The speed rows' workload: random policies, and walks of 6 steps, 32 tokens, 4 candidates."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,7 @@ def random_policy(architecture: str, network: Mapping[str, object]) -> Policy:
 
 
 def grid_tasks(policy: Policy) -> tuple[GraphWorld, list[Task]]:
-    """A batch's worth. Each starts in a row of its own, away from the edges."""
+    """Return one batch of tasks. Each starts in its own row of a grid, away from the edges."""
     world = CachedWorld({"grid": grid(BATCH + 2)}, RandomViewSource(policy))
     words, rng = policy.tokenizer.vocabulary[len(SPECIAL_TOKENS) :], random.Random(0)
     texts = (" ".join(rng.choices(words, k=_WORDS)) for _ in range(BATCH))
@@ -55,7 +55,7 @@ def straight_episodes(policy: Policy) -> list[Episode]:
 
 
 def passing_steps() -> list[list[bool]]:
-    """Drawn, as random weights would make the gate depend on the step's number."""
+    """Draw the steps that pass EAM's gate. With random weights it would depend on the step."""
     count = BATCH * STEPS
     drawn = set(random.Random(0).sample(range(count), round(_PASSING * count)))
     return [[STEPS * row + step in drawn for step in range(STEPS)] for row in range(BATCH)]

@@ -65,7 +65,7 @@ def _short(value: object) -> str:
 
 
 def _faults(args: argparse.Namespace) -> Figures:
-    """Kill our own nodes, spoil their files and messages, and count what is lost."""
+    """Kill our own nodes, corrupt their files and messages, and count what is lost."""
     plan = kinds.plan(args.only, args.runs, args.seed)
     running.require_ros(for_pilot=True)
     from vln_tta_ros.bench.faults.campaign import run_campaign
@@ -74,7 +74,7 @@ def _faults(args: argparse.Namespace) -> Figures:
 
 
 def _waypoints(args: argparse.Namespace) -> Figures:
-    """How many of a graph's edges the waypoints from recorded laser scans find."""
+    """Count the edges of a graph that waypoints from recorded laser scans find."""
     from sim_bridge.simulator.graph import read_graph
     from vln_tta_ros.bench.waypoints import read_scans, score_waypoints
 
@@ -84,7 +84,7 @@ def _waypoints(args: argparse.Namespace) -> Figures:
 
 
 def _robot(args: argparse.Namespace) -> Figures:
-    """The pilot on the simulated robot in unseen houses, against the same policy on the graph."""
+    """Compare the simulated robot in unseen houses with the same policy on the graph."""
     from sim_bridge.robot.runs import run_unseen
 
     settings = running.run_settings(args, adapt=args.adapt or "none")
@@ -92,7 +92,7 @@ def _robot(args: argparse.Namespace) -> Figures:
 
 
 def _stay(args: argparse.Namespace) -> Figures:
-    """A long stay in one house, with restarts and furniture moved, against the frozen policy."""
+    """Measure adaptation over many episodes in one house, with restarts and moved furniture."""
     from sim_bridge.robot.runs import run_stay
 
     settings = running.run_settings(args, adapt=args.adapt or "auto")
@@ -104,7 +104,7 @@ def _stay(args: argparse.Namespace) -> Figures:
 
 
 def _cancel(args: argparse.Namespace) -> Figures:
-    """From a client's cancel to Nav2's, across processes, while the navigator computes."""
+    """Time a cancel from the client to Nav2, across processes, during inference."""
     running.require_ros(for_pilot=True)
     from vln_tta_ros.bench.cancel import time_cancels
 
@@ -113,7 +113,7 @@ def _cancel(args: argparse.Namespace) -> Figures:
 
 
 def _recall(args: argparse.Namespace) -> Figures:
-    """Recall's time for an instruction, in a usual building and in far larger ones."""
+    """Time recall for one instruction, in a typical building and in far larger ones."""
     from vln_tta_ros.bench.recall import time_recall
 
     settings = running.run_settings(args, adapt="recall")

@@ -35,7 +35,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def measure(args: argparse.Namespace) -> dict[str, Row]:
-    """Steps, updates, the ViT, topics and the simulator, each beside its baseline."""
+    """Time camera steps, policy steps, updates, topics and the simulator against baselines."""
     from vln_tta_ros.inference.device import prepare_device
 
     args.device, rows = prepare_device(args.device, threads=1).type, {}

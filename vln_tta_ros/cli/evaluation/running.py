@@ -1,4 +1,4 @@
-"""What demo, replay and eval share: their flags, and the two ways to run a benchmark."""
+"""The flags and the benchmark loop that demo, replay and eval share."""
 
 import argparse
 import importlib.util
@@ -61,7 +61,7 @@ def add_run_flags(
 
 
 def add_setting_flags(parser: argparse.ArgumentParser, adapt: str | None) -> None:
-    """`adapt` explains that flag; None leaves it out."""
+    """Add the flags that change settings. `adapt` is that flag's help; None leaves it out."""
     parser.add_argument("--policy", metavar="DIR", help="default: the demo policy")
     if adapt is not None:
         parser.add_argument("--adapt", metavar="METHOD", help=adapt)
@@ -141,7 +141,7 @@ def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
 
 
 def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
-    """The file, then --set, then the flags. A benchmark always runs in lockstep."""
+    """Return the settings: flags beat --set, which beats the file. Lockstep is always on."""
     from_file = settings.read_settings(args.config) if args.config else {}
     given = flags.assignments(args.set)
     given |= {

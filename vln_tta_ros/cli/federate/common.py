@@ -1,4 +1,4 @@
-"""What the actions of `federate` share."""
+"""The flags and checks that the actions of `federate` share."""
 
 import argparse
 import importlib.util
@@ -27,7 +27,7 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
 
 
 def plan_values(args: argparse.Namespace) -> dict[str, object]:
-    """Flags beat --set, which beats the file."""
+    """Return the fleet's settings. Flags beat --set, which beats the file."""
     values = options.flatten(files.read_yaml_mapping(args.config)) if args.config else {}
     given = {name: getattr(args, name) for name in ("method", "seed")}
     return values | flags.assignments(args.set) | {k: v for k, v in given.items() if v is not None}

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     pilot, navigator = (robot_config.values(args, node) for node in ("pilot", "navigator"))
     checks = chain([("settings", lambda: _settings(args))], _robot_checks(args, pilot))
     if failures := _report(chain(checks, local_checks(navigator))):
-        raise RunError(f"{failures} of the checks failed. Mend the first, and ask again.")
+        raise RunError(f"{failures} of the checks failed. Fix the first, and run this again.")
 
 
 def _settings(args: argparse.Namespace) -> str:

@@ -1,4 +1,4 @@
-"""Where a fleet's server is."""
+"""Parsing the address of a fleet's server."""
 
 import ipaddress
 from pathlib import Path
@@ -11,6 +11,8 @@ DEFAULT = "127.0.0.1:8000"
 
 
 class Address(NamedTuple):
+    """A host and a port."""
+
     host: str
     port: int
 
@@ -19,13 +21,15 @@ class Address(NamedTuple):
 
 
 def read_address(text: str, keys: Path | None) -> Address:
-    """Beyond loopback it needs keys."""
+    """Parse HOST:PORT. An address beyond loopback is refused without keys."""
     try:
         parts = urlsplit(f"//{text}")
         if not parts.hostname or not parts.port or parts.netloc != text or "@" in text:
             raise ValueError
     except ValueError as error:
-        raise InputError(f"'{text}' is no address. Write HOST:PORT, as in {DEFAULT}.") from error
+        raise InputError(
+            f"'{text}' is not an address. Write HOST:PORT, as in {DEFAULT}."
+        ) from error
     if keys is None and not _is_loopback(parts.hostname):
         raise InputError(
             f"{text} is not on loopback, so it needs TLS and node authentication. "

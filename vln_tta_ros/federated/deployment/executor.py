@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 def join(app: ClientApp, server: Address, keys: Path | None, check: Callable[[], None]) -> None:
-    """Until `check` raises. A SuperNode ends when its server starts again, so another follows."""
+    """Serve a fleet until `check` raises. The SuperNode is restarted when its server is."""
     logging.getLogger("flwr").setLevel(logging.ERROR)
     failures = 0
     while True:

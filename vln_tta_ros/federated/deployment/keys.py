@@ -25,7 +25,7 @@ _LIFE = timedelta(days=3650)
 
 
 def make_keys(out: Path, hosts: Sequence[str], robots: Sequence[str]) -> list[Path]:
-    """Returns the folders that it made. Those that exist stay as they are."""
+    """Create the missing key folders, and return them. Existing ones are left alone."""
     for name in robots:
         if not re.fullmatch(r"\w[\w-]*", name):
             raise InputError(f"'{name}' cannot name a robot. Use letters, digits, - and _.")
@@ -115,7 +115,7 @@ def _host_name(host: str) -> x509.GeneralName:
     except ValueError:
         if not re.fullmatch(r"[a-zA-Z0-9.-]+", host):
             raise InputError(
-                f"'{host}' is no host. Give a name or an IP, without a port."
+                f"'{host}' is not a host. Give a name or an IP, without a port."
             ) from None
         return x509.DNSName(host)
 

@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 def serve(app: ServerApp, address: Address, key_folder: Path | None) -> None:
-    """Until the app is done. With keys it speaks TLS, and admits only the registered robots."""
+    """Run a server app to its end. With keys it uses TLS, and admits only registered robots."""
     logging.getLogger("flwr").setLevel(logging.ERROR)
     link = create_app()  # without a config it starts no executor of apps
     link.state.enable_supernode_auth = key_folder is not None
@@ -63,7 +63,7 @@ def _fleet_api_only(link: ASGIApp) -> ASGIApp:
 
 
 def _admit_restarted_nodes(state: LinkState) -> None:
-    """Flower would refuse a node that was killed, for a minute, as being online already."""
+    """Let a killed node reconnect at once. Flower would refuse it for a minute."""
     activate = state.activate_node
 
     def activate_again(node_id: int, heartbeat_interval: float) -> bool:

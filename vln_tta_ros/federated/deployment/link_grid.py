@@ -30,7 +30,7 @@ clientapp = "vln_tta_ros.federated.app:client_app"
 
 
 class LinkGrid(InMemoryGrid):
-    """It starts a run of its own. Call `keep_alive` at least once a minute."""
+    """A Flower grid with a run of its own. Call `keep_alive` at least once a minute."""
 
     def __init__(self, states: LinkStateFactory) -> None:
         super().__init__(states)
@@ -77,7 +77,7 @@ class LinkGrid(InMemoryGrid):
         return sent
 
     def _answer(self, sent: str) -> Message | None:
-        """Once all its parts have come."""
+        """Return the reply to a message once all its parts have arrived, or else None."""
         (message, arrival), store = self._sent[sent], self.state.object_store
         if sent not in self._replies:
             for reply in self.state.get_message_res({sent}, self.run.run_id):
@@ -96,7 +96,7 @@ class LinkGrid(InMemoryGrid):
         return _lost(message) if self._arrival(message) != arrival else None
 
     def _arrival(self, message: Message) -> str:
-        """When its node last came online. One that starts again has lost what it was asked."""
+        """Return when a message's node last came online. A restarted node has lost the message."""
         nodes = self.state.get_node_info(node_ids=[message.metadata.dst_node_id])
         return "".join(node.last_activated_at for node in nodes)
 

@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class SuperNode:
-    """Use it in a `with` statement. `scratch` must be private to this user."""
+    """Runs Flower's SuperNode within a `with` statement. `scratch` must be private to this user."""
 
     def __init__(self, server: Address, key_folder: Path | None, scratch: Path) -> None:
         self._server, self.secret = server, secrets.token_bytes(32)
@@ -65,7 +65,7 @@ class SuperNode:
         return self._process.poll() is None
 
     def failure(self) -> RunError:
-        """Why it ended without ever connecting."""
+        """Return an error that says why the process ended without connecting."""
         self._reader.join()
         before, refused, reason = " ".join(self._lines).rpartition(_REFUSED)
         said = reason.partition("SuperLink.")[2].partition("For more")[0].strip()

@@ -25,6 +25,8 @@ _CLOCK_SLACK = 1.0
 
 
 class Doctor:
+    """Subscribes to a running robot as the pilot would, and provides the checks of `doctor`."""
+
     def __init__(self, node: Node, settings: PilotSettings, sim_time: bool, seconds: float) -> None:
         node.set_parameters([Parameter("use_sim_time", value=sim_time)])
         self._node, self._settings, self._sim_time = node, settings, sim_time
@@ -119,9 +121,9 @@ class Doctor:
         pilot.begin()
         if not (neighbours := pilot.neighbours()):
             raise CheckWarning(
-                "There is no way on from here. Check robot_radius, and the laser's frame."
+                "There is no candidate waypoint here. Check robot_radius, and the laser's frame."
             )
-        return f"There are {len(neighbours)} ways on from here."
+        return f"There are {len(neighbours)} candidate waypoints here."
 
     def _motion(self) -> str:
         if self._robot.goal_topic is not None:

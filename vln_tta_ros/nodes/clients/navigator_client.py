@@ -1,4 +1,4 @@
-"""Giving the navigator an instruction from a program of ours."""
+"""An action client of the navigator."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ _CANCEL_SECONDS = 5
 
 
 class NavigatorClient:
-    """`on_poll` is called all through every wait, and raises to end it."""
+    """Sends instructions and waits for results. `on_poll` may raise to end any wait."""
 
     def __init__(self, node: Node, on_poll: Callable[[], None] = lambda: None) -> None:
         self._node, self._on_poll = node, on_poll
@@ -58,7 +58,7 @@ class NavigatorClient:
         return self._outcome(self._ask(handle.get_result_async)).result
 
     def cancel(self, wait: bool = True) -> None:
-        """With `wait`, it returns once the navigator has heard of it, or has had time to."""
+        """Cancel the instruction. With `wait`, block until the navigator confirms, or time out."""
         sent = self._accepted
         if sent is not None and self.waiter.until(sent.done, _CANCEL_SECONDS, steady=True):
             heard = self._ask(sent.result().cancel_goal_async)
@@ -70,7 +70,7 @@ class NavigatorClient:
         return future
 
     def _has_gone(self) -> bool:
-        """A navigator that has started again knows nothing of the order."""
+        """Return whether the navigator has exited, or has restarted and so lost the goal."""
         present = topics.publishers(self._node, topics.GOAL_STATUS)
         is_replaced = bool(self._servers) and self._servers.isdisjoint(present)
         return is_replaced or not self._client.server_is_ready()

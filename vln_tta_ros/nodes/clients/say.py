@@ -1,4 +1,4 @@
-"""An instruction from the terminal, with each decision as it is made."""
+"""The ROS side of `say`: sending an instruction, and printing each decision."""
 
 import select
 import sys
@@ -16,7 +16,7 @@ from vln_tta_ros.nodes.common.process import on_executor
 
 
 def say(node: Node, text: str, seconds: float) -> None:
-    """Ctrl-C cancels the episode. Anything but a stop of the policy's own is an error."""
+    """Follow an instruction, and raise unless the policy itself stops. Ctrl-C cancels."""
     approve, asking = node.create_client(SetBool, topics.APPROVE), False
 
     def on_notice(message: String) -> None:

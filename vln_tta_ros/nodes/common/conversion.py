@@ -1,4 +1,4 @@
-"""Plain data as rclpy messages and back."""
+"""Converting between our dataclasses and rclpy messages."""
 
 import array
 import importlib
@@ -50,7 +50,7 @@ def read_answer(message: msg.Observation) -> BodyResponse:
 def answer_message(
     request: BodyRequest, answer: BodyResponse, stamp_ns: int, jpeg_quality: int
 ) -> Any:
-    """A quality of 0 leaves the panorama raw."""
+    """Build an Observation message. A JPEG quality of 0 leaves the panorama raw."""
     seen = answer.observation
     if seen.panorama is None or not jpeg_quality:
         return MESSAGES.observation(request, answer, stamp_ns)

@@ -15,6 +15,8 @@ _ROLLBACK_SECONDS = 600  # for which a rollback stays a warning
 
 
 class Health(NamedTuple):
+    """A node's diagnostic status. An error takes precedence over a warning."""
+
     summary: str
     values: Mapping[str, object]
     warning: str = ""

@@ -1,4 +1,4 @@
-"""The newest message of a sensor's topic, however that is published."""
+"""A subscription that keeps only a sensor's newest message."""
 
 import math
 import threading
@@ -15,7 +15,7 @@ _MATCH_SECONDS = 0.5
 
 
 class LatestMessage:
-    """It subscribes as the publishers publish: their type, reliability and durability.
+    """Subscribes with its publishers' type, reliability and durability.
 
     Best effort alone would lose large frames, and reliable alone would miss most sensors.
     """
@@ -40,7 +40,7 @@ class LatestMessage:
 
     @property
     def message(self) -> Any:
-        """Decoded only when it is asked for, as most frames never are."""
+        """The newest message, or None. It is decoded on demand, as most frames are never used."""
         with self._lock:
             raw, self._raw = self._raw, None
         if raw is not None:

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 
 def declare(node: Node, fields: Fields, read_only: bool = False) -> dict[str, object]:
-    """Declare those that are new, and return the values of all."""
+    """Declare the parameters that are new, and return the values of all."""
     for name, field in fields.items():
         if not node.has_parameter(name):
             limits = {key: field.metadata.get(key) for key in ("minimum", "maximum", "choices")}
@@ -42,7 +42,7 @@ def declare(node: Node, fields: Fields, read_only: bool = False) -> dict[str, ob
 def declare_with_methods(
     node: Node, settings: type[SharedSettings], read_only: bool = False
 ) -> dict[str, object]:
-    """A node's own settings, and those of the methods that its `adapt` names."""
+    """Declare a node's settings, and those of the methods that its `adapt` names."""
     values = declare(node, options.describe(settings), read_only)
     adapt = options.build(settings, values).adapt
     values |= declare(node, method_fields(adapt), read_only)
@@ -61,12 +61,12 @@ def refuse_changes(node: Node, is_configured: Callable[[], bool]) -> None:
 
 
 def overrides(node: Node) -> dict[str, object]:
-    """All that the launch gave the node, whether it is declared or not."""
+    """Return all parameters that the launch gave the node, declared or not."""
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
 def warn_of_unknown(node: Node, known: Collection[str]) -> None:
-    """Only a warning, as a parameter file may serve other packages' nodes too."""
+    """Warn of unknown parameters. They are no error, as a file may serve other nodes too."""
     known = {*known, *robot_fields()}
     for name in overrides(node):
         if name not in known and not node.has_parameter(name):
@@ -74,6 +74,6 @@ def warn_of_unknown(node: Node, known: Collection[str]) -> None:
 
 
 def warn_of_misspelt(node: Node) -> None:
-    """For a node without torch, which cannot know the methods' settings."""
+    """Warn of unknown parameters in a node without torch, which skips the methods' settings."""
     others = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
     warn_of_unknown(node, [*others, *(name for name in overrides(node) if "." in name)])

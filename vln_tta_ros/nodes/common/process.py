@@ -23,6 +23,8 @@ _SPIN_SECONDS = 1.0
 
 
 class Worker(Protocol):
+    """A node that does its slow work on the main thread, while callbacks run on another."""
+
     def work(self, stopping: threading.Event) -> None:
         """Do all that is slow, outside callbacks, until it is done or `stopping` is set."""
 
@@ -83,13 +85,13 @@ def on_executor(node: Node, request: Callable[[], Future]) -> Future:
 
 
 def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
-    """On the steady clock, which runs on while a simulator is paused."""
+    """Create a timer on the steady clock, which keeps running while a simulator is paused."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 @contextmanager
 def own_node(name: str, namespace: str, failed: threading.Event | None = None) -> Iterator[Node]:
-    """A spinning node for a command, which keeps its own signal handlers."""
+    """Create and spin a node for a command, leaving the signal handlers as they are."""
     with ExitStack() as stack:
         context = rclpy.Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
@@ -97,14 +99,14 @@ def own_node(name: str, namespace: str, failed: threading.Event | None = None) -
         try:
             node = rclpy.create_node(name, namespace=namespace, context=context)
         except InvalidNamespaceException as error:
-            raise InputError(f"'{namespace}' is no namespace. Write it as /robot1.") from error
+            raise InputError(f"'{namespace}' is not a namespace. Write it as /robot1.") from error
         stack.callback(node.destroy_node)
         stack.enter_context(spinning(node, failed or threading.Event()))
         yield node
 
 
 def run_node(build: Callable[[], Node]) -> int:
-    """The node is a `Worker`, and works on the main thread."""
+    """Run a `Worker` node until it ends or is signalled, and return the exit status."""
     stopping = threading.Event()
     # Our own handlers leave ROS up, so that a node can still say that its episode has ended.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -43,12 +43,14 @@ class KnownText(Enum):
 
 
 def publishers(node: Node, name: str) -> set[bytes]:
-    """Their ids, which tell a restarted node from the one that it replaces."""
+    """Return the ids of a topic's publishers. They differ after a node restarts."""
     found = node.get_publishers_info_by_topic(node.resolve_topic_name(name))
     return {bytes(each.endpoint_gid) for each in found}
 
 
 class Topic(NamedTuple):
+    """A topic's name, message type and quality of service."""
+
     name: str
     kind: Any
     depth: int = 10

@@ -1,4 +1,4 @@
-"""How a node's worker waits for what its callbacks bring."""
+"""Waiting in a node's worker thread for data from its callbacks."""
 
 import math
 import threading
@@ -13,7 +13,7 @@ _HEAD_START_SECONDS = 0.001
 
 
 class Waiter:
-    """Callbacks store what they got, and then call `notify`. Only one thread may wait."""
+    """Lets one thread wait for a condition. Callbacks store their data, then call `notify`."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._news = clock, threading.Event()
@@ -27,15 +27,15 @@ class Waiter:
         time.sleep(_HEAD_START_SECONDS)
 
     def idle(self, ready: Callable[[], object], seconds: float = math.inf) -> None:
-        """For a wait that only a callback or a signal ends early."""
+        """Wait with slow polling, for a condition that only a callback or a signal changes."""
         self._wait(ready, seconds, time.monotonic_ns, _IDLE_POLL_SECONDS)
 
     def until(
         self, ready: Callable[[], object], seconds: float = math.inf, steady: bool = False
     ) -> bool:
-        """False if the time runs out first: in simulated time if that is on, unless `steady`.
+        """Wait until `ready`, or return False on timeout. `ready` may raise to give up.
 
-        `ready` may raise, to give up.
+        The timeout is in simulated time if that is on, unless `steady`.
         """
         # The system's clock is never used: NTP may set it by years when a robot finds a network.
         simulated = not steady and self._clock.ros_time_is_active

@@ -1,4 +1,4 @@
-"""The navigator's end of a body on topics, and the stand-in that has only a camera."""
+"""The navigator's `Body` over topics, and a substitute that has only a camera."""
 
 import time
 from collections.abc import Callable
@@ -50,7 +50,7 @@ class BodyTopics:
         self._awaited, self._episode_id = (request.episode_id, request.sequence), request.episode_id
 
     def halt(self) -> None:
-        """From a callback, as the worker may be deep in a network."""
+        """Tell the body to stop. A callback calls it, as the worker may be busy with inference."""
         self._halt.publish(String(data=self._episode_id))
 
     def has_body(self) -> bool:
@@ -78,7 +78,7 @@ class BodyTopics:
 
 
 class TopicBody:
-    """For one episode. `check` raises `Cancelled` once that is called off."""
+    """A `Body` over topics, for one episode. `check` raises `Cancelled` to end a wait."""
 
     drives = True
 
@@ -96,15 +96,15 @@ class TopicBody:
         self._listeners, self._bodies = 0, set[bytes]()
 
     def send(self, request: BodyRequest) -> None:
-        body_topics = self._topics
+        link = self._topics
         self._check()
-        body_topics.expect(request)
+        link.expect(request)
         if request.waypoint is None:
             self._look(request)
         else:
             self._timeout = "move_timeout"
-            message = MESSAGES.waypoint(request, body_topics.now())
-            body_topics.waypoint.publish(message)
+            message = MESSAGES.waypoint(request, link.now())
+            link.waypoint.publish(message)
             self._on_waypoint(message)
 
     def receive(self) -> BodyResponse:
@@ -129,23 +129,26 @@ class TopicBody:
         self._topics.episode_end.publish(MESSAGES.episode(episode))
 
     def _look(self, request: BodyRequest) -> None:
-        body_topics = self._topics
-        if not self._wait(body_topics.has_body):
+        link = self._topics
+        if not self._wait(link.has_body):
             raise RunError(
-                f"There is no body: no node answers {topics.LOOK.resolved(body_topics.node)} and "
-                f"{topics.WAYPOINT.resolved(body_topics.node)} on "
-                f"{topics.OBSERVATION.resolved(body_topics.node)}, so the pose and the candidates are "
+                f"There is no body: no node answers {topics.LOOK.resolved(link.node)} and "
+                f"{topics.WAYPOINT.resolved(link.node)} on "
+                f"{topics.OBSERVATION.resolved(link.node)}, so the pose and the candidates are "
                 "missing. Start one, or set ring_headings to steer by a panorama alone."
             )
-        header = MESSAGES.header(body_topics.now())
-        self._listeners = body_topics.look.get_subscription_count()
+        header = MESSAGES.header(link.now())
+        self._listeners = link.look.get_subscription_count()
         self._unanswered_look = msg.LookRequest(
             header=header, episode_id=request.episode_id, sequence=request.sequence
         )
-        body_topics.look.publish(self._unanswered_look)
+        link.look.publish(self._unanswered_look)
 
     def _handle_body_restart(self) -> None:
-        """A killed body stays in the graph for a while. A waypoint is never sent twice."""
+        """Repeat a look for a body that has just started, and fail if the body has gone.
+
+        A killed body stays in the ROS graph for a while. A waypoint is never sent twice.
+        """
         if self._unanswered_look is not None:
             before, self._listeners = self._listeners, self._topics.look.get_subscription_count()
             if self._listeners > before:
@@ -171,16 +174,14 @@ class RingBody(TopicBody):
     drives = False
 
     def receive(self) -> BodyResponse:
-        body_topics, seconds = self._topics, self._settings.look_timeout
-        oldest = body_topics.now() - seconds * 1e9
-        is_fresh = self._wait(
-            lambda: body_topics.frame and oldest <= body_topics.frame[0] <= body_topics.now()
-        )
-        if not is_fresh or body_topics.frame is None:
-            names = " or ".join(map(body_topics.node.resolve_topic_name, _PANORAMAS))
+        link, seconds = self._topics, self._settings.look_timeout
+        oldest = link.now() - seconds * 1e9
+        is_fresh = self._wait(lambda: link.frame and oldest <= link.frame[0] <= link.now())
+        if not is_fresh or link.frame is None:
+            names = " or ".join(map(link.node.resolve_topic_name, _PANORAMAS))
             raise RunError(f"The panorama is missing: none came on {names} in {seconds:g} s.")
         return BodyResponse(
-            Outcome.ARRIVED, ring_observation(read_image(body_topics.frame[1]), self._settings)
+            Outcome.ARRIVED, ring_observation(read_image(link.frame[1]), self._settings)
         )
 
     def _look(self, request: BodyRequest) -> None:

@@ -1,4 +1,4 @@
-"""Instructions as they come in, from a topic or an action, and the answers to them."""
+"""Receiving instructions from the topic and the action, and returning their results."""
 
 import logging
 import threading
@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 
 class InstructionGoal:
+    """One instruction, with its action goal if it has one, and its result."""
+
     def __init__(self, instruction: Instruction, goal: Any = None) -> None:
         self.instruction, self.goal = instruction, goal
         self.result, self.finished = Result(), Future()
@@ -40,10 +42,10 @@ class InstructionGoal:
 
 
 class InstructionServer:
-    """Callbacks queue them. The worker takes each, and then finishes it."""
+    """A queue of instructions. Callbacks add them; the worker calls `next` and `finish`."""
 
     def __init__(self, node: Node, waiter: Waiter, halt: Callable[[], None]) -> None:
-        """`halt` is called as soon as the order under way is called off."""
+        """`halt` is called as soon as the current instruction is cancelled."""
         self._node, self._waiter, self._halt = node, waiter, halt
         self._open: deque[InstructionGoal] = deque()
         self._unanswered = 0
@@ -63,7 +65,7 @@ class InstructionServer:
         self._accepting = True
 
     def refuse(self, reason: str) -> None:
-        """Call off all that are open, and take no more."""
+        """Cancel all open instructions, and accept no more."""
         self._accepting = False
         self._cancel(reason)
 
@@ -84,7 +86,7 @@ class InstructionServer:
         self._node.executor.wake()
 
     def close(self, reason: str) -> None:
-        """Finish all that are open, and give their results a moment to go out."""
+        """Finish all open instructions, and give their results a moment to go out."""
         self.refuse(reason)
         while request := self.next():
             self.finish(request, Result.CANCELLED, reason)

@@ -1,4 +1,4 @@
-"""The navigator node. Its callbacks only store what comes; inference runs in `work`."""
+"""The navigator node. Its callbacks only store messages; inference runs in `work`."""
 
 import logging
 import threading
@@ -40,6 +40,8 @@ _log = logging.getLogger(__name__)
 
 
 class Navigator(LifecycleNode):
+    """The lifecycle node that follows instructions by sending waypoints to a body."""
+
     def __init__(self) -> None:
         super().__init__("navigator")
         self._agent: Agent | None = None
@@ -113,7 +115,7 @@ class Navigator(LifecycleNode):
         agent = self._agent
         try:
             check()
-            assert agent is not None, "orders are called off before the agent goes"
+            assert agent is not None, "instructions are cancelled before cleanup"
             if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
                 if refusal := agent.model.instruction_checker.refusal(request.instruction):
                     return Result.REFUSED, refusal

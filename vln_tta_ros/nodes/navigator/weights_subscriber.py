@@ -1,4 +1,4 @@
-"""The navigator's end of the adapter's topics."""
+"""The navigator's subscriptions to the adapter."""
 
 import logging
 from collections import deque
@@ -23,7 +23,7 @@ class AdapterLost(RunError):
 
 
 class WeightsSubscriber:
-    """`check` raises `Cancelled` to end a wait."""
+    """Receives weights and acknowledgements. A `check` argument may raise to end a wait."""
 
     def __init__(self, node: Node, waiter: Waiter) -> None:
         self._node, self._waiter = node, waiter

@@ -26,6 +26,8 @@ _KNOWN = ColorRGBA(r=0.5, g=0.5, b=0.5, a=0.7)
 
 
 class Display:
+    """Publishes the pilot's topics for RViz."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._markers, self._path = MARKERS.publisher(node), PATH.publisher(node)

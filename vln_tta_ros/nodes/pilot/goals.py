@@ -27,7 +27,7 @@ _ANSWER_SECONDS = 10
 
 
 class ActionGoal:
-    """Its requests are made on the thread that spins: see `process.on_executor`."""
+    """A goal of a Nav2 action. Its requests run on the executor: see `process.on_executor`."""
 
     def __init__(
         self, node: Node, client: ActionClient, request: Any, notify: Callable[[], None]
@@ -41,7 +41,7 @@ class ActionGoal:
 
     @property
     def is_unanswered(self) -> bool:
-        """A server drops its reply to a client that it has not discovered yet."""
+        """Whether no reply has come in time. A server drops replies to an undiscovered client."""
         is_pending = self._handle is None and self.progress is Progress.RUNNING
         return is_pending and time.monotonic() - self._sent > _ANSWER_SECONDS
 
@@ -58,7 +58,7 @@ class ActionGoal:
             status = GoalStatus.STATUS_ABORTED
             if handle.accepted:
                 self._handle, result = handle, handle.get_result_async()
-                if not self.wanted:  # it was called off while Nav2 was still thinking
+                if not self.wanted:  # it was cancelled before Nav2 accepted it
                     self._send_cancel()
                 status = (await result).status
         progress = _ENDINGS.get(status, Progress.FAILED)
@@ -72,7 +72,11 @@ class ActionGoal:
 
 
 class TopicGoal:
-    """Nothing answers it, so the pose tells of arrival, and a goal on the spot cancels it."""
+    """A goal sent as a pose on a topic.
+
+    Nothing answers it, so arrival is read from the robot's pose. A goal at the present pose cancels
+    it.
+    """
 
     def __init__(
         self,

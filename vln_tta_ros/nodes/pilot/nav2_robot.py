@@ -28,7 +28,7 @@ _CLOCK_SECONDS = 5
 
 
 class Nav2Robot(Sensors):
-    """`check` is called all through every wait, and raises `Cancelled` to end it."""
+    """Adds motion through Nav2 to the sensors. `check` raises `Cancelled` to end any wait."""
 
     def __init__(
         self, node: Node, settings: PilotSettings, waiter: Waiter, check: Callable[[], None]
@@ -50,12 +50,12 @@ class Nav2Robot(Sensors):
         return self._goal is not None and self._goal.progress is Progress.RUNNING
 
     def await_clock(self) -> None:
-        """Simulated time is 0 until it first comes, and an episode's limits count from now."""
+        """Wait for simulated time to start, because an episode's limits count from now."""
         if not self._waiter.until(self.now, _CLOCK_SECONDS, steady=True):
             raise RunError("Nothing has come on /clock. Publish it, or turn use_sim_time off.")
 
     def await_rest(self) -> None:
-        """A Nav2 that has restarted never ends the goal, so this fails only once for it."""
+        """Wait for the previous goal to end. One that a restarted Nav2 lost fails only once."""
         if not self.wait(lambda: not self.moving, self._settings.goal_timeout):
             self._goal = None
             raise RunError("An earlier goal does not end. Check Nav2, and then ask again.")
@@ -101,7 +101,7 @@ class Nav2Robot(Sensors):
         return self._goal
 
     def _drop_unanswered_goal(self) -> None:
-        """If it runs after all, the watchdog cancels it, as its heartbeat ends."""
+        """Give up on a goal without a reply. If it runs after all, the watchdog cancels it."""
         if (goal := self._goal) and goal.is_unanswered:
             self._goal = None
             if goal.wanted:

@@ -1,4 +1,4 @@
-"""The pilot node. Its callbacks only store what comes; it looks and drives in `work`."""
+"""The pilot node. Its callbacks only store messages; it observes and drives in `work`."""
 
 import logging
 import math
@@ -32,6 +32,8 @@ _log = logging.getLogger(__name__)
 
 
 class PilotNode(LifecycleNode):
+    """The lifecycle node that makes a Nav2 robot the navigator's body."""
+
     _settings: PilotSettings
     _robot: Nav2Robot
 

@@ -1,4 +1,4 @@
-"""The pilot's end of the navigator's topics: which request is next, and what is called off."""
+"""The pilot's subscriptions to the navigator: requests, cancellations and the heartbeat."""
 
 import math
 import time
@@ -16,7 +16,7 @@ _REMEMBERED_ENDS = 100
 
 
 class Requests:
-    """Callbacks only store. The worker takes each request, and `check`s while it works on it."""
+    """A queue of the navigator's requests. The worker calls `take`, and `check` as it works."""
 
     def __init__(self, node: Node, notify: Callable[[], None]) -> None:
         self._node, self._notify = node, notify
@@ -31,7 +31,7 @@ class Requests:
         topics.HEARTBEAT.subscribe(node, self._on_heartbeat)
 
     def take(self) -> msg.LookRequest | msg.Waypoint | None:
-        """Late, repeated, foreign and unchecked ones are dropped."""
+        """Return the next request. Late, repeated, foreign and unchecked ones are dropped."""
         while self._waiting:
             message, last = self._waiting.popleft(), self.current
             if message.episode_id in self._ended:

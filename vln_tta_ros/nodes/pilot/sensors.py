@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 class Sensors:
-    """`wait` is the caller's way to wait: it gets a condition and a number of seconds."""
+    """Subscribes to the robot's sensors and TF. `wait` takes a condition and a timeout."""
 
     def __init__(
         self,
@@ -154,7 +154,7 @@ def stamp_of(message: Any) -> float:
 
 
 def _is_map(sensor: LatestMessage) -> bool:
-    """A map may be published only once."""
+    """Return whether the sensor is an occupancy grid, which may be published only once."""
     return (
         sensor.subscribed_as is not None and sensor.kinds[sensor.subscribed_as[0]] is OccupancyGrid
     )
@@ -168,7 +168,7 @@ def _info_topic(image_topic: str) -> str:
 def _read_transform(at: Any, turn: Any) -> Transform:
     translation, quaternion = (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w)
     if not (math.isfinite(sum(translation)) and 0 < math.hypot(*quaternion) < math.inf):
-        raise InputError(f"{translation} and {quaternion} are no pose. Check their publisher.")
+        raise InputError(f"{translation} and {quaternion} are not a pose. Check their publisher.")
     return transforms.rigid(translation, quaternion)
 
 

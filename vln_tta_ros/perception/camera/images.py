@@ -1,4 +1,4 @@
-"""The bytes of ROS images as RGB pixels."""
+"""Decoding and encoding images."""
 
 import io
 import warnings
@@ -53,7 +53,7 @@ def decode_compressed(data: bytes) -> Pixels:
 
 
 def _stated_size(data: bytes) -> tuple[int, int]:
-    """From the header alone, as a small file may unpack to gigabytes."""
+    """Read an image's size from its header, as a small file may unpack to gigabytes."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of sizes that we accept

@@ -27,12 +27,12 @@ def check_shape(panorama: Pixels) -> None:
 
 
 def turn(panorama: Pixels, heading: float) -> Pixels:
-    """A panorama that is centred on heading 0, centred on `heading` instead."""
+    """Roll a panorama that is centred on heading 0, so that it is centred on `heading`."""
     return np.roll(panorama, -round(heading / math.tau * panorama.shape[1]), axis=1)
 
 
 def cut_views(panorama: Pixels, heading: float, width: int, height: int) -> Pixels:
-    """36 x height x width x 3. The panorama's centre column looks along `heading`."""
+    """Return the views as [36, height, width, 3]. The panorama's centre looks along `heading`."""
     check_shape(panorama)
     headings, elevations = _directions(width, height)
     return sample(panorama, headings - heading, elevations).reshape(VIEW_COUNT, height, width, 3)

@@ -1,4 +1,4 @@
-"""From a camera's pictures to an equirectangular panorama that is centred on a level +x."""
+"""Stitching a camera's pictures into an equirectangular panorama, centred on a level +x."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _GREY, _DARK = 128, 24
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    """As in CameraInfo, for pictures of this width and height."""
+    """A pinhole camera's calibration, as in CameraInfo, for pictures of this size."""
 
     width: int
     height: int
@@ -32,17 +32,19 @@ class Lens:
 
     @property
     def field_of_view(self) -> float:
-        """From left to right."""
+        """The horizontal field of view, in radians."""
         focal, centre = self.matrix[0, 0], self.matrix[0, 2]
         return 2 * math.atan(min(centre, self.width - centre) / focal)
 
 
 class Panorama(NamedTuple):
+    """An equirectangular RGB image, and a mask of the pixels that a camera saw."""
+
     pixels: Pixels
     seen: Mask
 
     def completed(self) -> Pixels:
-        """What was not seen takes the nearest colour above or below it; or else grey."""
+        """Return the pixels, with unseen ones filled from above or below, or else with grey."""
         if self.seen.all():
             return self.pixels
         rows = np.arange(len(self.seen), dtype=np.int32)[:, None]
@@ -55,7 +57,7 @@ class Panorama(NamedTuple):
         return np.asarray(pixels, np.uint8)
 
     def unseen_views(self, heading: float) -> list[int]:
-        """Those of the 36 that are more than half made up."""
+        """Return the indices of the views that are less than half seen."""
         if self.seen.all():
             return []
         marks = cv2.resize(self.seen.astype(np.uint8), (180, 90), interpolation=cv2.INTER_NEAREST)
@@ -64,7 +66,7 @@ class Panorama(NamedTuple):
 
 
 def from_equirectangular(pixels: Pixels, seen: Mask, yaw: float, width: int) -> Panorama:
-    """`yaw` is where the picture's centre looks, anticlockwise from +x."""
+    """Turn and shrink a 360 picture. Its centre looks along `yaw`, anticlockwise from +x."""
     check_shape(pixels)
     if _is_dual_fisheye(pixels):
         raise InputError(
@@ -79,7 +81,7 @@ def from_equirectangular(pixels: Pixels, seen: Mask, yaw: float, width: int) -> 
 
 
 def from_dual_fisheye(pixels: Pixels, seen: Mask, yaw: float, field: float, width: int) -> Panorama:
-    """Two upright, equidistant circles side by side. The left one looks along `yaw`."""
+    """Stitch two upright, equidistant circles side by side. The left one looks along `yaw`."""
     check_shape(pixels)
     rows, columns = pixels.shape[:2]
     x, y, z = np.moveaxis(directions(min(width, columns)), 2, 0)
@@ -91,7 +93,7 @@ def from_dual_fisheye(pixels: Pixels, seen: Mask, yaw: float, field: float, widt
 
 
 def stitch(shots: Sequence[tuple[Pixels, Mask, Lens, Transform]], width: int) -> Panorama:
-    """Each transform is of a pinhole camera's optical frame. The most central picture wins."""
+    """Stitch pinhole pictures, each with its optical frame's pose. The most central one wins."""
     rays = directions(width)
     optical_axes = np.array([pose[:3, 2] for *_, pose in shots], np.float32)
     centrality = rays @ optical_axes.T
@@ -110,7 +112,7 @@ def stitch(shots: Sequence[tuple[Pixels, Mask, Lens, Transform]], width: int) ->
 
 @lru_cache(2)
 def directions(width: int) -> NDArray[np.float32]:
-    """Rows x columns x 3: each pixel's ray, with x ahead, y to the left and z up."""
+    """Return each pixel's ray as [rows, columns, 3], with x ahead, y to the left and z up."""
     yaw = (0.5 - (np.arange(width) + 0.5) / width) * math.tau
     rise = (0.5 - (np.arange(width // 2)[:, None] + 0.5) / (width // 2)) * math.pi
     parts = np.cos(rise) * np.cos(yaw), np.cos(rise) * np.sin(yaw), np.sin(rise)
@@ -120,7 +122,7 @@ def directions(width: int) -> NDArray[np.float32]:
 def _rectified(
     pixels: Pixels, seen: Mask, lens: Lens, width: int
 ) -> tuple[Pixels, Mask, NDArray[np.float64]]:
-    """Without distortion, and no finer than the panorama, as sampling does not smooth."""
+    """Undistort a picture, and shrink it to the panorama's resolution to avoid aliasing."""
     shrink = min(1.5 * width / math.tau / lens.matrix[0, 0] * lens.width / pixels.shape[1], 1)
     size = round(shrink * pixels.shape[1]), round(shrink * pixels.shape[0])
     pixels = _resized(pixels, *size)
@@ -155,7 +157,7 @@ def _fitted(seen: Mask, pixels: Pixels) -> Mask:
 
 
 def _is_dual_fisheye(pixels: Pixels) -> bool:
-    """Black outside two circles, and not inside them, also near their tops and bottoms."""
+    """Return whether the picture is black outside two circles, and bright inside them."""
     brightness = _resized(pixels[:: len(pixels) // 128 + 1], 64, 32).max(2)
     x, y = np.meshgrid(np.arange(64) % 32 - 15.5, np.arange(32) - 15.5)
     outside, ends = np.hypot(x, y) > 18, (np.hypot(x, y) < 15) & (np.abs(y) > 12)

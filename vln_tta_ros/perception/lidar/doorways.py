@@ -1,4 +1,4 @@
-"""Doorways: gaps of a door's width, through which the beams go on."""
+"""Finding doorways in a scan: gaps of a door's width that beams pass through."""
 
 import math
 
@@ -11,7 +11,7 @@ _JUMP, _WIDEST, _APART = 0.4, 1.3, 0.5
 
 
 def find_doorways(around: Surroundings, narrowest: float) -> list[tuple[Points, Points]]:
-    """Each one's middle, from the origin, and the unit normal that points back at the robot."""
+    """Return each doorway's middle, relative to the origin, and its normal towards the robot."""
     known = np.isfinite(around.ranges)
     angles, ranges, ends = around.angles[known], around.ranges[known], around.ends[known]
     found: list[tuple[Points, Points]] = []

@@ -1,4 +1,4 @@
-"""What is free around the robot, from a laser scan or an occupancy grid."""
+"""The free space around the robot, from a laser scan or an occupancy grid."""
 
 import math
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ Numbers = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Scan:
+    """A laser scan in its own frame, in radians and metres."""
+
     frame: str
     angles: Numbers
     ranges: Numbers
@@ -28,6 +30,8 @@ class Scan:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """An occupancy grid or a costmap. `resolution` is metres for a cell."""
+
     frame: str
     origin: Transform
     resolution: float
@@ -35,7 +39,7 @@ class Grid:
     """Rows along y, as in nav_msgs: 0 to 100, or -1 for unknown."""
 
     def at(self, points: Points) -> NDArray[np.int8]:
-        """Unknown outside the grid."""
+        """Return the cells at points of [..., 2], or -1 outside the grid."""
         local = transforms.moved(transforms.inverse(self.origin), points) / self.resolution
         x, y = np.moveaxis(np.floor(local).astype(np.int64), -1, 0)
         inside = (x >= 0) & (y >= 0) & (x < self.cells.shape[1]) & (y < self.cells.shape[0])
@@ -44,12 +48,12 @@ class Grid:
         return values
 
     def forbids(self, points: Points) -> NDArray[np.bool_]:
-        """For a costmap: whether the robot's centre cannot be there."""
+        """Return whether a costmap rules out each point for the robot's centre."""
         return self.at(points) >= _INSCRIBED
 
 
 class Surroundings:
-    """Beams from one origin, in a level frame."""
+    """Range beams from one origin in a level frame, with queries about free space."""
 
     def __init__(self, origin: Points, angles: Numbers, ranges: Numbers) -> None:
         order = np.argsort(angles % math.tau)
@@ -61,14 +65,14 @@ class Surroundings:
 
     @classmethod
     def from_scan(cls, scan: Scan, laser: Transform) -> "Surroundings":
-        """`laser` is its pose in the level frame. It may be turned, or upside down."""
+        """Build from a scan. `laser` is its pose in the level frame, and may be upside down."""
         directions = unit(scan.angles) @ laser[:2, :2].T
         ranges = scan.ranges * np.linalg.norm(directions, axis=1)
         return cls(laser[:2, 3], np.arctan2(directions[:, 1], directions[:, 0]), ranges)
 
     @classmethod
     def from_grid(cls, grid: Grid, to_grid: Transform, origin: Points) -> "Surroundings":
-        """A beam ends at the first cell that is occupied or unknown."""
+        """Cast beams in a grid. Each ends at the first cell that is occupied or unknown."""
         angles = np.arange(_GRID_BEAMS) * math.tau / _GRID_BEAMS
         steps = np.arange(0, HORIZON + grid.resolution, grid.resolution / 2)
         values = grid.at(transforms.moved(to_grid, origin + unit(angles)[:, None] * steps[:, None]))
@@ -96,11 +100,12 @@ class Surroundings:
         return np.asarray(np.minimum(free, np.minimum(self.depth(angles), HORIZON) - radius))
 
     def reaches(self, points: Points, radius: float) -> NDArray[np.bool_]:
+        """Return whether a disc of this radius can go straight to each point."""
         x, y = (points.reshape(-1, 2) - self.origin).T
         return np.asarray(np.hypot(x, y) <= self.reach(np.arctan2(y, x), radius))
 
     def clearance(self, offsets: Points) -> Numbers:
-        """From each point, given from the origin, to the nearest return."""
+        """Return the metres from each point, relative to the origin, to the nearest return."""
         return np.asarray(self._tree.query(offsets)[0]).clip(max=HORIZON)
 
     @cached_property

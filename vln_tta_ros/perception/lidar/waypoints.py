@@ -1,4 +1,4 @@
-"""Where to go next, without a graph.
+"""Proposing waypoints from range data, without a graph.
 
 People who lay out a navigation graph put neighbours about two metres apart, clear of walls, along
 the long lines of sight and in doorways. So the doorways come first. The rest is a density over the
@@ -32,7 +32,7 @@ Veto = Callable[[Points], NDArray[np.bool_]]
 def propose_waypoints(
     around: Surroundings, radius: float, most: int, veto: Veto | None = None
 ) -> Points:
-    """The best first. A disc of this radius can go straight to each. `veto` forbids points."""
+    """Return points of [n, 2] that a disc can reach directly, best first. `veto` forbids some."""
     if around.clearance(np.zeros((1, 2)))[0] < radius:
         return np.zeros((0, 2))  # it touches something already
     radius += _MARGIN
@@ -65,7 +65,7 @@ def _density(around: Surroundings) -> NDArray[np.float32]:
 
 
 def _doorway_points(around: Surroundings, radius: float, veto: Veto | None) -> list[Points]:
-    """In each doorway; or in front of it, where it is seen too much from the side."""
+    """Return a point in each doorway, or in front of it if it is seen from the side."""
     points = []
     for middle, normal in find_doorways(around, 2 * radius + 0.1):
         choices = middle + _DOORWAY_SHIFTS @ np.array([normal, (-normal[1], normal[0])])

@@ -19,6 +19,8 @@ _CACHED_PLACES = 32768
 
 
 class Grounding(nn.Module):
+    """Scores the labelled objects at a place against the instruction, for REVERIE."""
+
     def __init__(self, width: int, ids: Mapping[str, int]) -> None:
         super().__init__()
         self.pointer = nn.Linear(width, _POINTERS)

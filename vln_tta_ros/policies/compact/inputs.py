@@ -1,4 +1,4 @@
-"""What the compact policy reads of a situation: geometry as numbers, captions as bags of words."""
+"""The compact policy's inputs: geometry as numbers, and captions as bags of words."""
 
 import math
 from collections import Counter
@@ -21,7 +21,7 @@ PROGRESS = _COUNTED_MOVES + 6
 
 
 def _cached_per_situation(compute: Callable[[Situation], T]) -> Callable[[Situation], T]:
-    """Both branches read a situation, and training reads it in every epoch."""
+    """Cache a result while its situation exists. Both branches and every epoch need it."""
     known: WeakKeyDictionary[Situation, T] = WeakKeyDictionary()
 
     @wraps(compute)
@@ -35,7 +35,7 @@ def _cached_per_situation(compute: Callable[[Situation], T]) -> Callable[[Situat
 
 @_cached_per_situation
 def action_geometry(situation: Situation) -> NDArray[np.float32]:
-    """One row for each candidate and a last one for STOP. Lengths are scaled to about 1."""
+    """Return [candidates + 1, 16], with STOP last. Lengths are scaled to about 1."""
     here, trail = situation.observation, situation.trail
     first = trail[0].pose if trail else here.pose
     visits = [earlier.place for earlier in trail]
@@ -79,7 +79,7 @@ def action_sectors(situation: Situation) -> NDArray[np.int64]:
 
 @_cached_per_situation
 def progress(situation: Situation) -> list[float]:
-    """How far the episode has come."""
+    """Return 15 numbers that describe the episode so far: its moves and distances."""
     here, trail = situation.observation, situation.trail
     positions = [each.pose.position for each in (*trail, here)]
     moves = min(len(trail), _COUNTED_MOVES - 1)

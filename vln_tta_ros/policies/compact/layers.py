@@ -8,7 +8,7 @@ from vln_tta_ros.policies.policy import State
 
 
 class TextEncoder(nn.Module):
-    """A bidirectional LSTM whose tokens also know how far into the instruction they are."""
+    """A bidirectional LSTM that also encodes each token's position in the sequence."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class TextEncoder(nn.Module):
 
 
 class ActionLayer(nn.Module):
-    """Each action reads the text, then the other actions."""
+    """A transformer layer in which each action attends to the text, then to the other actions."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()

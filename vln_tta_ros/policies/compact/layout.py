@@ -1,4 +1,4 @@
-"""Where the steps and actions of a batch of episodes lie in the compact policy's tensors."""
+"""The layout of a batch's steps and actions in the compact policy's tensors."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,9 @@ from vln_tta_ros.policies.policy import pad
 
 
 class Layout:
-    """A row holds the actions of all of an episode's steps, end to end.
+    """Converts tensors between rows for episodes, for steps and for actions.
+
+    A row holds the actions of all of an episode's steps, end to end.
 
     They then read one copy of its text, and need less padding. "Steps" have a row for each
     situation. `lengths` are the episodes' numbers of steps; None means one each.
@@ -48,7 +50,7 @@ class Layout:
         self.valid = None
 
     def arrange(self, rows: Sequence[NDArray[Any]]) -> Tensor:
-        """From an array for each step, with a row for each action."""
+        """Pack one array of [actions, ...] for each step into [episodes, actions, ...]."""
         return self._tensor(self._place(np.concatenate(rows)))
 
     def pick(self, choices: Tensor, indices: Sequence[NDArray[np.int64]]) -> Tensor:
@@ -66,7 +68,7 @@ class Layout:
         return episodes if self._single else episodes.index_select(0, self.owners)
 
     def by_episode(self, steps: Tensor) -> Tensor:
-        """Episodes x turns x width."""
+        """Rearrange [steps, width] as [episodes, turns, width]."""
         return steps[:, None] if self._single else _rows(steps, self._tensor(self._turns))
 
     def of_own_step(self, actions: Tensor) -> Tensor:
@@ -79,7 +81,7 @@ class Layout:
     def in_turn(
         self, parts: Sequence[Tensor]
     ) -> Iterator[tuple[list[Situation], tuple[Tensor, ...]]]:
-        """Every episode's first step, then its second, and so on."""
+        """Yield every episode's first step, then its second, and so on."""
         order = self._tensor(self._turns.T.flatten())
         turns = zip(*(p.index_select(0, order).split(len(self._turns)) for p in parts), strict=True)
         for steps, turn in zip(self._turns.T, turns, strict=True):
@@ -90,11 +92,11 @@ class Layout:
         return torch.stack(list(turns), 1).flatten(0, 1).index_select(0, self._live)
 
     def taken(self, actions: Tensor, moves: Sequence[int]) -> Tensor:
-        """One action of each step."""
+        """Select the action that was taken at each step."""
         return _rows(actions.flatten(0, 1), self._tensor(self._starts + np.array(moves)))
 
     def by_step(self, actions: Tensor) -> Tensor:
-        """Steps x actions x width."""
+        """Rearrange [episodes, actions, width] as [steps, actions, width]."""
         slots = [start + np.arange(n) for start, n in zip(self._starts, self._counts, strict=True)]
         return _rows(actions.flatten(0, 1), pad(slots, self._device)[0])
 

@@ -31,6 +31,8 @@ _CACHED_PLACES = 32768
 
 @dataclass(frozen=True)
 class CompactSizes:
+    """The `network` settings of a compact policy."""
+
     width: int = option(64, "Width of every token.", minimum=2)
     heads: int = option(2, "Attention heads.", minimum=1)
     feature_width: int = option(0, "Length of a view's vector; 0 for captions.", minimum=0)
@@ -53,7 +55,10 @@ class _ActionEmbeddings(NamedTuple):
 
 
 class CompactPolicy(Policy):
-    """The panorama is 12 sectors of three views. Captions share the instruction's word vectors."""
+    """A GRU policy that attends over the instruction and the panorama.
+
+    The panorama is 12 sectors of three views. Captions share the instruction's word vectors.
+    """
 
     opens_gates = True
 
@@ -121,7 +126,7 @@ class CompactPolicy(Policy):
         return PolicyOutput(logits, *summaries, features, pending, objects, gates)
 
     def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
-        """Only the recurrent core runs step by step. The rest takes all steps at once."""
+        """Score recorded traces. Only the GRU runs step by step; the rest is batched."""
         situations = [each for trace in traces for each in trace.situations]
         moves = [move for trace in traces for move in trace.moves]
         if not situations or not all(trace.situations for trace in traces) or None in moves:
@@ -217,7 +222,7 @@ class CompactPolicy(Policy):
         return vectors
 
     def _sectors(self, situations: Sequence[Situation]) -> Tensor:
-        """Batch x 12 x width: what lies in each direction."""
+        """Embed the content of each direction, as [batch, 12, width]."""
         observations, device = [each.observation for each in situations], self.device
         if self.feature_width:
             views = torch.from_numpy(np.stack([self.view_vectors(each) for each in observations]))
@@ -244,7 +249,7 @@ class CompactPolicy(Policy):
         return 3 * torch.from_numpy(angles).to(self.device)
 
     def _matches(self, state: State, context: Tensor, layout: Layout, contents: Tensor) -> Tensor:
-        """How much each action shows of the very words that matter now.
+        """Score how well each action's view matches the words that are attended to now.
 
         Comparing raw word vectors also works for words that training seldom saw.
         """

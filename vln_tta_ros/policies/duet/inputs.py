@@ -1,4 +1,4 @@
-"""What DUET reads of its map, as numbers."""
+"""DUET's numeric inputs from its topological map."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _METRES, _HOPS = 30, 10
 
 
 class MapInputs(NamedTuple):
-    """A row for STOP, and then one for each node."""
+    """The geometry and visit step of each map node, after a first row for STOP."""
 
     geometry: NDArray[np.float32]
     steps: NDArray[np.int64]

@@ -7,6 +7,8 @@ from vln_tta_ros.policies.layers import bert
 
 
 class PanoramaEncoder(nn.Module):
+    """Encodes a panorama's view and object tokens with self-attention."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         width = sizes.width
@@ -34,6 +36,8 @@ class PanoramaEncoder(nn.Module):
 
 
 class VisualStack(nn.Module):
+    """A stack of cross-modal layers, split into the trunk and the last layer."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         self.x_layers = bert.Layers(bert.VisualLayer(sizes) for _ in range(sizes.cross_layers))
@@ -51,6 +55,8 @@ class VisualStack(nn.Module):
 
 
 class LocalEncoder(nn.Module):
+    """DUET's fine-scale encoder, over the present panorama."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         self.vp_pos_embeddings = nn.Sequential(*_projection(2 * GEOMETRY, sizes.width))
@@ -58,6 +64,8 @@ class LocalEncoder(nn.Module):
 
 
 class MapEncoder(nn.Module):
+    """DUET's coarse-scale encoder, over the nodes of the map."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         self.gmap_pos_embeddings = nn.Sequential(*_projection(GEOMETRY, sizes.width))

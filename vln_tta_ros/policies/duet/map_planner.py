@@ -15,6 +15,8 @@ from vln_tta_ros.policies.planner import Planner, choose_action
 
 
 class Node(NamedTuple):
+    """A place on DUET's map."""
+
     place: str
     position: Position
     slot: int
@@ -27,7 +29,10 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MapSituation(Situation):
-    """The actions are STOP, the visited nodes (never allowed), and then the others."""
+    """A `Situation` with DUET's map.
+
+    The actions are STOP, the visited nodes (never allowed), and then the others.
+    """
 
     nodes: tuple[Node, ...]
     distances: NDArray[np.float64]
@@ -37,7 +42,10 @@ class MapSituation(Situation):
 
 
 class MapPlanner(Planner):
-    """At the end it returns to the visited place where stopping was likeliest."""
+    """Builds a map of the episode, and routes to any unvisited node on it.
+
+    At the end it returns to the visited place with the highest stop probability.
+    """
 
     _situation: MapSituation
 
@@ -142,7 +150,7 @@ class MapPlanner(Planner):
         return math.isfinite(self._lengths[self._slots[origin], self._slots[target]])
 
     def _route(self, origin: str, target: str) -> tuple[Candidate, ...]:
-        """Without its origin."""
+        """Return the shortest known route, without its origin."""
         places = list(self._slots)
 
         def slots(start: int, end: int) -> list[int]:

@@ -29,7 +29,10 @@ from vln_tta_ros.policies.tokenizer import Tokenizer
 
 
 class Duet(StagedPolicy):
-    """Its state holds, for each slot of the map, the sum and the count of that node's sightings."""
+    """The dual-scale graph transformer.
+
+    Its state holds, for each slot of the map, the sum and the count of that node's sightings.
+    """
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
@@ -103,7 +106,7 @@ class Duet(StagedPolicy):
     def score_with_stem(
         self, state: State, situations: Sequence[Situation]
     ) -> tuple[PolicyOutput, State]:
-        """The history is the map's STOP token."""
+        """Score a step, and use the map's STOP token as the history summary."""
         scores, stem = super().score_with_stem(state, situations)
         history = scores.features[:, 0]
         return replace(scores, history=history, pending=scores.pending | {"history": history}), stem
@@ -182,5 +185,5 @@ def _after_stop(tokens: Tensor) -> Tensor:
 
 
 def _square(distances: NDArray[np.float64], size: int) -> NDArray[np.float32]:
-    """With zeros for STOP before, and for padding after."""
+    """Pad a distance matrix with zeros: one row and column for STOP before, and padding after."""
     return np.pad(distances, (1, size - 1 - len(distances))).astype(np.float32)

@@ -10,7 +10,7 @@ _BOX_WIDTH = 5
 
 
 class ViewEmbeddings(nn.Module):
-    """What observation, object and history tokens have in common."""
+    """The layers that embed a feature vector with its angles, shared by HAMT's token types."""
 
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
@@ -29,12 +29,16 @@ class ViewEmbeddings(nn.Module):
 
 
 class ObservationEmbeddings(ViewEmbeddings):
+    """Embeds the views of the present panorama."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__(sizes)
         self.nav_type_embedding = nn.Embedding(3, sizes.width)
 
 
 class ObjectEmbeddings(ViewEmbeddings):
+    """Embeds objects with their boxes."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__(sizes)
         self.pos_linear = nn.Linear(_BOX_WIDTH, sizes.width)
@@ -46,6 +50,8 @@ class ObjectEmbeddings(ViewEmbeddings):
 
 
 class HistoryEmbeddings(ViewEmbeddings):
+    """Embeds each earlier step as one token, from its panorama and its action."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__(sizes)
         self.cls_token = nn.Parameter(torch.zeros(1, 1, sizes.width))
@@ -69,7 +75,7 @@ class HistoryEmbeddings(ViewEmbeddings):
 
 
 class Encoder(bert.BertStack):
-    """The text layers, and beside them the cross layers."""
+    """HAMT's text layers and cross-modal layers."""
 
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__(sizes, sizes.text_layers)

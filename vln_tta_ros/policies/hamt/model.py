@@ -30,6 +30,8 @@ Arrays = tuple[NDArray[np.generic], ...]
 
 
 class Hamt(StagedPolicy):
+    """The history-aware multimodal transformer: the parts that R2R and REVERIE share."""
+
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
         self.embeddings = bert.TextEmbeddings(self.sizes)
@@ -88,7 +90,10 @@ class Hamt(StagedPolicy):
 
 
 class HamtR2r(Hamt):
-    """As in the authors' fine-tuning, no gradient reaches the text encoder or the history."""
+    """HAMT for R2R.
+
+    As in the authors' fine-tuning, no gradient reaches the text encoder or the history.
+    """
 
     untrained = (
         "word_embeddings",
@@ -133,7 +138,10 @@ class HamtR2r(Hamt):
 
 
 class HamtReverie(Hamt):
-    """As published, STOP's logit is the *index* of the best object, and so has no gradient."""
+    """HAMT for REVERIE.
+
+    As published, STOP's logit is the *index* of the best object, and so has no gradient.
+    """
 
     untrained = (".lang_",)
 
@@ -191,7 +199,7 @@ def _history(tokens: Tensor) -> State:
 
 
 def _visual(tokens: State) -> tuple[Tensor, Tensor]:
-    """The parts end to end, and their mask."""
+    """Concatenate the history, view and object tokens, and their masks."""
     names = [name for name in _PARTS if name in tokens]
     visual, valid = (torch.cat([tokens[name + end] for name in names], 1) for end in ("", "_real"))
     return visual, valid

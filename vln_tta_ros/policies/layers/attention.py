@@ -11,7 +11,7 @@ from vln_tta_ros.inference.linear import Linear, skipping_padding
 
 
 class Adapter(nn.Module):
-    """FedNASP's SPI: what a building adds to the queries, keys and values. At first, nothing."""
+    """FedNASP's SPI: a building's additions to the queries, keys and values. They start at zero."""
 
     def __init__(self, width: int, bottleneck: int, reads_itself: bool, queries: bool) -> None:
         super().__init__()
@@ -56,11 +56,14 @@ class Attention(nn.Module):
         valid: Tensor | None = None,
         bias: Tensor | None = None,
     ) -> Tensor:
-        """`real` is batch x memory, and false for padding. `bias` adds to every head's scores."""
+        """Attend from [batch, tokens, width] to [batch, memory, width].
+
+        `valid`, of [batch, memory], is false for padding. `bias` adds to every head's scores.
+        """
         return self.attend(tokens, *self.project(memory), valid, bias)
 
     def project(self, memory: Tensor, valid: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Keys and values for `attend`. An adapter's shifts ride along, as gates come later."""
+        """Return keys and values for `attend`, with an adapter's ungated shifts appended."""
         keys, values = (skipping_padding(each, memory, valid) for each in (self.key, self.value))
         if self.personal is None:
             return keys, values
@@ -76,7 +79,7 @@ class Attention(nn.Module):
         bias: Tensor | None = None,
         valid_tokens: Tensor | None = None,
     ) -> Tensor:
-        """For a memory that does not change, and so is projected only once."""
+        """Attend to keys and values from `project`, so a fixed memory is projected only once."""
         visible = None if valid is None else valid[:, None, None, :]
         if bias is not None:
             visible = (
@@ -129,7 +132,7 @@ class Attention(nn.Module):
         return self._side_by_side(queries, self.gate * queries)
 
     def _side_by_side(self, first: Tensor, second: Tensor) -> Tensor:
-        """Within each head."""
+        """Concatenate two tensors within each head."""
         halves = [torch.unflatten(each, 2, (self.heads, -1)) for each in (first, second)]
         return torch.cat(halves, 3).flatten(2)
 

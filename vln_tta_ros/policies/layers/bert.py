@@ -20,6 +20,8 @@ Rows = slice | list[int]
 
 
 class Text(NamedTuple):
+    """Encoded instructions of [batch, tokens, width], and their padding mask."""
+
     tokens: Tensor
     valid: Tensor
     owners: Tensor | None = None
@@ -34,6 +36,8 @@ class Text(NamedTuple):
 
 @dataclass(frozen=True)
 class BertSizes:
+    """The `network` settings of RecBERT, HAMT and DUET."""
+
     width: int = option(768, "Width of every token.", minimum=1)
     heads: int = option(12, "Attention heads.", minimum=1)
     feed_forward: int = option(3072, "Width inside a feed-forward block.", minimum=1)
@@ -61,6 +65,8 @@ def layer_norm(width: int) -> nn.LayerNorm:
 
 
 class TextEmbeddings(nn.Module):
+    """BERT's word, position and token-type embeddings."""
+
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.word_embeddings = nn.Embedding(sizes.vocabulary, sizes.width)
@@ -79,6 +85,8 @@ class TextEmbeddings(nn.Module):
 
 
 class Residual(nn.Module):
+    """A linear layer and dropout, followed by a residual connection and LayerNorm."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.dense = Linear(inputs, width)
@@ -109,6 +117,8 @@ def feed_forward(
 
 
 class SelfAttention(nn.Module):
+    """BERT's self-attention block."""
+
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.self = Attention(sizes.width, sizes.heads, reads_itself=True)
@@ -126,6 +136,8 @@ class SelfAttention(nn.Module):
 
 
 class CrossAttention(nn.Module):
+    """An attention block from visual tokens to the text."""
+
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.att = Attention(sizes.width, sizes.heads)
@@ -139,7 +151,7 @@ class CrossAttention(nn.Module):
         return updated
 
     def _project(self, text: Tensor) -> tuple[Tensor, Tensor]:
-        """In inference mode, where no weight changes, once for all the steps that read a text."""
+        """Project the text. In inference mode no weight changes, so the result is cached."""
         if not (torch.is_inference_mode_enabled() and text.is_inference()):
             return self.att.project(text)
         if self._last is None or self._last[0] is not text:
@@ -148,6 +160,8 @@ class CrossAttention(nn.Module):
 
 
 class BertLayer(nn.Module):
+    """One BERT layer: self-attention, then a feed-forward block."""
+
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
         self.attention = SelfAttention(sizes)
@@ -159,6 +173,8 @@ class BertLayer(nn.Module):
 
 
 class BertStack(nn.Module):
+    """A stack of BERT layers."""
+
     def __init__(self, sizes: BertSizes, layers: int) -> None:
         super().__init__()
         self.layer = nn.ModuleList(BertLayer(sizes) for _ in range(layers))
@@ -170,7 +186,7 @@ class BertStack(nn.Module):
 
 
 class VisualLayer(nn.Module):
-    """Vision reads the text, and then itself."""
+    """A layer in which visual tokens attend to the text, and then to each other."""
 
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__()
@@ -194,7 +210,7 @@ class VisualLayer(nn.Module):
 
 
 class CrossLayer(VisualLayer):
-    """The text can read vision too, through the same attention weights."""
+    """A `VisualLayer` whose text also attends to vision, through the same attention weights."""
 
     def __init__(self, sizes: BertSizes) -> None:
         super().__init__(sizes)
@@ -205,7 +221,7 @@ class CrossLayer(VisualLayer):
     def update_text(
         self, visual: Tensor, valid: Tensor, text: Text, rows: Rows | None = None
     ) -> Tensor:
-        """The text has a row for each step."""
+        """Update the text from the visual tokens. The text must have a row for each step."""
         cross = self.visual_attention
         with opened([cross.att], None):  # only the visual side is personal
             tokens = cross.output(cross.att(text.tokens, visual, valid), text.tokens)
@@ -217,7 +233,7 @@ class CrossLayer(VisualLayer):
 
 
 class Head(nn.Module):
-    """One number for each token. A dropout layer shifts the last layer's key."""
+    """An MLP that gives one logit for each token. `dropout` shifts the last layer's key."""
 
     def __init__(self, inputs: int, width: int, dropout: bool = False) -> None:
         super().__init__()

@@ -17,6 +17,8 @@ _TEXT = ("text", "real")
 
 
 class Embedded(NamedTuple):
+    """The result of a staged policy's first stage."""
+
     tokens: State
     """All that the later stages read. Under `text` and `real` is the instruction."""
     pending: State
@@ -25,13 +27,18 @@ class Embedded(NamedTuple):
 
 
 class Top(NamedTuple):
+    """The result of a staged policy's last stage."""
+
     logits: Tensor
     features: Tensor
     objects: Tensor | None = None
 
 
 class StagedPolicy(TransformerPolicy):
-    """Without a building's gates, no later step depends on the trunk or the top of an earlier."""
+    """A policy that scores a step in three stages: `embed`, `trunk` and `top`.
+
+    Without a building's gates, no later step depends on the trunk or the top of an earlier.
+    """
 
     has_fixed_past: ClassVar[bool] = False
     """Whether `begin` and `advance` use no weight that adapts."""
@@ -41,11 +48,11 @@ class StagedPolicy(TransformerPolicy):
 
     @abstractmethod
     def trunk(self, tokens: State) -> State:
-        """All cross layers but the last."""
+        """Run all cross-modal layers but the last."""
 
     @abstractmethod
     def top(self, stem: State, situations: Sequence[Situation]) -> Top:
-        """The last cross layer and the heads, on the trunk's result."""
+        """Run the last cross-modal layer and the heads, on the trunk's result."""
 
     def score(self, state: State, situations: Sequence[Situation]) -> PolicyOutput:
         return self.score_with_stem(state, situations)[0]

@@ -1,4 +1,4 @@
-"""What RecBERT, HAMT and DUET share as policies: sizes, limits, and the tokens of a panorama."""
+"""The base class of RecBERT, HAMT and DUET."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -23,7 +23,10 @@ Direction = tuple[float, float]
 
 
 class TransformerPolicy(Policy):
-    """Attribute names are the keys of the authors' checkpoints."""
+    """A BERT-based policy, with its sizes, its limits and the tokens of a panorama.
+
+    Attribute names are the keys of the authors' checkpoints.
+    """
 
     opens_gates = True
     key_prefix: ClassVar[str] = "vln_bert."

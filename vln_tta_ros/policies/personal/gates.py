@@ -1,4 +1,4 @@
-"""How strongly each of a building's adapters acts at a step."""
+"""The gates that scale each of a building's adapters at a step."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,14 +15,14 @@ _MANY_CANDIDATES = 12
 
 
 class Gates(nn.Module):
-    """One constant for all sites and steps."""
+    """Constant gates, the same for all attention sites and steps."""
 
     def __init__(self, sites: Sequence[Attention], constant: float = 0.0) -> None:
         super().__init__()
         self.sites, self._constant = tuple(sites), constant
 
     def forward(self, history: Tensor, seen: Tensor, situations: Sequence[Situation]) -> Tensor:
-        """Batch x sites."""
+        """Return the gates as [batch, sites]."""
         return history.new_full((len(history), len(self.sites)), self._constant)
 
 
@@ -55,7 +55,7 @@ class Modulator(Gates):
 
 @contextmanager
 def opened(sites: Sequence[Attention], gates: Tensor | None) -> Iterator[None]:
-    """Within it the sites have these gates: batch x [queries x] sites. None closes them."""
+    """Set the sites' gates within a block, from [batch, (queries,) sites]. None closes them."""
     before = [site.gate for site in sites]
     if gates is not None and gates.dim() == 2:
         gates = gates[:, None]

@@ -19,7 +19,7 @@ _PUBLISHED_BOTTLENECK, _PUBLISHED_MODULATOR = 256, 128
 
 @dataclass(frozen=True)
 class PersonalParts:
-    """What `personal` holds in a policy's config.json."""
+    """The `personal` settings in a policy's config.json."""
 
     split_head: bool = option(False, "FedCP's two heads, in place of adapters.")
     bottleneck: int = option(0, "Of an adapter. 0: a third of the width, up to 256.", minimum=0)
@@ -52,7 +52,7 @@ class SplitHead(nn.Linear):
 
 
 def fit_personal_parts(policy: Policy) -> None:
-    """Those that its config names. The policy scores as before, until they are trained."""
+    """Add the parts that the config names. Until they are trained, the scores do not change."""
     parts = options.build_strictly(PersonalParts, policy.config.personal)
     if parts.split_head:
         _split_heads(policy)

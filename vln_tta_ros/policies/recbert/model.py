@@ -22,6 +22,8 @@ ANGLES = ANGLE_WIDTH * _ANGLE_REPEATS
 
 
 class Pooler(nn.Module):
+    """BERT's pooler: a projection of the first token."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.dense = nn.Linear(width, width)
@@ -31,6 +33,8 @@ class Pooler(nn.Module):
 
 
 class VisionEncoder(nn.Module):
+    """Projects a view's features and angles to a token."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         self.visn_fc = nn.Linear(sizes.feature_width + ANGLES, sizes.width)
@@ -42,6 +46,8 @@ class VisionEncoder(nn.Module):
 
 
 class Trunk(nn.Module):
+    """RecBERT's embeddings, text layers and cross-modal layers."""
+
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
         self.embeddings = bert.TextEmbeddings(sizes)
@@ -52,7 +58,10 @@ class Trunk(nn.Module):
 
 
 class RecBert(TransformerPolicy):
-    """It has no action head: the logits are the last layer's attention scores."""
+    """The recurrent VLN BERT.
+
+    It has no action head: the logits are the last layer's attention scores.
+    """
 
     key_prefix = ""
     untrained = (".lang_", "img_projection.", "cand_LayerNorm.")
@@ -71,7 +80,7 @@ class RecBert(TransformerPolicy):
         )
 
     def token_ids(self, instruction: Instruction) -> list[int]:
-        """A long instruction keeps its closing token."""
+        """Tokenise and truncate, keeping the closing token."""
         *opening, closing = self.tokenizer.encode(instruction)
         return [*opening[: max(self.token_limit(instruction) - 1, 1)], closing]
 

@@ -1,4 +1,4 @@
-"""What the speaker reads of a route: each place's geometry, and what is seen there."""
+"""The speaker's inputs from a route: each place's geometry and views."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -51,14 +51,14 @@ def route_geometry(route: Route) -> NDArray[np.float32]:
 
 
 class VisualInputs:
-    """The way on and the whole place, as vectors or as bags of the vocabulary's words."""
+    """Encodes the chosen direction and the whole place, as vectors or as bags of words."""
 
     def __init__(self, ids: Mapping[str, int], feature_width: int) -> None:
         self._ids, self.width = ids, feature_width * VIEW_ROWS or len(ids)
         self._bags = lru_cache(_CACHED_PLACES)(self._count_words)
 
     def along(self, route: Route) -> NDArray[np.float32]:
-        """Places x 2 x width. At the last place the way on is straight ahead."""
+        """Return [places, 2, width]. At the last place, the chosen direction is straight ahead."""
         visual = np.zeros((len(route), VISUAL_ROWS, self.width), np.float32)
         for index, here in enumerate(route):
             assert here.views is not None, "routes are of places whose views are encoded"

@@ -25,6 +25,8 @@ _Memory = tuple[Tensor, Tensor]
 
 @dataclass(frozen=True)
 class SpeakerSizes:
+    """The `network` settings of a speaker."""
+
     width: int = option(96, "Width of every token.", minimum=2)
     feature_width: int = option(0, "Length of a view's vector; 0 for captions.", minimum=0)
     dropout: float = option(0.2, "Dropout on tokens, in training.", minimum=0, maximum=0.9)
@@ -37,7 +39,7 @@ class _Places(NamedTuple):
 
 
 class Speaker(nn.Module):
-    """Two LSTM layers write the text, and each looks at the route's places."""
+    """A model of the instruction given a route: two LSTM layers that attend to its places."""
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
@@ -66,7 +68,10 @@ class Speaker(nn.Module):
     def log_likelihoods(
         self, instructions: Sequence[Instruction], routes: Sequence[Route]
     ) -> Tensor:
-        """Instructions x routes for each. Each instruction has as many routes, side by side."""
+        """Return log p(instruction given route) as [instructions, routes for each].
+
+        `routes` lists the first instruction's routes, then the second's, and so on.
+        """
         rows = [self.tokenizer.encode(each)[: self.config.max_tokens] for each in instructions]
         ids, valid = pad([np.array(row, np.int64) for row in rows], self.word_bias.device)
         lower = self.lower(self._embed(ids[:, :-1]))[0]
@@ -80,7 +85,7 @@ class Speaker(nn.Module):
 
     @torch.no_grad()
     def describe(self, routes: Sequence[Route], temperature: float = 1.0) -> list[str]:
-        """One sample for each route, from torch's random state."""
+        """Sample an instruction for each route, using torch's random state."""
         places, ids = self._read(routes), self.tokenizer.ids
         unwanted = [ids[token] for token in ("[PAD]", "[UNK]", "[CLS]")]
         word = torch.full((len(routes), 1), ids["[CLS]"], device=self.word_bias.device)

@@ -1,1 +1,1 @@
-"""What the pilot does, without ROS and without torch: look, offer waypoints, and drive."""
+"""The pilot's logic, without ROS or torch: observing, proposing waypoints and driving."""

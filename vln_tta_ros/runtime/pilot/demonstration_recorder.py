@@ -1,4 +1,4 @@
-"""Teach-in: a person drives, and the pilot only looks."""
+"""Recording observations while a person drives the robot (teach-in)."""
 
 import logging
 import math
@@ -21,7 +21,10 @@ _log = logging.getLogger(__name__)
 
 
 class DemonstrationRecorder(Pilot):
-    """It sends no goal. Each place that it notes is among the candidates of the one before."""
+    """A pilot that only observes, about every two metres, and sends no goal.
+
+    Each recorded place is among the candidates of the one before.
+    """
 
     def __init__(self, robot: Robot, settings: PilotSettings) -> None:
         if settings.camera == "spin":
@@ -68,7 +71,7 @@ class DemonstrationRecorder(Pilot):
     def _observe_next(
         self, before: Observation, position: Points
     ) -> tuple[Observation, Observation]:
-        """The observation before, with a candidate added if it needs one; and the new one."""
+        """Return the previous observation, with the new place as a candidate, and the new one."""
         apart = {c.place: math.dist(self._offered[c.place], position) for c in before.candidates}
         nearest = min(apart, key=lambda place: apart[place], default="")
         self._came_from = before.place

@@ -1,4 +1,4 @@
-"""Driving and turning, watched: whatever goes wrong, the goal is cancelled."""
+"""Supervised driving and turning. On any failure, the goal is cancelled."""
 
 import logging
 import math
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class Motion:
-    """For one episode, whose limits it keeps."""
+    """Sends and supervises one episode's goals, and enforces the episode's limits."""
 
     def __init__(self, robot: Robot, settings: PilotSettings) -> None:
         self._robot, self._settings = robot, settings
@@ -42,12 +42,12 @@ class Motion:
         return transforms.level(robot.transforms.between(*frames, stamp))
 
     def to_map(self) -> Transform:
-        """From the odom frame."""
+        """Return the level transform from the odom frame to the map frame."""
         frames = self._settings.map_frame, self._settings.odom_frame
         return transforms.level(self._robot.transforms.between(*frames))
 
     def drive(self, target: Points) -> bool:
-        """To a point of the odom frame. False if the way is blocked."""
+        """Drive to a point of the odom frame. Return False if the robot is blocked."""
         self._moves += 1
         if self._moves > self._settings.most_moves:
             raise Cancelled(f"The episode has used its {self._moves - 1} goals (most_moves).")
@@ -56,6 +56,7 @@ class Motion:
         return self._watch(self._robot.drive(goal), _DETOUR * max(math.hypot(x, y), _SHORTEST))
 
     def face(self, yaw: float) -> bool:
+        """Turn on the spot to a yaw of the odom frame. Return False if the robot is blocked."""
         angle = wrap(yaw - transforms.yaw_of(self.pose()))
         return self._watch(self._robot.spin(angle), math.inf)
 
@@ -81,7 +82,7 @@ class Motion:
         return not failure
 
     def _follow(self, goal: Goal, most_metres: float) -> str:
-        """Returns why the goal was not reached, or nothing."""
+        """Wait for a goal to end. Return why it was not reached, or ''."""
         last, to_map, limit = self.pose()[:2, 3], self.to_map(), self.metres + most_metres
         failure = ""
 

@@ -1,4 +1,4 @@
-"""A panorama from any kind of camera."""
+"""Capturing a panorama with any of the supported cameras."""
 
 import math
 from pathlib import Path
@@ -21,6 +21,8 @@ _STEEPEST = math.radians(70)
 
 
 class PanoramaCapture:
+    """Takes pictures, turning the robot if the camera needs it, and stitches a panorama."""
+
     def __init__(self, robot: Robot, settings: PilotSettings) -> None:
         self._robot, self._settings = robot, settings
         whole = [np.ones((1, 1), bool)] * len(settings.camera_topics)
@@ -29,7 +31,7 @@ class PanoramaCapture:
         ] or whole
 
     def look(self, motion: Motion, arrival: Transform, may_turn: bool = True) -> Panorama:
-        """Centred on the heading of arrival, whichever way the robot faces afterwards."""
+        """Return a panorama centred on the heading of `arrival`, even if the robot has turned."""
         settings, width = self._settings, self._settings.panorama_width // 2 * 2
         if not settings.is_pinhole:
             [picture], yaw = self._pictures(motion), math.radians(settings.camera_yaw)
@@ -60,7 +62,7 @@ class PanoramaCapture:
             camera = self._robot.transforms.between(self._settings.odom_frame, frame, stamp)
             if abs(camera[2, 2]) > math.sin(_STEEPEST):
                 raise InputError(
-                    f"The z axis of '{frame}' is upright, so it is no optical frame. Stamp the "
+                    f"The z axis of '{frame}' is upright, so it is not an optical frame. Stamp the "
                     "pictures with the frame whose z looks ahead and whose y points down."
                 )
             shots.append((pixels, mask, lens, transforms.inverse(arrival) @ camera))

@@ -28,9 +28,10 @@ _log = logging.getLogger(__name__)
 
 
 class Pilot:
-    """An episode's frame is the map as it lay at the start, fixed to the odometry from then on.
+    """Answers the navigator's requests: it drives to waypoints, and observes.
 
-    So it does not jump, and yet agrees with the places of earlier episodes.
+    An episode's frame is the map frame at its start, fixed to the odometry from then on. So it does
+    not jump, and still agrees with the places of earlier episodes.
     """
 
     _motion: Motion
@@ -57,7 +58,7 @@ class Pilot:
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
 
     def answer(self, request: BodyRequest) -> BodyResponse:
-        """Raises `Cancelled` or a `VlnTtaError`, with the robot's goal cancelled."""
+        """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""
         waypoint = request.waypoint
         if waypoint is None:
             self.begin()
@@ -79,7 +80,7 @@ class Pilot:
             _log.warning("The map of places cannot be saved. %s", describe_error(error))
 
     def to_map(self) -> Transform:
-        """From the episode's frame."""
+        """Return the transform from the episode's frame to the map frame."""
         return self._motion.to_map() @ transforms.inverse(self._to_episode)
 
     def _travel(self, waypoint: Waypoint) -> Outcome:
@@ -119,7 +120,7 @@ class Pilot:
         return Observation(self.building, self._here, facing, tuple(candidates), frame=frame)
 
     def neighbours(self) -> Neighbours:
-        """Finds out where the robot is, too, unless it has just arrived somewhere."""
+        """Return the places that can be reached from here. It first finds the present place."""
         around = None if self._survey else self._surroundings()
         position = (self._motion.to_map() @ self._motion.pose())[:2, 3]
         if self._survey:
@@ -130,7 +131,7 @@ class Pilot:
         return self.found.neighbours(self._here, self._came_from, around, self._veto())
 
     def _surroundings(self) -> Surroundings:
-        """In the map frame."""
+        """Return the newest range data, in the map frame."""
         settings, between = self._settings, self._robot.transforms.between
         ranges = self._robot.ranges(self._motion.still_since + settings.settle)
         stamp = ranges.stamp if isinstance(ranges, Scan) else None

@@ -1,4 +1,4 @@
-"""Places and the ways between them, in the map frame: found with a laser, or surveyed."""
+"""The pilot's graph of places in the map frame: found with a laser, or surveyed."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,7 +24,10 @@ _EXTRA_KNOWN_NEIGHBOURS = 2
 
 
 class FoundPlaces:
-    """A place is named after where it was first seen, and keeps its name and its ways."""
+    """The places that the laser has proposed, and their neighbours.
+
+    A place is named after the position where it was first seen, and keeps that name.
+    """
 
     def __init__(self, settings: PilotSettings, file: Path | None) -> None:
         self._settings, self._file = settings, file
@@ -32,6 +35,7 @@ class FoundPlaces:
         self._changed: dict[str, Place] = {}
 
     def locate(self, position: Points, around: Surroundings) -> str:
+        """Return the known place at this position, or add a new one."""
         near = self._near(position, self._settings.place_radius)
         seen = around.reaches(self._points(near), _THIN)
         # What is under the robot needs no line of sight.
@@ -43,7 +47,7 @@ class FoundPlaces:
     def neighbours(
         self, here: str, came_from: str, around: Surroundings, veto: Veto | None
     ) -> Neighbours:
-        """The way back, the ways of the last visit that are still open, and then new ones."""
+        """Return the previous place, the known neighbours that are still free, and new ones."""
         settings, place = self._settings, self.places[here]
         found = [came_from] if came_from not in ("", here) else []
         found += self._open([each for each in place.neighbours if each not in found], around, veto)
@@ -70,7 +74,7 @@ class FoundPlaces:
         self._changed = {}
 
     def _near(self, point: Points, radius: float) -> list[str]:
-        """Visited places first, and of those the nearest."""
+        """Return the places within a radius: visited ones first, then by distance."""
         x, y = point.tolist()
         near = [
             (not each.neighbours, distance, name)
@@ -81,7 +85,7 @@ class FoundPlaces:
         return [name for *_, name in sorted(near)]
 
     def _open(self, names: list[str], around: Surroundings, veto: Veto | None) -> list[str]:
-        """Those in sight, with room for the robot. Nav2 can steer round a door post."""
+        """Keep the places that are in sight and have room. Nav2 can steer round a door post."""
         points, radius = self._points(names), self._settings.robot_radius
         offsets = points - around.origin
         is_open = around.reaches(points, radius / 2) & (around.clearance(offsets) >= radius)
@@ -101,6 +105,8 @@ class FoundPlaces:
 
 
 class SurveyedPlaces:
+    """The places and edges of a connectivity file."""
+
     def __init__(self, path: Path) -> None:
         self._positions, self._neighbours, _ = read_survey(path)
         if not self._positions:

@@ -1,4 +1,4 @@
-"""What the pilot needs of a robot: the real one on topics, or a simulated one."""
+"""The pilot's interface to a robot: a real one on topics, or a simulated one."""
 
 from collections.abc import Callable
 from enum import Enum, auto
@@ -11,6 +11,8 @@ from vln_tta_ros.perception.lidar.ranges import Grid, Scan
 
 
 class Picture(NamedTuple):
+    """One camera image, with its TF frame, a pinhole's calibration, and its stamp in seconds."""
+
     pixels: Pixels
     frame: str
     lens: Lens | None = None
@@ -18,6 +20,8 @@ class Picture(NamedTuple):
 
 
 class Progress(Enum):
+    """The state of a motion goal."""
+
     RUNNING = auto()
     SUCCEEDED = auto()
     FAILED = auto()
@@ -25,34 +29,40 @@ class Progress(Enum):
 
 
 class Goal(Protocol):
+    """A motion that the robot was asked for."""
+
     @property
     def progress(self) -> Progress: ...
 
     def cancel(self) -> None:
-        """Also if it is accepted only later. It does nothing to a goal that has ended."""
+        """Cancel the goal, even if it is accepted only later. An ended goal is left alone."""
 
 
 class Robot(Protocol):
-    """Times are seconds on its clock. A call that waits in vain raises `RunError`."""
+    """The sensors and the motion of a robot.
+
+    Times are seconds on its clock. A sensor that stays silent raises `RunError`.
+    """
 
     transforms: TransformTree
 
     def now(self) -> float: ...
 
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
-        """False if the time runs out. Raises `Cancelled` once the episode is called off."""
+        """Wait until `ready`, or return False on timeout. Raise `Cancelled` if the episode is."""
 
     def check_sensors(self) -> None:
         """Raise `RunError` if the camera or the laser has gone silent."""
 
     def pictures(self, after: float) -> list[Picture]:
-        """One from each camera, taken after that time."""
+        """Return a picture from each camera, taken after that time."""
 
     def ranges(self, after: float) -> Scan | Grid: ...
 
     def costmap(self) -> Grid | None: ...
 
     def drive(self, pose: Transform) -> Goal:
-        """To a pose in the map frame."""
+        """Start driving to a pose in the map frame."""
 
-    def spin(self, angle: float) -> Goal: ...
+    def spin(self, angle: float) -> Goal:
+        """Start turning on the spot by this many radians, anticlockwise."""

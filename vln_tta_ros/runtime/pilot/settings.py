@@ -10,6 +10,8 @@ CAMERAS = ("equirectangular", "dual_fisheye", "ring", "spin")
 
 @dataclass(frozen=True)
 class PilotSettings:
+    """The parameters of the pilot node."""
+
     building: str = option("building", "Names the map of places. Change it with the robot's map.")
     state_dir: str = option("", "Holds the map of places. Empty means $ROS_HOME/vln_tta.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
@@ -68,6 +70,8 @@ class PilotSettings:
 
 @dataclass(frozen=True)
 class WatchdogSettings:
+    """The parameters of the watchdog node."""
+
     heartbeat_timeout: float = option(
         0.5, "Seconds without the pilot's heartbeat before its goal is cancelled.", minimum=0.1
     )

@@ -19,7 +19,7 @@ def write_activations(folder: Path, arrays: Activations) -> None:
 
 
 def read_activations(folder: Path) -> Activations:
-    """Empty if they are missing, damaged or of another release's layout."""
+    """Read them, or return none if they are missing, damaged or of another release's layout."""
     try:
         with safetensors.safe_open(folder / FILE, "np") as stored:
             arrays = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118

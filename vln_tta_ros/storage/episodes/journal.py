@@ -23,6 +23,8 @@ _ENTRY = re.compile(r"(\d+)_(.+)")
 
 @dataclass(frozen=True)
 class Entry:
+    """One episode's folder in the journal."""
+
     number: int
     """Counts the episodes of one state folder, from 1, and is never used twice."""
     episode_id: str
@@ -45,7 +47,7 @@ class Entry:
         return verdict
 
     def read(self, policy_checksum: str = "") -> Episode:
-        """With its activations, if they are those of this policy."""
+        """Read the episode, with its activations if they are those of this policy."""
         episode = bag.read_bag(self.path)
         if policy_checksum and policy_checksum == episode.policy_checksum:
             return replace(episode, activations=activations.read_activations(self.path))
@@ -53,7 +55,10 @@ class Entry:
 
 
 class Journal:
-    """Several processes may share one. A bag appears whole, or not at all."""
+    """The recorded episodes of a state folder.
+
+    Several processes may share it. A bag appears whole, or not at all.
+    """
 
     def __init__(self, state: Path) -> None:
         self._folder = state / "journal"
@@ -63,7 +68,7 @@ class Journal:
         self._sizes: dict[int, int] = {}
 
     def prepare(self) -> None:
-        """Find out before an episode, not after it, whether the journal can be written."""
+        """Create the journal, so that an unwritable folder fails before an episode, not after."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock:
             self._clear_scratch()
@@ -91,7 +96,7 @@ class Journal:
         return Entry(number, episode.id, episode.encoder, path)
 
     def entries(self, encoder: str | None = None) -> list[Entry]:
-        """Oldest first."""
+        """Return the entries of one encoder or of all, oldest first."""
         encoder_folders = _names(self._folder) if encoder is None else [files.safe_name(encoder)]
         listed = (
             entry
@@ -146,7 +151,7 @@ class Journal:
         return excess <= 0
 
     def _list_folder(self, encoder_folder: str) -> dict[str, Entry]:
-        """By name. Only those that are new since the last listing are made."""
+        """Return one encoder's entries by folder name, parsing only the names that are new."""
         known, names = (
             self._listings.get(encoder_folder, {}),
             set(_names(self._folder / encoder_folder)),

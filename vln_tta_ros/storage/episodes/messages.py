@@ -1,4 +1,4 @@
-"""Plain data as messages and back, for bags and topics alike.
+"""Converting between our dataclasses and ROS messages, for both bags and topics.
 
 rosbags and rclpy have message classes with the same fields, so a factory is all that differs.
 """
@@ -29,7 +29,7 @@ _NO_BYTES = np.zeros(0, np.uint8)
 
 
 class Messages:
-    """`make(type, **fields)` builds one message. Arrays of numbers reach it as NumPy's."""
+    """Builds messages with a factory, `make(type, **fields)`, which gets arrays as NumPy's."""
 
     def __init__(self, make: Callable[..., Any]) -> None:
         self._make = make
@@ -178,7 +178,7 @@ def read_outcome(number: int) -> Outcome:
 
 
 def read_observation(message: Any) -> Observation:
-    """All but the panorama."""
+    """Convert an Observation message, except for its panorama."""
     return Observation(
         message.building,
         message.place,

@@ -1,4 +1,4 @@
-"""What a fleet has learnt: the server's last round, and a client's own weights.
+"""Checkpoints of federated learning: the server's last round, and a client's own weights.
 
 Each is one safetensors file, so it changes whole or not at all.
 """
@@ -23,11 +23,15 @@ Round = dict[str, Any]
 
 
 class Progress(NamedTuple):
+    """The server's shared weights, and its record of each round."""
+
     backbone: Arrays
     history: list[Round]
 
 
 class Personal(NamedTuple):
+    """A client's own weights, and its optimiser's moments."""
+
     weights: Arrays
     moments: Arrays
 
@@ -64,7 +68,7 @@ def personal_file(folder: Path, method: str, identity: object) -> Path:
 
 
 def write_personal(path: Path, round_number: int, after: Personal, before: Personal | None) -> None:
-    """What it was before stays too, as a round that breaks off is asked for again."""
+    """Write a client's state. The previous one is kept too, as a broken round is repeated."""
     arrays = {
         f"{start}{kind}/{name}": each
         for start, personal in (("", after), (_BEFORE, before))
@@ -75,7 +79,7 @@ def write_personal(path: Path, round_number: int, after: Personal, before: Perso
 
 
 def read_personal(path: Path, before_round: int | None = None) -> Personal | None:
-    """None for a client that is new, or was so before that round."""
+    """Read a client's state, as it was before that round. Return None for a new client."""
     if not path.exists():
         return None
     arrays, entries = _read(path)

@@ -25,7 +25,7 @@ class _Index(NamedTuple):
 
 
 class PolicyStore:
-    """For the policies that descend from one base policy. Each is a folder that never changes."""
+    """Stores the policies that a fleet trained from one base policy, as immutable folders."""
 
     def __init__(self, state: Path, base_checksum: str) -> None:
         self._folder = fleet_folder(state) / "policies" / files.safe_name(base_checksum[:16])
@@ -33,7 +33,7 @@ class PolicyStore:
         self._lock = FileLock(self._folder / ".lock")
 
     def in_force(self) -> Path | None:
-        """None means the base policy."""
+        """Return the folder of the current policy, or None for the base policy."""
         usable = self._read().usable
         return self._policy_folder(usable[-1]) if usable else None
 
@@ -42,7 +42,7 @@ class PolicyStore:
         return checksum in (self._base, *usable, *withdrawn)
 
     def add(self, write: Callable[[Path], str]) -> Path | None:
-        """`write` fills a folder, and returns its checksum. A known policy is not added again."""
+        """Add a policy, unless it is known. `write` fills a folder, and returns its checksum."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._lock:
             (usable, withdrawn), draft = self._read(), self._folder / ".draft"

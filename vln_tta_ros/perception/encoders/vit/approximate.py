@@ -1,4 +1,4 @@
-"""Quicker ways to the ViT's features, which give up a little exactness."""
+"""Faster, approximate ways to compute the ViT's features."""
 
 import copy
 import logging
@@ -26,7 +26,7 @@ class _Pipeline(NamedTuple):
 
 
 class GpuVit:
-    """It keeps each shortcut that gives float32's features on the first panorama."""
+    """Runs the ViT on a GPU, with each shortcut that matches float32 on the first panorama."""
 
     def __init__(self, vit: Vit) -> None:
         self._vit, self._device = vit, vit.cls_token.device
@@ -77,7 +77,7 @@ def least_cosine(features: NDArray[np.float32], exact: NDArray[np.float32]) -> f
 
 
 def _in_half(vit: Vit) -> Callable[[Tensor], Tensor]:
-    """This also lets torch choose its flash attention."""
+    """Return the ViT in half precision, which also enables flash attention."""
     half = copy.deepcopy(vit).half()
     return lambda images: half(images.half())
 
@@ -114,7 +114,7 @@ class _Graphed:
 
 
 def approximately(vit: Vit) -> Callable[[Pixels, float], NDArray[np.float32]]:
-    """The quickest way to encode a panorama on the ViT's device."""
+    """Return the fastest function that encodes a panorama on the ViT's device."""
     if vit.cls_token.is_cuda:
         return GpuVit(vit).encode
     if cpu_has("avx512_bf16"):  # elsewhere torch emulates it, slowly

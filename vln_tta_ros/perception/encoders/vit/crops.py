@@ -1,4 +1,4 @@
-"""What the ViT sees of each view: 640 x 480 pixels, resized to 330 x 248, and their middle."""
+"""The ViT's input for each view: 640 x 480 pixels, resized to 330 x 248, and centre-cropped."""
 
 import math
 from functools import lru_cache
@@ -22,7 +22,7 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = _WINDOW = 96, 16, 544, 464
 
 
 def crop_views(panorama: Pixels, heading: float) -> Pixels:
-    """36 x 224 x 224 x 3. Pillow's bicubic filter antialiases, and OpenCV's does not."""
+    """Return the crops as [36, 224, 224, 3]. Pillow resizes them, as OpenCV does not antialias."""
     check_shape(panorama)
     rows, columns = panorama.shape[:2]
     scales, corner = np.divide(VIEW, RESIZED), _WINDOW[:2]
@@ -39,12 +39,12 @@ def crop_views(panorama: Pixels, heading: float) -> Pixels:
 
 
 def crop_on_host(panorama: Pixels, heading: float, device: torch.device) -> Tensor:
-    """36 x 3 x 224 x 224, from 0 to 255."""
+    """Crop on the CPU, and return [36, 3, 224, 224] on the device, from 0 to 255."""
     return torch.from_numpy(crop_views(panorama, heading)).to(device).permute(0, 3, 1, 2).float()
 
 
 def crop_on_device(panorama: Pixels, heading: float, device: torch.device) -> Tensor:
-    """The same, but for rounding. Only the panorama is sent to the device."""
+    """Crop on the device. The result equals `crop_on_host`, apart from rounding."""
     check_shape(panorama)
     pixels = torch.from_numpy(np.require(panorama, requirements=["C", "W"])).to(device)
     image, crops = pixels.permute(2, 0, 1)[None].float(), []
@@ -67,7 +67,7 @@ def _shifts(heading: float) -> list[float]:
 
 @lru_cache(2)
 def _tables(rows: int, columns: int) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
-    """For each row of views. Its twelve differ only by a shift."""
+    """Return the sampling maps of each row of views. A row's twelve differ only by a shift."""
     tables = []
     for pitch in PITCHES:
         turns, elevations = (each[_TOP:_BOTTOM, _LEFT:_RIGHT] for each in view_rays(*VIEW, pitch))

@@ -19,7 +19,10 @@ _PATCH, _TOKENS, _HEAD_WIDTH = 16, 197, 64
 
 
 class Vit(nn.Module):
-    """Attribute names are timm's keys, which HAMT's end-to-end checkpoint has."""
+    """A Vision Transformer with 16-pixel patches.
+
+    Attribute names are timm's keys, which HAMT's end-to-end checkpoint has.
+    """
 
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
@@ -37,7 +40,7 @@ class Vit(nn.Module):
         return cls(max(widths, key=widths.count, default=1), max(depth, 1))
 
     def forward(self, images: Tensor, merging: bool = False) -> Tensor:
-        """`merging` gives up a little exactness for speed."""
+        """Map images of [batch, 3, 224, 224] to [batch, width]. `merging` is fast and inexact."""
         patches = self.patch_embed["proj"](images).flatten(2).mT
         tokens = torch.cat([self.cls_token.expand(len(images), -1, -1), patches], 1)
         tokens, sizes, depth = tokens + self.pos_embed, None, len(self.blocks)

@@ -15,7 +15,7 @@ def tokens_kept(tokens: int, block: int, depth: int) -> int:
 def merge(
     tokens: Tensor, sizes: Tensor, keys: Tensor, class_attention: Tensor | None, kept: int
 ) -> tuple[Tensor, Tensor]:
-    """Even tokens join their likest odd one, first those that cost least. Token 0 stays.
+    """Merge even tokens into their most similar odd token, cheapest first. Token 0 stays.
 
     `sizes` counts each token's patches, and `class_attention` is the class token's attention to it.
     """

@@ -38,7 +38,7 @@ _RENAMINGS = {
 
 
 def weights_file(encoder: str, source: str) -> Path:
-    """`source` is a folder or a hub name. Empty means the encoder's usual weights."""
+    """Return the weights in a folder or of a hub name. Empty means the default weights."""
     if not source and encoder == VIT_END_TO_END:
         raise InputError(
             f"The '{encoder}' encoder is not on the hub. Import HAMT's model_step_22000.pt, and "
