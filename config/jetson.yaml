@@ -1,5 +1,5 @@
 # For 8 GB that CPU and GPU share, as on a Jetson Orin Nano. It has not been run on one.
-# Add these lines to your copy of robot.yaml. See docs/speed.md.
+# Add these lines to your copy of robot.yaml. See docs/camera.md.
 /**:
   ros__parameters:
     device: cuda

@@ -9,7 +9,7 @@
     policy: ""                # a folder, or r2r-captions; empty means the demo policy
     adapt: eam                # none, auto, or methods joined by +; see docs/adaptation.md
     state_dir: ""             # journal, weights and places; empty means $ROS_HOME/vln_tta
-    light: false              # adapt only the last cross layer and the heads; see docs/speed.md
+    light: false              # adapt only the last cross layer and the heads; see docs/adaptation.md
     device: auto              # auto, cpu or cuda
     threads: 1                # CPU threads for torch
     seed: 0                   # for the method's random choices

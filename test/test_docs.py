@@ -24,11 +24,18 @@ def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
+def anchors(path):
+    titles = re.findall(r"^#+ (.+)", path.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere_and_commands_parse(path):
     text = path.read_text()
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
-        assert (path.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors(linked), anchor
     for command in re.findall(r"^\./run (?!test|exec)([^#\n]+)", text.replace("\\\n", ""), re.M):
         assert build_parser().parse_args(command.split()).run
 
@@ -38,7 +45,7 @@ def test_every_flag_is_documented():
         for action in parser._actions:
             yield from action.option_strings
             if isinstance(action, argparse._SubParsersAction):
-                yield from (flag for verb in action.choices.values() for flag in flags(verb))
+                yield from (flag for each in action.choices.values() for flag in flags(each))
 
     assert [
         flag for flag in set(flags(build_parser())) - {"-h"} if flag not in page("command.md")
@@ -71,12 +78,12 @@ def test_the_nodes_names_and_types_are_as_documented():
 def test_every_page_is_in_the_readme_and_every_fault_on_its_page():
     readme = (ROOT / "README.md").read_text()
     assert [path.name for path in ROOT.glob("docs/*.md") if f"docs/{path.name}" not in readme] == []
-    assert [kind for kind in KINDS if f"`{kind}`" not in page("faults.md")] == []
+    assert [kind for kind in KINDS if f"`{kind}`" not in page("troubleshooting.md")] == []
 
 
 def test_the_input_limits_are_as_documented():
     for name, limit in vars(limits).items():
-        assert not name.isupper() or f"| {limit:,} " in page("limits.md")
+        assert not name.isupper() or f"| {limit:,} " in page("storage.md")
 
 
 def test_the_jetson_preset_names_real_settings():

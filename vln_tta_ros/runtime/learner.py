@@ -141,7 +141,7 @@ class Learner:
         return verdict
 
     def _learn_from_feedback(self, labelled: list[Entry], episodes: Mapping[str, Episode]) -> None:
-        """Train on one verdict. `labelled` is empty if the episode is gone, or of other features."""
+        """Train on one verdict. `labelled` is empty if the episode is gone, or of another kind."""
         self._mid_update = True
         for entry in labelled:
             changed = False

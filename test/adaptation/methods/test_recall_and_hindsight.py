@@ -210,3 +210,16 @@ def test_the_recall_bench_times_a_building(explored):
     from vln_tta_ros.bench.recall import time_recall
 
     assert time_recall({"device": "cpu"}, 16) > 0
+
+
+def test_a_plug_in_on_the_stable_names_recalls_as_recall_does(explored, tmp_path):
+    values = lost_agent(explored, tmp_path)
+
+    def places(adapt):
+        agent = Agent(values | {"adapt": adapt})
+        return [[step.reached for step in follow(agent, n).steps] for n in range(6)]
+
+    frozen = places("none")
+    for _ in range(2):  # until the memory holds every place that the policy visits
+        recalled = places("recall")
+    assert places("support.recall_plugin:PluginRecall") == recalled != frozen
