@@ -57,10 +57,10 @@ def test_training_learns_and_resumes_exactly(train, tmp_path, monkeypatch):
 
 
 def test_held_out_buildings_teach_nothing(toy_root):
-    course = build_training_data(DataSettings(held_out=1), toy_root)
-    assert course.exam
-    assert not {task.building for task in course.exam} & {
-        task.building for task in course.demonstrations
+    data = build_training_data(DataSettings(held_out=1), toy_root)
+    assert data.held_out_tasks
+    assert not {task.building for task in data.held_out_tasks} & {
+        task.building for task in data.demonstrations
     }
 
 

@@ -8,7 +8,7 @@ import torch
 
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.methods.fstta import fast_direction, slow_direction
-from vln_tta_ros.adaptation.methods.guard import GuardSettings, Signs, diagnose
+from vln_tta_ros.adaptation.methods.guard import BranchStats, GuardSettings, diagnose
 from vln_tta_ros.adaptation.reservoir import Reservoir
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.runtime.agent import Agent
@@ -150,7 +150,7 @@ def test_after_a_rollback_a_tenth_of_each_update_is_kept_also_past_a_restart(tmp
 )
 def test_each_kind_of_collapse_is_named(change, words):
     steps = torch.arange(40)
-    frozen = Signs(torch.zeros(40), steps % 2 == 0, torch.full((40,), 0.7), steps % 6 == 0)
+    frozen = BranchStats(torch.zeros(40), steps % 2 == 0, torch.full((40,), 0.7), steps % 6 == 0)
     found = diagnose(frozen, frozen._replace(**change), GuardSettings())
     assert words in found and bool(found) == bool(words)
 

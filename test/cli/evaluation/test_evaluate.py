@@ -49,7 +49,7 @@ def test_a_failure_keeps_the_episodes_that_finished(evaluate, toy_root, tmp_path
     ("flags", "message"),
     [
         (("--policy", "nowhere"), "nowhere: not a policy folder"),
-        (("--policy", ""), "Add --policy models/r2r-captions"),
+        (("--policy", ""), "Add --policy r2r-captions"),
         (("--dataset", "house"), "Leave out --policy"),
         (("--split", "val"), "has no R2R/R2R_val.json"),
         (("--set", "threads"), "Write --set KEY=VALUE"),
