@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,9 +61,15 @@ class MapPlanner(Planner):
         self._stops: dict[str, tuple[float, str]] = {}
         self._lengths = np.zeros((0, 0))
         self._via = np.zeros((0, 0), np.int64)
+        self._observations: list[Observation] = []
+        self._blocked_route: list[str] = []
+        self._blocked_edges: set[frozenset[str]] = set()
 
     def observe(self, observation: Observation) -> Situation:
         here = observation.place
+        if self._blocked_route:
+            self._remove_blocked_edge(observation)
+        self._observations.append(observation)
         self._add_to_map(observation)
         self._steps[here] = len(self._trail) + 1
         self._unscored.pop(here, None)
@@ -122,10 +129,28 @@ class MapPlanner(Planner):
         else:
             self._closed.append(action)
             self._unscored[observation.place] = observation
+        if outcome is Outcome.BLOCKED and action in self._slots:
+            hops = self._route(observation.place, action)
+            self._blocked_route = [observation.place, *(hop.place for hop in hops)]
 
     @property
     def exhausted(self) -> bool:
         return self._forced
+
+    def _remove_blocked_edge(self, observation: Observation) -> None:
+        """Remove the edge of the last route on which the body has stopped, and route anew."""
+
+        def distance_to(edge: tuple[str, str]) -> tuple[bool, float]:
+            start, end = (self._positions[place] for place in edge)
+            at = observation.pose.position
+            detour = math.dist(start, at) + math.dist(at, end) - math.dist(start, end)
+            return edge[0] != observation.place, detour
+
+        edges, self._blocked_route = list(pairwise(self._blocked_route)), []
+        self._blocked_edges |= set(map(frozenset, sorted(edges, key=distance_to)[:1]))
+        self._lengths[:], self._via[:] = math.inf, -1
+        for earlier in self._observations:
+            self._add_to_map(earlier)
 
     def _add_to_map(self, observation: Observation) -> None:
         origin = observation.pose.position
@@ -139,7 +164,8 @@ class MapPlanner(Planner):
         here = self._slots[observation.place]
         for each in observation.candidates:
             there, length = self._slots[each.place], math.dist(origin, each.position)
-            if length < lengths[here, there]:
+            is_blocked = frozenset((observation.place, each.place)) in self._blocked_edges
+            if length < lengths[here, there] and not is_blocked:
                 lengths[here, there] = lengths[there, here] = length
                 via[here, there] = via[there, here] = -1
         through_here = lengths[:, here, None] + lengths[here]
