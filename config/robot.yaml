@@ -19,10 +19,14 @@
     jpeg_quality: 90            # 0 sends raw pixels
     settle: 0.2                 # seconds after a motion before a picture or a scan counts
 
-    scan_topic: scan            # a LaserScan or an OccupancyGrid
+    scan_topic: scan            # a LaserScan, a PointCloud2 or an OccupancyGrid
+    cloud_topic: ""             # a depth camera's PointCloud2 beside it, so that table tops count
     costmap_topic: global_costmap/costmap  # vetoes waypoints, if it is published
     graph: ""                   # a surveyed connectivity file, in place of scan_topic
+    map_topic: map              # the map that a surveyed graph must fit
     robot_radius: 0.22          # metres, as in Nav2's costmap
+    footprint: ""               # or Nav2's polygon, in quotes: "[[0.3, 0.2], [0.3, -0.2], ...]"
+    robot_height: 1.0           # metres above base_frame; a cloud's higher points are ignored
     most_waypoints: 6           # proposed at a place; up to two known neighbours come on top
     place_radius: 0.75          # metres within which a place is the same place
 
@@ -34,6 +38,8 @@
 
     goal_topic: ""              # goals go here as PoseStamped, and not to Nav2; empty is off
     goal_tolerance: 0.3         # with goal_topic: metres, and radians
+    arrival_tolerance: 0.5      # metres; farther from a waypoint, Nav2's success is no arrival
+    behavior_tree: ""           # a file on Nav2's computer, or no_recoveries; empty is Nav2's own
     approval: false             # true waits for pilot/approve before each waypoint
     goal_timeout: 60.0          # seconds after which a goal counts as blocked
     sensor_timeout: 2.0         # seconds for which a camera, the laser or the pose may be silent

@@ -4,6 +4,10 @@ uint8 STEP_LIMIT=1
 uint8 CANCELLED=2
 uint8 FAULT=3
 uint8 UNCHECKED=4               # There was no body, so it had one unchecked waypoint.
+uint8 BLOCKED=5                 # This and the rest are as in FollowInstruction's result.
+uint8 NO_WAYPOINT=6
+uint8 GOAL_REJECTED=7
+uint8 TAKEN_OVER=8
 
 string episode_id
 builtin_interfaces/Time started

@@ -60,7 +60,9 @@ class RobotStack:
         """Run one episode, and return its id."""
         self.client.send(instruction)
         result = self.client.result()
-        if result.error_code not in (result.NONE, result.STEP_LIMIT):
+        # A robot that is blocked or has nowhere to go has failed its task, and the run goes on.
+        endings = result.NONE, result.STEP_LIMIT, result.BLOCKED, result.NO_WAYPOINT
+        if result.error_code not in endings:
             raise RunError(result.error_msg)
         return str(result.episode_id)
 

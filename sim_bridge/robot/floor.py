@@ -12,12 +12,14 @@ from scipy.sparse.csgraph import dijkstra
 from sim_bridge.house.furniture import Box
 from sim_bridge.house.layout import House
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.perception.lidar.grid import INSCRIBED, LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Numbers, unit
 
 RADIUS = 0.22
 LASER_HEIGHT = 0.2
 _HEIGHT = 1.0  # so the robot does not fit under a table that its laser sees through
 _CELL = 0.1
+_COSTMAP_CELL, _INFLATION, _COST_DECAY = 0.05, 0.7, 3.0  # Nav2's defaults
 
 
 class Floor:
@@ -38,6 +40,18 @@ class Floor:
 
     def clearance(self, points: Points) -> Numbers:
         return _distance(self._solid, points)
+
+    @cached_property
+    def costmap(self) -> Grid:
+        """What the laser can see, inflated as by Nav2. Table tops are not on it."""
+        centres = (
+            np.arange(0, size + _CELL, _COSTMAP_CELL) + _COSTMAP_CELL / 2 for size in self._size
+        )
+        rows = np.stack(np.meshgrid(*centres), 2)
+        metres = np.array([_distance(self._seen, row) for row in rows])
+        cells = np.where(metres < _INFLATION, 98 * np.exp(-_COST_DECAY * (metres - RADIUS)), 0)
+        cells[metres <= RADIUS], cells[metres <= _COSTMAP_CELL / 2] = INSCRIBED, LETHAL
+        return Grid("map", np.eye(4), _COSTMAP_CELL, cells.astype(np.int8), is_costmap=True)
 
     def in_wall(self, point: Points) -> bool:
         outside = (point < 0).any() or (point > self._size).any()

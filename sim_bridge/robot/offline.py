@@ -1,14 +1,17 @@
 """The pilot on the simulated robot in one process: time passes only while the pilot waits."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.rig import SensorRig
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.transforms import Transform, TransformTree
-from vln_tta_ros.perception.lidar.ranges import Grid, Scan
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Goal, Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
@@ -43,13 +46,23 @@ class OfflineRobot:
 
     def pictures(self, after: float) -> list[Picture]:
         self._wait_until(after)
-        return [each._replace(stamp=self.now()) for each in self.rig.pictures()]
+        pictures = [each._replace(stamp=self.now()) for each in self.rig.pictures()]
+        self._wait_until(self.now() + self.rig.latency)
+        return pictures
 
-    def ranges(self, after: float) -> Scan | Grid:
+    def ranges(self, after: float) -> Scan | Cloud | Grid:
         self._wait_until(after)
-        return self.rig.scan()
+        scan = replace(self.rig.scan(), stamp=self.now())
+        self._wait_until(self.now() + self.rig.latency)
+        return scan
+
+    def cloud(self, after: float) -> Cloud:
+        raise RunError("The simulated robot has no depth camera. Leave cloud_topic empty.")
 
     def costmap(self) -> Grid | None:
+        return self.rig.costmap()
+
+    def floor_map(self) -> Grid | None:
         return None
 
     def drive(self, pose: Transform) -> Goal:

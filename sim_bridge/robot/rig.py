@@ -1,7 +1,7 @@
 """The simulated robot's cameras and laser."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import cv2
@@ -17,6 +17,7 @@ from vln_tta_ros.core.options import option
 from vln_tta_ros.core.transforms import Transform, planar
 from vln_tta_ros.perception.camera.panorama import turn
 from vln_tta_ros.perception.camera.stitching import Lens
+from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Scan
 from vln_tta_ros.runtime.pilot.robot import Picture
 from vln_tta_ros.runtime.pilot.settings import CAMERAS
@@ -25,8 +26,7 @@ LASER_RANGE = 12.0
 BEAMS = np.arange(-360, 360) * math.tau / 720
 _RING, _FIELDS, _SIZE = 6, (math.radians(69), math.radians(42)), (128, 72)
 _FISHEYE_FIELD = math.radians(190)
-_RANGE_NOISE, _LOST_BEAMS = 0.01, 0.005
-_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], np.float64)
+_RANGE_NOISE, _LOST_BEAMS, _LATENCY = 0.01, 0.005, 0.2
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,9 @@ class SensorRig:
 
     def __init__(self, spec: RobotSpec, base: MobileBase) -> None:
         self._spec, self._base = spec, base
+        self.lost_beams = _LOST_BEAMS
+        self.latency = _LATENCY
+        """Seconds from a measurement's stamp until it arrives."""
         self._rng = np.random.default_rng([spec.seed, 1])
         self._rendered = lru_cache(1)(lambda _, eye: render.render(self.house, eye))
         count, yaw = len(spec.camera_topics), math.radians(spec.camera_yaw)
@@ -74,14 +77,20 @@ class SensorRig:
 
     def mounts(self) -> dict[str, Transform]:
         """Each sensor's frame, in base_link."""
-        return {"laser": self._laser} | {n: each @ _OPTICAL for n, each in self._cameras.items()}
+        return {"laser": self._laser} | {
+            n: each @ transforms.OPTICAL for n, each in self._cameras.items()
+        }
 
     def scan(self) -> Scan:
         laser = self._base.pose @ self._laser
         ranges = self._base.floor.cast(laser[:2, 3], BEAMS + transforms.yaw_of(laser))
-        lost = (self._rng.random(len(BEAMS)) < _LOST_BEAMS) | (ranges > LASER_RANGE)
+        ranges[ranges > LASER_RANGE] = np.inf
+        lost = self._rng.random(len(BEAMS)) < self.lost_beams
         ranges = ranges + self._rng.normal(0, _RANGE_NOISE, len(BEAMS))
-        return Scan("laser", BEAMS, np.where(lost, np.nan, ranges))
+        return Scan("laser", BEAMS, np.where(lost, np.nan, ranges), range_max=LASER_RANGE)
+
+    def costmap(self) -> Grid:
+        return replace(self._base.floor.costmap, origin=self._base.map_offset)
 
     def pictures(self) -> list[Picture]:
         pictures = []

@@ -7,7 +7,8 @@ import numpy as np
 
 from support import load
 from vln_tta_ros.core.transforms import planar
-from vln_tta_ros.perception.lidar.ranges import Grid, Surroundings
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.ranges import Surroundings
 from vln_tta_ros.storage.connectivity import read_survey
 from vln_tta_ros.storage.files import read_yaml_mapping
 

@@ -14,6 +14,7 @@ from vln_tta_ros.perception.lidar.waypoints import propose_waypoints
 from vln_tta_ros.storage import files
 
 _LEVEL, _NEAR = 0.5, 1.0
+_NOISE, _LOST_BEAMS = 0.02, math.radians(3)  # the proposer bridges gaps of twice this angle
 _FIRST_BEAM = math.radians(270)
 
 
@@ -47,11 +48,12 @@ def score_waypoints(
         angles = _FIRST_BEAM - np.arange(len(ranges)) * math.tau / len(ranges)
         proposals = propose_waypoints(Surroundings(origin, angles, ranges), radius, most)
         returns = (ranges[:, None] * unit(angles))[np.isfinite(ranges)]
+        room = min(radius, np.nanmin(ranges, initial=math.inf) - _NOISE)  # it may start nearer
         for x, y in proposals - origin:
-            beam = round((_FIRST_BEAM - math.atan2(y, x)) / math.tau * len(ranges)) % len(ranges)
-            unknown.append(np.isnan(ranges[beam]))
+            nearby = np.cos(angles - math.atan2(y, x)) >= math.cos(_LOST_BEAMS)
+            unknown.append(np.isnan(ranges[nearby]).all())
             along = np.clip(returns @ (x, y) / (x * x + y * y), 0, 1)
-            blocked.append(any(np.linalg.norm(returns - np.outer(along, (x, y)), axis=1) < radius))
+            blocked.append(any(np.linalg.norm(returns - np.outer(along, (x, y)), axis=1) < room))
         for other in map(graph.positions.__getitem__, graph.neighbours[place]):
             if abs(other[2] - graph.positions[place][2]) < _LEVEL:
                 found.append(any(np.linalg.norm(proposals - other[:2], axis=1) <= _NEAR))

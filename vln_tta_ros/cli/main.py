@@ -12,7 +12,18 @@ from vln_tta_ros import __version__
 from vln_tta_ros.cli import bench, data, federate, flags
 from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
 from vln_tta_ros.cli.policy import import_checkpoint, train
-from vln_tta_ros.cli.robot import doctor, episodes, feedback, say, see, status, teach
+from vln_tta_ros.cli.robot import (
+    doctor,
+    episodes,
+    feedback,
+    pause,
+    resume,
+    say,
+    see,
+    status,
+    stop,
+    teach,
+)
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
 _SUBCOMMANDS = {
@@ -24,6 +35,9 @@ _SUBCOMMANDS = {
     "import": import_checkpoint,
     "train": train,
     "say": say,
+    "stop": stop,
+    "pause": pause,
+    "resume": resume,
     "see": see,
     "teach": teach,
     "doctor": doctor,

@@ -36,6 +36,10 @@ class EndReason(IntEnum):
     CANCELLED = 2
     FAULT = 3
     UNCHECKED = 4
+    BLOCKED = 5
+    NO_WAYPOINT = 6
+    GOAL_REJECTED = 7
+    TAKEN_OVER = 8
 
     @property
     def complete(self) -> bool:

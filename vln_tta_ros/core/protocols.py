@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
-from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.episode import EndReason, Episode, Instruction
 from vln_tta_ros.core.observation import Observation
 
 
@@ -47,7 +47,11 @@ class Teacher(Protocol):
 
 
 class Cancelled(Exception):
-    """Raised by a body's `receive` when the episode is cancelled. The text says why."""
+    """Raised by a body's `receive` when the episode is called off. The text says why."""
+
+    def __init__(self, message: str, ending: EndReason = EndReason.CANCELLED) -> None:
+        super().__init__(message)
+        self.ending = ending
 
 
 class Body(Protocol):

@@ -17,6 +17,8 @@ Transform = NDArray[np.float64]
 """Takes points of a child frame into its parent."""
 Points = NDArray[np.float64]
 """Rows of x and y."""
+OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], np.float64)
+"""From a camera's optical frame (z ahead, y down) to its body frame (x ahead, z up)."""
 _HISTORY = 2000  # transforms of a link: ten seconds at 200 Hz
 
 
@@ -121,9 +123,14 @@ class TransformTree:
         """Return the oldest time of arrival among the links from `source` up to `target`."""
         return min((link.heard for link in self._chain(source, target)), default=math.inf)
 
+    def newest_stamp(self, target: str, source: str) -> float:
+        """Return the latest stamp at which all moving links from `source` to `target` are known."""
+        moving = (link for link in self._chain(source, target) if link.heard < math.inf)
+        return min((link.history[-1][0] for link in moving), default=math.inf)
+
     def _chain(self, frame: str, end: str = "") -> list[_Link]:
         chain: list[_Link] = []
-        frame = frame.lstrip("/")
+        frame, end = frame.lstrip("/"), end.lstrip("/")
         while frame != end and frame in self._links and len(chain) <= len(self._links):
             chain.append(self._links[frame])
             frame = chain[-1].parent

@@ -3,8 +3,9 @@
 import logging
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
@@ -31,7 +32,7 @@ from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.weights import kept_episodes
 
-_SHORT_STOP = "The body did not reach the place where the policy chose to stop."
+_FAILED_MOVES = (Outcome.BLOCKED, Outcome.REJECTED)
 _REMEMBERED_WARNINGS = 1000
 _log = logging.getLogger(__name__)
 
@@ -109,11 +110,13 @@ class Agent:
             body.send(BodyRequest(episode.id, 0))
             answer, runner = _receive(body), EpisodeRunner(self.model, instruction, self.stats)
             ending, message = self._run_steps(episode.id, runner, answer, body, steps)
+            if obstruction := _obstruction(steps):
+                ending, message = EndReason.BLOCKED, obstruction
             if self.model.method_chain.needs_adapter:
                 episode = replace(episode, activations=runner.branch_runner.activations())
             message = f"{message} {self.model.instruction_checker.remarks(instruction)}".strip()
         except Cancelled as reason:
-            ending, message = EndReason.CANCELLED, str(reason)
+            ending, message = reason.ending, str(reason)
         except VlnTtaError as error:
             ending, message = EndReason.FAULT, str(error)
         except Exception as error:  # whatever went wrong, a moving body must hear of the end
@@ -154,7 +157,7 @@ class Agent:
             if decision.stop:
                 if runner.exhausted:
                     break
-                return EndReason.STOPPED, "" if answer.outcome is Outcome.ARRIVED else _SHORT_STOP
+                return EndReason.STOPPED, ""
             runner.record(decision.action, answer.outcome)
         return EndReason.STEP_LIMIT, "The policy did not stop within its limit of steps."
 
@@ -223,6 +226,19 @@ class Agent:
         if message not in self._warned:
             self._warned.add(message)
             _log.warning(message)
+
+
+def _obstruction(steps: Sequence[Step]) -> str:
+    """Return what kept the body from going where the policy chose, or '' if nothing did."""
+    moves = [step.outcome for step in steps if step.proposed.decision.route]
+    if steps and steps[-1].proposed.decision.stop and steps[-1].outcome in _FAILED_MOVES:
+        return "The robot did not reach the place where the policy chose to stop. Clear the way."
+    # Such a stop is only the best of what was left.
+    if Outcome.BLOCKED in takewhile(_FAILED_MOVES.__contains__, reversed(moves)):
+        return "Every way that the robot tried from here is blocked. Clear one, and ask again."
+    if set(moves) == {Outcome.REJECTED}:
+        return "Every waypoint was refused, so the robot has not moved. Approve one next time."
+    return ""
 
 
 def _receive(body: Body) -> BodyResponse:

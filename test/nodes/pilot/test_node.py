@@ -147,7 +147,7 @@ class TestStopping:
         assert is_cancelled(robot.base.nav_goal)
 
     def test_a_goal_that_is_accepted_after_the_cancel(self, robot):
-        server, asked, answer = robot.sim.servers[0], threading.Event(), threading.Event()
+        server, asked, answer = robot.sim.nav2.servers[0], threading.Event(), threading.Event()
 
         def dither(request):
             asked.set()
@@ -244,9 +244,9 @@ def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
     with RosHarness(tmp_path) as harness:
         robot, navigator = Robot(harness, speed=5, goal_timeout=5), FakeNavigator(harness)
         navigator.go(read_answer(navigator.look()).observation, 1)
-        wait_for(lambda: robot.sim._goals)
+        wait_for(lambda: robot.sim.nav2._goals)
         with robot.sim.lock:
-            robot.sim._goals = []
+            robot.sim.nav2._goals = []
         answers = [navigator.answer(), navigator.look("second"), navigator.look("third")]
         assert [each.outcome for each in answers] == [answers[0].CANCELLED] * 2 + [0]
         assert "An earlier goal does not end" in harness.log("pilot")
@@ -258,7 +258,7 @@ def test_the_pilot_outlasts_a_goal_that_nav2_never_answers(tmp_path, monkeypatch
 
     with RosHarness(tmp_path) as harness:
         robot, navigator = Robot(harness), FakeNavigator(harness)
-        monkeypatch.setattr(robot.sim.servers[0], "_execute_goal_request", drop)
+        monkeypatch.setattr(robot.sim.nav2.servers[0], "_execute_goal_request", drop)
         navigator.go(read_answer(navigator.look()).observation, 1)
         assert navigator.answer().outcome == msg.Observation.CANCELLED
         assert navigator.look("second").outcome == msg.Observation.ARRIVED

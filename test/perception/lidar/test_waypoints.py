@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from vln_tta_ros.core.transforms import planar, rigid
-from vln_tta_ros.perception.lidar.ranges import Grid, Scan, Surroundings
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.ranges import Scan, Surroundings
 from vln_tta_ros.perception.lidar.waypoints import propose_waypoints
 
 ANGLES = np.arange(720) * math.tau / 720

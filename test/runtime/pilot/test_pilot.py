@@ -24,7 +24,7 @@ from vln_tta_ros.core.observation import Candidate
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.perception.camera.panorama import cut_views
-from vln_tta_ros.perception.lidar.ranges import Grid
+from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.runtime import settings
 from vln_tta_ros.runtime.pilot.robot import Progress
 from vln_tta_ros.runtime.pilot.settings import PilotSettings

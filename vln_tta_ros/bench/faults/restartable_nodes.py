@@ -24,9 +24,19 @@ class InvariantViolation(Exception):
     """A guarantee was broken. It is not a `RunError`, which a fault may rightly cause."""
 
 
-def require(holds: object, otherwise: str) -> None:
+class FalseSuccess(InvariantViolation):
+    """A success was reported, though the robot could not move as told."""
+
+
+class GoalAfterTakeover(InvariantViolation):
+    """The pilot sent a goal after an operator had sent one."""
+
+
+def require(
+    holds: object, otherwise: str, violation: type[InvariantViolation] = InvariantViolation
+) -> None:
     if not holds:
-        raise InvariantViolation(otherwise)
+        raise violation(otherwise)
 
 
 class RestartableNodes(NodeProcesses):

@@ -6,6 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+from nav2_msgs.action import NavigateToPose
+from rclpy.action import ActionClient
 
 import vln_tta_ros.msg as msg
 from sim_bridge.house.splits import generate_split
@@ -13,7 +17,13 @@ from sim_bridge.nodes.robot_stack import RobotStack
 from sim_bridge.robot.base import NavGoal
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import assignments
-from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, RestartableNodes, require
+from vln_tta_ros.bench.faults.restartable_nodes import (
+    PATIENCE,
+    FalseSuccess,
+    RestartableNodes,
+    require,
+)
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.runtime.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
@@ -40,6 +50,9 @@ class RobotTestbed:
         self.base, self.lock = self.driving.trial.base, self.driving.robot.lock
         self.waypoints: list[msg.Waypoint] = []
         topics.WAYPOINT.subscribe(nodes.node, self.waypoints.append)
+        self.notices: list[str] = []
+        topics.NOTICE.subscribe(nodes.node, lambda notice: self.notices.append(notice.data))
+        self.operator = ActionClient(nodes.node, NavigateToPose, topics.NAVIGATE)
         self.strays = topics.WAYPOINT.publisher(nodes.node)
         with self.lock:
             self.base.time += _LONG_AFTER_ZERO
@@ -47,9 +60,8 @@ class RobotTestbed:
 
     def set_off(self) -> NavGoal:
         """Start an episode, and return Nav2's goal, which only a cancel can end."""
-        self.driving.put(assignment := self.rng.choice(self._assignments))
         before, self.base.is_stuck = self.base.nav_goal, True
-        self.driving.client.send(replace(assignment.task.instruction, max_steps=2))
+        self.instruct(max_steps=2)
         self.nodes.wait(lambda: self.base.nav_goal is not before, "The robot does not set off.")
         time.sleep(self.rng.uniform(0, 0.5))
         require(self.base.nav_goal.progress is Progress.RUNNING, "A goal has ended for no reason.")
@@ -58,17 +70,40 @@ class RobotTestbed:
     def await_cancel(self, goal: NavGoal) -> None:
         self.nodes.wait(lambda: goal.progress is Progress.CANCELLED, "A goal is left active.")
 
-    def await_end(self) -> None:
+    def result(self) -> Any:
         with self.nodes.within(PATIENCE):
-            self.driving.client.result()
+            return self.driving.client.result()
+
+    def await_end(self) -> Any:
+        """Return the episode's result, once no goal is left active."""
+        result = self.result()
         self._await_rest()
+        return result
+
+    def require_failure(self, result: Any, *codes: int) -> None:
+        """Check that an episode has failed with one of these codes, and will not be trained on."""
+        require(result.error_code != result.NONE, "A success is reported.", FalseSuccess)
+        require(result.error_code in codes, f"The code is {result.error_code}: {result.error_msg}")
+        stored = (each for each in self._journal.entries() if each.episode_id == result.episode_id)
+        require(not any(each.read().ending.complete for each in stored), "It would be trained on.")
+
+    def instruct(self, max_steps: int = 0) -> None:
+        """Put the robot at a start, and send the instruction."""
+        self.driving.put(assignment := self.rng.choice(self._assignments))
+        self.driving.client.send(replace(assignment.task.instruction, max_steps=max_steps))
+
+    def let_pass(self, seconds: float) -> None:
+        """Wait for that much simulated time."""
+        end = self.base.time + seconds
+        self.nodes.wait(lambda: self.base.time > end, "The simulated clock stands still.")
 
     def audit(self) -> None:
         def short_episode() -> None:
             self.driving.put(assignment := self.rng.choice(self._assignments))
             episode_id = self.driving.follow(replace(assignment.task.instruction, max_steps=1))
             stored = [each for each in self._journal.entries() if each.episode_id == episode_id]
-            require(stored and stored[0].read().ending.complete, "A finished episode is lost.")
+            finished = EndReason.STOPPED, EndReason.STEP_LIMIT, EndReason.BLOCKED
+            require(stored and stored[0].read().ending in finished, "A finished episode is lost.")
 
         self.base.is_stuck = False
         self.nodes.rejoin(short_episode)
@@ -99,7 +134,8 @@ def _nan_odometry(testbed: RobotTestbed) -> None:
     testbed.await_cancel(goal)
     with testbed.lock:
         testbed.base.odometry = sound
-    testbed.await_end()
+    result = testbed.await_end()
+    testbed.require_failure(result, result.CANCELLED)
 
 
 def _stray_waypoints(testbed: RobotTestbed) -> None:

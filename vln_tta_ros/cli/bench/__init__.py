@@ -104,7 +104,7 @@ def _stay(args: argparse.Namespace) -> Figures:
 
 
 def _cancel(args: argparse.Namespace) -> Figures:
-    """Time a cancel from the client to Nav2, across processes, during inference."""
+    """Time a cancel and a stop from the client to Nav2, across processes, during inference."""
     running.require_ros(for_pilot=True)
     from vln_tta_ros.bench.cancel import time_cancels
 

@@ -101,8 +101,10 @@ def require_ros(for_pilot: bool = False) -> None:
             "rclpy or this package's messages cannot be found. Source the colcon workspace, or "
             "use './run'. 'eval' and 'compare' need no ROS."
         )
-    if for_pilot and not all(map(importlib.util.find_spec, ("nav2_msgs", "tf2_msgs"))):
-        raise RunError("The pilot needs nav2_msgs and tf2_msgs. Install them with rosdep.")
+    if for_pilot and not all(map(importlib.util.find_spec, ("nav2_msgs", "map_msgs", "tf2_msgs"))):
+        raise RunError(
+            "The pilot needs nav2_msgs, map_msgs and tf2_msgs. Install them with rosdep."
+        )
 
 
 def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:

@@ -10,6 +10,7 @@ from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.runtime.checks import Check, CheckWarning, local_checks
+from vln_tta_ros.runtime.parameter_file import NODES
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 
@@ -38,12 +39,16 @@ def _robot_checks(
     except RunError as error:
         yield "ROS", partial(_fail, error)
         return
+    from vln_tta_ros.nodes.clients import running_parameters
     from vln_tta_ros.nodes.clients.doctor import Doctor
     from vln_tta_ros.nodes.common.process import own_node
 
     pilot, sim_time = options.build(PilotSettings, values), robot_config.uses_sim_time(values)
     with own_node("doctor", args.namespace) as node:
         yield from Doctor(node, pilot, sim_time, args.wait).checks()
+        for name in NODES if args.config else ():
+            wanted = robot_config.values(args, name)
+            yield name, partial(running_parameters.compare, node, name, wanted, args.wait)
 
 
 def _fail(error: RunError) -> str:

@@ -51,7 +51,7 @@ def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> N
         return
     for row in rows:
         line = (
-            f"{row['number']:>6}  {row['id']}  {row['started'][:19]:<19}  {row['ending']:<10}"
+            f"{row['number']:>6}  {row['id']}  {row['started'][:19]:<19}  {row['ending']:<13}"
             f"{row['steps']:>3} steps  {' '.join((row['instruction'] or row['message']).split())}"
         )
         # So that no instruction can steer the terminal.

@@ -14,9 +14,9 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
-from vln_tta_ros.nodes.pilot.sensors import stamp_of
+from vln_tta_ros.nodes.pilot.sensor_messages import stamp_of
 from vln_tta_ros.runtime.checks import Check, CheckWarning
-from vln_tta_ros.runtime.pilot.motion import Motion
+from vln_tta_ros.runtime.pilot.motion import Motion, describe_clock_offset
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
@@ -32,7 +32,7 @@ class Doctor:
         self._node, self._settings, self._sim_time = node, settings, sim_time
         self._waiter, self._deadline = Waiter(node.get_clock()), float("inf")
         self._robot = robot = Nav2Robot(node, settings, self._waiter, self._check_deadline)
-        self._needed = [*robot.cameras, *robot.infos, *robot.lasers]
+        self._needed = [*robot.cameras, *robot.infos, *robot.lasers, *robot.clouds]
         self._actions = [topics.NAVIGATE]
         if settings.camera == "spin":
             self._actions.append(topics.SPIN)
@@ -69,7 +69,7 @@ class Doctor:
             if publishers := sensor.publishers():
                 raise RunError(f"It carries {publishers[0].topic_type}. Name a topic of {wanted}.")
             known = self._node.get_topic_names_and_types()
-            others = ", ".join(name for name, kinds in known if set(kinds) & sensor.kinds.keys())
+            others = ", ".join(n for kind in sensor.kinds for n, kinds in known if kind in kinds)
             remedy = f"These have that type: {others}." if others else "Start its driver."
             raise RunError(f"Nothing publishes {wanted} there. {remedy}")
         kind, reliable, _ = sensor.subscribed_as
@@ -93,19 +93,26 @@ class Doctor:
             raise RunError("Something publishes /clock. Set use_sim_time to true, for all nodes.")
         if self._sim_time and not self._robot.now():
             raise RunError("use_sim_time is true, but nothing comes on /clock. Set it to false.")
-        for sensor in (*self._robot.cameras, *self._robot.lasers):
-            if sensor.message is None or hasattr(sensor.message, "info"):  # a map may be old
-                continue
-            if abs(lag := sensor.heard - stamp_of(sensor.message)) > _CLOCK_SLACK:
-                raise RunError(
-                    f"The stamps on {sensor.topic} are {abs(lag):.1f} s "
-                    f"{'behind' if lag > 0 else 'ahead of'} this clock. Synchronise the computers, "
-                    "with chrony for one."
-                )
+        heard = [each for each in self._robot.streams if each.message]
+        lags = {each.topic: each.heard - stamp_of(each.message) for each in heard}
+        tree, frames = (
+            self._robot.transforms,
+            (self._settings.odom_frame, self._settings.base_frame),
+        )
+        lags[f"the transform to '{frames[1]}'"] = tree.last_heard(*frames) - tree.newest_stamp(
+            *frames
+        )
+        for source, lag in lags.items():
+            if abs(lag) > _CLOCK_SLACK:
+                raise RunError(describe_clock_offset(source, lag))
         return "The sensors' stamps agree with this clock."
 
     def _frames(self) -> str:
         motion, settings = Motion(self._robot, self._settings), self._settings
+        # Only the timeout tells that a transform has stopped coming.
+        frames, began = (settings.map_frame, settings.base_frame), self._robot.now()
+        tree = self._robot.transforms
+        self._robot.wait(lambda: tree.last_heard(*frames) > began, settings.sensor_timeout)
         x, y = (motion.to_map() @ motion.pose())[:2, 3]
         return f"'{settings.base_frame}' is at ({x:.2f}, {y:.2f}) in '{settings.map_frame}'."
 
@@ -117,11 +124,13 @@ class Doctor:
         return f"Without turning, it sees {seen} of the 36 views."
 
     def _waypoints(self) -> str:
-        pilot = Pilot(self._robot, self._settings)
+        pilot = Pilot(self._robot, self._settings, may_turn=False)
+        grids = [*self._robot.maps, *self._robot.costmaps]
+        self._waiter.until(lambda: all(e.message or not e.publishers() for e in grids), 2, True)
         pilot.begin()
         if not (neighbours := pilot.neighbours()):
             raise CheckWarning(
-                "There is no candidate waypoint here. Check robot_radius, and the laser's frame."
+                "Without turning, there is no waypoint. Check robot_radius, and the laser's frame."
             )
         return f"There are {len(neighbours)} candidate waypoints here."
 

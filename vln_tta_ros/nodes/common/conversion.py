@@ -10,7 +10,9 @@ import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
 
 import vln_tta_ros.msg as msg
+from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Acknowledgement, Weights
 from vln_tta_ros.core.observation import Observation, Pixels, Pose
@@ -33,6 +35,18 @@ def _make(kind: str, **fields: Any) -> Any:
 
 
 MESSAGES = messages.Messages(_make)
+_Result = FollowInstruction.Result
+ERROR_CODES: dict[EndReason, int] = {
+    EndReason.STOPPED: _Result.NONE,
+    EndReason.UNCHECKED: _Result.NONE,
+    EndReason.STEP_LIMIT: _Result.STEP_LIMIT,
+    EndReason.CANCELLED: _Result.CANCELLED,
+    EndReason.FAULT: _Result.FAULT,
+    EndReason.BLOCKED: _Result.BLOCKED,
+    EndReason.NO_WAYPOINT: _Result.NO_WAYPOINT,
+    EndReason.GOAL_REJECTED: _Result.GOAL_REJECTED,
+    EndReason.TAKEN_OVER: _Result.TAKEN_OVER,
+}
 CANCELLED = BodyResponse(Outcome.CANCELLED, Observation("", "", Pose((0.0, 0.0, 0.0)), ()))
 
 
@@ -63,7 +77,7 @@ def answer_message(
 
 def read_image(image: Image | CompressedImage, with_cv_bridge: bool = False) -> Pixels:
     if isinstance(image, CompressedImage):
-        return images.decode_compressed(image.data)
+        return images.decode_compressed(image.data, image.format)
     images.check_size(image.width, image.height)
     if with_cv_bridge or image.encoding not in images.ENCODINGS:
         return _through_cv_bridge(image)

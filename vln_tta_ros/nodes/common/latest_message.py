@@ -21,9 +21,15 @@ class LatestMessage:
     """
 
     def __init__(
-        self, node: Node, topic: str, kinds: Sequence[Any], notify: Callable[[], None]
+        self,
+        node: Node,
+        topic: str,
+        kinds: Sequence[Any],
+        notify: Callable[[], None],
+        depth: int = 1,
     ) -> None:
-        self._node, self._notify = node, notify
+        """`notify` is called after each message. With a larger `depth`, it misses none."""
+        self._node, self._notify, self._depth = node, notify, depth
         self.topic = str(node.resolve_topic_name(topic))
         self.kinds = {
             f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}": kind for kind in kinds
@@ -69,7 +75,7 @@ class LatestMessage:
         if self.subscribed_as != (subscribed_as := (publishers[0].topic_type, reliable, latched)):
             self._unsubscribe()
             quality = QoSProfile(
-                depth=1,
+                depth=self._depth,
                 reliability=ReliabilityPolicy.RELIABLE
                 if reliable
                 else ReliabilityPolicy.BEST_EFFORT,

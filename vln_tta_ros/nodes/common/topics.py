@@ -20,6 +20,7 @@ except ImportError:  # Humble
 FOLLOW_INSTRUCTION = "follow_instruction"
 GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
+STOP, PAUSE, RESUME = "stop", "pause", "resume"
 NAVIGATE, SPIN = "navigate_to_pose", "spin"
 GOAL_MARK = b"vlnt"
 """The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
@@ -87,6 +88,8 @@ WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
 EPISODE_END = Topic("episode_end", msg.Episode)
 HALT = Topic("halt", String)
+CANCEL = Topic("cancel_instruction", String)
+STATUS = Topic("pilot/status", msg.PilotStatus, depth=1, latched=True)
 NOTICE = Topic("pilot/notice", String)
 WEIGHTS = Topic("weights", msg.Weights, depth=1, latched=True)
 ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latched=True)

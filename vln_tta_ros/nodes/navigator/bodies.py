@@ -10,10 +10,11 @@ from std_msgs.msg import Empty, String
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
-from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.episode import EndReason, Episode
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.common.conversion import ERROR_CODES, MESSAGES, read_answer, read_image
 from vln_tta_ros.nodes.common.process import every
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.runtime.ring import ring_observation
@@ -21,6 +22,11 @@ from vln_tta_ros.runtime.settings import NavigatorSettings
 
 _HEARTBEAT_SECONDS = 0.25
 _PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer
+_REASON_SECONDS = 2.0  # the pilot's status travels apart from its answer
+_PILOT_ENDINGS = {
+    ERROR_CODES[ending]: ending
+    for ending in (EndReason.NO_WAYPOINT, EndReason.GOAL_REJECTED, EndReason.TAKEN_OVER)
+}
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
 
 
@@ -39,7 +45,11 @@ class BodyTopics:
         self.frame: tuple[int, Image | CompressedImage] | None = None
         self._awaited: tuple[str, int] | None = None
         self._cameras: list[Any] = []
+        self._status = msg.PilotStatus()
+        self.last_failure = ""
+        """Why the pilot last failed to reach a waypoint in this episode."""
         topics.OBSERVATION.subscribe(node, self._on_observation)
+        topics.STATUS.subscribe(node, self._on_status)
 
     def now(self) -> int:
         return int(self.node.get_clock().now().nanoseconds)
@@ -57,6 +67,22 @@ class BodyTopics:
         matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()
         return bool(matched) and topics.OBSERVATION.has_publisher(self.node)
 
+    def is_paused(self) -> bool:
+        is_paused = self._status.state == msg.PilotStatus.PAUSED
+        return is_paused and topics.STATUS.has_publisher(self.node)
+
+    def pilots_reason(self) -> Cancelled | None:
+        """Return why the pilot has called the episode off. Other bodies give no reason."""
+
+        def has_said() -> bool:
+            return bool(self._status.ended and self._status.episode_id == self._episode_id)
+
+        seconds = _REASON_SECONDS if topics.STATUS.has_publisher(self.node) else 0
+        if not self.waiter.until(has_said, seconds, steady=True):
+            return None
+        status = self._status
+        return Cancelled(status.message, _PILOT_ENDINGS.get(status.reason, EndReason.CANCELLED))
+
     def watch_camera(self) -> None:
         if not self._cameras:
             # Best effort alone loses large frames; reliable alone misses best-effort cameras.
@@ -71,6 +97,12 @@ class BodyTopics:
         if (message.episode_id, message.sequence) == self._awaited:
             self._awaited, self.answer = None, message
             self.waiter.notify_and_yield()
+
+    def _on_status(self, message: msg.PilotStatus) -> None:
+        self._status = message
+        if not message.ended:
+            self.last_failure = message.message
+        self.waiter.notify()
 
     def _on_frame(self, image: Image | CompressedImage) -> None:
         self.frame = self.now(), image
@@ -123,7 +155,11 @@ class TopicBody:
             )
         if self._unanswered_look is not None:
             self._unanswered_look, self._bodies = None, self._present_bodies()
-        return read_answer(self._topics.answer)
+        response = read_answer(self._topics.answer)
+        if response.outcome is Outcome.CANCELLED and (reason := self._topics.pilots_reason()):
+            self._check()  # the pilot may only be answering our own halt
+            raise reason
+        return response
 
     def end(self, episode: Episode) -> None:
         self._topics.episode_end.publish(MESSAGES.episode(episode))
@@ -160,12 +196,20 @@ class TopicBody:
         return topics.publishers(self._topics.node, topics.OBSERVATION.name)
 
     def _wait(self, ready: Callable[[], object]) -> bool:
+        """Wait until `ready`, or return False on timeout. A pause starts the timeout again."""
+        seconds, was_paused = getattr(self._settings, self._timeout), True
+
         def ready_unless_cancelled() -> object:
+            nonlocal was_paused
             self._check()
+            was_paused = was_paused or self._topics.is_paused()
             return ready()
 
-        seconds = getattr(self._settings, self._timeout)
-        return self._topics.waiter.until(ready_unless_cancelled, seconds)
+        while was_paused:
+            was_paused = False
+            if self._topics.waiter.until(ready_unless_cancelled, seconds):
+                return True
+        return False
 
 
 class RingBody(TopicBody):

@@ -52,6 +52,7 @@ class InstructionServer:
         self._lock = threading.Lock()
         self._accepting = False
         topics.INSTRUCTION.subscribe(node, self._on_text)
+        topics.CANCEL.subscribe(node, lambda text: self._cancel(text.data or "It was cancelled."))
         self._server = ActionServer(
             node,
             FollowInstruction,

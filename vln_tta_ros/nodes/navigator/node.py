@@ -11,6 +11,7 @@ from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.nodes.common import parameters
+from vln_tta_ros.nodes.common.conversion import ERROR_CODES
 from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
@@ -28,13 +29,6 @@ from vln_tta_ros.nodes.navigator.weights_subscriber import (
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.settings import NavigatorSettings
 
-_CODES = {
-    EndReason.STOPPED: Result.NONE,
-    EndReason.UNCHECKED: Result.NONE,
-    EndReason.STEP_LIMIT: Result.STEP_LIMIT,
-    EndReason.CANCELLED: Result.CANCELLED,
-    EndReason.FAULT: Result.FAULT,
-}
 _SHUT_DOWN = "The navigator was shut down."
 _log = logging.getLogger(__name__)
 
@@ -134,7 +128,8 @@ class Navigator(LifecycleNode):
             return Result.CANCELLED, str(reason)
         except AdapterLost as error:
             return Result.ADAPTER_LOST, str(error)
-        return _CODES[episode.ending], episode.message
+        cause = self._topics.last_failure if episode.ending is EndReason.BLOCKED else ""
+        return ERROR_CODES[episode.ending], f"{episode.message} {cause}".strip()
 
     def _health(self) -> Health:
         if (agent := self._agent) is None:

@@ -19,7 +19,9 @@ from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.runtime.pilot.robot import Progress
 
+_REJECTED = -1  # a rejected goal has no GoalStatus
 _ENDINGS = {
+    _REJECTED: Progress.REJECTED,
     GoalStatus.STATUS_SUCCEEDED: Progress.SUCCEEDED,
     GoalStatus.STATUS_CANCELED: Progress.CANCELLED,
 }
@@ -30,11 +32,20 @@ class ActionGoal:
     """A goal of a Nav2 action. Its requests run on the executor: see `process.on_executor`."""
 
     def __init__(
-        self, node: Node, client: ActionClient, request: Any, notify: Callable[[], None]
+        self,
+        node: Node,
+        client: ActionClient,
+        request: Any,
+        notify: Callable[[], None],
+        may_send: Callable[[], bool],
     ) -> None:
+        """`may_send` is asked at the last moment, on the thread that hears of other goals."""
         self.id = topics.GOAL_MARK + os.urandom(16 - len(topics.GOAL_MARK))
         self.progress, self.wanted = Progress.RUNNING, True
-        self._executor, self._notify = node.executor, notify
+        self.recoveries = 0
+        self.ended_at = math.inf
+        """On the steady clock."""
+        self._executor, self._notify, self._may_send = node.executor, notify, may_send
         self._handle: Any = None
         self._sent = time.monotonic()
         self._executor.create_task(self._run, client, request)
@@ -52,10 +63,10 @@ class ActionGoal:
 
     async def _run(self, client: ActionClient, request: Any) -> None:
         status = GoalStatus.STATUS_CANCELED
-        if self.wanted:
+        if self.wanted and self._may_send():
             uuid = UUID(uuid=np.frombuffer(self.id, np.uint8).copy())
-            handle = await client.send_goal_async(request, goal_uuid=uuid)
-            status = GoalStatus.STATUS_ABORTED
+            handle = await client.send_goal_async(request, self._on_feedback, uuid)
+            status = _REJECTED
             if handle.accepted:
                 self._handle, result = handle, handle.get_result_async()
                 if not self.wanted:  # it was cancelled before Nav2 accepted it
@@ -63,8 +74,12 @@ class ActionGoal:
                 status = (await result).status
         progress = _ENDINGS.get(status, Progress.FAILED)
         own_cancel = progress is Progress.CANCELLED and not self.wanted
+        self.ended_at = time.monotonic()
         self.progress = Progress.FAILED if own_cancel else progress
         self._notify()
+
+    def _on_feedback(self, message: Any) -> None:
+        self.recoveries = getattr(message.feedback, "number_of_recoveries", 0)
 
     def _send_cancel(self) -> None:
         if self._handle is not None:

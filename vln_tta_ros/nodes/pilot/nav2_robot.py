@@ -1,30 +1,39 @@
 """A robot that runs Nav2, as the pilot's `Robot`."""
 
 import math
+import os
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from ament_index_python import get_package_share_directory
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Pose, PoseStamped
 from nav2_msgs.action import NavigateToPose, Spin
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from std_msgs.msg import String
 
 from vln_tta_ros.core import transforms
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.goals import ActionGoal, TopicGoal, pose_message
+from vln_tta_ros.nodes.pilot.other_goals import ERRANDS, MOVES, OtherGoals
 from vln_tta_ros.nodes.pilot.sensors import Sensors
 from vln_tta_ros.runtime.pilot.robot import Goal, Progress
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _HEARTBEAT_SECONDS = 0.05
 _CLOCK_SECONDS = 5
+_OWN_MOVES_SECONDS = 1.0  # for the status of Nav2's own moves to follow the end of our goal
+_GOAL_QUEUE = 10
+_NO_RECOVERIES = "no_recoveries"
 
 
 class Nav2Robot(Sensors):
@@ -42,12 +51,44 @@ class Nav2Robot(Sensors):
         self.heartbeat = topics.PILOT_HEARTBEAT.publisher(node)
         name = settings.goal_topic
         self.goal_topic = node.create_publisher(PoseStamped, name, 10) if name else None
+        self._others = OtherGoals(node, waiter.notify)
         self._goal: ActionGoal | None = None
+        self._drive: ActionGoal | TopicGoal | None = None
         self._beat_at = 0.0
+        self._behavior_tree = _behavior_tree_file(settings.behavior_tree)
+        self._taken_over_on = ""
+        self._own_poses: deque[Pose] = deque(maxlen=_GOAL_QUEUE)
+        if name:
+            self._subscriptions.append(
+                node.create_subscription(PoseStamped, name, self._on_topic_goal, _GOAL_QUEUE)
+            )
 
     @property
     def moving(self) -> bool:
         return self._goal is not None and self._goal.progress is Progress.RUNNING
+
+    @property
+    def is_driving(self) -> bool:
+        """Whether a goal to a waypoint is under way, rather than a turn on the spot."""
+        return self._drive is not None and self._drive.progress is Progress.RUNNING
+
+    @property
+    def recoveries(self) -> int:
+        """How often Nav2 has begun a recovery during the newest goal."""
+        return self._goal.recoveries if self._goal else 0
+
+    def forget_takeover(self) -> None:
+        """Begin an episode, which only the goals of others from now on concern."""
+        self._taken_over_on = self._others.new_errand = ""
+
+    def check_takeover(self) -> None:
+        """Raise `Cancelled` if someone else has given the robot a goal."""
+        if name := self._takeover():
+            raise Cancelled(
+                f"Someone else has given the robot a goal on '{name}', so it is theirs. "
+                "Ask again when that goal has ended.",
+                EndReason.TAKEN_OVER,
+            )
 
     def await_clock(self) -> None:
         """Wait for simulated time to start, because an episode's limits count from now."""
@@ -62,10 +103,13 @@ class Nav2Robot(Sensors):
 
     def hears_all(self) -> bool:
         frames = self.transforms.has(self._settings.map_frame, self._settings.base_frame)
-        return frames and all(each.message for each in (*self.cameras, *self.infos, *self.lasers))
+        return frames and all(
+            each.message for each in (*self.cameras, *self.infos, *self.lasers, *self.clouds)
+        )
 
     def close(self) -> None:
         super().close()
+        self._others.close()
         for client in self.actions.values():
             client.destroy()
         for publisher in filter(None, (self.heartbeat, self.goal_topic)):
@@ -82,23 +126,46 @@ class Nav2Robot(Sensors):
 
     def drive(self, pose: Transform) -> Goal:
         if self.goal_topic is not None:
-            tolerance = self._settings.goal_tolerance
-            return TopicGoal(pose, self._publish_goal, self._pose, tolerance)
-        return self._send(topics.NAVIGATE, NavigateToPose.Goal(pose=self._stamped(pose)))
+            self._drive = self._send_on_topic(pose)
+        else:
+            goal = NavigateToPose.Goal(pose=self._stamped(pose), behavior_tree=self._behavior_tree)
+            self._drive = self._send(topics.NAVIGATE, goal)
+        return self._drive
 
     def spin(self, angle: float) -> Goal:
         if self.goal_topic is not None:
-            return self.drive(self._pose() @ transforms.planar(0, 0, angle))
+            return self._send_on_topic(self._pose() @ transforms.planar(0, 0, angle))
         allowance = Duration(sec=math.ceil(self._settings.goal_timeout))
         return self._send(topics.SPIN, Spin.Goal(target_yaw=angle, time_allowance=allowance))
 
-    def _send(self, action: str, request: Any) -> Goal:
+    def _send_on_topic(self, pose: Transform) -> TopicGoal:
+        return TopicGoal(pose, self._publish_goal, self._pose, self._settings.goal_tolerance)
+
+    def _send(self, action: str, request: Any) -> ActionGoal:
         client = self.actions[action]
         if not self.wait(client.server_is_ready, self._settings.sensor_timeout):
             name = self._node.resolve_topic_name(action)
             raise RunError(f"Nothing serves the action {name}. Start Nav2, or remap it.")
-        self._goal = ActionGoal(self._node, client, request, self._waiter.notify)
+        self.wait(lambda: not self._others.active(MOVES), math.inf)  # or until it is a takeover
+        self._goal = ActionGoal(
+            self._node, client, request, self._waiter.notify, lambda: not self._others.new_errand
+        )
         return self._goal
+
+    def _takeover(self) -> str:
+        """Return the action or the topic on which the robot was taken over, or ''."""
+        # With goal_topic, Nav2 may turn our own poses into goals without our mark.
+        if not self._taken_over_on and self.goal_topic is None:
+            drive = self._goal if self._goal is self._drive else None
+            has_own_moves = drive and time.monotonic() < drive.ended_at + _OWN_MOVES_SECONDS
+            found = self._others.new_errand or self._others.active(ERRANDS)
+            self._taken_over_on = found or ("" if has_own_moves else self._others.active(MOVES))
+        return self._taken_over_on
+
+    def _on_topic_goal(self, message: PoseStamped) -> None:
+        if message.pose not in list(self._own_poses):
+            self._taken_over_on = self._settings.goal_topic
+            self._waiter.notify()
 
     def _drop_unanswered_goal(self) -> None:
         """Give up on a goal without a reply. If it runs after all, the watchdog cancels it."""
@@ -125,4 +192,12 @@ class Nav2Robot(Sensors):
 
     def _publish_goal(self, pose: Transform) -> None:
         assert self.goal_topic is not None
-        self.goal_topic.publish(self._stamped(pose))
+        if not self._taken_over_on:  # even our cancel would replace their goal
+            self._own_poses.append((message := self._stamped(pose)).pose)
+            self.goal_topic.publish(message)
+
+
+def _behavior_tree_file(name: str) -> str:
+    if name == _NO_RECOVERIES:
+        return f"{get_package_share_directory('vln_tta_ros')}/config/{name}.xml"
+    return os.path.expanduser(name)

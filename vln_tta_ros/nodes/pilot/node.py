@@ -7,22 +7,24 @@ from dataclasses import replace
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from std_msgs.msg import String
-from std_srvs.srv import SetBool
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import CANCELLED, answer_message
 from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
-from vln_tta_ros.nodes.common.process import run_node
+from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.pilot.controls import PAUSED, Controls
 from vln_tta_ros.nodes.pilot.display import Display
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.requests import Requests
+from vln_tta_ros.nodes.pilot.status import Status
+from vln_tta_ros.runtime.pilot.motion import check_pose
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.storage.episodes.messages import read_waypoint
@@ -36,21 +38,21 @@ class PilotNode(LifecycleNode):
 
     _settings: PilotSettings
     _robot: Nav2Robot
+    _pilot: Pilot
 
     def __init__(self) -> None:
         super().__init__("pilot")
-        self._pilot: Pilot | None = None
-        self._active = self._awaits_approval = False
-        self._approved: bool | None = None
+        self._configured = self._active = False
         self._stopping, self._fault = threading.Event(), ""
+        self._recoveries = self._recoveries_of_goal = 0
         self._waiter = Waiter(self.get_clock())
-        self._display, self._notices = Display(self), topics.NOTICE.publisher(self)
+        self._display, self._status = Display(self), Status(self)
         self._observations = topics.OBSERVATION.publisher(self)
         self._requests = Requests(self, self._waiter.notify)
-        self.create_service(SetBool, topics.APPROVE, self._on_approve)
+        self._controls = Controls(self, self._requests.interrupt, self._on_mode_change)
         values = parameters.declare(self, options.describe(PilotSettings))
         self._autostart = str(values["autostart"]).lower() != "false"
-        parameters.refuse_changes(self, lambda: self._pilot is not None)
+        parameters.refuse_changes(self, lambda: self._configured)
         publish_diagnostics(self, self._health)
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
@@ -58,32 +60,38 @@ class PilotNode(LifecycleNode):
         try:
             values = parameters.declare(self, options.describe(PilotSettings))
             parameters.warn_of_misspelt(self)
-            self._settings = settings = options.build(PilotSettings, values)
-            self._robot = robot = Nav2Robot(self, settings, self._waiter, self._check)
-            self._pilot = Pilot(robot, settings, self._approves)
+            settings = options.build(PilotSettings, values)
+            robot = Nav2Robot(self, settings, self._waiter, self._supervise)
+            pilot = Pilot(robot, settings, self._approves, lambda: self._controls.is_paused)
         except Exception as error:  # the state machine would swallow it without a word
             _log.error(describe_error(error), exc_info=not isinstance(error, VlnTtaError))
             if robot is not None:
                 robot.close()
             return TransitionCallbackReturn.FAILURE
-        _log.info("Ready, with %d known places.", len(self._pilot.found.places))
+        self._settings, self._robot, self._pilot, self._configured = settings, robot, pilot, True
+        _log.info("Ready, with %d known places.", len(pilot.found.places))
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         self._active = True
+        self._on_mode_change()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
         self._active = False
-        self._waiter.notify()
+        self._requests.interrupt("The pilot was deactivated.")
+        self._on_mode_change()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
-        if self._requests.current is not None or self._robot.moving:
-            _log.error("The last goal has not ended yet. Clean up again in a moment.")
-            return TransitionCallbackReturn.FAILURE
-        self._pilot = None
-        self._robot.close()
+        """Close the robot a moment later, as the cancel of its goal may still be on the way."""
+        self._configured, robot = False, self._robot
+
+        def close() -> None:
+            self.destroy_timer(timer)
+            robot.close()
+
+        timer = every(self, _HALT_SECONDS, close)
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
@@ -99,100 +107,132 @@ class PilotNode(LifecycleNode):
         def serve_requests() -> bool:
             while message := self._requests.take():
                 self._serve(message)
-            if self._requests.is_over() or (self._requests.current and not self._active):
-                self._end_episode()
+            self._watch_between_requests()
             return stopping.is_set()
 
         self._waiter.idle(serve_requests)
         self._end_episode()
-        if self._pilot is not None:
+        if self._configured:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)
+
+    def _watch_between_requests(self) -> None:
+        """Report an end at once. The episode stays open, as its next request needs an answer."""
+        if (current := self._requests.current) is None:
+            return
+        if self._requests.is_over():
+            self._end_episode()
+        elif not self._status.has_ended(current.episode_id):
+            try:
+                self._robot.check_takeover()
+                self._requests.check(math.inf)  # inference may hold up the heartbeat
+            except Cancelled as reason:
+                self._report_end(current.episode_id, reason)
+                self._pilot.end()
 
     def _serve(self, message: msg.LookRequest | msg.Waypoint) -> None:
         request = BodyRequest(message.episode_id, message.sequence)
         try:
             answer = self._answer(request, message)
         except Exception as error:  # whatever went wrong, the navigator must hear of the end
-            answer, reason = CANCELLED, describe_error(error)
-            if not isinstance(error, Cancelled):
-                self._fault = reason
-                _log.error(reason, exc_info=not isinstance(error, (VlnTtaError, OSError)))
-            self._notify(reason)
+            answer = CANCELLED
+            self._report_end(request.episode_id, error)
             self._end_episode()
-        quality = self._settings.jpeg_quality if self._pilot else 0
+        quality = self._settings.jpeg_quality if self._configured else 0
         stamp = self.get_clock().now().nanoseconds
         self._observations.publish(answer_message(request, answer, stamp, quality))
 
     def _answer(
         self, request: BodyRequest, message: msg.LookRequest | msg.Waypoint
     ) -> BodyResponse:
-        is_start, pilot = isinstance(message, msg.LookRequest), self._pilot
-        if is_start:
+        if is_start := isinstance(message, msg.LookRequest):
             self._end_episode()
         elif self._requests.current is None:
             raise Cancelled("The pilot does not know this episode, and resumes none.")
-        if pilot is None or not self._active:
+        if not self._active:
             raise Cancelled("The pilot is not active. Activate it.")
-        self._requests.current, self._fault = request, ""
-        if not is_start:
+        self._requests.current, self._fault, pilot = request, "", self._pilot
+        if is_start:
+            self._begin_episode(request.episode_id)
+        else:
+            if self._status.has_ended(request.episode_id):
+                raise Cancelled("The episode has ended.")
+            self._supervise()
             request = replace(request, waypoint=(waypoint := read_waypoint(message)))
             self._display.show_choice(pilot, waypoint)
-        else:
-            self._robot.await_clock()
-            self._robot.await_rest()
         answer = pilot.answer(request)
+        self._supervise()
         if answer.outcome is Outcome.BLOCKED:
-            self._notify("The way is blocked, so the robot looks again.")
-        self._display.show_place(pilot, answer.observation, is_start)
+            self._status.update(message=f"The last goal failed: {pilot.failure}.")
+            self._status.notify(f"The way is blocked: {pilot.failure}. The robot looks again.")
+        seen = answer.observation
+        self._display.show_place(pilot, seen, is_start)
+        self._status.update(msg.PilotStatus.DECIDING, building=seen.building, place=seen.place)
         return answer
 
+    def _begin_episode(self, episode_id: str) -> None:
+        self._recoveries, self._recoveries_of_goal = 0, self._robot.recoveries
+        self._status.begin(episode_id)
+        if self._controls.is_paused:
+            self._status.notify(PAUSED)
+        self._robot.forget_takeover()
+        self._robot.await_clock()
+        self._robot.await_rest()
+
+    def _report_end(self, episode_id: str, error: Exception) -> None:
+        reason = describe_error(error)
+        if not isinstance(error, Cancelled):
+            self._fault = reason
+            _log.error(reason, exc_info=not isinstance(error, (VlnTtaError, OSError)))
+        ending = error.ending if isinstance(error, Cancelled) else EndReason.FAULT
+        if self._status.end(episode_id, ending, reason):
+            self._status.notify(reason)
+
     def _end_episode(self) -> None:
-        if self._requests.current is not None and self._pilot is not None:
+        if self._requests.current is not None:
             self._pilot.end()
         self._requests.close()
 
-    def _check(self) -> None:
-        if self._stopping.is_set() or not self._active:
-            raise Cancelled(f"The pilot was {'shut down' if self._active else 'deactivated'}.")
+    def _supervise(self) -> None:
+        """Raise `Cancelled` if the episode must end, and else keep the status current."""
+        if self._stopping.is_set():
+            raise Cancelled("The pilot was shut down.")
+        self._robot.check_takeover()
         self._requests.check(self._settings.navigator_timeout)
+        if (count := self._robot.recoveries) > self._recoveries_of_goal:
+            self._recoveries += count - self._recoveries_of_goal
+            self._status.notify("Nav2 is trying a recovery, so the robot may spin or reverse.")
+        self._recoveries_of_goal, activity = count, msg.PilotStatus.LOOKING
+        if self._controls.awaits_approval:
+            activity = msg.PilotStatus.AWAITING_APPROVAL
+        elif self._robot.is_driving:
+            activity = msg.PilotStatus.DRIVING
+        self._status.update(activity, recoveries=self._recoveries)
 
     def _approves(self, waypoint: Waypoint) -> bool:
-        if not self._settings.approval:
-            return True
-        self._approved, self._awaits_approval = None, True
-        self._notify(topics.AWAITING_APPROVAL)
-        try:
-            self._robot.wait(lambda: self._approved is not None, math.inf)
-        finally:
-            self._awaits_approval = False
-        return bool(self._approved)
+        return not self._settings.approval or self._controls.await_approval(
+            self._robot, lambda: self._status.notify(topics.AWAITING_APPROVAL)
+        )
 
-    def _on_approve(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        if not self._awaits_approval:
-            return SetBool.Response(success=False, message="No waypoint awaits approval.")
-        self._approved = request.data
+    def _on_mode_change(self) -> None:
         self._waiter.notify()
-        return SetBool.Response(success=True)
-
-    def _notify(self, text: str) -> None:
-        _log.info(text)
-        self._notices.publish(String(data=text))
+        self._status.set_mode(self._active, self._controls.is_paused)
 
     def _health(self) -> Health:
-        if (pilot := self._pilot) is None or not self._active:
+        if not self._active:
             return Health("Not active.", {})
-        values = {"places": len(pilot.found.places), "unseen_views": pilot.unseen_views}
+        values = {"places": len(self._pilot.found.places), "unseen_views": self._pilot.unseen_views}
         summary = "In an episode." if self._requests.current else "Waiting for an instruction."
         try:
             self._robot.check_sensors()
+            check_pose(self._robot, self._settings)
         except RunError as error:
             return Health(summary, values, error=str(error))
         warning = self._fault
         if not self._settings.goal_topic and not self._robot.heartbeat.get_subscription_count():
             warning = "No watchdog runs, so a goal would outlive this process. Start one."
-        if self._awaits_approval:
+        if self._controls.awaits_approval:
             summary = topics.AWAITING_APPROVAL
-        return Health(summary, values, warning)
+        return Health(PAUSED if self._controls.is_paused else summary, values, warning)
 
 
 def main() -> int:

@@ -23,6 +23,7 @@ class Requests:
         self._waiting: deque[msg.LookRequest | msg.Waypoint] = deque()
         self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDS)
         self._newest_look, self._heartbeat = "", math.inf
+        self._interruption: tuple[str | None, str] = None, ""  # an episode's id, and the reason
         self.current: BodyRequest | None = None
         topics.LOOK.subscribe(node, self._on_look)
         topics.WAYPOINT.subscribe(node, self._on_request)
@@ -54,8 +55,16 @@ class Requests:
             self._ended.append(self.current.episode_id)
         self.current = None
 
+    def interrupt(self, reason: str) -> None:
+        """Make `check` end the newest episode, even if the worker has not taken it up yet."""
+        if self._interruption[0] != self._newest_look:
+            self._interruption = self._newest_look, reason
+        self._notify()
+
     def check(self, navigator_timeout: float) -> None:
         assert self.current is not None
+        if self._interruption[0] == self.current.episode_id:
+            raise Cancelled(self._interruption[1])
         if self.is_over():
             raise Cancelled("The navigator has ended the episode.")
         if self._newest_look != self.current.episode_id:

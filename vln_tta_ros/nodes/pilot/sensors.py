@@ -2,27 +2,38 @@
 
 import logging
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError, RunError
-from vln_tta_ros.core.transforms import Transform, TransformTree
+from vln_tta_ros.core.transforms import TransformTree
 from vln_tta_ros.nodes.common.conversion import read_image
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
+from vln_tta_ros.nodes.pilot.grid_topic import GridTopic
+from vln_tta_ros.nodes.pilot.sensor_messages import (
+    read_cloud,
+    read_lens,
+    read_scan,
+    read_transform,
+    stamp_of,
+)
 from vln_tta_ros.perception.camera.stitching import Lens
-from vln_tta_ros.perception.lidar.ranges import Grid, Scan
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
+from vln_tta_ros.runtime.pilot.motion import describe_clock_offset
 from vln_tta_ros.runtime.pilot.robot import Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings, names
 
 _TF_DEPTH = 100
+_TF_LAG = 0.5  # seconds to wait for the pose at a stamp, before the newest will do
+_RECTIFIED = re.compile(r"(^|[/_])rect(ified)?($|[/_])")  # as image_proc names its topics
 _log = logging.getLogger(__name__)
 
 
@@ -38,6 +49,10 @@ class Sensors:
     ) -> None:
         self._node, self._settings, self._wait = node, settings, wait
         self.transforms = TransformTree()
+
+        def subscribe_to(topic_names: str, kind: Any) -> list[LatestMessage]:
+            return [LatestMessage(node, name, [kind], notify) for name in names(topic_names)]
+
         topics = settings.camera_topics
         infos = names(settings.camera_info_topic) or list(map(_info_topic, topics))
         self.cameras = [
@@ -46,14 +61,18 @@ class Sensors:
         self.infos = [
             LatestMessage(node, n, [CameraInfo], notify) for n in infos if settings.is_pinhole
         ]
+        range_kinds = LaserScan, PointCloud2, OccupancyGrid
         self.lasers = [
-            LatestMessage(node, name, (LaserScan, OccupancyGrid), notify)
+            LatestMessage(node, name, range_kinds, notify)
             for name in ([] if settings.graph else [settings.scan_topic])
         ]
-        self.costmaps = [
-            LatestMessage(node, name, [OccupancyGrid], notify)
-            for name in names(settings.costmap_topic)
-        ]
+        self.clouds = subscribe_to("" if settings.graph else settings.cloud_topic, PointCloud2)
+        self.costmaps = subscribe_to(settings.costmap_topic, OccupancyGrid)
+        self.maps = subscribe_to(settings.map_topic if settings.graph else "", OccupancyGrid)
+        self._grids = {
+            each: GridTopic(node, each, is_costmap=each in self.costmaps)
+            for each in (*self.lasers, *self.costmaps, *self.maps)
+        }
         latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         subscribe, tf = node.create_subscription, settings.tf_topic
         self._subscriptions = [
@@ -65,8 +84,14 @@ class Sensors:
                 subscribe(Odometry, name, self._on_odometry, qos_profile_sensor_data)
             )
 
+    @property
+    def streams(self) -> list[LatestMessage]:
+        """The sensors that must keep publishing. A grid may be published only once."""
+        return [each for each in (*self.cameras, *self.lasers, *self.clouds) if not _is_map(each)]
+
     def close(self) -> None:
-        for each in (*self.cameras, *self.infos, *self.lasers, *self.costmaps):
+        updates = (each.updates for each in self._grids.values())
+        for each in (*self.cameras, *self.infos, *self.clouds, *self._grids, *updates):
             each.close()
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
@@ -76,15 +101,16 @@ class Sensors:
 
     def check_sensors(self) -> None:
         seconds = self._settings.sensor_timeout
-        for sensor in (*self.cameras, *self.lasers):
-            if self.now() - sensor.heard > seconds and not _is_map(sensor):
+        for sensor in self.streams:
+            if self.now() - sensor.heard > seconds:
                 raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
 
     def pictures(self, after: float) -> list[Picture]:
         images = [self._fresh(camera, after) for camera in self.cameras]
-        lenses: list[Lens | None] = [
-            _read_lens(self._fresh(each, -math.inf)) for each in self.infos
-        ]
+        lenses: list[Lens | None] = [None] * len(images)
+        for number, info in enumerate(self.infos):
+            both_names = f"{self._settings.camera_topics[number]}/{self.cameras[number].topic}"
+            lenses[number] = read_lens(self._any(info), bool(_RECTIFIED.search(both_names)))
         return [
             Picture(
                 read_image(image, self._settings.cv_bridge),
@@ -92,39 +118,52 @@ class Sensors:
                 lens,
                 stamp_of(image),
             )
-            for image, lens in zip(images, lenses or [None] * len(images), strict=True)
+            for image, lens in zip(images, lenses, strict=True)
         ]
 
-    def ranges(self, after: float) -> Scan | Grid:
+    def ranges(self, after: float) -> Scan | Cloud | Grid:
         [laser] = self.lasers
-        if isinstance(message := self._fresh(laser, -math.inf), OccupancyGrid):
-            return _read_grid(message)
-        scan = self._fresh(laser, after)
-        ranges = np.array(scan.ranges, np.float64)
-        ranges[ranges == -math.inf] = scan.range_min  # REP 117: too close to measure
-        returned = (ranges >= scan.range_min) & (ranges < scan.range_max) & (ranges > 0)
-        angles = scan.angle_min + scan.angle_increment * np.arange(len(ranges))
-        return Scan(
-            scan.header.frame_id, angles, np.where(returned, ranges, np.nan), stamp_of(scan)
-        )
+        self._any(laser)
+        if grid := self._grids[laser].grid():
+            return grid
+        message = self._fresh(laser, after)
+        return read_scan(message) if isinstance(message, LaserScan) else read_cloud(message)
+
+    def cloud(self, after: float) -> Cloud:
+        return read_cloud(self._fresh(self.clouds[0], after))
 
     def costmap(self) -> Grid | None:
-        return next((_read_grid(each.message) for each in self.costmaps if each.message), None)
+        return self._first_grid(self.costmaps)
+
+    def floor_map(self) -> Grid | None:
+        return self._first_grid(self.maps)
+
+    def _first_grid(self, sensors: list[LatestMessage]) -> Grid | None:
+        return next(filter(None, (self._grids[each].grid() for each in sensors)), None)
+
+    def _any(self, sensor: LatestMessage) -> Any:
+        """Return a message of any age."""
+        seconds = self._settings.sensor_timeout
+        if not self._wait(lambda: sensor.message, seconds):
+            raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
+        return sensor.message
 
     def _fresh(self, sensor: LatestMessage, after: float) -> Any:
-        seconds = self._settings.sensor_timeout
-        after = min(after, self.now() + self._settings.settle)  # the clock may have jumped back
-        if self._wait(
-            lambda: sensor.message and stamp_of(sensor.message) > after,
-            seconds + max(after - self.now(), 0),
-        ):
-            return sensor.message
-        if self.now() - sensor.heard > seconds:
-            raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
-        raise RunError(
-            f"The stamps on {sensor.topic} are {self.now() - stamp_of(sensor.message):.1f} s old. "
-            "Synchronise the clocks, and give all nodes the same use_sim_time."
-        )
+        """Return a message that was measured after that time, once TF has the pose for it."""
+        settings, seconds = self._settings, self._settings.sensor_timeout
+        after = min(after, self.now() + settings.settle)  # the clock may have jumped back
+
+        def is_fresh() -> bool:
+            return bool(sensor.message and after < stamp_of(sensor.message) < self.now() + seconds)
+
+        if not self._wait(is_fresh, seconds + max(after - self.now(), 0)):
+            if self.now() - sensor.heard > seconds:
+                raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
+            lag = self.now() - stamp_of(sensor.message)
+            raise RunError(describe_clock_offset(sensor.topic, lag))
+        message, frames = sensor.message, (settings.odom_frame, settings.base_frame)
+        self._wait(lambda: self.transforms.newest_stamp(*frames) >= stamp_of(message), _TF_LAG)
+        return message
 
     def _on_tf(self, message: TFMessage, heard: float) -> None:
         for link in message.transforms:
@@ -141,16 +180,12 @@ class Sensors:
 
     def _link(self, link: Any, translation: Any, rotation: Any, heard: float) -> None:
         try:
-            transform = _read_transform(translation, rotation)
+            transform = read_transform(translation, rotation)
         except InputError as error:
             _log.debug("The transform of '%s' is dropped. %s", link.child_frame_id, error)
         else:
             frames = link.header.frame_id, link.child_frame_id
             self.transforms.set(*frames, transform, heard, stamp_of(link))
-
-
-def stamp_of(message: Any) -> float:
-    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
 
 
 def _is_map(sensor: LatestMessage) -> bool:
@@ -163,30 +198,3 @@ def _is_map(sensor: LatestMessage) -> bool:
 def _info_topic(image_topic: str) -> str:
     folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
     return f"{folder}{slash}camera_info"
-
-
-def _read_transform(at: Any, turn: Any) -> Transform:
-    translation, quaternion = (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w)
-    if not (math.isfinite(sum(translation)) and 0 < math.hypot(*quaternion) < math.inf):
-        raise InputError(f"{translation} and {quaternion} are not a pose. Check their publisher.")
-    return transforms.rigid(translation, quaternion)
-
-
-def _read_lens(info: CameraInfo) -> Lens:
-    matrix = np.array(info.k, np.float64).reshape(3, 3)
-    if not (
-        matrix[0, 0] > 0 and matrix[1, 1] > 0 and 0 < matrix[0, 2] < info.width and info.height
-    ):
-        raise InputError("The CameraInfo has no focal length or no size. Calibrate the camera.")
-    return Lens(info.width, info.height, matrix, tuple(info.d), info.distortion_model)
-
-
-def _read_grid(message: OccupancyGrid) -> Grid:
-    info, cells = message.info, np.array(message.data, np.int8)
-    if len(cells) != info.width * info.height or not info.resolution >= 0.001:
-        raise InputError(
-            f"The grid says {info.width} x {info.height} cells of {info.resolution:g} m, and has "
-            f"{len(cells)}. Check its publisher."
-        )
-    origin = _read_transform(info.origin.position, info.origin.orientation)
-    return Grid(message.header.frame_id, origin, info.resolution, cells.reshape(info.height, -1))

@@ -1,6 +1,7 @@
 """Decoding and encoding images."""
 
 import io
+import re
 import warnings
 
 import cv2
@@ -23,6 +24,11 @@ ENCODINGS = {
     "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
     "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
+    # OpenCV names a Bayer pattern by its second row and column, and ROS by its first.
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2RGB),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2RGB),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2RGB),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2RGB),
 }
 _UNDECODABLE = "The compressed image cannot be decoded. Send JPEG or PNG."
 
@@ -44,11 +50,15 @@ def decode_raw(data: bytes, encoding: str, width: int, height: int, step: int) -
     return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
 
 
-def decode_compressed(data: bytes) -> Pixels:
+def decode_compressed(data: bytes, image_format: str = "") -> Pixels:
+    """Decode a JPEG or a PNG. CompressedImage's `format` tells whether it holds a Bayer mosaic."""
     check_size(*_stated_size(data))
     decoded = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     if decoded is None:
         raise InputError(_UNDECODABLE)
+    if (bayer := re.search(r"bayer_[a-z]*", image_format)) and not np.ptp(decoded, axis=2).any():
+        height, width = decoded.shape[:2]
+        return decode_raw(decoded[..., 0].tobytes(), f"{bayer[0]}8", width, height, width)
     return np.asarray(cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB), np.uint8)
 
 

@@ -18,6 +18,7 @@ from vln_tta_ros.perception.camera.panorama import check_shape, cut_views
 Mask = NDArray[np.bool_]
 _MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
 _GREY, _DARK = 128, 24
+_HORIZON_DEGREES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,9 @@ class Lens:
     distortion: tuple[float, ...] = ()
     model: str = "plumb_bob"
 
-    @property
-    def field_of_view(self) -> float:
-        """The horizontal field of view, in radians."""
-        focal, centre = self.matrix[0, 0], self.matrix[0, 2]
-        return 2 * math.atan(min(centre, self.width - centre) / focal)
+
+Shot = tuple[Pixels, Mask, Lens, Transform]
+"""A pinhole picture, its mask, its lens, and its optical frame's pose."""
 
 
 class Panorama(NamedTuple):
@@ -55,6 +54,14 @@ class Panorama(NamedTuple):
         pixels = self.pixels[nearest, np.arange(self.seen.shape[1])]
         pixels[:, ~self.seen.any(0)] = _GREY
         return np.asarray(pixels, np.uint8)
+
+    def rotated(self, pose: Transform) -> "Panorama":
+        """Return the panorama in the parent frame of a camera that has this pose."""
+        rows, columns = self.seen.shape
+        x, y, z = np.moveaxis(directions(columns) @ pose[:3, :3].astype(np.float32), 2, 0)
+        across = (0.5 - np.arctan2(y, x) / math.tau) * columns - 0.5
+        down = (0.5 - np.arcsin(z.clip(-1, 1)) / math.pi) * rows - 0.5
+        return _sampled(*self, across.clip(0, columns - 1), down.clip(0, rows - 1))
 
     def unseen_views(self, heading: float) -> list[int]:
         """Return the indices of the views that are less than half seen."""
@@ -92,8 +99,8 @@ def from_dual_fisheye(pixels: Pixels, seen: Mask, yaw: float, field: float, widt
     return _sampled(pixels, _fitted(seen, pixels), across - 0.5, rows / 2 - z * scale - 0.5)
 
 
-def stitch(shots: Sequence[tuple[Pixels, Mask, Lens, Transform]], width: int) -> Panorama:
-    """Stitch pinhole pictures, each with its optical frame's pose. The most central one wins."""
+def stitch(shots: Sequence[Shot], width: int) -> Panorama:
+    """Stitch pinhole pictures. Where they overlap, the most central one wins."""
     rays = directions(width)
     optical_axes = np.array([pose[:3, 2] for *_, pose in shots], np.float32)
     centrality = rays @ optical_axes.T
@@ -108,6 +115,14 @@ def stitch(shots: Sequence[tuple[Pixels, Mask, Lens, Transform]], width: int) ->
         np.copyto(best, centrality[..., number], where=wins)
         cv2.copyTo(part.pixels, wins.view(np.uint8), whole.pixels)
     return whole._replace(seen=best > 0)
+
+
+def horizontal_field(shot: Shot) -> float:
+    """Return the radians of the horizon that a picture covers, however the camera is mounted."""
+    widths = stitch([shot], 360).seen.sum(1)
+    at_horizon = widths[90 - _HORIZON_DEGREES : 90 + _HORIZON_DEGREES].min()
+    # A camera that is tilted away from the horizon still covers a band of its own.
+    return math.radians(at_horizon or widths.max())
 
 
 @lru_cache(2)

@@ -14,12 +14,14 @@ def find_doorways(around: Surroundings, narrowest: float) -> list[tuple[Points, 
     """Return each doorway's middle, relative to the origin, and its normal towards the robot."""
     known = np.isfinite(around.ranges)
     angles, ranges, ends = around.angles[known], around.ranges[known], around.ends[known]
+    is_wall = around.hits[known]
     found: list[tuple[Points, Points]] = []
     for side in (1, -1):
-        for post in np.flatnonzero((np.roll(ranges, -side) - ranges > _JUMP) & (ranges < HORIZON)):
+        is_edge = is_wall & (np.roll(ranges, -side) - ranges > _JUMP)
+        for post in np.flatnonzero(is_edge & (ranges < HORIZON)):
             turns = side * (angles - angles[post]) % math.tau
             gaps = np.linalg.norm(ends - ends[post], axis=1)
-            gaps[(turns == 0) | (turns > 0.8 * math.pi)] = np.inf
+            gaps[(turns == 0) | (turns > 0.8 * math.pi) | ~is_wall] = np.inf
             other = gaps.argmin()
             if not narrowest <= gaps[other] <= _WIDEST:
                 continue

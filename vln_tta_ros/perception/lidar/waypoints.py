@@ -33,12 +33,11 @@ def propose_waypoints(
     around: Surroundings, radius: float, most: int, veto: Veto | None = None
 ) -> Points:
     """Return points of [n, 2] that a disc can reach directly, best first. `veto` forbids some."""
-    if around.clearance(np.zeros((1, 2)))[0] < radius:
-        return np.zeros((0, 2))  # it touches something already
     radius += _MARGIN
     reachable = (around.reach(_ANGLES, radius)[:, None] >= _DISTANCES).ravel()
+    reachable[reachable] = around.clearance(_OFFSETS[reachable]) >= radius
     if veto is not None:
-        reachable &= ~veto(around.origin + _OFFSETS)
+        reachable[reachable] = ~veto(around.origin + _OFFSETS[reachable])
     density, doorways = _density(around), _doorway_points(around, radius, veto)
     chosen: list[Points] = []
     while len(chosen) < most:

@@ -32,7 +32,7 @@ class DemonstrationRecorder(Pilot):
                 "The camera 'spin' sees all round only if the pilot turns the robot, which it does "
                 "not do while a person drives. Confirm episodes with 'vln-tta feedback' instead."
             )
-        super().__init__(robot, settings)
+        super().__init__(robot, settings, may_turn=False)
 
     def record(self, finished: Callable[[], bool]) -> list[Observation]:
         self.begin()

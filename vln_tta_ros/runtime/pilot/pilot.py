@@ -10,20 +10,28 @@ import numpy as np
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
+from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Points, Transform
-from vln_tta_ros.perception.lidar.ranges import Scan, Surroundings, unit
-from vln_tta_ros.perception.lidar.waypoints import Veto
+from vln_tta_ros.perception.lidar.footprint import Footprint
+from vln_tta_ros.perception.lidar.ranges import Surroundings
 from vln_tta_ros.runtime.pilot.motion import Motion
 from vln_tta_ros.runtime.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.runtime.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
+from vln_tta_ros.runtime.pilot.range_capture import RangeCapture
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.runtime.settings import state_folder
 from vln_tta_ros.storage.place_map import map_file
 from vln_tta_ros.storage.places import temporary_building
 
+_HALF_BLIND, _PARTLY_BLIND = math.radians(150), math.radians(20)
+_NO_WAYPOINT = (
+    "There is no waypoint that the robot can reach from here. Move it to open floor, and check "
+    "robot_radius and the range sensor with 'vln-tta doctor'."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -42,9 +50,15 @@ class Pilot:
         robot: Robot,
         settings: PilotSettings,
         approves: Callable[[Waypoint], bool] = lambda waypoint: True,
+        is_paused: Callable[[], bool] = lambda: False,
+        may_turn: bool = True,
     ) -> None:
+        """Without `may_turn`, observing moves nothing, and sees only what the sensors face."""
         self._robot, self._settings, self._approves = robot, settings, approves
+        self._is_paused, self._may_turn = is_paused, may_turn
+        footprint = Footprint(settings.robot_radius, settings.footprint)
         self.capture = PanoramaCapture(robot, settings)
+        self._ranges = RangeCapture(robot, settings, footprint)
         self.building = settings.building
         file: Path | None = map_file(state_folder(settings.state_dir), settings.building)
         if settings.map_frame == settings.odom_frame:
@@ -52,9 +66,12 @@ class Pilot:
             file, self.building = None, temporary_building(settings.building)
         graph = Path(settings.graph).expanduser()
         self._survey = SurveyedPlaces(graph) if settings.graph else None
-        self.found = FoundPlaces(settings, None if self._survey else file)
+        self.found = FoundPlaces(settings, footprint, None if self._survey else file)
         self.unseen_views: list[int] = []
+        self.failure = ""
+        """Why the last blocked waypoint was not reached."""
         self._here = self._came_from = ""
+        self._missed = ""  # the waypoint that the robot has just failed to reach
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
 
     def answer(self, request: BodyRequest) -> BodyResponse:
@@ -62,16 +79,18 @@ class Pilot:
         waypoint = request.waypoint
         if waypoint is None:
             self.begin()
-            return BodyResponse(Outcome.ARRIVED, self._observe())
+            return BodyResponse(Outcome.ARRIVED, self._observe(needs_waypoint=True))
         outcome = self._travel(waypoint)
         if waypoint.decision.stop and self._here:  # nothing is decided there, so it need not look
             return BodyResponse(outcome, self._observation(self._motion.pose(), {}))
-        return BodyResponse(outcome, self._observe())
+        return BodyResponse(outcome, self._observe(needs_waypoint=outcome is Outcome.ARRIVED))
 
     def begin(self) -> None:
-        self._motion = Motion(self._robot, self._settings)
+        self._motion = Motion(self._robot, self._settings, self._is_paused)
         self._to_episode = self._motion.to_map()
-        self._here, self._came_from, self._offered = "", "", {}
+        self._here, self._came_from, self._missed, self._offered = "", "", "", {}
+        if self._survey:
+            self._check_survey(self._survey)
 
     def end(self) -> None:
         try:
@@ -90,22 +109,24 @@ class Pilot:
             return Outcome.REJECTED
         for place in route:
             if not self._motion.drive(self._offered[place]):
-                self._here = self._came_from = ""
+                self._here, self._came_from, self.failure = "", "", self._motion.failure
+                self._missed = "" if self._motion.is_at(self._offered[place]) else place
                 return Outcome.BLOCKED
             self._here, self._came_from = place, self._here
         return Outcome.ARRIVED
 
-    def _observe(self) -> Observation:
+    def _observe(self, needs_waypoint: bool = False) -> Observation:
         arrival = self._motion.pose()
-        # Before any turn on the spot, while the laser is where the pose says.
         neighbours = self.neighbours()
+        if needs_waypoint and not neighbours:
+            raise Cancelled(_NO_WAYPOINT, EndReason.NO_WAYPOINT)
         to_odom = transforms.inverse(self._motion.to_map())
         self._offered |= {
             n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
         }
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, neighbours)
-        panorama = self.capture.look(self._motion, arrival)
+        panorama = self.capture.look(self._motion, arrival, self._may_turn)
         self.unseen_views = panorama.unseen_views(observation.pose.heading)
         return replace(observation, panorama=panorama.completed())
 
@@ -121,35 +142,26 @@ class Pilot:
 
     def neighbours(self) -> Neighbours:
         """Return the places that can be reached from here. It first finds the present place."""
-        around = None if self._survey else self._surroundings()
-        position = (self._motion.to_map() @ self._motion.pose())[:2, 3]
         if self._survey:
-            self._here = self._here or self._survey.locate(position)
-            return self._survey.neighbours(self._here, self._veto())
-        assert around is not None
-        self._here = self._here or self.found.locate(position, around)
-        return self.found.neighbours(self._here, self._came_from, around, self._veto())
+            self._here = self._here or self._survey.locate(self._map_position(), self._missed)
+            return self._survey.neighbours(self._here, self._ranges.veto())
+        around = self._ranges.begin(self._motion)
+        if self._may_turn and self._must_turn(around):
+            around = self._ranges.turn_round(self._motion)
+        self._here = self._here or self.found.locate(around, self._missed)
+        return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())
 
-    def _surroundings(self) -> Surroundings:
-        """Return the newest range data, in the map frame."""
-        settings, between = self._settings, self._robot.transforms.between
-        ranges = self._robot.ranges(self._motion.still_since + settings.settle)
-        stamp = ranges.stamp if isinstance(ranges, Scan) else None
-        # The newest localisation, as everywhere else, with the odometry of the scan's moment.
-        to_map = between(settings.map_frame, settings.odom_frame)
-        robot = (to_map @ between(settings.odom_frame, settings.base_frame, stamp))[:2, 3]
-        if not isinstance(ranges, Scan):
-            return Surroundings.from_grid(ranges, between(ranges.frame, settings.map_frame), robot)
-        laser = to_map @ between(settings.odom_frame, ranges.frame, stamp)
-        ends = ranges.ranges[:, None] * unit(ranges.angles)
-        # The robot's own posts and cables are no obstacles, but hide what is behind them.
-        from_centre = np.linalg.norm(transforms.moved(laser, ends) - robot, axis=1)
-        own = np.minimum(from_centre, ranges.ranges) < settings.robot_radius
-        beams = np.where(own, np.nan, ranges.ranges)
-        return Surroundings.from_scan(replace(ranges, ranges=beams), laser)
+    def _must_turn(self, around: Surroundings) -> bool:
+        if around.blind_angle >= _HALF_BLIND:
+            return True
+        is_partly_blind = around.blind_angle >= _PARTLY_BLIND
+        return is_partly_blind and not len(self.found.proposals(around, self._ranges.veto()))
 
-    def _veto(self) -> Veto | None:
-        if (costmap := self._robot.costmap()) is None:
-            return None
-        to_costmap = self._robot.transforms.between(costmap.frame, self._settings.map_frame)
-        return lambda points: costmap.forbids(transforms.moved(to_costmap, points))
+    def _map_position(self) -> Points:
+        return (self._motion.to_map() @ self._motion.pose())[:2, 3]
+
+    def _check_survey(self, survey: SurveyedPlaces) -> None:
+        floor_map = self._robot.floor_map()
+        if grid := floor_map or self._robot.costmap():
+            to_grid = self._robot.transforms.between(grid.frame, self._settings.map_frame)
+            survey.check_fits(grid, to_grid, is_whole=floor_map is not None)

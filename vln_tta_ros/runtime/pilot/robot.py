@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.camera.stitching import Lens
-from vln_tta_ros.perception.lidar.ranges import Grid, Scan
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 
 
 class Picture(NamedTuple):
@@ -26,6 +27,7 @@ class Progress(Enum):
     SUCCEEDED = auto()
     FAILED = auto()
     CANCELLED = auto()
+    REJECTED = auto()
 
 
 class Goal(Protocol):
@@ -57,9 +59,15 @@ class Robot(Protocol):
     def pictures(self, after: float) -> list[Picture]:
         """Return a picture from each camera, taken after that time."""
 
-    def ranges(self, after: float) -> Scan | Grid: ...
+    def ranges(self, after: float) -> Scan | Cloud | Grid: ...
+
+    def cloud(self, after: float) -> Cloud:
+        """Return the points of `cloud_topic`. It is called only if that is set."""
 
     def costmap(self) -> Grid | None: ...
+
+    def floor_map(self) -> Grid | None:
+        """Return the map, if it is published. It is called only for a surveyed graph."""
 
     def drive(self, pose: Transform) -> Goal:
         """Start driving to a pose in the map frame."""

@@ -27,10 +27,14 @@ class PilotSettings:
     jpeg_quality: int = option(90, "Of the panorama. 0 sends raw pixels.", minimum=0, maximum=100)
     settle: float = option(0.2, "Seconds after a motion before a picture counts.", minimum=0)
 
-    scan_topic: str = option("scan", "A LaserScan or an OccupancyGrid, to find waypoints in.")
+    scan_topic: str = option("scan", "A LaserScan, PointCloud2 or OccupancyGrid, for waypoints.")
+    cloud_topic: str = option("", "A PointCloud2 of further obstacles, such as table tops.")
     costmap_topic: str = option("global_costmap/costmap", "Vetoes waypoints, if it is published.")
     graph: str = option("", "A surveyed connectivity file, in place of scan_topic.")
+    map_topic: str = option("map", "The map that a surveyed graph must fit.")
     robot_radius: float = option(0.22, "Metres, as in Nav2's costmap.", minimum=0.01)
+    footprint: str = option("", "A polygon as in Nav2's costmap, in place of robot_radius.")
+    robot_height: float = option(1.0, "Metres. A cloud's higher points are ignored.", minimum=0.15)
     most_waypoints: int = option(6, "New waypoints that are offered.", minimum=1, maximum=24)
     place_radius: float = option(0.75, "Metres within which a place is the same.", minimum=0)
 
@@ -42,6 +46,8 @@ class PilotSettings:
 
     goal_topic: str = option("", "Send goals here as PoseStamped, and not to Nav2. Empty is off.")
     goal_tolerance: float = option(0.3, "With goal_topic: metres, and radians.", minimum=0.01)
+    arrival_tolerance: float = option(0.5, "Metres from a waypoint that are there.", minimum=0.01)
+    behavior_tree: str = option("", "For Nav2's goals: a file, or no_recoveries. Empty is Nav2's.")
     approval: bool = option(False, "Wait for the approve service before each waypoint.")
     goal_timeout: float = option(60.0, "Seconds after which a goal is blocked.", minimum=0)
     sensor_timeout: float = option(2.0, "Seconds for which a sensor may be silent.", minimum=0)

@@ -1,0 +1,11 @@
+"""Let a paused robot go on."""
+
+import argparse
+
+from vln_tta_ros.cli.robot import control
+
+add_flags = control.add_flags
+
+
+def run(args: argparse.Namespace) -> None:
+    control.call(args, "resume")
