@@ -14,9 +14,10 @@ RUN apt-get update && apt-get install -y --no-install-recommends iproute2 python
 
 COPY requirements src/vln_tta_ros/requirements
 ENV PATH=/opt/venv/bin:$PATH
-# ROS's own binaries expect NumPy 1.
+# ROS's own binaries expect NumPy 1. colcon must run in this environment, to test in it.
 RUN python3 -m venv --system-site-packages /opt/venv && cd src/vln_tta_ros/requirements \
-    && pip install --no-cache-dir -r runtime.txt -r captions.txt -r federated.txt 'numpy<2'
+    && pip install --no-cache-dir -r runtime.txt -r captions.txt -r federated.txt \
+        'numpy<2' 'pytest>=7' colcon-common-extensions
 
 COPY . src/vln_tta_ros
 RUN source "/opt/ros/$ROS_DISTRO/setup.bash" && colcon build --packages-select vln_tta_ros

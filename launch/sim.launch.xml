@@ -20,6 +20,8 @@
   <arg name="seed" default="" description="Empty leaves it to the config"/>
   <arg name="namespace" default="sim" description="Keeps simulated waypoints away from a robot"/>
 
+  <include file="$(find-pkg-share vln_tta_ros)/launch/shut_down_on_exit.launch.py"/>
+
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
     <set_parameters_from_file filename="$(var config)" if="$(eval '\'$(var config)\' != \'\'')"/>
@@ -30,9 +32,9 @@
     <set_parameter name="device" value="$(var device)" if="$(eval '\'$(var device)\' != \'\'')"/>
     <set_parameter name="seed" value="$(var seed)" if="$(eval '\'$(var seed)\' != \'\'')"/>
 
-    <node pkg="vln_tta_ros" exec="navigator" output="screen" on_exit="shutdown"/>
-    <node pkg="vln_tta_ros" exec="adapter" output="screen" on_exit="shutdown"/>
-    <node pkg="vln_tta_ros" exec="sim_bridge" output="screen" on_exit="shutdown">
+    <node pkg="vln_tta_ros" exec="navigator" output="screen"/>
+    <node pkg="vln_tta_ros" exec="adapter" output="screen"/>
+    <node pkg="vln_tta_ros" exec="sim_bridge" output="screen">
       <param name="dataset" value="$(var dataset)" type="str"/>
       <param name="split" value="$(var split)" type="str"/>
       <param name="data" value="$(var data)" type="str"/>

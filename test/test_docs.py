@@ -72,6 +72,7 @@ def test_the_nodes_names_and_types_are_as_documented():
     known = [*vars(topics).values(), *vars(display).values()]
     found = {(each.name, each.kind.__name__) for each in known if isinstance(each, topics.Topic)}
     found |= {(topics.FOLLOW_INSTRUCTION, "FollowInstruction"), (topics.FEEDBACK, "Feedback")}
+    found |= {(name, "Trigger") for name in (topics.STOP, topics.PAUSE, topics.RESUME)}
     assert documented == found | {(topics.APPROVE, "SetBool")}
 
 

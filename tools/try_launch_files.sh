@@ -1,23 +1,7 @@
 #!/usr/bin/env bash
 # Runs each launch file through an episode, on this machine only. Source the workspace first.
-set -euo pipefail
-set -m  # without job control, background jobs would ignore SIGINT
-scratch=$(mktemp -d)
-export ROS_HOME=$scratch ROS_DOMAIN_ID=$((RANDOM % 100 + 1)) ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
-[[ ${ROS_DISTRO:-} != humble ]] || export ROS_LOCALHOST_ONLY=1
-unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
-
-stop_jobs() {
-    for job in $(jobs -p); do kill -INT -- "-$job" 2> /dev/null || true; done
-    wait
-}
-trap 'stop_jobs; rm -rf "$scratch"' EXIT
-
-await() {
-    for _ in $(seq 120); do grep -qs "$1" "$2" && return; sleep 1; done
-    cat "$2"
-    return 1
-}
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/launch_helpers.sh"
 
 timeout 300 ros2 launch vln_tta_ros sim.launch.xml limit:=3 "out:=$scratch/a run" < /dev/null
 grep '"episodes": 3' "$scratch/a run/metrics.json"

@@ -23,72 +23,16 @@ from std_srvs.srv import SetBool
 from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
-from support.robot import ASSIGNMENTS, farthest, go_to
+from support.robot import ASSIGNMENTS, farthest
+from support.robot_on_topics import TEXT, FakeNavigator, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer
+from vln_tta_ros.nodes.common.conversion import read_answer
 from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.nodes.pilot import display
 from vln_tta_ros.runtime.pilot.robot import Progress
-
-TEXT = ASSIGNMENTS[0].task.instruction.text
-
-
-class Robot:
-    """It is stuck until a test frees it, so that a goal ends only if it is cancelled."""
-
-    def __init__(self, harness, spec=None, speed=2, **settings):
-        spec = spec or RobotSpec()
-        self.harness, self.trial = harness, Trial(spec)
-        self.trial.put(ASSIGNMENTS[0])
-        self.base = self.trial.base
-        self.base.is_stuck = True
-        self.sim = RobotOnTopics(harness.node, self.trial, spec, speed)
-        patient = {"sensor_timeout": 6, "goal_timeout": 1000, "navigator_timeout": 3}
-        self._settings = spec.pilot_settings() | patient | {"use_sim_time": True} | settings
-        self.start_pilot()
-
-    def start_pilot(self):
-        node, heartbeat = self.harness.node, topics.PILOT_HEARTBEAT.resolved(self.harness.node)
-        before = {tuple(each.endpoint_gid) for each in node.get_publishers_info_by_topic(heartbeat)}
-        self.pilot = self.harness.start("pilot", **self._settings)
-        offers = lambda: node.get_publishers_info_by_topic(heartbeat)  # noqa: E731
-        wait_for(lambda: {tuple(each.endpoint_gid) for each in offers()} - before)
-
-    def restart_pilot(self):
-        """Until the navigator has discovered the new pilot, an instruction goes unanswered."""
-
-        def is_answered():
-            last, goal_handle, soon = (
-                self.base.nav_goal,
-                self.harness.send_instruction(TEXT),
-                time.monotonic() + 5,
-            )
-            wait_for(lambda: self.base.nav_goal is not last or time.monotonic() > soon)
-            self.harness.ask(goal_handle.cancel_goal_async)
-            self.harness.result(goal_handle)
-            return self.base.nav_goal is not last
-
-        self.start_pilot()
-        wait_for(is_answered)
-
-    def set_off(self):
-        """Returns the order, and Nav2's goal once that is under way."""
-        last, goal_handle = self.base.nav_goal, self.harness.send_instruction(TEXT)
-        wait_for(lambda: self.base.nav_goal is not last)
-        assert self.base.nav_goal.progress is Progress.RUNNING
-        return goal_handle, self.base.nav_goal
-
-
-def is_cancelled(goal):
-    wait_for(lambda: goal.progress is not Progress.RUNNING)
-    return goal.progress is Progress.CANCELLED
-
-
-def command(harness, *words):
-    return [sys.executable, ROOT / "scripts/vln-tta", *words, "--namespace", harness.namespace]
 
 
 class TestStopping:
@@ -117,22 +61,24 @@ class TestStopping:
     def test_deactivation(self, robot, node):
         goal_handle, goal = robot.set_off()
         assert robot.harness.transition(Transition.TRANSITION_DEACTIVATE, node)
+        if node == "pilot":  # at once, as a lifecycle manager does
+            assert robot.harness.transition(Transition.TRANSITION_CLEANUP, node)
         assert is_cancelled(goal)
         assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
         if node == "pilot":
-            assert wait_for(lambda: robot.harness.transition(Transition.TRANSITION_CLEANUP, node))
             assert robot.harness.transition(Transition.TRANSITION_CONFIGURE, node)
         assert robot.harness.transition(Transition.TRANSITION_ACTIVATE, node)
 
-    @pytest.mark.parametrize("sensor", ["camera", "laser", "odometry"])
+    @pytest.mark.parametrize("sensor", ["camera", "laser", "odometry", "localisation"])
     def test_a_silent_sensor(self, robot, sensor):
         goal_handle, goal = robot.set_off()
         notice = robot.harness.inbox(topics.NOTICE)
         robot.sim.silent.add(sensor)
         assert is_cancelled(goal)
         robot.sim.silent.clear()
-        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
-        assert {"laser": "scan"}.get(sensor, sensor) in notice().data
+        result, name = robot.harness.result(goal_handle), {"laser": "scan"}.get(sensor, sensor)
+        assert result.error_code == Result.CANCELLED
+        assert name in notice().data and name in result.error_msg
         recovered = robot.base.time + 1.5
         wait_for(lambda: robot.base.time > recovered)
 
@@ -216,28 +162,6 @@ class TestStopping:
         wait_for(lambda: robot.base.nav_goal is not last)
         time.sleep(2.5)
         assert robot.base.nav_goal.progress is Progress.RUNNING
-
-
-class FakeNavigator:
-    """The test as a navigator."""
-
-    def __init__(self, harness):
-        self.answer = harness.inbox(topics.OBSERVATION)
-        self._look, self._go = (
-            each.publisher(harness.node) for each in (topics.LOOK, topics.WAYPOINT)
-        )
-        self._end = topics.EPISODE_END.publisher(harness.node)
-        wait_for(lambda: self._look.get_subscription_count() and self._go.get_subscription_count())
-
-    def look(self, episode="episode"):
-        self._look.publish(msg.LookRequest(episode_id=episode))
-        return self.answer()
-
-    def go(self, seen, sequence):
-        self._go.publish(MESSAGES.waypoint(go_to(seen, farthest(seen), sequence), 0))
-
-    def end(self):
-        self._end.publish(msg.Episode(episode_id="episode"))
 
 
 def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):

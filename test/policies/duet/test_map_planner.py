@@ -50,3 +50,22 @@ def test_a_body_that_ends_up_off_the_map_stops_there():
     planner.record("b", Outcome.BLOCKED)
     decision, route = step(planner, "x", d=9)
     assert (decision.stop, route) == (True, "")
+
+
+def test_no_later_route_passes_a_blocked_edge():
+    planner = MapPlanner(15)
+    step(planner, "a", b=9, STOP=8)
+    planner.record("b", Outcome.ARRIVED)
+    assert step(planner, "b", d=9)[1] == "ad"
+    planner.record("d", Outcome.BLOCKED)
+    decision, route = step(planner, "b", STOP=1, c=0.9)  # the stop at a is likelier, and cut off
+    assert (decision.stop, route) == (True, "")
+
+
+def test_the_edges_before_a_blocked_one_stay():
+    planner = MapPlanner(15)
+    step(planner, "a", b=9)
+    planner.record("b", Outcome.ARRIVED)
+    step(planner, "b", d=9)
+    planner.record("d", Outcome.BLOCKED)
+    assert step(planner, "a", c=9)[1] == "bc"

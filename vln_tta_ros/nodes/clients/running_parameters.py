@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from rcl_interfaces.msg import Parameter as ParameterMessage
 from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.node import Node
-from rclpy.parameter import parameter_value_to_python
+from rclpy.parameter import Parameter
 
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.services import call
@@ -24,7 +25,10 @@ def compare(node: Node, name: str, wanted: Mapping[str, object], seconds: float)
         got := call(node, GetParameters, f"{name}/get_parameters", request, seconds)
     ):
         raise CheckWarning("It does not tell its parameters. It may be starting, or have died.")
-    running = dict(zip(keys, map(parameter_value_to_python, got.values), strict=True))
+    running = {
+        key: Parameter.from_parameter_msg(ParameterMessage(name=key, value=value)).value
+        for key, value in zip(keys, got.values, strict=True)
+    }
     if differences := [
         f"{key} is {value!r}, not {wanted[key]!r}"
         for key, value in running.items()
