@@ -8,11 +8,13 @@ import pytest
 from support import ROOT, load, require_flower
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
+from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.fleet.checkpoints import read_personal
 from vln_tta_ros.storage.place_map import map_file, read_places
+from vln_tta_ros.storage.places import PlaceMemory, count_places
 
 
 def samples(pattern):
@@ -96,3 +98,17 @@ def test_a_taught_route_a_personal_policy_and_a_round_carry_on(stored, tmp_path)
     assert [each["round"] for each in server.history] == [1, 2]
     [path] = (state / "fleet").glob("*.safetensors")
     assert read_personal(path).moments["personal.fusion.0.bias/step"] == 4
+
+
+@samples("camera-*")
+def test_a_blocked_episode_embeddings_and_a_temporary_building_carry_on(stored, tmp_path):
+    state = shutil.copytree(stored / "state", tmp_path / "state")
+    [episode] = (entry.read() for entry in Journal(state).entries())
+    assert episode.ending is EndReason.BLOCKED
+    memory, building = PlaceMemory(state, "blip-captions", "robot"), "office (temporary 0123abcd)"
+    memory.refresh()
+    [place] = memory.known(building)
+    embeddings = memory.observation(building, place).views.embeddings
+    assert (embeddings.ravel() * 512).tolist() == list(range(36 * 8))
+    memory.remember(episode)  # the robot is in another building now
+    assert building not in count_places(state)
