@@ -93,5 +93,9 @@ def test_a_costmap_follows_its_updates_until_it_is_replaced(tmp_path):
         wait_for(lambda: topic.grid().cells[1].any())
         assert topic.grid().cells.tolist() == [[0, 99, 100], [99, 100, 0]]
         assert topic.grid().is_costmap
+        whole.header.stamp.sec = 2**31 - 1  # from before the clock jumped back
         grids.publish(whole)
         wait_for(lambda: not topic.grid().cells.any())
+        update.header.stamp.sec = 11
+        updates.publish(update)
+        wait_for(lambda: topic.grid().cells.any())

@@ -20,6 +20,7 @@ from vln_tta_ros.runtime.pilot.robot import Progress
 
 Result = FollowInstruction.Result
 _QUIET_SECONDS = 3  # simulated, in which no further goal may come
+_DELIVERY_SECONDS = 20  # simulated; enough for DDS to repeat a large message that was lost
 
 
 @contextmanager
@@ -88,8 +89,10 @@ def _costmap_update(testbed: RobotTestbed) -> None:
     """Close the whole floor in the costmap, which only an update tells the pilot."""
     cells = testbed.base.floor.costmap.cells
     before, cells[:] = cells.copy(), LETHAL
+    testbed.let_pass(_DELIVERY_SECONDS)
     _fails_with(testbed, Result.NO_WAYPOINT)
     cells[:] = before
+    testbed.let_pass(_DELIVERY_SECONDS)
 
 
 def _recovery(testbed: RobotTestbed) -> None:

@@ -41,7 +41,8 @@ class GridTopic:
                 self._grid, self._message = read_grid(message, self._is_costmap), message
             while self._pending:
                 update = self._pending.popleft()
-                if not 0 < stamp_of(update) < stamp_of(message):  # Humble leaves the stamp at 0
+                # Humble leaves an update's stamp at 0, and a simulator's clock may jump back.
+                if not 0 < stamp_of(update) < stamp_of(message) <= self.updates.heard:
                     _patch(self._grid, update)
             return self._grid
 
