@@ -15,13 +15,13 @@ from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.sensor_messages import stamp_of
+from vln_tta_ros.nodes.pilot.sensors import CLOCK_SLACK
 from vln_tta_ros.runtime.checks import Check, CheckWarning
 from vln_tta_ros.runtime.pilot.motion import Motion, describe_clock_offset
 from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 _LARGE_FRAME = 1_000_000
-_CLOCK_SLACK = 1.0
 
 
 class Doctor:
@@ -103,7 +103,7 @@ class Doctor:
             *frames
         )
         for source, lag in lags.items():
-            if abs(lag) > _CLOCK_SLACK:
+            if abs(lag) > CLOCK_SLACK:
                 raise RunError(describe_clock_offset(source, lag))
         return "The sensors' stamps agree with this clock."
 

@@ -120,7 +120,9 @@ class Nav2Robot(Sensors):
             self._check()
             self._drop_unanswered_goal()
             self._beat()
-            return ready()
+            if is_ready := ready():
+                self._check()  # a goal may just have ended because of a takeover
+            return is_ready
 
         return self._waiter.until(ready_unless_cancelled, seconds)
 

@@ -31,6 +31,8 @@ from vln_tta_ros.runtime.pilot.motion import describe_clock_offset
 from vln_tta_ros.runtime.pilot.robot import Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings, names
 
+CLOCK_SLACK = 1.0
+"""Seconds by which the clocks of two computers may differ."""
 _TF_DEPTH = 100
 _TF_LAG = 0.5  # seconds to wait for the pose at a stamp, before the newest will do
 _RECTIFIED = re.compile(r"(^|[/_])rect(ified)?($|[/_])")  # as image_proc names its topics
@@ -153,8 +155,11 @@ class Sensors:
         settings, seconds = self._settings, self._settings.sensor_timeout
         after = min(after, self.now() + settings.settle)  # the clock may have jumped back
 
+        # Simulated time is a message too, and may come after the sensor's.
+        slack = seconds if self._node.get_clock().ros_time_is_active else CLOCK_SLACK
+
         def is_fresh() -> bool:
-            return bool(sensor.message and after < stamp_of(sensor.message) < self.now() + seconds)
+            return bool(sensor.message and after < stamp_of(sensor.message) < self.now() + slack)
 
         if not self._wait(is_fresh, seconds + max(after - self.now(), 0)):
             if self.now() - sensor.heard > seconds:
