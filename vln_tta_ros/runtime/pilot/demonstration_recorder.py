@@ -36,11 +36,11 @@ class DemonstrationRecorder(Pilot):
 
     def record(self, finished: Callable[[], bool]) -> list[Observation]:
         self.begin()
-        seen, last = [self._observe()], self._position()
+        last, seen = self._position(), [self._observe()]
         _log.info("Recording. Drive the route, and press Enter where it ends.")
         ended = False
         while not ended:
-            self._wait_for_next_place(finished)
+            self._wait_for_next_place(last, finished)
             if ended := finished():  # the pose may lag behind the key
                 self._robot.pictures(self._robot.now())
             if np.linalg.norm(self._position() - last) > self._settings.place_radius:
@@ -56,8 +56,9 @@ class DemonstrationRecorder(Pilot):
     def _position(self) -> Points:
         return self._motion.pose()[:2, 3]
 
-    def _wait_for_next_place(self, finished: Callable[[], bool]) -> None:
-        last, metres = self._position(), 0.0
+    def _wait_for_next_place(self, last: Points, finished: Callable[[], bool]) -> None:
+        """Count from the last place, as the robot has driven on while its sensors' data came."""
+        metres = 0.0
 
         def is_due() -> bool:
             nonlocal last, metres
