@@ -6,7 +6,7 @@
 /**:
   ros__parameters:
     # Both nodes. They must agree on policy, adapt and state_dir.
-    policy: ""                # a folder, or r2r-captions; empty means the demo policy
+    policy: ""                # a folder, indoor or r2r-captions; empty means the demo policy
     adapt: eam                # none, auto, or methods joined by +; see docs/adaptation.md
     state_dir: ""             # journal, weights and places; empty means $ROS_HOME/vln_tta
     light: false              # adapt only the last cross layer and the heads; see docs/adaptation.md
@@ -35,6 +35,7 @@
     # The adapter.
     commit_every: 20          # episodes between commits; after a crash the rest are redone
     publish_every: 1          # updates between writes of the weights; a commit writes them too
+    study_share: 0.5          # the share of the idle time that it may spend on study; 0 is off
     gpu_share: 1.0            # the share of the GPU's memory that it may take
 
     eam:

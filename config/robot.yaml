@@ -3,7 +3,7 @@
 #   vln-tta doctor --config FILE
 /**:
   ros__parameters:
-    adapt: auto                 # eam+recall+guard; eam+guard for a policy without a speaker
+    adapt: auto                 # study+eam+recall+guard; eam+guard for a policy without a speaker
     building: building          # names the remembered places; change it with the robot's map
     state_dir: ""               # empty means $ROS_HOME/vln_tta
     autostart: true             # false leaves configure and activate to a lifecycle manager
@@ -23,7 +23,12 @@
     cloud_topic: ""             # a depth camera's PointCloud2 beside it, so that table tops count
     costmap_topic: global_costmap/costmap  # vetoes waypoints, if it is published
     graph: ""                   # a surveyed connectivity file, in place of scan_topic
-    map_topic: map              # the map that a surveyed graph must fit
+    use_roadmap: true           # with a map, places come from its roadmap; false leaves it to the laser
+    map_topic: map              # the map, for the roadmap or to check a surveyed graph
+    map_file: ""                # or a Nav2 map's YAML file
+    keepout_topic: keepout_filter_mask  # a keep-out mask, if it is published
+    keepout_file: ""            # or a mask's YAML file
+    roadmap_file: ""            # your own GeoJSON graph of Nav2's route server, as the roadmap
     robot_radius: 0.22          # metres, as in Nav2's costmap
     footprint: ""               # or Nav2's polygon, in quotes: "[[0.3, 0.2], [0.3, -0.2], ...]"
     robot_height: 1.0           # metres above base_frame; a cloud's higher points are ignored

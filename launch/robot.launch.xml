@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <!-- The pilot, its watchdog, the navigator and the adapter, on a robot that already runs Nav2. -->
 <launch>
-  <arg name="policy" default="" description="A folder, or r2r-captions. Empty leaves it to the config"/>
+  <arg name="policy" default="" description="A folder. Empty leaves it to the config, and then to indoor"/>
   <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/robot.yaml"
        description="A parameter file for all the nodes"/>
   <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
@@ -20,7 +20,8 @@
 
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
-    <!-- The config comes after these two, and so may override them. A turning camera is slow. -->
+    <!-- The config comes after these, and so may override them. A turning camera is slow. -->
+    <set_parameter name="policy" value="indoor"/>
     <set_parameter name="adapt" value="auto"/>
     <set_parameter name="look_timeout" value="120.0"/>
     <set_parameters_from_file filename="$(var config)"/>

@@ -45,6 +45,11 @@ def connectivity_folder(root: Path) -> Path:
     return _first(root, places, places[0], "Run 'vln-tta data fetch', or add --connectivity.")
 
 
+def floors_folder(root: Path) -> Path:
+    remedy = "Run 'vln-tta data fetch --only floor-plans' and 'data derive --dataset floors'."
+    return _first(root, ["floors"], "floors", remedy)
+
+
 def boxes_path(root: Path) -> Path:
     places = ("REVERIE/BBox", *(f"{folder}/BBoxes.json" for folder in _ANNOTATIONS["reverie"][0]))
     return _first(root, places, places[0], "Run 'vln-tta data fetch', or add --boxes.")

@@ -67,15 +67,17 @@ def find_features(selection: Selection, encoder: str) -> Path:
     )
 
 
-def load_stream(selection: Selection, policy: PolicyConfig) -> tuple[Dataset, GraphWorld]:
-    """The data set, with its tasks cut and ordered as they will run."""
+def load_stream(
+    selection: Selection, policy: PolicyConfig, loaded: Dataset | None = None
+) -> tuple[Dataset, GraphWorld]:
+    """The data set, or the `loaded` part of it, with its tasks cut and ordered as they will run."""
     _check_panoramas(selection, policy.view_encoder)
     if selection.dataset == "house":
         dataset, houses = splits.generate_split(selection.split, selection.seed)
         camera = splits.HouseCamera(houses, blank=selection.split == splits.BLANK_SPLIT)
         stream = replace(dataset, tasks=selection.stream(selection.chosen(dataset)))
         return stream, GraphWorld(dataset.graphs, _mounted(camera, selection))
-    dataset = load_dataset(selection)
+    dataset = loaded or load_dataset(selection)
     tasks, sources = selection.stream(selection.chosen(dataset)), dict(dataset.sources)
     buildings, width = {task.building for task in tasks}, policy.feature_width
     view_source: ViewSource

@@ -12,6 +12,7 @@ from vln_tta_ros.core.protocols import Task
 
 DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "house")
 ORDERS = ("authors", "file", "shuffle", "by-building")
+BODIES = ("graph", "robot")
 SPL_LENGTHS = ("shortest", "annotated")
 
 
@@ -44,13 +45,14 @@ class Selection:
     def find(self, name: str, search: Callable[[Path], Path]) -> Path:
         """The input of that name: as it was given, or as `search` finds it in the data root."""
         given = getattr(self, name)
-        return Path(given).expanduser() if given else search(self._root(name))
+        return Path(given).expanduser() if given else search(self.root(name))
 
-    def _root(self, needed_for: str) -> Path:
+    def root(self, needed_for: str) -> Path:
         if not self.data:
+            flag = f" or --{needed_for}" if hasattr(self, needed_for) else ""
             raise InputError(
-                f"The {needed_for} cannot be found without a data root. Add --data DIR or "
-                f"--{needed_for}, or set VLN_TTA_DATA. 'vln-tta data fetch' fills a data root."
+                f"The {needed_for} cannot be found without a data root. Add --data DIR{flag}, "
+                "or set VLN_TTA_DATA. 'vln-tta data fetch' fills a data root."
             )
         return Path(self.data).expanduser()
 
@@ -76,6 +78,19 @@ class Selection:
             random.Random(self.seed).shuffle(buildings)
             ordered.sort(key=lambda task: buildings.index(task.building))
         return ordered[: self.limit or None]
+
+
+@dataclass(frozen=True)
+class RunMode:
+    """The body of a benchmark run in one process, and whether it tours first."""
+
+    body: str = option("graph", "The graph, or the simulated robot on the floor.", choices=BODIES)
+    tour: bool = option(False, "Tour each building, and study it, before its first episode.")
+    no_map: bool = option(False, "The robot has no map, and finds its places with the laser.")
+
+    def __post_init__(self) -> None:
+        if self.no_map and self.body != "robot":
+            raise InputError("Only the robot has a map. Add --body robot, or leave out --no-map.")
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,40 @@
 """A benchmark run: its stream of episodes, and the files that it leaves."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sim_bridge.datasets.loading import load_stream
-from sim_bridge.datasets.selection import Selection
+from sim_bridge.datasets.loading import load_dataset, load_stream
+from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation import metrics
+from sim_bridge.evaluation.bodies import GraphBodies, RobotBodies
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.evaluation.results import result_record
 from sim_bridge.evaluation.resume_state import ResumeState, open_resume_state
+from sim_bridge.floors.drivable import DrivableTasks
+from sim_bridge.floors.robot_body import FloorRobot
 from sim_bridge.house.splits import HouseCamera
 from sim_bridge.progress import progress_bar
 from sim_bridge.reports.house import write_report
+from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.memory_method import MemoryMethod
 from vln_tta_ros.adaptation.method_chain import overrides
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError, RunError
-from vln_tta_ros.core.protocols import Attempt
+from vln_tta_ros.core.protocols import Attempt, Task
 from vln_tta_ros.policies.config import (
     LABELS,
     SPEAKER_FOLDER,
     VOCABULARY_FILE,
+    PolicyConfig,
     has_speaker,
     policy_checksum,
     policy_folder,
@@ -34,6 +42,7 @@ from vln_tta_ros.policies.config import (
 )
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.tokenizer import read_tokenizer
+from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
@@ -42,6 +51,14 @@ _OPERATOR_NOTE = "A simulated operator said after each episode whether it was a 
 _MEMORY_NOTE = (
     "The robot remembered the places of earlier episodes, so these scores are not comparable "
     "with single-episode leaderboards."
+)
+_TOUR_NOTE = (
+    "The robot toured each building first, so these scores are not comparable with leaderboards."
+)
+_TOUR_COST = "The tours took {tour_m:.0f} m, and the study {study_s:.0f} s of CPU time."
+_ROBOT_NOTE = (
+    "A simulated robot drove the drivable routes, and saw the nearest viewpoint's views. Success "
+    "is to end within 3 m of the goal along the floor. These are not leaderboard scores."
 )
 _UNREAD = {
     "truncated": "Instructions that were cut to the limit of tokens: {}.",
@@ -53,12 +70,19 @@ _log = logging.getLogger(__name__)
 class Benchmark:
     """Runs a stream of episodes, scores them, and writes the result files."""
 
-    def __init__(self, selection: Selection, settings: Mapping[str, object], out: Path) -> None:
+    def __init__(
+        self,
+        selection: Selection,
+        settings: Mapping[str, object],
+        out: Path,
+        mode: RunMode | None = None,
+    ) -> None:
         """`settings` are the navigator's and the adapter's: they name the policy."""
         self._selection, self._settings, self._out = selection, dict(settings), out
         policy = policy_folder(str(settings["policy"]))
         config = read_config(policy)
-        self._dataset, self._world = load_stream(selection, config)
+        self._mode = mode = mode or RunMode()
+        self._load(config)
         methods = methods_in_force(settings).values()
         remembers = any(issubclass(kind, MemoryMethod) for kind in methods)
         self._has_operator = any(overrides(kind, "after_feedback") for kind in methods)
@@ -68,13 +92,16 @@ class Benchmark:
         self._record = {
             "version": __version__,
             **asdict(selection),
+            **asdict(mode),
             "settings": dict(settings),
             "inputs": inputs,
         }
         applies = {
             metrics.LABELS_NOTE: selection.dataset == "reverie" and config.object_input == LABELS,
             _OPERATOR_NOTE: self._has_operator,
-            _MEMORY_NOTE: remembers,
+            _MEMORY_NOTE: remembers and not mode.tour,
+            _TOUR_NOTE: mode.tour,
+            _ROBOT_NOTE: mode.body == "robot",
         }
         self._notes = [note for note in applies if applies[note]]
         if self._notes:
@@ -85,8 +112,23 @@ class Benchmark:
         self._done: list[EpisodeLog] = []
         self._resume_state: ResumeState | None = None
         self._resumed: dict[str, int] = {}
+        self._tours = {"tour_m": 0.0, "study_s": 0.0} if mode.tour else {}
         tokenizer = read_tokenizer(config.tokenizer, policy / VOCABULARY_FILE)
         self._checker = InstructionChecker(config, tokenizer)
+
+    def _load(self, config: PolicyConfig) -> None:
+        selection = self._selection
+        self._bodies: GraphBodies | RobotBodies
+        if self._mode.body == "graph":
+            self._dataset, self._world = load_stream(selection, config)
+            self._bodies = GraphBodies(self._dataset, self._world, selection.spl)
+            return
+        drivable = DrivableTasks(selection, load_dataset(selection))
+        self._dataset, self._world = load_stream(selection, config, drivable.dataset)
+        spec = RobotSpec(has_map=not self._mode.no_map, seed=selection.seed)
+        self._bodies = RobotBodies(drivable, self._world, spec)
+        if selection.order == "by-building":
+            self._dataset = replace(self._dataset, tasks=self._bodies.by_floor(self._dataset.tasks))
 
     def is_finished(self) -> bool:
         """Whether the folder holds the results of this very run."""
@@ -97,6 +139,9 @@ class Benchmark:
     @contextmanager
     def resumable(self, scratch: Path) -> Iterator[Path]:
         """Provide the run's state folder, and resume a run that was interrupted in `out`."""
+        if self._mode != RunMode():  # a log of decisions cannot restore a drive or a tour
+            yield scratch / "state"
+            return
         with open_resume_state(self._out, self._record, self._settings) as self._resume_state:
             if self._resume_state is None:
                 yield scratch / "state"
@@ -108,17 +153,44 @@ class Benchmark:
                 self._resume_state.catch_up(verdict)
             yield self._resume_state.state
 
+    def run_in_process(self, both: Lockstep) -> str:
+        """Run the episodes and any tours, and return a summary."""
+        state, toured = str(both.agent.model.state_folder), set()
+
+        def start(task: Task) -> SimBody | FloorRobot:
+            if self._mode.tour and (area := self._bodies.area(task)) not in toured:
+                toured.add(area)
+                # The tour gets the robot's position, and nothing else of the task.
+                body = self._bodies.start(replace(task, instruction=Instruction("")), state)
+                both.tour(body)
+                began = time.process_time()
+                both.study()
+                self._tours["study_s"] += time.process_time() - began
+                self._tours["tour_m"] += self._bodies.metres(body.episode_log)
+            return self._bodies.start(task, state)
+
+        follow = both.follow if self._mode.body == "graph" else both.attempt
+        return self._run(start, follow, both.give_feedback)
+
     def run(
         self,
         follow: Callable[[Instruction, SimBody], object],
         give_feedback: Callable[[bool], None],
     ) -> str:
-        """Run the episodes, and return a summary. `follow` takes one body through its task."""
+        """Run the episodes on the graph, and return a summary. `follow` runs one of them."""
+        return self._run(partial(SimBody, self._world), follow, give_feedback)
+
+    def _run(
+        self,
+        start: Callable[[Task], Any],
+        follow: Callable[[Instruction, Any], object],
+        give_feedback: Callable[[bool], None],
+    ) -> str:
         remaining = self._dataset.tasks[len(self._done) :]
         bar = progress_bar(len(remaining), "episode")
         try:
             for task in remaining:
-                body = SimBody(self._world, task)
+                body = start(task)
                 try:
                     follow(task.instruction, body)
                 except RunError as error:
@@ -139,8 +211,7 @@ class Benchmark:
         return self._conclude()
 
     def _is_success(self, episode_log: EpisodeLog) -> bool:
-        only = replace(self._dataset, tasks=[episode_log.task])
-        return bool(metrics.score_attempts(only, {episode_log.task.id: episode_log.attempt})["sr"])
+        return bool(self._bodies.score(episode_log)["sr"])
 
     def _unread(self) -> dict[str, int]:
         texts, checker = [task.instruction for task in self._dataset.tasks], self._checker
@@ -173,16 +244,21 @@ class Benchmark:
         self._write_trajectories("trajectories.json")
         (self._out / "trajectories.partial.json").unlink(missing_ok=True)
         attempts = {episode_log.task.id: episode_log.attempt for episode_log in self._done}
-        scores = metrics.score_attempts(self._dataset, attempts, self._selection.spl)
+        scored = [each for each in self._done if each.task.id in self._dataset.references]
+        scores = {"episodes": len(attempts), **metrics.means(list(map(self._bodies.score, scored)))}
         decisions = [waypoint for each in self._done for _, waypoint in each.decisions]
         adaptation = {
-            "last_weights_version": decisions[-1].weights_version,
-            "auxiliary_used": 100 * sum(each.auxiliary_used for each in decisions) / len(decisions),
+            "last_weights_version": decisions[-1].weights_version if decisions else 0,
+            "auxiliary_used": 100
+            * sum(each.auxiliary_used for each in decisions)
+            / max(len(decisions), 1),
         }
         unread = self._unread()
-        run = self._record | adaptation | unread | self._resumed
+        run = self._record | adaptation | unread | self._resumed | self._tours
         files.write_json(self._out / "metrics.json", {**scores, "run": run})
         remarks = [_UNREAD[kind].format(count) for kind, count in unread.items() if count]
+        if self._tours:
+            remarks.append(_TOUR_COST.format(**self._tours))
         lines = [metrics.as_table(scores), *self._notes, *remarks, f"Results: {self._out}"]
         if not self._dataset.references:
             lines.insert(1, "This split has no goals, so it has no scores.")

@@ -4,6 +4,8 @@ import itertools
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sim_bridge.datasets.dataset import Dataset
 from sim_bridge.datasets.records import as_id
 from sim_bridge.simulator.body import EpisodeLog
@@ -19,6 +21,8 @@ _OTHER_SPLIT = "Check --dataset and --split."
 def result_record(episode_log: EpisodeLog, dataset: str) -> dict[str, object]:
     name = episode_log.task.id
     record: dict[str, object] = {"instr_id": name, "trajectory": episode_log.trajectory}
+    if episode_log.track:
+        record["positions"] = episode_log.positions
     if dataset == "reverie":
         record["predObjId"] = episode_log.attempt.object_id or None
     # These two leaderboards have keys of their own.
@@ -56,6 +60,30 @@ def read_results(path: Path, dataset: Dataset) -> dict[str, Attempt]:
     if not attempts:
         raise InputError(f"{path}: holds no episodes. {_FORM}")
     return attempts
+
+
+def read_positions(path: Path, dataset: Dataset) -> dict[str, list[list[float]]]:
+    """Return the points that a robot passed in each episode. A run on the graph has none."""
+    records = files.read_json_records(path)
+    if not records or not isinstance(records[0], dict) or "positions" not in records[0]:
+        return {}
+    known, found = {task.id for task in dataset.tasks}, {}
+    for number, record in enumerate(records):
+        try:
+            episode, points = as_id(record["instr_id"]), np.array(record["positions"], np.float64)
+            if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
+                raise ValueError
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{path}, record {number}: needs an instr_id, and positions as a list of [x, y]."
+            ) from error
+        if episode not in known or episode in found:
+            raise InputError(
+                f"{path}, record {number}: episode '{episode}' is repeated, or not of this split. "
+                f"{_OTHER_SPLIT}"
+            )
+        found[episode] = points.tolist()
+    return found
 
 
 def _first_of(record: dict[str, Any], *keys: str) -> Any:

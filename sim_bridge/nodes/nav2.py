@@ -103,6 +103,15 @@ class Nav2Actions:
         return CancelResponse.ACCEPT
 
 
+def grid_message(grid: Grid, header: Any) -> OccupancyGrid:
+    message = OccupancyGrid(header=header)
+    message.info.height, message.info.width = grid.cells.shape
+    message.info.resolution = grid.resolution
+    message.info.origin = pose_message(grid.origin, header).pose
+    message.data.frombytes(grid.cells.tobytes())
+    return message
+
+
 class CostmapPublisher:
     """Publishes a costmap as Nav2 does: whole if it has moved, and else only what has changed."""
 
@@ -112,12 +121,7 @@ class CostmapPublisher:
 
     def publish(self, grid: Grid, header: Any) -> None:
         if grid.cells.shape != self._cells.shape or (grid.origin != self._origin).any():
-            message = OccupancyGrid(header=header)
-            message.info.height, message.info.width = grid.cells.shape
-            message.info.resolution = grid.resolution
-            message.info.origin = pose_message(grid.origin, header).pose
-            message.data.frombytes(grid.cells.tobytes())
-            self._whole.publish(message)
+            self._whole.publish(grid_message(grid, header))
         elif len(changed := np.argwhere(grid.cells != self._cells)):
             (top, left), (bottom, right) = changed.min(0).tolist(), (changed.max(0) + 1).tolist()
             update = OccupancyGridUpdate(header=header, x=left, y=top)

@@ -4,12 +4,13 @@ import logging
 import math
 import threading
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
@@ -17,7 +18,7 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from tf2_msgs.msg import TFMessage
 
 from sim_bridge.house.splits import generate_split
-from sim_bridge.nodes.nav2 import CostmapPublisher, Nav2Actions
+from sim_bridge.nodes.nav2 import CostmapPublisher, Nav2Actions, grid_message
 from sim_bridge.robot.rig import BEAMS, LASER_RANGE, RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
@@ -26,6 +27,7 @@ from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.pilot.goals import pose_message
+from vln_tta_ros.roadmap.map_file import read_map
 
 _TICK = 0.1
 _TICKS_FOR = {"laser": 2, "camera": 5, "costmap": 10}
@@ -60,6 +62,9 @@ class RobotOnTopics:
         mounts = [self._link("base_link", *each) for each in self._rig.mounts().items()]
         self._static.publish(TFMessage(transforms=mounts))
         self.nav2, self._costmap = Nav2Actions(node, self._base, self.lock), CostmapPublisher(node)
+        if (grid := self._rig.floor_map()) is not None:
+            self._map = topics.Topic("map", OccupancyGrid, 1, latched=True).publisher(node)
+            self._map.publish(grid_message(grid, self._header("map")))
         every(node, _TICK / speed, self._tick)
 
     def _tick(self) -> None:
@@ -135,10 +140,13 @@ class SimRobotSettings(RobotSpec):
     """The parameters of the simulated robot's node."""
 
     speed: float = options.option(1.0, "Simulated seconds in a real one.", minimum=0.01)
+    map_file: str = options.option(
+        "", "A Nav2 map to drive on and publish. It then sees only grey."
+    )
 
 
 class SimRobot(Node):
-    """The ROS node of a simulated Nav2 robot in the demo's house."""
+    """The ROS node of a simulated Nav2 robot, in the demo's house or on a map."""
 
     def __init__(self) -> None:
         super().__init__("sim_robot", cli_args=["--ros-args", "-r", "clock:=/clock"])
@@ -146,11 +154,15 @@ class SimRobot(Node):
     def work(self, stopping: threading.Event) -> None:
         values = parameters.declare(self, options.describe(SimRobotSettings), read_only=True)
         settings = options.build(SimRobotSettings, values)
-        dataset, houses = generate_split("demo", settings.seed)
-        first, trial = assignments(dataset, houses.values())[0], Trial(settings)
-        trial.put(first)
+        trial = Trial(replace(settings, has_map=settings.has_map or bool(settings.map_file)))
+        if settings.map_file:
+            trial.put_on_map(read_map(Path(settings.map_file).expanduser()))
+            _log.info("From here, try: vln-tta tour")
+        else:
+            dataset, houses = generate_split("demo", settings.seed)
+            trial.put(first := assignments(dataset, houses.values())[0])
+            _log.info('From here, try: vln-tta say "%s"', first.task.instruction.text)
         RobotOnTopics(self, trial, settings, settings.speed)
-        _log.info('From here, try: vln-tta say "%s"', first.task.instruction.text)
         stopping.wait()
 
 

@@ -8,6 +8,7 @@ from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.progress import progress_bar
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Assignment, Trial
+from vln_tta_ros.action import Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
@@ -56,6 +57,14 @@ class RobotStack:
         settled = self.trial.base.time + 2.0
         self.client.wait(lambda: self.trial.base.time > settled, _START_SECONDS)
 
+    def tour(self) -> None:
+        """Drive a tour from where the robot stands."""
+        self.client.connect(_START_SECONDS, self.client.can_tour)
+        self.client.send_tour(Tour.Goal())
+        if (result := self.client.result()).error_code:
+            raise RunError(result.error_msg)
+        self.trial.note_tour(result.visited)
+
     def follow(self, instruction: Instruction) -> str:
         """Run one episode, and return its id."""
         self.client.send(instruction)
@@ -73,6 +82,8 @@ def run_over_topics(
     values = {**settings, "state_dir": settings["state_dir"] or str(scratch / "state")}
     with NodeProcesses(scratch) as processes, progress_bar(len(stream), "episode") as bar:
         driving = RobotStack(processes, spec, values, stream[0])
+        if spec.has_map:
+            driving.tour()
         for assignment in stream:
             driving.put(assignment)
             driving.trial.run(assignment, driving.follow)

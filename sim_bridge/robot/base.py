@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim_bridge.robot.floor import RADIUS, Floor
+from sim_bridge.robot.floor import Floor
+from sim_bridge.robot.map_floor import MapFloor
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.transforms import Points, Transform, planar
@@ -51,7 +52,7 @@ class NavGoal:
 class MobileBase:
     """A differential-drive base that follows Nav2 goals, with noisy odometry and localisation."""
 
-    floor: Floor
+    floor: Floor | MapFloor
 
     def __init__(self, pose_noise: float, seed: int) -> None:
         """`pose_noise` is the localisation's, in metres; and a fifth of it in radians."""
@@ -73,7 +74,7 @@ class MobileBase:
         self.stops_short = 0.0
         """Metres by which Nav2 falls short of a goal that it reports as reached."""
 
-    def put(self, floor: Floor, x: float, y: float, yaw: float) -> None:
+    def put(self, floor: Floor | MapFloor, x: float, y: float, yaw: float) -> None:
         """Move the robot by hand. The localisation follows, and the odometry does not."""
         self.nav_goal.cancel()
         self.floor, self.pose = floor, planar(x, y, yaw)
@@ -122,7 +123,7 @@ class MobileBase:
         recovery, left = nav_goal.recoveries_left[0], nav_goal.recoveries_left
         nav_goal.recoveries = len(_RECOVERIES) - len(left) + 1
         behind = (self.pose @ planar(recovery.speed * seconds, 0, 0))[None, :2, 3]
-        has_room = self.floor.clearance(behind)[0] >= RADIUS  # Nav2 checks its costmap
+        has_room = self.floor.clearance(behind)[0] >= self.floor.radius  # Nav2 checks its costmap
         self._move(recovery.turn_rate * seconds, recovery.speed * seconds if has_room else 0.0)
         left[0] = recovery._replace(seconds=recovery.seconds - seconds)
         if left[0].seconds <= 0:
@@ -151,7 +152,7 @@ class MobileBase:
         pose = self.pose @ planar(0, 0, turn) @ planar(forward, 0, 0)
         if forward:
             before, after = self.floor.clearance(np.array([self.pose[:2, 3], pose[:2, 3]]))
-            if after < min(RADIUS, before):
+            if after < min(self.floor.radius, before):
                 self.collisions, self.nav_goal.progress = self.collisions + 1, Progress.FAILED
                 return
             self.track.append(pose[:2, 3])

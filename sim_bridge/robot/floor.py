@@ -25,6 +25,8 @@ _COSTMAP_CELL, _INFLATION, _COST_DECAY = 0.05, 0.7, 3.0  # Nav2's defaults
 class Floor:
     """Answers geometric queries for a round robot in one house. Lengths are metres."""
 
+    radius = RADIUS
+
     def __init__(self, house: House) -> None:
         boxes = [*house.walls, *house.furniture]
         self._walls = _spans([box for box in house.walls if box.z[0] == 0])
@@ -44,14 +46,16 @@ class Floor:
     @cached_property
     def costmap(self) -> Grid:
         """What the laser can see, inflated as by Nav2. Table tops are not on it."""
-        centres = (
-            np.arange(0, size + _CELL, _COSTMAP_CELL) + _COSTMAP_CELL / 2 for size in self._size
-        )
-        rows = np.stack(np.meshgrid(*centres), 2)
-        metres = np.array([_distance(self._seen, row) for row in rows])
+        metres = self._cell_distances(self._seen)
         cells = np.where(metres < _INFLATION, 98 * np.exp(-_COST_DECAY * (metres - RADIUS)), 0)
         cells[metres <= RADIUS], cells[metres <= _COSTMAP_CELL / 2] = INSCRIBED, LETHAL
         return Grid("map", np.eye(4), _COSTMAP_CELL, cells.astype(np.int8), is_costmap=True)
+
+    @cached_property
+    def map(self) -> Grid:
+        """The house's map, on which its owner has drawn the table tops in."""
+        is_solid = self._cell_distances(self._solid) <= _COSTMAP_CELL / 2
+        return Grid("map", np.eye(4), _COSTMAP_CELL, (LETHAL * is_solid).astype(np.int8))
 
     def in_wall(self, point: Points) -> bool:
         outside = (point < 0).any() or (point > self._size).any()
@@ -85,6 +89,12 @@ class Floor:
         if corners is None:
             return math.inf
         return float(np.linalg.norm(np.diff([start, *corners, goal], axis=0), axis=1).sum())
+
+    def _cell_distances(self, spans: Numbers) -> Numbers:
+        centres = (
+            np.arange(0, size + _CELL, _COSTMAP_CELL) + _COSTMAP_CELL / 2 for size in self._size
+        )
+        return np.array([_distance(spans, row) for row in np.stack(np.meshgrid(*centres), 2)])
 
     def _is_clear(self, start: Points, end: Points) -> bool:
         count = 2 + int(np.linalg.norm(end - start) / 0.05)

@@ -9,6 +9,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
@@ -16,13 +17,13 @@ from vln_tta_ros.runtime.pilot.pilot import Pilot
 from vln_tta_ros.runtime.pilot.robot import Goal, Picture
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
-_TICK = 0.2
-
 
 class OfflineRobot:
     """The pilot's `Robot` for the simulated robot, without ROS."""
 
-    def __init__(self, base: MobileBase, rig: SensorRig) -> None:
+    def __init__(self, base: MobileBase, rig: SensorRig, tick: float = 0.2) -> None:
+        """`tick` is the simulator's step, in seconds."""
+        self._tick = tick
         self.base, self.rig, self.transforms = base, rig, TransformTree()
         for frame, mount in rig.mounts().items():
             self.transforms.set("base_link", frame, mount)
@@ -39,7 +40,7 @@ class OfflineRobot:
                 return True
             if self.now() > deadline:
                 return False
-            self.base.step(_TICK)
+            self.base.step(self._tick)
 
     def check_sensors(self) -> None:
         """Do nothing: these sensors measure on demand, so they are never silent."""
@@ -63,6 +64,9 @@ class OfflineRobot:
         return self.rig.costmap()
 
     def floor_map(self) -> Grid | None:
+        return self.rig.floor_map()
+
+    def keep_out(self) -> Grid | None:
         return None
 
     def drive(self, pose: Transform) -> Goal:
@@ -72,7 +76,7 @@ class OfflineRobot:
         return self.base.spin(angle)
 
     def _wait_until(self, time: float) -> None:
-        self.wait(lambda: self.now() > time, time - self.now() + _TICK)
+        self.wait(lambda: self.now() > time, time - self.now() + self._tick)
 
 
 class PilotBody:
@@ -89,6 +93,9 @@ class PilotBody:
 
     def receive(self) -> BodyResponse:
         return self.pilot.answer(self._request)
+
+    def roadmap(self) -> Roadmap | None:
+        return self.pilot.roadmap
 
     def end(self, episode: Episode) -> None:
         self.pilot.end()

@@ -12,6 +12,7 @@ from sim_bridge.house.layout import House
 from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.floor import LASER_HEIGHT, RADIUS
 from vln_tta_ros.core import transforms
+from vln_tta_ros.core.geometry import Position
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.transforms import Transform, planar
@@ -27,6 +28,7 @@ BEAMS = np.arange(-360, 360) * math.tau / 720
 _RING, _FIELDS, _SIZE = 6, (math.radians(69), math.radians(42)), (128, 72)
 _FISHEYE_FIELD = math.radians(190)
 _RANGE_NOISE, _LOST_BEAMS, _LATENCY = 0.01, 0.005, 0.2
+_GREY = np.full((32, 64, 3), 128, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class RobotSpec:
     camera_yaw: float = option(0.0, "Degrees to the left that the camera looks.")
     laser_yaw: float = option(0.0, "Degrees to the left that the laser's +x points.")
     pose_noise: float = option(0.03, "Metres of error in the localisation.", minimum=0)
+    has_map: bool = option(False, "Whether it publishes a map, which gives the pilot a roadmap.")
     seed: int = option(0, "Seeds the noise and the demo's house.", minimum=0)
 
     @property
@@ -59,7 +62,8 @@ class RobotSpec:
 class SensorRig:
     """Renders the simulated robot's pictures and laser scans."""
 
-    house: House
+    house: House | None = None
+    """Without one, as on a plain map, the cameras see only grey."""
 
     def __init__(self, spec: RobotSpec, base: MobileBase) -> None:
         self._spec, self._base = spec, base
@@ -67,7 +71,7 @@ class SensorRig:
         self.latency = _LATENCY
         """Seconds from a measurement's stamp until it arrives."""
         self._rng = np.random.default_rng([spec.seed, 1])
-        self._rendered = lru_cache(1)(lambda _, eye: render.render(self.house, eye))
+        self._rendered = lru_cache(1)(lambda _, eye: self._render(eye))
         count, yaw = len(spec.camera_topics), math.radians(spec.camera_yaw)
         self._cameras = {
             f"camera{n}_optical": planar(0, 0, yaw + n * math.tau / count, spec.camera_height)
@@ -90,7 +94,14 @@ class SensorRig:
         return Scan("laser", BEAMS, np.where(lost, np.nan, ranges), range_max=LASER_RANGE)
 
     def costmap(self) -> Grid:
-        return replace(self._base.floor.costmap, origin=self._base.map_offset)
+        grid = self._base.floor.costmap
+        return replace(grid, origin=self._base.map_offset @ grid.origin)
+
+    def floor_map(self) -> Grid | None:
+        if not self._spec.has_map:
+            return None
+        grid = self._base.floor.map
+        return replace(grid, origin=self._base.map_offset @ grid.origin)
 
     def pictures(self) -> list[Picture]:
         pictures = []
@@ -108,6 +119,9 @@ class SensorRig:
                 pixels = _along(pixels, np.ones(x.shape), (x - cx) / fx, (y - cy) / fy)
                 pictures.append(Picture(pixels, frame, self._lens))
         return pictures
+
+    def _render(self, eye: Position) -> Pixels:
+        return _GREY if self.house is None else render.render(self.house, eye)
 
     @cached_property
     def _lens(self) -> Lens:

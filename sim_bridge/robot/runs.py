@@ -18,8 +18,6 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Assignment, Trial, assignments
 from sim_bridge.simulator.world import GraphWorld
-from vln_tta_ros.core.episode import EndReason, Instruction
-from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.runtime.lockstep import Lockstep
 
 _BLOCKS = 5
@@ -28,7 +26,10 @@ _BLOCKS = 5
 def run_offline(
     spec: RobotSpec, settings: Mapping[str, object], stretches: Sequence[Sequence[Assignment]]
 ) -> Trial:
-    """Run stretches of episodes. Between them the nodes restart, and the odometry is zeroed."""
+    """Run stretches of episodes. Between them the nodes restart, and the odometry is zeroed.
+
+    A robot with a map tours each house first.
+    """
     trial = Trial(spec)
     robot = OfflineRobot(trial.base, trial.rig)
     with _state(settings) as values, progress_bar(sum(map(len, stretches)), "episode") as bar:
@@ -38,9 +39,12 @@ def run_offline(
                 for building, own in groupby(stretch, lambda each: each.task.building):
                     pilot = {"state_dir": values["state_dir"], "building": building}
                     body = PilotBody(robot, spec.pilot_settings() | pilot)
-                    for assignment in own:
+                    for number, assignment in enumerate(own):
+                        if spec.has_map and not number:
+                            trial.put(assignment)
+                            trial.note_tour(both.tour(body).visited)
                         trial.put(assignment)
-                        trial.run(assignment, partial(_follow, both, body))
+                        trial.run(assignment, partial(both.attempt, body=body))
                         bar.update()
     return trial
 
@@ -85,14 +89,6 @@ def run_stay(spec: RobotSpec, settings: Mapping[str, object], episodes: int) -> 
             block |= {key: own[key], f"frozen_{key}": base[key], f"{key}_gain": str(gain)}
         blocks.append(block)
     return {"blocks": blocks}
-
-
-def _follow(both: Lockstep, body: PilotBody, instruction: Instruction) -> None:
-    # An episode that the pilot's limits end is a failure like any other.
-    episode = both.agent.follow(instruction, body)
-    if episode.ending is EndReason.FAULT:
-        raise RunError(episode.message)
-    both.hand_over()
 
 
 @contextmanager

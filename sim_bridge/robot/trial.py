@@ -12,11 +12,15 @@ from sim_bridge.evaluation.comparison.gains import Scored, Stream
 from sim_bridge.evaluation.metrics import SUCCESS_RADIUS
 from sim_bridge.house.layout import House
 from sim_bridge.robot.base import MobileBase
-from sim_bridge.robot.floor import Floor
+from sim_bridge.robot.floor import RADIUS, Floor
+from sim_bridge.robot.map_floor import MapFloor
 from sim_bridge.robot.rig import RobotSpec, SensorRig
 from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.roadmap.free_space import FreeSpace, length_of
 
 _COUNTS = ("waypoints", "waypoints_in_walls", "collisions")
 
@@ -52,6 +56,7 @@ class Trial:
         self.base = MobileBase(spec.pose_noise, spec.seed)
         self.rig = SensorRig(spec, self.base)
         self.drives: list[Drive] = []
+        self.tours: list[dict[str, float]] = []
         self._floors: dict[int, tuple[House, Floor]] = {}
 
     def put(self, assignment: Assignment) -> None:
@@ -62,13 +67,23 @@ class Trial:
         self.rig.house = house
         self.base.put(self._floors[id(house)][1], x, y, math.pi / 2 - task.heading)
 
+    def put_on_map(self, grid: Grid) -> None:
+        """Put the robot on a plain map, at the roomiest spot of its largest part."""
+        space = FreeSpace(grid, RADIUS)
+        if not space.fits.any():
+            raise InputError(f"The map has no room for the robot, whose radius is {RADIUS} m.")
+        largest = space.regions == np.bincount(space.regions[space.fits]).argmax()
+        cell = np.unravel_index((space.clearances * largest).argmax(), largest.shape)
+        x, y = space.points(np.array(cell)).tolist()
+        self.base.put(MapFloor(space), x, y, 0.0)
+
     def run(self, assignment: Assignment, follow: Callable[[Instruction], object]) -> None:
         """Run and score one episode. The robot must have been `put` at its start."""
         (task, house, reference), base = assignment, self.base
         follow(task.instruction)
         goal = np.array(house.places[reference[-1]].position[:2])
         error, shortest = (base.floor.distance(base.track[end], goal) for end in (-1, 0))
-        length = float(np.linalg.norm(np.diff(base.track, axis=0), axis=1).sum())
+        length = length_of(np.array(base.track))
         success = 100.0 if error < SUCCESS_RADIUS else 0.0
         scores = {
             "tl": length,
@@ -80,6 +95,10 @@ class Trial:
             "collisions": base.collisions,
         }
         self.drives.append(Drive(assignment, list(base.track), scores))
+
+    def note_tour(self, places: int) -> None:
+        """Record the tour that the robot has driven since it was last `put`."""
+        self.tours.append({"places": places, "metres": length_of(np.array(self.base.track))})
 
     def stream(self) -> Stream:
         return {

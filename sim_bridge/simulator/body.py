@@ -1,5 +1,6 @@
 """The simulator as a body: it answers one episode's requests and notes where it has been."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sim_bridge.simulator.world import GraphWorld
@@ -7,6 +8,8 @@ from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoi
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.protocols import Attempt, Task
+from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.core.transforms import Points
 
 Visit = tuple[str, float, float]
 """Viewpoint, heading and elevation: one entry of a leaderboard trajectory."""
@@ -19,11 +22,17 @@ class EpisodeLog:
     task: Task
     trajectory: list[Visit] = field(default_factory=list)
     decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
+    track: Sequence[Points] = ()
+    """Where a robot truly went. It is empty on the graph."""
+
+    @property
+    def positions(self) -> list[list[float]]:
+        return [point.round(3).tolist() for point in self.track]
 
     @property
     def attempt(self) -> Attempt:
         path = [viewpoint for viewpoint, _, _ in self.trajectory]
-        return Attempt(path, self.decisions[-1][1].decision.object_id)
+        return Attempt(path, self.decisions[-1][1].decision.object_id if self.decisions else "")
 
 
 class SimBody:
@@ -52,6 +61,9 @@ class SimBody:
 
     def receive(self) -> BodyResponse:
         return self.answer(self._request)
+
+    def roadmap(self) -> Roadmap:
+        return self._world.graph(self.episode_log.task.building).roadmap
 
     def end(self, episode: Episode) -> None:
         """Nothing moves between requests, so there is nothing to halt."""

@@ -47,6 +47,12 @@ class GraphWorld:
     ) -> None:
         self._graphs, self.view_source, self._objects = graphs, view_source, objects
 
+    def graph(self, building: str) -> Graph:
+        return self._graphs[building]
+
+    def objects_at(self, building: str, place: str) -> tuple[SeenObject, ...]:
+        return self._objects.at(building, place) if self._objects else ()
+
     def start(self, task: Task) -> Observation:
         column = math.floor(task.heading % math.tau / VIEW_STEP + 0.5) % VIEW_COLUMNS
         return self.observe(task.building, task.start, VIEW_COLUMNS + column)
@@ -60,7 +66,7 @@ class GraphWorld:
         pose = Pose(graph.seen_position(place), *view_angles(view))
         seen = self.view_source.look(building, place, pose.heading)
         views, panorama = (seen, None) if isinstance(seen, ViewFeatures) else (None, seen)
-        objects = self._objects.at(building, place) if self._objects else ()
+        objects = self.objects_at(building, place)
         candidates = graph.candidates(place)
         return Observation(building, place, pose, candidates, views, panorama, objects=objects)
 

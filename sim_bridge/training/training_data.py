@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sim_bridge.datasets import layout
 from sim_bridge.datasets.dataset import Dataset
 from sim_bridge.datasets.loading import find_features, load_boxes, load_dataset
 from sim_bridge.datasets.selection import Selection
@@ -12,14 +13,16 @@ from sim_bridge.features.views import open_features
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
 from sim_bridge.simulator.graph import Graph
 from sim_bridge.simulator.world import CachedWorld, ViewSource
+from sim_bridge.training.task_mix import TaskMix
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders.colours import COLOUR_BINS
 from vln_tta_ros.perception.encoders.names import CAPTIONS, COLOURS
-from vln_tta_ros.policies.config import LABELS, PolicyConfig
+from vln_tta_ros.policies.config import LABELS, PolicyConfig, policy_folder
+from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words
-from vln_tta_ros.training.recipe import DataSettings
+from vln_tta_ros.training.recipe import DataSettings, MixSettings
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class TrainingData:
     demonstrations: list[Task]
     held_out_tasks: list[Task]
     """The tasks of the held-out buildings. Not even their words are learnt."""
+    held_out_buildings: list[str]
+    mix: TaskMix | None = None
 
 
 def build_training_data(
@@ -42,6 +47,7 @@ def build_training_data(
     root: Path | None,
     policy: PolicyConfig | None = None,
     features: str = "",
+    mix: MixSettings | None = None,
 ) -> TrainingData:
     """Load the features that `policy` reads; without one, captions or the houses' colours."""
     view_source: ViewSource
@@ -74,12 +80,28 @@ def build_training_data(
     demonstrations = [task for task in dataset.tasks if task.building not in held_out]
     held_out_tasks = [task for task in dataset.tasks if task.building in held_out]
     places = {name: graph for name, graph in dataset.graphs.items() if name not in held_out}
-    vocabulary = build_vocabulary(settings, demonstrations, {} if width else places, view_source)
+    if mix and mix.start_from:
+        vocabulary = list(load_policy(policy_folder(mix.start_from)).tokenizer.vocabulary)
+    else:
+        captioned = {} if width else places
+        vocabulary = build_vocabulary(settings, demonstrations, captioned, view_source)
     world = CachedWorld(dataset.graphs, view_source, boxes)
     object_input = LABELS if boxes else ""
-    return TrainingData(
-        dataset, world, encoder, width, object_input, vocabulary, demonstrations, held_out_tasks
-    )
+    tasks = demonstrations, held_out_tasks, sorted({task.building for task in held_out_tasks})
+    data = TrainingData(dataset, world, encoder, width, object_input, vocabulary, *tasks)
+    if mix is None or not mix.adds_tasks:
+        return data
+    if settings.dataset != "r2r" or width or root is None:
+        raise InputError("The mix settings are for R2R with captions. Leave them out.")
+    return _mixed(data, TaskMix(mix, dataset, view_source, layout.floors_folder(root)), mix)
+
+
+def _mixed(data: TrainingData, mix: TaskMix, settings: MixSettings) -> TrainingData:
+    """With floors, the held-out tasks run on the graph and, where they can, on the roadmap."""
+    held_out = data.held_out_tasks
+    if settings.floor_share:
+        held_out = [*held_out[::2], *filter(None, map(mix.on_floor, held_out))]
+    return replace(data, dataset=mix.dataset, world=mix.world, held_out_tasks=held_out, mix=mix)
 
 
 def default_features(dataset: str) -> tuple[str, int]:

@@ -1,6 +1,7 @@
 """Training a policy and its speaker, and validating them on held-out buildings."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +9,15 @@ import torch
 
 from sim_bridge.datasets.dataset import ReferenceTeacher
 from sim_bridge.evaluation import metrics
+from sim_bridge.training.described_routes import describe_routes
 from sim_bridge.training.training_data import TrainingData
-from vln_tta_ros.policies.config import SPEAKER_FOLDER, PolicyConfig
-from vln_tta_ros.policies.folder import build_policy
+from vln_tta_ros.policies.config import SPEAKER_FOLDER, PolicyConfig, policy_folder
+from vln_tta_ros.policies.folder import assign, build_policy, load_policy, load_speaker
 from vln_tta_ros.policies.speaker.model import Speaker
 from vln_tta_ros.policies.tokenizer import WordTokenizer
 from vln_tta_ros.training.imitation import ImitationTrainer
 from vln_tta_ros.training.loop import Scores, Validation, is_finished, run_training
-from vln_tta_ros.training.recipe import Recipe, SpeakerRecipe
+from vln_tta_ros.training.recipe import MixSettings, Recipe, SpeakerRecipe
 from vln_tta_ros.training.rollout import greedy_attempts
 from vln_tta_ros.training.speaker_trainer import SpeakerTrainer
 
@@ -37,17 +39,27 @@ class TrainingRun:
         data, seed = self._data, recipe.material.seed
         config = replace(self._config("compact", recipe), object_input=data.object_input)
         torch.manual_seed(seed)
-        policy = build_policy(config, WordTokenizer(data.vocabulary)).to(self._device)
+        policy = build_policy(config, WordTokenizer(data.vocabulary))
+        if recipe.mix.start_from:
+            earlier = policy_folder(recipe.mix.start_from)
+            assign(policy.state_dict(), load_policy(earlier).state_dict(), earlier)
         imitation = ImitationTrainer(
-            policy, data.world, self._teacher, data.demonstrations, recipe.imitation, seed
+            policy.to(self._device),
+            data.world,
+            self._teacher,
+            data.demonstrations,
+            recipe.imitation,
+            seed,
         )
+        if data.mix:
+            self._add_described_routes(recipe)
+            imitation.draw_tasks = partial(data.mix.draw, data.demonstrations)
 
         def validate() -> dict[str, float]:
-            attempts = greedy_attempts(imitation.averaged, data.world, data.held_out_tasks)
-            by_task = {
-                task.id: each for task, each in zip(data.held_out_tasks, attempts, strict=True)
-            }
-            return metrics.score_attempts(data.dataset, by_task)
+            tasks = data.held_out_tasks
+            attempts = greedy_attempts(imitation.averaged, data.world, tasks)
+            by_task = {task.id: each for task, each in zip(tasks, attempts, strict=True)}
+            return metrics.score_attempts(replace(data.dataset, tasks=tasks), by_task)
 
         validation = Validation(validate, ("sr", "spl"))
         return run_training(imitation, validation, self._identity(recipe), self._out)
@@ -56,6 +68,9 @@ class TrainingRun:
         data, seed = self._data, recipe.material.seed
         torch.manual_seed(seed)
         speaker = Speaker(self._config("speaker", recipe), WordTokenizer(data.vocabulary))
+        if recipe.mix.start_from:
+            earlier = policy_folder(recipe.mix.start_from)
+            assign(speaker.state_dict(), load_speaker(earlier).state_dict(), earlier)
         speaking = SpeakerTrainer(
             speaker.to(self._device),
             data.world,
@@ -63,11 +78,21 @@ class TrainingRun:
             data.demonstrations,
             recipe.speaking,
             seed,
-        )  # fmt: skip
+        )
+        if data.mix:
+            speaking.draw_tasks = partial(data.mix.draw, data.demonstrations, described=False)
+            speaking.wrong_route = data.mix.wrong_route
         validation = Validation(lambda: speaking.validate(data.held_out_tasks[::3]), ("picked",))
         return run_training(
             speaking, validation, self._identity(recipe), self._out / SPEAKER_FOLDER
         )
+
+    def _add_described_routes(self, recipe: Recipe) -> None:
+        data, count, seed = self._data, recipe.mix.described_routes, recipe.material.seed
+        if data.mix and count:
+            speaker = load_speaker(policy_folder(recipe.mix.start_from)).to(self._device)
+            graphs, like = data.dataset.graphs, data.demonstrations
+            data.mix.add_described(describe_routes(speaker, data.world, graphs, like, count, seed))
 
     def _config(self, architecture: str, recipe: Recipe | SpeakerRecipe) -> PolicyConfig:
         data = self._data
@@ -76,8 +101,11 @@ class TrainingRun:
         return PolicyConfig(architecture, "words", data.encoder, **limits, network=network)
 
     def _identity(self, recipe: Recipe | SpeakerRecipe) -> dict[str, Any]:
+        entries = asdict(recipe)
+        if recipe.mix == MixSettings():  # so that a run of an earlier release still resumes
+            del entries["mix"]
         return {
-            "recipe": asdict(recipe),
-            "held_out_buildings": sorted({task.building for task in self._data.held_out_tasks}),
+            "recipe": entries,
+            "held_out_buildings": self._data.held_out_buildings,
             "inputs": self._data.dataset.checksums(),
         }

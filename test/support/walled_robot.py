@@ -99,5 +99,8 @@ class WalledRobot:
     def costmap(self):
         return None
 
+    def keep_out(self):
+        return None
+
     def floor_map(self):
         return self.map

@@ -9,6 +9,7 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
 from vln_tta_ros.adaptation.method import CombinedLogits, Method, StepContext
 from vln_tta_ros.adaptation.methods.guard import Guard
+from vln_tta_ros.adaptation.methods.study import Study
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.episode import Episode, Instruction
@@ -21,12 +22,13 @@ _METHODS = {
     "eam": "vln_tta_ros.adaptation.methods.eam:Eam",
     "recall": "vln_tta_ros.adaptation.methods.recall:Recall",
     "hindsight": "vln_tta_ros.adaptation.methods.hindsight:Hindsight",
+    "study": "vln_tta_ros.adaptation.methods.study:Study",
     "tent": "vln_tta_ros.adaptation.methods.tent:Tent",
     "fstta": "vln_tta_ros.adaptation.methods.fstta:Fstta",
     "feedback": "vln_tta_ros.adaptation.methods.feedback:Feedback",
     "guard": "vln_tta_ros.adaptation.methods.guard:Guard",
 }
-_BEST = ("eam", "recall", "guard")
+_BEST = ("study", "eam", "recall", "guard")
 _BEST_WITHOUT_A_SPEAKER = ("eam", "guard")
 _log = logging.getLogger(__name__)
 
@@ -77,6 +79,7 @@ class MethodChain:
         )
         self.on_rollback: Callable[[str], object] = lambda reason: None
         self._guards = [each for each in self.methods.values() if isinstance(each, Guard)]
+        self._studies = [each for each in self.methods.values() if isinstance(each, Study)]
         self.learns_during_episodes = any(
             overrides(kind, "after_step") for kind in classes.values()
         )
@@ -107,6 +110,18 @@ class MethodChain:
     ) -> bool:
         return self._guarded(episode, lambda m: m.after_feedback(episode, success, journal))
 
+    def study_progress(self) -> tuple[int, int]:
+        """Return the rounds of study that are done, and how many there are to do in all."""
+        return self._studies[0].progress() if self._studies else (0, 0)
+
+    def study(self) -> bool:
+        """Run a round of study, which must be due. Return whether the weights changed."""
+        changed = self._studies[0].run_round()
+        for guard in self._guards:
+            for episode in self._studies[0].examples(guard.episodes_missing):
+                guard.watch(episode)
+        return self._checked(changed)
+
     def reset(self) -> None:
         for method in self.methods.values():
             method.reset()
@@ -115,7 +130,9 @@ class MethodChain:
         """Let each method learn. Returns whether the weights changed."""
         for guard in self._guards:
             guard.watch(episode)
-        changed = any([learn(method) for method in self.methods.values()])  # noqa: C419
+        return self._checked(any([learn(method) for method in self.methods.values()]))  # noqa: C419
+
+    def _checked(self, changed: bool) -> bool:
         for guard in self._guards if changed else ():
             if reason := guard.check(self.methods.values()):
                 _log.warning(reason)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from vln_tta_ros import __version__
 from vln_tta_ros.cli import bench, data, federate, flags
+from vln_tta_ros.cli.building import places, roadmap
 from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
 from vln_tta_ros.cli.policy import import_checkpoint, train
 from vln_tta_ros.cli.robot import (
@@ -23,6 +24,7 @@ from vln_tta_ros.cli.robot import (
     status,
     stop,
     teach,
+    tour,
 )
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 
@@ -34,6 +36,9 @@ _SUBCOMMANDS = {
     "score": score,
     "import": import_checkpoint,
     "train": train,
+    "roadmap": roadmap,
+    "tour": tour,
+    "places": places,
     "say": say,
     "stop": stop,
     "pause": pause,

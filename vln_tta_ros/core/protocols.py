@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from vln_tta_ros.core.decision import BodyRequest, BodyResponse
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction
 from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.roadmap import Roadmap
 
 
 @dataclass(frozen=True)
@@ -66,3 +67,18 @@ class Body(Protocol):
         """Wait for the answer to the last request."""
 
     def end(self, episode: Episode) -> None: ...
+
+
+class TouringBody(Body, Protocol):
+    """A body that can be sent on a tour."""
+
+    def roadmap(self) -> Roadmap | None:
+        """Return its roadmap, if it has one. Call it after the answer to a look."""
+
+
+def receive(body: Body) -> BodyResponse:
+    """Wait for the body's answer, and raise `Cancelled` if it has called the episode off."""
+    answer = body.receive()
+    if answer.outcome is Outcome.CANCELLED:
+        raise Cancelled("The body cancelled the episode.")
+    return answer

@@ -1,10 +1,12 @@
 """The place memory as a graph, in which routes can be walked without moving the robot."""
 
+import copy
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
@@ -25,6 +27,22 @@ class PlaceGraph:
     def __init__(self, memory: PlaceMemory) -> None:
         self.memory = memory
         self._facing = lru_cache(_CACHED_VIEWS)(_facing)
+        self._recent: Mapping[str, Observation] = {}
+        self._closed: Collection[str] = ()
+
+    def in_episode(self, seen: Mapping[str, Observation], closed: Collection[str]) -> "PlaceGraph":
+        """Return this graph with the places that an episode has seen, and without closed ones."""
+        graph = copy.copy(self)
+        graph._recent, graph._closed = seen, closed
+        return graph
+
+    def is_known(self, building: str, place: str) -> bool:
+        """Return whether a route may pass a place: it has been visited, and is not closed."""
+        is_visited = place in self.memory.known(building) or place in self._recent
+        return is_visited and place not in self._closed
+
+    def is_unvisited(self, building: str, place: str) -> bool:
+        return not self.is_known(building, place) and place not in self._closed
 
     def refresh(self) -> None:
         """Read the places that have been stored since the last call, by any process."""
@@ -36,17 +54,17 @@ class PlaceGraph:
 
     def start(self, building: str, place: str, heading: float) -> Observation:
         """Return the remembered observation of a place, facing the view nearest to `heading`."""
-        return self._facing(self.memory.observation(building, place), nearest_view(heading, 0.0))
+        return self._facing(self._observation(building, place), nearest_view(heading, 0.0))
 
     def move(self, origin: Observation, place: str) -> Observation:
         """Return the remembered observation after a move to one of the origin's candidates."""
         index = [candidate.place for candidate in origin.candidates].index(place)
-        remembered = self.memory.observation(origin.building, place)
+        remembered = self._observation(origin.building, place)
         return self._facing(remembered, origin.candidate_views[index])
 
     def has_edge(self, origin: Observation, place: str) -> bool:
         """Return whether `place` is a candidate of the origin, and has been visited."""
-        return place in self.memory.known(origin.building) and any(
+        return self.is_known(origin.building, place) and any(
             candidate.place == place for candidate in origin.candidates
         )
 
@@ -59,19 +77,37 @@ class PlaceGraph:
 
     def shortest_paths(self, start: Observation, most_hops: int) -> list[Path]:
         """Return a path to each visited place within reach, nearest first, with both its ends."""
-        building, known = start.building, self.memory.known(start.building)
-        paths: dict[str, Path] = {}
+        return [path for _, path in islice(self.nearest_first(start, most_hops), 1, _MOST_PLACES)]
+
+    def path_to(self, start: Observation, place: str) -> Path:
+        """Return the shortest path to a visited place, or () if none is found nearby."""
+        paths = (path for _, path in islice(self.nearest_first(start), 4 * _MOST_PLACES))
+        return next((path for path in paths if path[-1] == place), ())
+
+    def nearest_first(
+        self, start: Observation, most_hops: float = math.inf
+    ) -> Iterator[tuple[float, Path]]:
+        """Yield the metres and the shortest path to each visited place, the start's first."""
+        reached = set()
         waiting: list[tuple[float, Path]] = [(0.0, (start.place,))]
-        while waiting and len(paths) < _MOST_PLACES:
+        while waiting:
             length, path = heapq.heappop(waiting)
-            if paths.setdefault(path[-1], path) is not path or len(path) > most_hops:
+            if path[-1] in reached:
                 continue
-            here = self.memory.observation(building, path[-1]) if path[1:] else start
+            reached.add(path[-1])
+            yield length, path
+            if len(path) > most_hops:
+                continue
+            here = self._observation(start.building, path[-1]) if path[1:] else start
             for candidate in here.candidates:
-                if candidate.place in known and candidate.place not in paths:
+                if candidate.place not in reached and self.is_known(
+                    start.building, candidate.place
+                ):
                     step = math.dist(here.pose.position, candidate.position)
                     heapq.heappush(waiting, (length + step, (*path, candidate.place)))
-        return list(paths.values())[1:]
+
+    def _observation(self, building: str, place: str) -> Observation:
+        return self._recent.get(place) or self.memory.observation(building, place)
 
 
 def _facing(remembered: Observation, view: int) -> Observation:

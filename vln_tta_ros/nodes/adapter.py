@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -37,7 +38,7 @@ class Adapter(Node):
         super().__init__("adapter")
         self._ended = threading.Event()
         self._awaited: deque[str] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
-        self._last_error = ""
+        self._last_error, self._rest_until = "", 0.0
         self._waiter = Waiter(self.get_clock())
         self._calls = WorkerCalls(self, self._waiter)
         self._announced: Weights | None = None
@@ -64,7 +65,7 @@ class Adapter(Node):
                 self._catch_up()
                 self._waiter.idle(
                     lambda: self._ended.is_set() or self._calls.waiting or stopping.is_set(),
-                    _POLL_SECONDS,
+                    self._study(),
                 )
         finally:
             self._calls.close()
@@ -82,6 +83,19 @@ class Adapter(Node):
                 _log.warning(error_text)
         self._last_error = error_text
         self._announce()
+
+    def _study(self) -> float:
+        """Run a round of study if it is time, and return the seconds for which to rest."""
+        if (rest := self._rest_until - (began := time.monotonic())) > 0:
+            return min(rest, _POLL_SECONDS)
+        try:
+            if self._stopping.is_set() or self._last_error or not self._learner.study():
+                return _POLL_SECONDS
+        except OSError as error:
+            _log.warning("The study is not saved. %s", describe_error(error))
+        self._announce()
+        self._rest_until = began + (time.monotonic() - began) / self._learner.settings.study_share
+        return 0.0
 
     def _reject_unknown_episodes(self) -> None:
         """Reject episodes that are not in this journal, or a navigator in lockstep would hang."""
@@ -102,7 +116,8 @@ class Adapter(Node):
             self._weights.publish(weights_message(self._announced))
 
     def _on_episode_end(self, message: msg.Episode) -> None:
-        if message.ending in (message.STOPPED, message.STEP_LIMIT):
+        # A tour has no instruction, and is not in the journal.
+        if message.instruction and message.ending in (message.STOPPED, message.STEP_LIMIT):
             self._awaited.append(message.episode_id)
         self._ended.set()
         self._waiter.notify()

@@ -13,7 +13,7 @@ from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation
-from vln_tta_ros.core.protocols import Body, Cancelled
+from vln_tta_ros.core.protocols import Body, Cancelled, TouringBody, receive
 from vln_tta_ros.perception.encoders.captioner import Captioner
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_folder
@@ -27,9 +27,11 @@ from vln_tta_ros.runtime.encoder_loading import (
 )
 from vln_tta_ros.runtime.episode_runner import EpisodeRunner
 from vln_tta_ros.runtime.settings import NavigatorSettings
+from vln_tta_ros.runtime.tour import Renewal, Tour, TourProgress
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.node_stats import NodeStats
+from vln_tta_ros.storage.places import PlaceMemory
 from vln_tta_ros.storage.weights import kept_episodes
 
 _FAILED_MOVES = (Outcome.BLOCKED, Outcome.REJECTED)
@@ -81,6 +83,28 @@ class Agent:
             self._check_memory()
             return self._follow(instruction, body)
 
+    def tour(
+        self,
+        body: TouringBody,
+        renewal: Renewal | None = None,
+        report: Callable[[TourProgress], None] = lambda progress: None,
+    ) -> tuple[Episode, TourProgress]:
+        """Run a tour. Return its last episode, which has no steps and is not journalled."""
+        model = self.model
+        memory = model.memory or PlaceMemory(
+            model.state_folder, model.encoder, self.settings.robot_name
+        )
+        tour = Tour(body, memory, self._encode_observation, self._clock)
+        with activity.busy(model.state_folder):
+            self._check_memory()
+            ending, message = EndReason.STOPPED, ""
+            try:
+                tour.run(renewal, report)
+            except Exception as error:  # whatever went wrong, a moving body must hear of the end
+                ending, message = _ending_of(error, tour.episode_id)
+            body.end(episode := Episode(tour.episode_id, Instruction(""), (), ending, message))
+        return episode, tour.progress
+
     def _take_fleet_policy(self) -> None:
         if offered := self.model.next_policy():
             self.model.take(*offered)
@@ -108,20 +132,15 @@ class Agent:
         steps: list[Step] = []
         try:
             body.send(BodyRequest(episode.id, 0))
-            answer, runner = _receive(body), EpisodeRunner(self.model, instruction, self.stats)
+            answer, runner = receive(body), EpisodeRunner(self.model, instruction, self.stats)
             ending, message = self._run_steps(episode.id, runner, answer, body, steps)
             if obstruction := _obstruction(steps):
                 ending, message = EndReason.BLOCKED, obstruction
             if self.model.method_chain.needs_adapter:
                 episode = replace(episode, activations=runner.branch_runner.activations())
             message = f"{message} {self.model.instruction_checker.remarks(instruction)}".strip()
-        except Cancelled as reason:
-            ending, message = reason.ending, str(reason)
-        except VlnTtaError as error:
-            ending, message = EndReason.FAULT, str(error)
         except Exception as error:  # whatever went wrong, a moving body must hear of the end
-            _log.exception("Episode %s failed.", episode.id)
-            ending, message = EndReason.FAULT, f"{type(error).__name__}: {error}"
+            ending, message = _ending_of(error, episode.id)
         episode = replace(episode, steps=tuple(steps), ending=ending, message=message)
         self._remember(episode)  # first, as the adapter may use its places at once
         episode = self._write(episode)
@@ -150,7 +169,7 @@ class Agent:
             if not body.drives:
                 return EndReason.UNCHECKED, "There is no body, so the one waypoint is unchecked."
             steps[-1] = replace(steps[-1], executed=decision.action)
-            answer = _receive(body)
+            answer = receive(body)
             steps[-1] = replace(steps[-1], outcome=answer.outcome, reached=answer.observation.place)
             if answer.outcome is Outcome.REJECTED:
                 steps[-1] = replace(steps[-1], executed="")
@@ -228,6 +247,15 @@ class Agent:
             _log.warning(message)
 
 
+def _ending_of(error: Exception, episode_id: str) -> tuple[EndReason, str]:
+    if isinstance(error, Cancelled):
+        return error.ending, str(error)
+    if isinstance(error, VlnTtaError):
+        return EndReason.FAULT, str(error)
+    _log.error("Episode %s failed.", episode_id, exc_info=error)
+    return EndReason.FAULT, f"{type(error).__name__}: {error}"
+
+
 def _obstruction(steps: Sequence[Step]) -> str:
     """Return what kept the body from going where the policy chose, or '' if nothing did."""
     moves = [step.outcome for step in steps if step.proposed.decision.route]
@@ -239,10 +267,3 @@ def _obstruction(steps: Sequence[Step]) -> str:
     if set(moves) == {Outcome.REJECTED}:
         return "Every waypoint was refused, so the robot has not moved. Approve one next time."
     return ""
-
-
-def _receive(body: Body) -> BodyResponse:
-    answer = body.receive()
-    if answer.outcome is Outcome.CANCELLED:
-        raise Cancelled("The body cancelled the episode.")
-    return answer

@@ -16,11 +16,13 @@ from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
 from vln_tta_ros.runtime.resume import resume
 from vln_tta_ros.runtime.settings import AdapterSettings
+from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Entry, Journal
 from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.weights import Manifest
 
 _UNDONE = "The update left weights that are not finite, and was undone."
+_ROUNDS_BETWEEN_COMMITS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -60,7 +62,7 @@ class Learner:
         self._idle_episodes: list[str] = []
         self._unpublished = 0.0  # updates that no navigator has; infinite if they cannot wait
         self._verdicts: deque[tuple[str, Verdict, str]] = deque()  # until their weights are out
-        self._mid_update = False
+        self._mid_update, self._study_error = False, ""
         self.model.store.lock()
         try:
             self._resume()
@@ -100,6 +102,27 @@ class Learner:
                 [e for e in entries if e.number == labels[self._labels]], episodes
             )
         self._publish(self.settings.publish_every)
+
+    def study(self) -> bool:
+        """Run a round of study, if one is due and the robot is idle. Return whether it did."""
+        chain = self.model.method_chain
+        try:
+            done, due = chain.study_progress()
+            is_due = done < due and self.settings.study_share > 0
+            if is_due := is_due and not activity.is_busy(self.model.state_folder):
+                self._mid_update, done = True, done + 1
+                self._keep_or_revert(chain.study())
+        except InputError as error:
+            if self._study_error != str(error):
+                _log.warning("The study waits. %s", error)
+            self._study_error, self._mid_update = str(error), False
+            self._keep_or_revert(False)
+            return False
+        self._mid_update, self._uncommitted = False, self._uncommitted + is_due
+        self.stats.set(study_done=done, study_due=due)
+        if is_due and (done == due or done % _ROUNDS_BETWEEN_COMMITS == 0):
+            self._commit()
+        return is_due
 
     def reset(self) -> list[Acknowledgement]:
         """Publish the policy's own weights as a new version. No earlier episode trains again."""

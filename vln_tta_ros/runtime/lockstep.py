@@ -1,12 +1,16 @@
 """Navigator and adapter in one process, without ROS."""
 
+import logging
 from collections.abc import Mapping
 
-from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.episode import EndReason, Episode, Instruction
 from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.core.protocols import Body
+from vln_tta_ros.core.protocols import Body, TouringBody
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.learner import Learner
+from vln_tta_ros.runtime.tour import TourProgress
+
+_log = logging.getLogger(__name__)
 
 
 class Lockstep:
@@ -32,6 +36,28 @@ class Lockstep:
             raise RunError(episode.message)
         self.hand_over()
         return episode
+
+    def attempt(self, instruction: Instruction, body: Body) -> Episode:
+        """As `follow`, for a robot: to be blocked, or ended by the pilot, is only a failure."""
+        episode = self.agent.follow(instruction, body)
+        if episode.ending is EndReason.FAULT:
+            raise RunError(episode.message)
+        self.hand_over()
+        return episode
+
+    def tour(self, body: TouringBody) -> TourProgress:
+        episode, progress = self.agent.tour(body)
+        if episode.ending is EndReason.FAULT:
+            raise RunError(f"The tour failed. {episode.message}")
+        if episode.message:
+            _log.warning("The tour of %s ended early. %s", progress.building, episode.message)
+        return progress
+
+    def study(self) -> None:
+        """Let the adapter finish what it would do while the robot is idle."""
+        while self.learner.study():
+            pass
+        self.hand_over()
 
     def give_feedback(self, success: bool) -> None:
         """Label the last episode as an operator would, and learn from it."""

@@ -28,6 +28,12 @@ class NodeStats:
     def add(self, **counts: int) -> None:
         self.counts = self.counts + Counter(counts)  # a new one, as other threads read it
 
+    def set(self, **counts: int) -> None:
+        """Replace counts, and save them if they have changed."""
+        if any(self.counts[name] != count for name, count in counts.items()):
+            self.counts = Counter({**self.counts, **counts})
+            self.save()
+
     def note_rollback(self, reason: str) -> None:
         self.add(rollbacks=1)
         self.last_rollback, self._rolled_back = reason, time.monotonic()

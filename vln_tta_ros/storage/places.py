@@ -5,7 +5,7 @@ import re
 import sqlite3
 import uuid
 from collections import OrderedDict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +17,7 @@ from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode, Step
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
+from vln_tta_ros.core.roadmap import is_passing
 from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
@@ -39,7 +40,17 @@ _REMEMBER = """
     SET revision = excluded.revision, record = excluded.record, vectors = excluded.vectors
     WHERE record != excluded.record OR vectors != excluded.vectors
 """
-# Made on first use, as files of earlier releases lack it.
+# These are made on first use, as files of earlier releases lack them.
+_TOUR_TABLES = (
+    "CREATE TABLE IF NOT EXISTS stale ("
+    "encoder TEXT, building TEXT, place TEXT, PRIMARY KEY (encoder, building, place))",
+    "CREATE TABLE IF NOT EXISTS toured ("
+    "encoder TEXT, building TEXT, looks INTEGER, PRIMARY KEY (encoder, building))",
+)
+_COUNT_LOOK = """
+    INSERT INTO toured VALUES (?, ?, 1)
+    ON CONFLICT (encoder, building) DO UPDATE SET looks = looks + 1
+"""
 _TEMPORARY_TABLE = (
     "CREATE TABLE IF NOT EXISTS temporary_buildings (robot TEXT PRIMARY KEY, building TEXT)"
 )
@@ -64,20 +75,41 @@ class PlaceMemory:
         self._path, self._encoder, self._robot = state / _FILE, encoder, robot
         self._revision = self._file_id = 0
         self._known: dict[str, dict[str, None]] = {}
+        self.toured: dict[str, int] = {}
+        """For each building, the looks that its tours have stored, as of the last `refresh`."""
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
 
     def remember(self, episode: Episode) -> None:
         """Store every place where the episode looked around, without its blocked edges."""
         blocked = {_blocked_edge(step) for step in episode.steps if step.outcome is Outcome.BLOCKED}
         seen = {step.observation.place: step.observation for step in episode.steps}
-        rows = [
-            (self._encoder, each.building, each.place, *_encode(_without(each, blocked)))
-            for each in seen.values()
-        ]
-        with self._open() as database, database:
+        self.store([_without(each, blocked) for each in seen.values()])
+
+    def store(self, observations: Sequence[Observation], on_tour: bool = False) -> None:
+        """Store observations of one building. Those of passing spots are left out."""
+        places = [each for each in observations if not is_passing(each.place)]
+        keys = [(self._encoder, each.building, each.place) for each in places]
+        rows = [(*key, *_encode(each)) for key, each in zip(keys, places, strict=True)]
+        with self._writing() as database:
             database.executemany(_REMEMBER, rows)
-            if episode.steps:
-                self._note_building(database, episode.steps[0].observation.building)
+            database.executemany(
+                "DELETE FROM stale WHERE encoder = ? AND building = ? AND place = ?", keys
+            )
+            if on_tour:
+                database.executemany(_COUNT_LOOK, [key[:2] for key in keys])
+            if observations:
+                self._note_building(database, observations[0].building)
+
+    def mark_stale(self, building: str, places: Collection[str]) -> None:
+        """Note that a tour should look at these places again. They stay remembered."""
+        with self._writing() as database:
+            rows = [(self._encoder, building, place) for place in places]
+            database.executemany("INSERT OR IGNORE INTO stale VALUES (?, ?, ?)", rows)
+
+    def stale(self, building: str) -> set[str]:
+        with self._writing() as database:
+            query = "SELECT place FROM stale WHERE encoder = ? AND building = ?"
+            return {place for [place] in database.execute(query, (self._encoder, building))}
 
     def refresh(self) -> None:
         with self._open() as database:
@@ -98,6 +130,11 @@ class PlaceMemory:
                 query = "SELECT 1 FROM places WHERE encoder = ? AND building = ?"
                 if not database.execute(query, (self._encoder, building)).fetchone():
                     del self._known[building]
+            self.toured = {}
+            if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'toured'").fetchone():
+                query = "SELECT building, looks FROM toured WHERE encoder = ?"
+                looks = database.execute(query, [self._encoder])
+                self.toured = {name: count for name, count in looks if name in self._known}
 
     def known(self, building: str) -> dict[str, None]:
         """The ids of the visited places, as keys."""
@@ -131,6 +168,13 @@ class PlaceMemory:
             database.execute("INSERT OR IGNORE INTO temporary_buildings VALUES (?, ?)", own)
 
     @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._open() as database, database:
+            for table in _TOUR_TABLES:
+                database.execute(table)
+            yield database
+
+    @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
             with _connected(self._path) as database:
@@ -153,6 +197,15 @@ def count_places(state: Path) -> dict[str, int]:
     with _connected(state / _FILE) as database:
         query = "SELECT building, count(DISTINCT place) FROM places GROUP BY building"
         return dict(database.execute(query))
+
+
+def encoders_of(state: Path, building: str) -> list[str]:
+    """Return the kinds of view features with which a building's places are stored."""
+    if not (state / _FILE).exists():
+        return []
+    with _connected(state / _FILE) as database:
+        query = "SELECT DISTINCT encoder FROM places WHERE building = ? ORDER BY encoder"
+        return [encoder for [encoder] in database.execute(query, [building])]
 
 
 @contextmanager

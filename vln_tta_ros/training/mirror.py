@@ -20,7 +20,7 @@ _SIDE = re.compile(
 def mirror_task(task: Task) -> Task:
     """The task as it reads in a `MirroredWorld`. Its id and places stay, so teachers apply."""
     text = _SIDE.sub(lambda side: _OPPOSITES[side[1]], task.instruction.text.lower())
-    return replace(task, instruction=Instruction(text))
+    return replace(task, instruction=Instruction(text, max_steps=task.instruction.max_steps))
 
 
 class MirroredWorld:

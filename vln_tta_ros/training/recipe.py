@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.compact.model import CompactSizes
 from vln_tta_ros.policies.config import Limits
@@ -25,11 +26,35 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
+class MixSettings:
+    """The `mix` settings of a training config: what is added to a data set's own tasks."""
+
+    start_from: str = option("", "A policy whose weights, speaker and vocabulary are continued.")
+    floor_share: float = option(
+        0.0, "Share of the drivable tasks that run on a floor's places.", minimum=0, maximum=1
+    )
+    camera_share: float = option(
+        0.0, "Share of tasks with words as the camera's encoder gives them.", minimum=0, maximum=1
+    )
+    described_routes: int = option(0, "Routes that start_from's speaker describes.", minimum=0)
+    described_in_epoch: int = option(0, "Of those, in an epoch of the policy.", minimum=0)
+
+    def __post_init__(self) -> None:
+        if self.described_routes and not self.start_from:
+            raise InputError("'mix.described_routes' needs a speaker. Name one in mix.start_from.")
+
+    @property
+    def adds_tasks(self) -> bool:
+        return bool(self.floor_share or self.camera_share or self.described_routes)
+
+
+@dataclass(frozen=True)
 class Recipe:
     """All settings that determine a trained policy. The field names are stored keys."""
 
     material: DataSettings
     limits: Limits
+    mix: MixSettings
     network: CompactSizes
     imitation: ImitationSettings
 
@@ -40,11 +65,12 @@ class SpeakerRecipe:
 
     material: DataSettings
     limits: Limits
+    mix: MixSettings
     network: SpeakerSizes
     speaking: SpeakerTrainerSettings
 
 
-_SHARED = {"": DataSettings, "limits.": Limits}
+_SHARED = {"": DataSettings, "limits.": Limits, "mix.": MixSettings}
 _POLICY = _SHARED | {"network.": CompactSizes, "imitation.": ImitationSettings}
 _SPEAKER = _SHARED | {"speaker.": SpeakerSizes, "speaking.": SpeakerTrainerSettings}
 

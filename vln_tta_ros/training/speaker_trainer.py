@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -40,6 +40,8 @@ class SpeakerTrainer(Trainer[Speaker]):
     ) -> None:
         super().__init__(speaker, world, tasks, settings, seed)
         self._teacher, self._settings = teacher, settings
+        self.wrong_route: Callable[[Task, random.Random], Sequence[str]] | None = None
+        """Gives the places of a wrong route. Without it, one branches off the right route."""
 
     def loss(self, world: World, batch: Sequence[Task], rng: random.Random) -> Tensor:
         scores = self._score(self.network, world, batch, self._settings.rivals, rng)
@@ -76,8 +78,18 @@ class SpeakerTrainer(Trainer[Speaker]):
             route = [world.start(task)]
             while (action := self._teacher.action(task, route[-1].place)) != STOP:
                 route.append(world.move(route[-1], action))
-            routes += [route, *(_negative_route(world, route, rng) for _ in range(rivals))]
+            routes += [route, *(self._rival(world, task, route, rng) for _ in range(rivals))]
         return speaker.log_likelihoods([task.instruction for task in batch], routes)
+
+    def _rival(
+        self, world: World, task: Task, right: list[Observation], rng: random.Random
+    ) -> list[Observation]:
+        if self.wrong_route is None:
+            return _negative_route(world, right, rng)
+        route = right[:1]
+        for place in self.wrong_route(task, rng)[1:]:
+            route.append(world.move(route[-1], place))
+        return route
 
 
 def _negative_route(

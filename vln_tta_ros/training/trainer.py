@@ -42,7 +42,9 @@ class Trainer(Generic[Network]):
         self.epoch, self.network, self.schedule = 0, network, schedule
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         self._world, self._mirrored = world, MirroredWorld(world)
-        self._tasks, self._seed = tasks, seed
+        self._seed = seed
+        self.draw_tasks: Callable[[random.Random], Sequence[Task]] = lambda rng: tasks
+        """Gives an epoch's tasks."""
         self._optimiser = torch.optim.AdamW(
             network.parameters(), weight_decay=schedule.weight_decay, foreach=True
         )
@@ -57,7 +59,7 @@ class Trainer(Generic[Network]):
         torch.manual_seed(rng.getrandbits(63))
         self.network.train()
         size, total = self.schedule.batch_size, 0.0
-        batches = batches_by_length(self._tasks, lambda task: task.instruction, size, rng)
+        batches = batches_by_length(self.draw_tasks(rng), lambda task: task.instruction, size, rng)
         for number, batch in enumerate(batches):
             world = self._world
             if self.schedule.mirror and rng.random() < 0.5:

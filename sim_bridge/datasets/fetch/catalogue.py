@@ -6,6 +6,7 @@ from pathlib import Path
 from vln_tta_ros.storage import files
 
 GROUPS = ("graphs", "r2r", "captions", "reverie", "navgpt-captions")
+ON_REQUEST = ("floor-plans",)
 TERMS = """\
 These files derive from Matterport3D (Chang et al., 2017). Whatever the licence of the repository
 that holds them, they fall under the Matterport3D Terms of Use:
@@ -14,7 +15,7 @@ that holds them, they fall under the Matterport3D Terms of Use:
 
 Treat that as non-commercial academic use only, also for weights that you train on them.
 Credit: R2R and the graphs, Anderson et al. 2018; REVERIE, Qi et al. 2020; the captions,
-Pan et al. 2024 (LangNav) and Zhou et al. 2024 (NavGPT).
+Pan et al. 2024 (LangNav) and Zhou et al. 2024 (NavGPT); the floor plans, Hahn et al. 2021.
 """
 _FILES = "https://raw.githubusercontent.com"
 _ARCHIVES = "https://codeload.github.com"

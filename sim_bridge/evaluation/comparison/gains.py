@@ -1,14 +1,14 @@
 """Paired differences from the frozen policy, with intervals that resample whole routes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sim_bridge.datasets.dataset import Dataset
 from sim_bridge.evaluation import metrics
-from vln_tta_ros.core.protocols import Attempt
+from vln_tta_ros.core.protocols import Attempt, Task
 
 _RESAMPLES = 2000
 _SHORT_STAY, _LONG_STAY = (0, 5, 10, 25), (0, 25, 50, 100, 200)
@@ -42,14 +42,23 @@ class Gain(NamedTuple):
 
 def score_stream(dataset: Dataset, attempts: Mapping[str, Attempt], spl: str) -> Stream:
     """Score a run's attempts, which are in the order in which they ran."""
+
+    def score(task: Task) -> Mapping[str, float]:
+        graph, reference = dataset.graphs[task.building], dataset.references[task.id]
+        return metrics.score_attempt(graph, attempts[task.id], reference, spl)
+
+    return make_stream(dataset, attempts, score)
+
+
+def make_stream(
+    dataset: Dataset, names: Iterable[str], score: Callable[[Task], Mapping[str, float]]
+) -> Stream:
+    """Score the episodes of these ids, which are in the order in which they ran."""
     tasks, stays = {task.id: task for task in dataset.tasks}, Counter[str]()
     stream = {}
-    for name, attempt in attempts.items():
+    for name in names:
         building = tasks[name].building
-        scores = metrics.score_attempt(
-            dataset.graphs[building], attempt, dataset.references[name], spl
-        )
-        stream[name] = Scored(dataset.route(tasks[name]), stays[building], scores)
+        stream[name] = Scored(dataset.route(tasks[name]), stays[building], score(tasks[name]))
         stays[building] += 1
     return stream
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sim_bridge.datasets.selection import Selection
+from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation.benchmark import Benchmark
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage import files
@@ -22,9 +22,10 @@ class Run:
     selection: Selection
     settings: Mapping[str, object]
     folder: Path
+    mode: RunMode
 
     def complete(self) -> "Run":
-        benchmark = Benchmark(self.selection, self.settings, self.folder)
+        benchmark = Benchmark(self.selection, self.settings, self.folder, self.mode)
         if benchmark.is_finished() and (self.folder / _ACTIVITY).exists():
             return self
         (self.folder / _ACTIVITY).unlink(missing_ok=True)
@@ -33,7 +34,7 @@ class Run:
             Lockstep({**self.settings, "state_dir": state}) as both,
         ):
             began = time.process_time()
-            benchmark.run(both.follow, both.give_feedback)
+            benchmark.run_in_process(both)
             seconds = {"cpu_seconds": time.process_time() - began}
         counts = both.agent.stats.counts + both.learner.stats.counts
         files.write_json(self.folder / _ACTIVITY, {**counts, **seconds})

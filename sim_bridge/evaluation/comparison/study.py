@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from sim_bridge.datasets.loading import load_dataset
-from sim_bridge.datasets.selection import Selection
+from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation import metrics
 from sim_bridge.evaluation.comparison import gains, plots
 from sim_bridge.evaluation.comparison.runs import Run
-from sim_bridge.evaluation.results import read_results
+from sim_bridge.evaluation.results import read_positions, read_results
+from sim_bridge.floors.drivable import DrivableTasks
 from sim_bridge.reports.markdown import markdown_table
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
@@ -34,12 +35,14 @@ class Study:
         variants: Mapping[str, Mapping[str, object]],
         orders: int,
         out: Path,
+        mode: RunMode,
     ) -> None:
         """`variants` are complete settings by name, the frozen policy's among them."""
-        self._selection, self._out = selection, out
+        self._selection, self._out, self._mode = selection, out, mode
         self._dataset = load_dataset(selection)
         if not self._dataset.references:
             raise InputError("This split has no goals, so nothing can be compared. Choose another.")
+        self._drivable = DrivableTasks(selection, self._dataset) if mode.body == "robot" else None
         self._seeds = range(selection.seed, selection.seed + orders)
         self._runs = {
             name: [self._run(name, settings, seed) for seed in self._seeds]
@@ -60,15 +63,22 @@ class Study:
         return self._conclude()
 
     def _run(self, name: str, settings: Mapping[str, object], seed: int) -> Run:
-        # The frozen policy walks the same in any order.
-        if name == FROZEN and not self._selection.limit:
+        # On the graph, the frozen policy walks the same in any order.
+        if name == FROZEN and not self._selection.limit and not self._drivable:
             seed = self._seeds[0]
         folder = self._out / "runs" / files.safe_name(name) / str(seed)
         selection = replace(self._selection, seed=seed)
-        return Run(selection, {**settings, "seed": seed}, folder)
+        mode = replace(self._mode, tour=self._mode.tour and name != FROZEN)
+        return Run(selection, {**settings, "seed": seed}, folder, mode)
 
     def _stream(self, run: Run) -> gains.Stream:
-        attempts = read_results(run.folder / "trajectories.json", self._dataset)
+        path, drivable = run.folder / "trajectories.json", self._drivable
+        if drivable:
+            drives = read_positions(path, self._dataset)
+            return gains.make_stream(
+                self._dataset, drives, lambda t: drivable.score(t, drives[t.id])
+            )
+        attempts = read_results(path, self._dataset)
         return gains.score_stream(self._dataset, attempts, self._selection.spl)
 
     def _conclude(self) -> str:
@@ -94,7 +104,8 @@ class Study:
         for row in rows.values():
             for part in ("gains", "curve"):
                 row[part] = {key: each._asdict() for key, each in row[part].items()}
-        record = {"run": asdict(self._selection) | {"orders": len(self._seeds)}, "methods": rows}
+        run = asdict(self._selection) | asdict(self._mode) | {"orders": len(self._seeds)}
+        record = {"run": run, "methods": rows}
         files.write_json(self._out / "comparison.json", record)
         return table
 

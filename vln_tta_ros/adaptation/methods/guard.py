@@ -64,6 +64,11 @@ class Guard(Method):
         super().__init__(branches, settings, seed)
         self.restore(MethodState())
 
+    @property
+    def episodes_missing(self) -> int:
+        """How many more episodes it would compare the branches on."""
+        return self.settings.episodes - len(self._recent)
+
     def watch(self, episode: Episode) -> None:
         """Add an episode to those on which the branches are compared."""
         if self._update_share < 1 and not self._last:  # after a restart

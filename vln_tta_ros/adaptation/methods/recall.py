@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
@@ -16,9 +16,14 @@ from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.options import option
-from vln_tta_ros.memory.route_search import RouteSearch
+from vln_tta_ros.core.roadmap import is_passing
+from vln_tta_ros.memory.legs import split_legs
+from vln_tta_ros.memory.place_graph import Path, PlaceGraph
+from vln_tta_ros.memory.route_choice import choose_route
+from vln_tta_ros.memory.route_search import Exit, Found, RouteSearch
 from vln_tta_ros.policies.tokenizer import words
 
+_CHANGED_IN_A_ROW = 2  # one place may differ only because the robot stands a little elsewhere
 _log = logging.getLogger(__name__)
 
 
@@ -28,77 +33,160 @@ class RecallSettings:
 
     speaker_weight: float = option(1.5, "Of the speaker's score, beside the policy's.", minimum=0)
     routes: int = option(20, "The policy's likeliest routes that the speaker scores.", minimum=1)
-    most_hops: int = option(7, "The length of the longest recalled route.", minimum=1)
+    most_hops: int = option(12, "The length of the longest recalled route.", minimum=1)
     change: float = option(
         1.0,
         "A place has changed once it is this unlike its memory; 1 is as unlike as other places.",
         minimum=0,
     )
+    explore: float = option(
+        1.0, "A way to an unvisited place is tried if it is this many nats from the best route."
+    )
+
+
+@dataclass
+class _Plan:
+    """What recall knows and intends in one episode."""
+
+    legs: list[Instruction]
+    """Those that are left, the present one first."""
+    start: Observation
+    """Of the present leg."""
+    seen: dict[str, Observation] = field(default_factory=dict)
+    closed: set[str] = field(default_factory=set)
+    ahead: list[str] = field(default_factory=list)
+    ends_leg: bool = False
+    """Whether `ahead` leads to the leg's end, and not to a place that is only to be looked at."""
+    expected: list[Observation] = field(default_factory=list)
+    """The chosen route, as it is remembered."""
+    changed: int = 0
+    policy_drives: bool = True
+    """Until recall first proposes: after that, the policy's history is not its own."""
+    is_dropped: bool = False
 
 
 class Recall(MemoryMethod):
     """Proposes the remembered route that best fits the instruction. It trains nothing.
 
-    It drops the route if an edge is blocked, or if a place no longer looks as remembered.
+    While a way to an unvisited place is about as likely as the best known route, the robot goes
+    and looks, and then chooses again. It drives round a blocked way, and drops the route if
+    places no longer look as remembered.
     """
 
     Settings = RecallSettings
     settings: RecallSettings
-    _route: list[Observation] | None = None
-    """Remembered places. None before the episode's first step, and empty to abstain."""
+    _plan: _Plan | None = None
 
+    @torch.no_grad()
     def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
-        if self._route is None:
-            try:
-                self._route = self._choose(instruction, situation.observation)
-            except InputError as error:
-                self._route = []
-                _log.warning("Nothing is recalled. %s", error)
-        if self._route and (problem := self._find_problem(self._route, situation)):
-            _log.debug("The recalled route is dropped: %s.", problem)
-            self._route = []
-        if not self._route:
+        is_start = self._plan is None
+        plan = self._plan = self._plan or _Plan(split_legs(instruction), situation.observation)
+        try:
+            if is_start:
+                self.place_graph.refresh()
+            self._take_in(plan, situation)
+            steps = self.branches.frozen.step_limit(instruction) - len(situation.trail)
+            # The stop needs a step too.
+            return None if plan.is_dropped else self._go_on(plan, situation, steps - 1)
+        except InputError as error:
+            _log.warning("Nothing is recalled. %s", error)
+            plan.is_dropped = True
             return None
-        return [each.place for each in self._route[len(situation.trail) + 1 :]]
 
     def end_episode(self, episode: Episode) -> None:
-        self._route = None
+        self._plan = None
 
     def reset(self) -> None:
         super().reset()
-        self._route = None
+        self._plan = None
 
-    @torch.no_grad()
-    def _choose(self, instruction: Instruction, start: Observation) -> list[Observation]:
-        self.place_graph.refresh()
-        policy, settings = self.branches.frozen, self.settings
-        # The stop needs a step too.
+    def _take_in(self, plan: _Plan, situation: Situation) -> None:
+        here = situation.observation
+        if plan.ahead[:1] == [here.place]:
+            del plan.ahead[0]
+            plan.changed = plan.changed + 1 if self._has_changed(plan.expected, here) else 0
+            if plan.changed >= _CHANGED_IN_A_ROW:
+                _log.debug("The recalled route is dropped: '%s' has changed.", here.place)
+                plan.is_dropped = True
+        if not is_passing(here.place):
+            plan.seen[here.place] = here
+        # A planner may mask visited places too, and they stay part of routes from the start.
+        masked = zip(situation.actions, situation.allowed, strict=True)
+        plan.closed |= {place for place, is_allowed in masked if not is_allowed} - plan.seen.keys()
+
+    def _go_on(self, plan: _Plan, situation: Situation, moves_left: int) -> list[str] | None:
+        here, graph = situation.observation, self.place_graph.in_episode(plan.seen, plan.closed)
+        offered = {each.place for each in here.candidates} - plan.closed
+        if plan.ahead and plan.ahead[0] not in offered:
+            plan.ahead = list(graph.path_to(here, plan.ahead[-1])[1:])
+            plan.ends_leg = plan.ends_leg and bool(plan.ahead)
+        while not plan.ahead:
+            if plan.ends_leg and len(plan.legs) == 1:
+                return []
+            if plan.ends_leg:
+                plan.legs, plan.start, plan.ends_leg = plan.legs[1:], here, False
+            if not self._choose(plan, graph, situation, moves_left // len(plan.legs)):
+                return None
+        plan.policy_drives = False
+        return plan.ahead
+
+    def _choose(self, plan: _Plan, graph: PlaceGraph, situation: Situation, moves: int) -> bool:
+        """Set the places ahead. Return False to leave this step to the policy."""
+        here, settings, instruction = situation.observation, self.settings, plan.legs[0]
+        policy = self.branches.frozen
         hops = min(settings.most_hops, policy.step_limit(instruction) - 1)
-        if not (paths := self.place_graph.shortest_paths(start, hops)):
-            return []
-        search = RouteSearch(policy, self.place_graph, instruction, start)
-        if (own := search.greedy_route()) is None:
-            return []
-        alternatives = search.best_routes(paths, settings.routes)
-        choices = [own, *(each for each in alternatives if each.path != own.path)]
-        best = search.rerank(choices, self.speaker, settings.speaker_weight)
-        return [] if best is own else best.route
+        search = RouteSearch(policy, graph, instruction, plan.start)
+        found = search.search(graph.shortest_paths(plan.start, hops), settings.routes, detours=True)
+        if way_out := self._exit_to_try(found, graph, here, moves):
+            walked = tuple(each.place for each in (*situation.trail, here))
+            is_its_own = way_out.is_likeliest and way_out.path[:-1] == walked
+            if plan.policy_drives and len(plan.legs) == 1 and (is_its_own or not found.routes):
+                return False
+            plan.ahead, plan.expected = _way_along(way_out.path, graph, here), []
+            return True
+        if not found.routes:
+            return False
+        best = choose_route(instruction, found.routes, graph, self.speaker, settings.speaker_weight)
+        plan.ahead, plan.expected = _way_along(best.path, graph, here), best.route
+        plan.ends_leg = bool(plan.ahead) or best.path[-1] == here.place
+        return plan.ends_leg
 
-    def _find_problem(self, route: list[Observation], situation: Situation) -> str:
-        here, moves = situation.observation, len(situation.trail)
-        if moves >= len(route) or route[moves].place != here.place:
-            return "the robot is not on it"
-        neighbours = {each.place for each in here.candidates}
-        allowed = dict(zip(situation.actions, situation.allowed, strict=True))
-        for ahead in route[moves + 1 : moves + 2]:
-            if ahead.place not in neighbours or not allowed[ahead.place]:
-                return f"the way to '{ahead.place}' is blocked"
-        usual = fmean(
-            _view_distance(route[moves], each) for each in route if each is not route[moves]
-        )
-        if _view_distance(route[moves], here) > self.settings.change * usual:
-            return f"'{here.place}' has changed"
-        return ""
+    def _exit_to_try(
+        self, found: Found, graph: PlaceGraph, here: Observation, moves: int
+    ) -> Exit | None:
+        """Return the likeliest way to an unvisited place, if it is worth the moves."""
+        if not found.routes:
+            return next((e for e in found.exits if _way_along(e.path, graph, here)), None)
+        best = found.routes[0]
+        for each in found.exits:
+            if each.log_probability < best.log_probability - self.settings.explore:
+                break
+            there = _way_along(each.path, graph, here)
+            shared = sum(a == b for a, b in zip(each.path, best.path, strict=False))
+            back = len(each.path) + len(best.path) - 2 * shared
+            if there and len(there) + back <= moves:
+                return each
+        return None
+
+    def _has_changed(self, route: Sequence[Observation], here: Observation) -> bool:
+        remembered = next((each for each in route if each.place == here.place), None)
+        if remembered is None or len(route) < 2:
+            return False
+        usual = fmean(_view_distance(remembered, each) for each in route if each is not remembered)
+        return _view_distance(remembered, here) > self.settings.change * usual
+
+
+def _way_along(path: Path, graph: PlaceGraph, here: Observation) -> list[str]:
+    """Return the places from here to a path's end: along it, or else by the shortest way."""
+    offered = {each.place for each in here.candidates}
+    if here.place in path[:-1] and path[path.index(here.place) + 1] in offered:
+        return list(path[path.index(here.place) + 1 :])
+    if graph.is_known(here.building, path[-1]):
+        return list(graph.path_to(here, path[-1])[1:])
+    if path[-1] in offered:
+        return [path[-1]]
+    before = graph.path_to(here, path[-2])[1:]
+    return [*before, path[-1]] if before else []
 
 
 def _view_distance(one: Observation, other: Observation) -> float:

@@ -1,6 +1,7 @@
-"""Build R4R, R2R-Last and R2R-Back from the R2R files in a data root."""
+"""Build R4R, R2R-Last and R2R-Back from R2R, or Nav2 maps from the floor plans."""
 
 import argparse
+from pathlib import Path
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
@@ -11,7 +12,11 @@ _DATASETS = ("r4r", "r2r-last", "r2r-back")
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_data(parser)
     parser.add_argument(
-        "--dataset", nargs="+", choices=_DATASETS, default=_DATASETS, help="default: all three"
+        "--dataset",
+        nargs="+",
+        choices=(*_DATASETS, "floors"),
+        default=_DATASETS,
+        help="default: all but floors",
     )
     parser.add_argument(
         "--split",
@@ -34,12 +39,15 @@ def run(args: argparse.Namespace) -> None:
 
     root = flags.data_root(args)
     out = args.out or root
-    for split in args.split:
+    if "floors" in args.dataset:
+        _derive_floors(root, out / "floors")
+    names = [name for name in args.dataset if name != "floors"]
+    for split in args.split if names else ():
         r2r = load_dataset(Selection("r2r", split, str(root)))
         [source] = r2r.sources["annotations"]
         if not r2r.references:
             raise InputError(f"{source}: has no paths to derive from. Choose another --split.")
-        for name in args.dataset:
+        for name in names:
             # Also an official file in the authors' layout, which a derived one would hide.
             if layout.has_annotations(out, name, split):
                 print(f"{layout.annotation_file(out, name, split)}: is there already, and stays.")
@@ -50,5 +58,13 @@ def run(args: argparse.Namespace) -> None:
             files.write_json(path, records, indent=None)
             episodes = sum(len(record["instructions"]) for record in records)
             print(f"{path}: {len(records)} paths, {episodes} episodes.")
-    if set(args.dataset) - {"r4r"}:
+    if set(names) - {"r4r"}:
         print("R2R-Last and R2R-Back, as derived here, are not the official files.")
+
+
+def _derive_floors(root: Path, folder: Path) -> None:
+    from sim_bridge.floors.derive.run import derive_floors
+    from sim_bridge.floors.floor_set import ROUTES_FILE
+
+    is_done = (folder / ROUTES_FILE).exists()
+    print(f"{folder}: is there already, and stays." if is_done else derive_floors(root, folder))

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from sim_bridge.datasets.fetch.catalogue import GROUPS, TERMS, read_catalogue
+from sim_bridge.datasets.fetch.catalogue import GROUPS, ON_REQUEST, TERMS, read_catalogue
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
 
@@ -11,7 +11,11 @@ from vln_tta_ros.core.errors import InputError
 def add_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_data(parser)
     parser.add_argument(
-        "--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="default: all of them"
+        "--only",
+        nargs="+",
+        choices=GROUPS + ON_REQUEST,
+        default=list(GROUPS),
+        help="default: all but floor-plans",
     )
     parser.add_argument("--accept-terms", action="store_true", help="do not ask")
     parser.add_argument("--mirror", metavar="URL", help="a server with GitHub's paths")

@@ -11,6 +11,7 @@ from vln_tta_ros.runtime import settings
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     running.add_data_flags(parser)
+    running.add_mode_flags(parser)
     running.add_run_flags(
         parser,
         "runs/compare",
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Each run of a comparison starts from nothing. Leave out state_dir.")
     variants = {name: _variant(name, shared) for name in names}
     selection = running.selection(args, seed=shared["seed"])
-    print(Study(selection, variants, args.orders, args.out).run(args.jobs))
+    print(Study(selection, variants, args.orders, args.out, running.run_mode(args)).run(args.jobs))
     print(f"Results: {args.out}")
 
 

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from vln_tta_ros.cli.evaluation import running
@@ -14,7 +15,7 @@ _ROBOT_EPISODES = 5
 def add_flags(parser: argparse.ArgumentParser) -> None:
     running.add_run_flags(parser, "runs/demo")
     parser.add_argument(
-        "--robot", action="store_true", help="the pilot drives a simulated robot, with no graph"
+        "--robot", action="store_true", help="a simulated robot tours the house, then runs errands"
     )
     running.add_robot_flags(parser)
 
@@ -38,7 +39,7 @@ def _drive(args: argparse.Namespace, over_topics: bool) -> None:
     from sim_bridge.robot.trial import assignments
 
     values = running.run_settings(args)
-    spec = running.robot_spec(args, values)
+    spec = replace(running.robot_spec(args, values), has_map=True)
     selection = running.selection(args, seed=values["seed"], limit=args.limit or _ROBOT_EPISODES)
     dataset, houses = generate_split("demo", selection.seed)
     by_task = {each.task: each for each in assignments(dataset, houses.values())}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim_bridge.datasets.selection import DATASETS, ORDERS, SPL_LENGTHS, Selection
+from sim_bridge.datasets.selection import BODIES, DATASETS, ORDERS, SPL_LENGTHS, RunMode, Selection
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError, SettingError
@@ -44,6 +44,25 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
     )
+
+
+def add_mode_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--body",
+        choices=BODIES,
+        default="graph",
+        help="robot has the pilot drive the drivable routes on floor maps (default: graph)",
+    )
+    parser.add_argument(
+        "--tour", action="store_true", help="tour and study each building before its first episode"
+    )
+    parser.add_argument(
+        "--no-map", action="store_true", help="the robot finds its places with the laser alone"
+    )
+
+
+def run_mode(args: argparse.Namespace) -> RunMode:
+    return options.build(RunMode, vars(args))
 
 
 def add_run_flags(
@@ -114,7 +133,7 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
     chosen = selection(args, seed=values["seed"], **fixed)
     if chosen.dataset == "house":
         _refuse_unasked_captioner(values)
-    benchmark = Benchmark(chosen, values, args.out)
+    benchmark = Benchmark(chosen, values, args.out, run_mode(args))
     with (
         tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,
         benchmark.resumable(Path(scratch)) as state,
@@ -129,7 +148,7 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
             from vln_tta_ros.runtime.lockstep import Lockstep
 
             with Lockstep(values) as both:
-                print(benchmark.run(both.follow, both.give_feedback))
+                print(benchmark.run_in_process(both))
 
 
 def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:

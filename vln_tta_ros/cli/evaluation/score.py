@@ -18,7 +18,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from sim_bridge.datasets.loading import load_dataset
     from sim_bridge.evaluation import metrics
-    from sim_bridge.evaluation.results import read_results
+    from sim_bridge.evaluation.results import read_positions, read_results
+    from sim_bridge.floors.drivable import DrivableTasks
 
     selection = running.selection(args)
     dataset = load_dataset(selection)
@@ -27,11 +28,17 @@ def run(args: argparse.Namespace) -> None:
             f"{dataset.sources['annotations'][0]}: has no goals, so nothing can be scored. "
             "Submit the result file to the leaderboard."
         )
-    attempts = read_results(args.file, dataset)
-    if len(attempts) < len(dataset.tasks):
+    if drives := read_positions(args.file, dataset):
+        drivable = DrivableTasks(selection, dataset)
+        each = [
+            drivable.score(task, drives[task.id]) for task in dataset.tasks if task.id in drives
+        ]
+        scores, dataset = {"episodes": len(each), **metrics.means(each)}, drivable.dataset
+    else:
+        scores = metrics.score_attempts(dataset, read_results(args.file, dataset), selection.spl)
+    if scores["episodes"] < len(dataset.tasks):
         logging.getLogger(__name__).warning(
             "The file covers %d of the split's %d episodes. Only those are scored.",
-            *(len(attempts), len(dataset.tasks)),
+            *(scores["episodes"], len(dataset.tasks)),
         )
-    scores = metrics.score_attempts(dataset, attempts, selection.spl)
     print(json.dumps(scores) if args.json else metrics.as_table(scores))

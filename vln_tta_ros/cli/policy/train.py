@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     recipe, speaker = build_recipe(values), build_speaker_recipe(values)
     device = prepare_device(args.device or "auto", threads=1)
     policy = read_config(args.out) if args.speaker_only else None
-    data = build_training_data(recipe.material, args.data, policy, args.features)
+    data = build_training_data(recipe.material, args.data, policy, args.features, recipe.mix)
     training = TrainingRun(data, device, args.out)
     if not args.speaker_only and not training.awaits_speaker(recipe, speaker):
         best = training.train_policy(recipe)

@@ -1,10 +1,11 @@
-"""List, export or delete the episodes in a journal."""
+"""List, draw, export or delete the episodes in a journal."""
 
 from __future__ import annotations
 
 import argparse
 import dataclasses
 import json
+import logging
 import shutil
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ from vln_tta_ros.core.errors import InputError
 if TYPE_CHECKING:
     from vln_tta_ros.storage.episodes.journal import Entry, Journal
 
+_NEWEST = 50  # in a report, unless episodes are named
+
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -23,9 +26,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     export = actions.add_parser("export", help="copy episodes out", allow_abbrev=False)
     export.add_argument("--out", type=flags.path, required=True, metavar="DIR")
     export.add_argument("--format", choices=("bag", "json"), default="bag", help="default: bag")
+    report = actions.add_parser("report", help="draw their routes on a page", allow_abbrev=False)
+    report.add_argument("--out", type=flags.path, required=True, metavar="FILE", help="the page")
+    report.add_argument("--map", type=flags.path, metavar="MAP.yaml", help="to draw them on")
     delete = actions.add_parser("delete", help="remove episodes for good", allow_abbrev=False)
     delete.add_argument("--all", action="store_true", help="every episode, labelled ones too")
-    for own, act in ((listing, _list), (export, _export), (delete, _delete)):
+    for own, act in ((listing, _list), (export, _export), (report, _report), (delete, _delete)):
         own.add_argument("episodes", nargs="*", metavar="EPISODE", help="an id or a number")
         flags.add_state(own)
         own.set_defaults(act=act)
@@ -54,8 +60,7 @@ def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> N
             f"{row['number']:>6}  {row['id']}  {row['started'][:19]:<19}  {row['ending']:<13}"
             f"{row['steps']:>3} steps  {' '.join((row['instruction'] or row['message']).split())}"
         )
-        # So that no instruction can steer the terminal.
-        print("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line))
+        print(flags.printable(line))
     print(f"{len(rows)} episodes, {sum(row['bytes'] for row in rows) / 1e6:.1f} MB")
 
 
@@ -93,6 +98,22 @@ def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
             del episode["activations"]
             target.write_text(json.dumps(episode, default=lambda array: array.tolist()))
     print(f"Exported {len(entries)} episodes to {args.out}")
+
+
+def _report(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from sim_bridge.reports.episodes import episodes_page
+    from vln_tta_ros.roadmap.map_file import read_map
+    from vln_tta_ros.storage import files
+
+    grid, episodes = read_map(args.map) if args.map else None, []
+    for entry in reversed(entries if args.episodes else entries[-_NEWEST:]):
+        try:
+            episodes.append(entry.read())
+        except InputError as error:
+            logging.getLogger(__name__).warning("Episode %d is left out. %s", entry.number, error)
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    files.write_atomically(args.out, episodes_page(episodes, flags.state(args), grid))
+    print(f"Report of {len(episodes)} episodes: {args.out.resolve()}")
 
 
 def _delete(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:

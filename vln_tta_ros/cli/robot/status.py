@@ -1,4 +1,4 @@
-"""Show what the robot has learnt: updates, gate rate, decisions changed, places and rollbacks."""
+"""Show what the robot has learnt: updates, decisions changed, places, study and rollbacks."""
 
 import argparse
 import json
@@ -25,15 +25,19 @@ def run(args: argparse.Namespace) -> None:
         "decisions_changed": counts["changed"],
         "decisions_recalled": counts["recalled"],
         "places_known": sum(known.values()),
+        "study_rounds": counts["study_done"],
         "rollbacks": counts["rollbacks"],
     }
+    due = counts["study_due"]
+    more = {"buildings": known, "last_rollback": last_rollback, "study_rounds_due": due}
     if args.json:
-        print(json.dumps(status | {"buildings": known, "last_rollback": last_rollback}))
+        print(json.dumps(status | more))
         return
     notes = {
         "gate_rate": "% of decisions used the auxiliary branch",
         "places_known": "".join(f", {count} in '{name}'" for name, count in known.items()),
+        "study_rounds": f" of {due} ({counts['study_done'] / due:.0%})" if due else "",
         "rollbacks": f". {last_rollback}" if last_rollback else "",
     }
     for key, value in status.items():
-        print(f"{key.replace('_', ' '):<20}{value}{notes.get(key, '')}")
+        print(flags.printable(f"{key.replace('_', ' '):<20}{value}{notes.get(key, '')}"))

@@ -132,7 +132,8 @@ class Doctor:
             raise CheckWarning(
                 "Without turning, there is no waypoint. Check robot_radius, and the laser's frame."
             )
-        return f"There are {len(neighbours)} candidate waypoints here."
+        source = f", of a roadmap of {len(pilot.roadmap.places)} places" if pilot.roadmap else ""
+        return f"There are {len(neighbours)} candidate waypoints here{source}."
 
     def _motion(self) -> str:
         if self._robot.goal_topic is not None:

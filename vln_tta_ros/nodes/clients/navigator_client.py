@@ -1,13 +1,14 @@
 """An action client of the navigator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.task import Future
 
-from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.action import FollowInstruction, Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
@@ -18,12 +19,13 @@ _CANCEL_SECONDS = 5
 
 
 class NavigatorClient:
-    """Sends instructions and waits for results. `on_poll` may raise to end any wait."""
+    """Sends instructions and tours, and waits for results. `on_poll` may raise to end any wait."""
 
     def __init__(self, node: Node, on_poll: Callable[[], None] = lambda: None) -> None:
         self._node, self._on_poll = node, on_poll
         self.waiter = Waiter(node.get_clock())
         self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        self._tours = ActionClient(node, Tour, topics.TOUR)
         self._accepted: Future | None = None
         self._servers: set[bytes] = set()
 
@@ -50,8 +52,13 @@ class NavigatorClient:
             max_tokens=instruction.max_tokens,
             max_steps=instruction.max_steps,
         )
-        self._servers = topics.publishers(self._node, topics.GOAL_STATUS)
-        self._accepted = self._ask(lambda: self._client.send_goal_async(goal, on_feedback))
+        self._send(self._client, goal, on_feedback)
+
+    def can_tour(self) -> bool:
+        return bool(self._tours.server_is_ready())
+
+    def send_tour(self, goal: Any, on_feedback: Callable[[Any], None] | None = None) -> None:
+        self._send(self._tours, goal, on_feedback)
 
     def result(self) -> Any:
         handle = self._outcome(self._accepted)
@@ -63,6 +70,18 @@ class NavigatorClient:
         if sent is not None and self.waiter.until(sent.done, _CANCEL_SECONDS, steady=True):
             heard = self._ask(sent.result().cancel_goal_async)
             self.waiter.until(heard.done, _CANCEL_SECONDS if wait else 0, steady=True)
+
+    @contextmanager
+    def cancelling_on_interrupt(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+
+    def _send(self, client: ActionClient, goal: Any, on_feedback: Any) -> None:
+        self._servers = topics.publishers(self._node, topics.GOAL_STATUS)
+        self._accepted = self._ask(lambda: client.send_goal_async(goal, on_feedback))
 
     def _ask(self, request: Callable[[], Future]) -> Future:
         future = on_executor(self._node, request)

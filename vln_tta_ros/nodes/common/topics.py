@@ -18,6 +18,7 @@ except ImportError:  # Humble
     import rclpy.qos_event as events
 
 FOLLOW_INSTRUCTION = "follow_instruction"
+TOUR = "tour"
 GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 STOP, PAUSE, RESUME = "stop", "pause", "resume"
@@ -86,6 +87,7 @@ INSTRUCTION = Topic("instruction", String)
 LOOK = Topic("look", msg.LookRequest)
 WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
+ROADMAP = Topic("roadmap", msg.Roadmap, depth=1, latched=True)
 EPISODE_END = Topic("episode_end", msg.Episode)
 HALT = Topic("halt", String)
 CANCEL = Topic("cancel_instruction", String)

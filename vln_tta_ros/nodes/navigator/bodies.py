@@ -13,9 +13,11 @@ from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.episode import EndReason, Episode
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import ERROR_CODES, MESSAGES, read_answer, read_image
 from vln_tta_ros.nodes.common.process import every
+from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.runtime.ring import ring_observation
 from vln_tta_ros.runtime.settings import NavigatorSettings
@@ -50,6 +52,8 @@ class BodyTopics:
         """Why the pilot last failed to reach a waypoint in this episode."""
         topics.OBSERVATION.subscribe(node, self._on_observation)
         topics.STATUS.subscribe(node, self._on_status)
+        self._roadmap = msg.Roadmap()
+        topics.ROADMAP.subscribe(node, self._on_roadmap)
 
     def now(self) -> int:
         return int(self.node.get_clock().now().nanoseconds)
@@ -83,6 +87,12 @@ class BodyTopics:
         status = self._status
         return Cancelled(status.message, _PILOT_ENDINGS.get(status.reason, EndReason.CANCELLED))
 
+    def has_roadmap_come(self) -> bool:
+        return bool(self._roadmap.episode_id == self._episode_id)
+
+    def roadmap(self) -> Roadmap | None:
+        return read_roadmap_message(self._roadmap)
+
     def watch_camera(self) -> None:
         if not self._cameras:
             # Best effort alone loses large frames; reliable alone misses best-effort cameras.
@@ -102,6 +112,10 @@ class BodyTopics:
         self._status = message
         if not message.ended:
             self.last_failure = message.message
+        self.waiter.notify()
+
+    def _on_roadmap(self, message: msg.Roadmap) -> None:
+        self._roadmap = message
         self.waiter.notify()
 
     def _on_frame(self, image: Image | CompressedImage) -> None:
@@ -160,6 +174,13 @@ class TopicBody:
             self._check()  # the pilot may only be answering our own halt
             raise reason
         return response
+
+    def roadmap(self) -> Roadmap | None:
+        link = self._topics
+        # It travels apart from the answer to the look. Other bodies send none.
+        if topics.ROADMAP.has_publisher(link.node) and self._wait(link.has_roadmap_come):
+            return link.roadmap()
+        return None
 
     def end(self, episode: Episode) -> None:
         self._topics.episode_end.publish(MESSAGES.episode(episode))

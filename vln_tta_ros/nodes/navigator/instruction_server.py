@@ -1,23 +1,22 @@
-"""Receiving instructions from the topic and the action, and returning their results."""
+"""Receiving instructions and tours from the topic and the actions, and returning their results."""
 
 import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
-from rclpy.task import Future
 from std_msgs.msg import String
 
-import vln_tta_ros.msg as msg
-from vln_tta_ros.action import FollowInstruction
-from vln_tta_ros.core import limits
+from vln_tta_ros.action import FollowInstruction, Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.navigator.goals import InstructionGoal, NavigatorGoal, TourGoal
 from vln_tta_ros.storage.episodes.messages import read_instruction
 
 Result: TypeAlias = FollowInstruction.Result
@@ -26,41 +25,25 @@ _FLUSH_SECONDS = 1
 _log = logging.getLogger(__name__)
 
 
-class InstructionGoal:
-    """One instruction, with its action goal if it has one, and its result."""
-
-    def __init__(self, instruction: Instruction, goal: Any = None) -> None:
-        self.instruction, self.goal = instruction, goal
-        self.result, self.finished = Result(), Future()
-        self.cancel_reason = ""
-        """Why, once it is."""
-
-    def report(self, waypoint: msg.Waypoint) -> None:
-        self.result.last_waypoint, self.result.object_id = waypoint, waypoint.object_id
-        if self.goal is not None:
-            self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
-
-
 class InstructionServer:
-    """A queue of instructions. Callbacks add them; the worker calls `next` and `finish`."""
+    """A queue of instructions and tours. The worker calls `next` and `finish`."""
 
     def __init__(self, node: Node, waiter: Waiter, halt: Callable[[], None]) -> None:
         """`halt` is called as soon as the current instruction is cancelled."""
         self._node, self._waiter, self._halt = node, waiter, halt
-        self._open: deque[InstructionGoal] = deque()
+        self._open: deque[NavigatorGoal] = deque()
         self._unanswered = 0
         self._lock = threading.Lock()
         self._accepting = False
         topics.INSTRUCTION.subscribe(node, self._on_text)
         topics.CANCEL.subscribe(node, lambda text: self._cancel(text.data or "It was cancelled."))
-        self._server = ActionServer(
-            node,
-            FollowInstruction,
-            topics.FOLLOW_INSTRUCTION,
-            self._on_goal,
-            cancel_callback=self._on_cancel,
-            result_timeout=_RESULT_SECONDS,
+        serve = partial(
+            ActionServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
         )
+        self._servers = [
+            serve(FollowInstruction, topics.FOLLOW_INSTRUCTION, self._on_instruction),
+            serve(Tour, topics.TOUR, self._on_tour),
+        ]
 
     def accept(self) -> None:
         self._accepting = True
@@ -70,18 +53,18 @@ class InstructionServer:
         self._accepting = False
         self._cancel(reason)
 
-    def next(self) -> InstructionGoal | None:
+    def next(self) -> NavigatorGoal | None:
         with self._lock:
             return self._open[0] if self._open else None
 
-    def finish(self, request: InstructionGoal, code: int, message: str) -> None:
+    def finish(self, request: NavigatorGoal, code: int, message: str) -> None:
         with self._lock:
             if request in self._open:
                 self._open.remove(request)
         if code in (Result.FAULT, Result.REFUSED, Result.ADAPTER_LOST):
             _log.error(message)
         else:
-            _log.info("Episode %s has ended. %s", request.result.episode_id, message)
+            _log.info("%s has ended. %s", request.title, message)
         request.result.error_code, request.result.error_msg = code, message
         request.finished.set_result(True)
         self._node.executor.wake()
@@ -96,8 +79,14 @@ class InstructionServer:
     def _on_text(self, message: String) -> None:
         self._submit(InstructionGoal(Instruction(message.data)))
 
-    async def _on_goal(self, goal: Any) -> Result:
-        request = InstructionGoal(read_instruction(goal.request), goal)
+    async def _on_instruction(self, goal: Any) -> Any:
+        return await self._answer(InstructionGoal(read_instruction(goal.request), goal))
+
+    async def _on_tour(self, goal: Any) -> Any:
+        return await self._answer(TourGoal(goal))
+
+    async def _answer(self, request: NavigatorGoal) -> Any:
+        goal = request.goal
         self._unanswered += 1
         if not goal.is_cancel_requested:
             self._submit(request)
@@ -116,9 +105,9 @@ class InstructionServer:
         self._cancel("The client cancelled it.", goal)
         return CancelResponse.ACCEPT
 
-    def _submit(self, request: InstructionGoal) -> None:
+    def _submit(self, request: NavigatorGoal) -> None:
         try:
-            limits.check_instruction(request.instruction.text)
+            request.check()
         except InputError as error:
             self.finish(request, Result.REFUSED, str(error))
             return

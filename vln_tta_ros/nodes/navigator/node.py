@@ -2,12 +2,13 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from vln_tta_ros.core import options
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.episode import EndReason, Episode
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.nodes.common import parameters
@@ -16,11 +17,8 @@ from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publis
 from vln_tta_ros.nodes.common.process import run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.navigator.bodies import BodyTopics, RingBody, TopicBody
-from vln_tta_ros.nodes.navigator.instruction_server import (
-    InstructionGoal,
-    InstructionServer,
-    Result,
-)
+from vln_tta_ros.nodes.navigator.goals import InstructionGoal, NavigatorGoal, TourGoal
+from vln_tta_ros.nodes.navigator.instruction_server import InstructionServer, Result
 from vln_tta_ros.nodes.navigator.weights_subscriber import (
     NO_ADAPTER,
     AdapterLost,
@@ -97,11 +95,11 @@ class Navigator(LifecycleNode):
             while not stopping.is_set():
                 self._waiter.idle(lambda: stopping.is_set() or self._instruction_server.next())
                 if request := self._instruction_server.next():
-                    self._instruction_server.finish(request, *self._follow(request, stopping))
+                    self._instruction_server.finish(request, *self._serve(request, stopping))
         finally:
             self._instruction_server.close(_SHUT_DOWN)
 
-    def _follow(self, request: InstructionGoal, stopping: threading.Event) -> tuple[int, str]:
+    def _serve(self, request: NavigatorGoal, stopping: threading.Event) -> tuple[int, str]:
         def check() -> None:
             if request.cancel_reason or stopping.is_set():
                 raise Cancelled(request.cancel_reason or _SHUT_DOWN)
@@ -110,31 +108,48 @@ class Navigator(LifecycleNode):
         try:
             check()
             assert agent is not None, "instructions are cancelled before cleanup"
-            if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
-                if refusal := agent.model.instruction_checker.refusal(request.instruction):
-                    return Result.REFUSED, refusal
-                if remarks := agent.model.instruction_checker.remarks(request.instruction):
-                    _log.warning(remarks)
-            self._weights_subscriber.before_episode(agent, check)
-            alone = agent.settings.ring_headings and not self._topics.has_body()
-            body = (RingBody if alone else TopicBody)(
-                self._topics, agent.settings, check, request.report
-            )
-            episode = agent.follow(request.instruction, body)
-            request.result.episode_id = episode.id
-            if agent.settings.lockstep and episode.ending.complete:
-                self._weights_subscriber.await_acknowledgement(episode.id, check)
+            if isinstance(request, TourGoal):
+                return self._tour(agent, request, check)
+            assert isinstance(request, InstructionGoal)
+            return self._follow(agent, request, check)
         except Cancelled as reason:
             return Result.CANCELLED, str(reason)
         except AdapterLost as error:
             return Result.ADAPTER_LOST, str(error)
+
+    def _tour(self, agent: Agent, request: TourGoal, check: Callable[[], None]) -> tuple[int, str]:
+        body = TopicBody(self._topics, agent.settings, check, lambda waypoint: None)
+        episode, progress = agent.tour(body, request.renewal, request.report)
+        request.conclude(progress)
+        return self._outcome(episode)
+
+    def _follow(
+        self, agent: Agent, request: InstructionGoal, check: Callable[[], None]
+    ) -> tuple[int, str]:
+        if not agent.settings.lockstep:  # a benchmark scores every episode, and counts these
+            if refusal := agent.model.instruction_checker.refusal(request.instruction):
+                return Result.REFUSED, refusal
+            if remarks := agent.model.instruction_checker.remarks(request.instruction):
+                _log.warning(remarks)
+        self._weights_subscriber.before_episode(agent, check)
+        alone = agent.settings.ring_headings and not self._topics.has_body()
+        body = (RingBody if alone else TopicBody)(
+            self._topics, agent.settings, check, request.report
+        )
+        episode = agent.follow(request.instruction, body)
+        request.result.episode_id = episode.id
+        if agent.settings.lockstep and episode.ending.complete:
+            self._weights_subscriber.await_acknowledgement(episode.id, check)
+        return self._outcome(episode)
+
+    def _outcome(self, episode: Episode) -> tuple[int, str]:
         cause = self._topics.last_failure if episode.ending is EndReason.BLOCKED else ""
         return ERROR_CODES[episode.ending], f"{episode.message} {cause}".strip()
 
     def _health(self) -> Health:
         if (agent := self._agent) is None:
             return Health("Not configured.", {})
-        summary = "Following an instruction." if self._instruction_server.next() else "Idle."
+        summary = goal.activity if (goal := self._instruction_server.next()) else "Idle."
         health = learning_health(summary, agent.stats, agent.model.weights.version)
         return (
             health._replace(warning=NO_ADAPTER)

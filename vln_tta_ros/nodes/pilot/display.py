@@ -53,9 +53,11 @@ class Display:
             markers[-1].scale.x = markers[-1].scale.y = markers[-1].scale.z = size
             return markers[-1]
 
-        visited = (each for each in pilot.found.places.values() if each.neighbours)
-        add(Marker.SPHERE_LIST, 0.12, _KNOWN).points = [Point(x=p.x, y=p.y) for p in visited]
+        visited = ((each.x, each.y) for each in pilot.found.places.values() if each.neighbours)
+        known = pilot.roadmap.places.values() if pilot.roadmap else visited
+        add(Marker.SPHERE_LIST, 0.12, _KNOWN).points = [Point(x=x, y=y) for x, y in known]
         positions = {STOP: seen.pose.position} | {c.place: c.position for c in seen.candidates}
+        positions |= {each.place: each.position for each in waypoint.decision.route[-1:]}
         for action, probability in zip(waypoint.actions, waypoint.probabilities, strict=False):
             if action in positions:
                 x, y = transforms.moved(pilot.to_map(), np.array(positions[action][:2])).tolist()

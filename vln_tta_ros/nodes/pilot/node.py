@@ -15,9 +15,10 @@ from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.nodes.common import parameters, topics
-from vln_tta_ros.nodes.common.conversion import CANCELLED, answer_message
+from vln_tta_ros.nodes.common.conversion import CANCELLED, MESSAGES, answer_message
 from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import every, run_node
+from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.controls import PAUSED, Controls
 from vln_tta_ros.nodes.pilot.display import Display
@@ -42,12 +43,13 @@ class PilotNode(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("pilot")
-        self._configured = self._active = False
+        self._configured = self._active = self._has_tried_roadmap = False
         self._stopping, self._fault = threading.Event(), ""
         self._recoveries = self._recoveries_of_goal = 0
         self._waiter = Waiter(self.get_clock())
         self._display, self._status = Display(self), Status(self)
         self._observations = topics.OBSERVATION.publisher(self)
+        self._roadmaps = topics.ROADMAP.publisher(self)
         self._requests = Requests(self, self._waiter.notify)
         self._controls = Controls(self, self._requests.interrupt, self._on_mode_change)
         values = parameters.declare(self, options.describe(PilotSettings))
@@ -69,6 +71,7 @@ class PilotNode(LifecycleNode):
                 robot.close()
             return TransitionCallbackReturn.FAILURE
         self._settings, self._robot, self._pilot, self._configured = settings, robot, pilot, True
+        self._has_tried_roadmap = False
         _log.info("Ready, with %d known places.", len(pilot.found.places))
         return TransitionCallbackReturn.SUCCESS
 
@@ -108,12 +111,27 @@ class PilotNode(LifecycleNode):
             while message := self._requests.take():
                 self._serve(message)
             self._watch_between_requests()
+            self._prepare_roadmap()
             return stopping.is_set()
 
         self._waiter.idle(serve_requests)
         self._end_episode()
         if self._configured:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)
+
+    def _prepare_roadmap(self) -> None:
+        """Build the first roadmap once there is a map, so that no instruction waits for it."""
+        if not self._configured or self._requests.current or self._has_tried_roadmap:
+            return
+        if self._settings.map_file or any(each.message for each in self._robot.maps):
+            self._has_tried_roadmap = True
+            try:
+                self._pilot.refresh_roadmap()
+            except Cancelled:
+                return
+            except (VlnTtaError, OSError) as error:
+                self._fault = describe_error(error)
+                _log.error(self._fault)
 
     def _watch_between_requests(self) -> None:
         """Report an end at once. The episode stays open, as its next request needs an answer."""
@@ -165,6 +183,10 @@ class PilotNode(LifecycleNode):
             self._status.update(message=f"The last goal failed: {pilot.failure}.")
             self._status.notify(f"The way is blocked: {pilot.failure}. The robot looks again.")
         seen = answer.observation
+        if is_start:
+            header = MESSAGES.header(self.get_clock().now().nanoseconds, seen.frame)
+            names = {"episode_id": request.episode_id, "building": seen.building}
+            self._roadmaps.publish(roadmap_message(pilot.roadmap, header=header, **names))
         self._display.show_place(pilot, seen, is_start)
         self._status.update(msg.PilotStatus.DECIDING, building=seen.building, place=seen.place)
         return answer
@@ -196,6 +218,8 @@ class PilotNode(LifecycleNode):
         """Raise `Cancelled` if the episode must end, and else keep the status current."""
         if self._stopping.is_set():
             raise Cancelled("The pilot was shut down.")
+        if self._requests.current is None:  # it only waits for a map
+            return
         self._robot.check_takeover()
         self._requests.check(self._settings.navigator_timeout)
         if (count := self._robot.recoveries) > self._recoveries_of_goal:
@@ -220,7 +244,7 @@ class PilotNode(LifecycleNode):
     def _health(self) -> Health:
         if not self._active:
             return Health("Not active.", {})
-        values = {"places": len(self._pilot.found.places), "unseen_views": self._pilot.unseen_views}
+        values = {"places": len(self._pilot.known_places), "unseen_views": self._pilot.unseen_views}
         summary = "In an episode." if self._requests.current else "Waiting for an instruction."
         try:
             self._robot.check_sensors()

@@ -70,10 +70,13 @@ class Sensors:
         ]
         self.clouds = subscribe_to("" if settings.graph else settings.cloud_topic, PointCloud2)
         self.costmaps = subscribe_to(settings.costmap_topic, OccupancyGrid)
-        self.maps = subscribe_to(settings.map_topic if settings.graph else "", OccupancyGrid)
+        needs_map = settings.graph or (settings.wants_roadmap and not settings.map_file)
+        self.maps = subscribe_to(settings.map_topic if needs_map else "", OccupancyGrid)
+        needs_mask = settings.wants_roadmap and not settings.keepout_file
+        self.masks = subscribe_to(settings.keepout_topic if needs_mask else "", OccupancyGrid)
         self._grids = {
             each: GridTopic(node, each, is_costmap=each in self.costmaps)
-            for each in (*self.lasers, *self.costmaps, *self.maps)
+            for each in (*self.lasers, *self.costmaps, *self.maps, *self.masks)
         }
         latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         subscribe, tf = node.create_subscription, settings.tf_topic
@@ -138,7 +141,17 @@ class Sensors:
         return self._first_grid(self.costmaps)
 
     def floor_map(self) -> Grid | None:
-        return self._first_grid(self.maps)
+        return self._awaited_grid(self.maps)
+
+    def keep_out(self) -> Grid | None:
+        return self._awaited_grid(self.masks)
+
+    def _awaited_grid(self, sensors: list[LatestMessage]) -> Grid | None:
+        """Return a grid that is published once. If it has a publisher, it may be on its way."""
+        for each in sensors:
+            if not each.message and self._node.count_publishers(each.topic):
+                self._wait(lambda: any(s.message for s in sensors), self._settings.sensor_timeout)
+        return self._first_grid(sensors)
 
     def _first_grid(self, sensors: list[LatestMessage]) -> Grid | None:
         return next(filter(None, (self._grids[each].grid() for each in sensors)), None)

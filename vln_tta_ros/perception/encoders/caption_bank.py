@@ -22,7 +22,7 @@ from vln_tta_ros.storage.included_models import included_model
 
 FORMAT_VERSION = 1
 INCLUDED_BANK = included_model("caption-bank") / "bank.safetensors"
-_CHOSEN_PER_VIEW = 8
+CHOSEN_PER_VIEW = 8
 _log = logging.getLogger(__name__)
 
 
@@ -82,7 +82,7 @@ class CaptionBank:
     def describe(self, views: Tensor, logit_scale: float) -> list[str]:
         """Return the words of the best phrases for each of the unit vectors [views, width]."""
         scores = logit_scale * views @ self.embeddings.T + self.counts.log()
-        best = scores.topk(min(_CHOSEN_PER_VIEW, len(self.words))).indices.tolist()
+        best = scores.topk(min(CHOSEN_PER_VIEW, len(self.words))).indices.tolist()
         return [", ".join(self.words[phrase] for phrase in row) for row in best]
 
 

@@ -38,12 +38,17 @@ class Grid:
 
     def is_free(self, points: Points) -> NDArray[np.bool_]:
         """Return whether each point is known, and holds no obstacle itself."""
-        values = self.at(points)
-        return (values >= 0) & (values < (LETHAL if self.is_costmap else _OCCUPIED))
+        return self._are_free(self.at(points))
+
+    def free_cells(self) -> NDArray[np.bool_]:
+        return self._are_free(self.cells)
 
     def forbids(self, points: Points) -> NDArray[np.bool_]:
         """Return whether a costmap rules out each point for the robot's centre."""
         return self.at(points) >= INSCRIBED
+
+    def _are_free(self, values: NDArray[np.int8]) -> NDArray[np.bool_]:
+        return (values >= 0) & (values < (LETHAL if self.is_costmap else _OCCUPIED))
 
     def _indices(
         self, points: Points

@@ -2,8 +2,9 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,16 @@ from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.core.roadmap import Point, Roadmap
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
+from vln_tta_ros.roadmap.entry import enter_roadmap
 from vln_tta_ros.runtime.pilot.motion import Motion
 from vln_tta_ros.runtime.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.runtime.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
 from vln_tta_ros.runtime.pilot.range_capture import RangeCapture
+from vln_tta_ros.runtime.pilot.roadmap_source import MappedFloor, RoadmapSource
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.runtime.settings import state_folder
@@ -30,7 +34,7 @@ from vln_tta_ros.storage.places import temporary_building
 _HALF_BLIND, _PARTLY_BLIND = math.radians(150), math.radians(20)
 _NO_WAYPOINT = (
     "There is no waypoint that the robot can reach from here. Move it to open floor, and check "
-    "robot_radius and the range sensor with 'vln-tta doctor'."
+    "robot_radius, the localisation and the range sensor with 'vln-tta doctor'."
 )
 _log = logging.getLogger(__name__)
 
@@ -67,12 +71,38 @@ class Pilot:
         graph = Path(settings.graph).expanduser()
         self._survey = SurveyedPlaces(graph) if settings.graph else None
         self.found = FoundPlaces(settings, footprint, None if self._survey else file)
+        self._roadmap_source = (
+            RoadmapSource(robot, settings, footprint.half_width) if settings.wants_roadmap else None
+        )
         self.unseen_views: list[int] = []
         self.failure = ""
         """Why the last blocked waypoint was not reached."""
         self._here = self._came_from = ""
         self._missed = ""  # the waypoint that the robot has just failed to reach
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
+        self._unseen: set[str] = set()  # of those, the ones that are known only from earlier
+
+    @property
+    def roadmap(self) -> Roadmap | None:
+        """The surveyed graph, or the map's roadmap as of the last `refresh_roadmap`."""
+        if self._survey:
+            return self._survey.roadmap
+        return self._floor.roadmap if self._floor else None
+
+    @property
+    def known_places(self) -> Mapping[str, Point]:
+        """The positions of the places in the map frame, which a route may name."""
+        if roadmap := self.roadmap:
+            return roadmap.places
+        return {name: (each.x, each.y) for name, each in self.found.places.items()}
+
+    @property
+    def _floor(self) -> MappedFloor | None:
+        return self._roadmap_source.floor if self._roadmap_source else None
+
+    def refresh_roadmap(self) -> None:
+        if self._roadmap_source:
+            self._roadmap_source.refresh(self.found.places)
 
     def answer(self, request: BodyRequest) -> BodyResponse:
         """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""
@@ -89,8 +119,10 @@ class Pilot:
         self._motion = Motion(self._robot, self._settings, self._is_paused)
         self._to_episode = self._motion.to_map()
         self._here, self._came_from, self._missed, self._offered = "", "", "", {}
+        self._unseen = set()
         if self._survey:
             self._check_survey(self._survey)
+        self.refresh_roadmap()
 
     def end(self) -> None:
         try:
@@ -105,15 +137,43 @@ class Pilot:
     def _travel(self, waypoint: Waypoint) -> Outcome:
         self._motion.check_limits()
         route = [hop.place for hop in waypoint.decision.route]
+        self._offer_known_ways(route)
         if not set(route) <= self._offered.keys() or (route and not self._approves(waypoint)):
             return Outcome.REJECTED
         for place in route:
-            if not self._motion.drive(self._offered[place]):
-                self._here, self._came_from, self.failure = "", "", self._motion.failure
+            if failure := self._drive(place):
+                self._here, self._came_from, self.failure = "", "", failure
                 self._missed = "" if self._motion.is_at(self._offered[place]) else place
                 return Outcome.BLOCKED
             self._here, self._came_from = place, self._here
         return Outcome.ARRIVED
+
+    def _offer_known_ways(self, route: list[str]) -> None:
+        """Let a route go on over known ways to places that were not offered, as a tour's does."""
+        for here, there in pairwise([self._here, *route]):
+            if there not in self._offered and here in self._offered and self._has_way(here, there):
+                to_odom = transforms.inverse(self._motion.to_map())
+                self._offered[there] = transforms.moved(to_odom, np.array(self.known_places[there]))
+                self._unseen.add(there)
+
+    def _has_way(self, one: str, other: str) -> bool:
+        if roadmap := self.roadmap:
+            return other in roadmap.neighbours.get(one, ())
+        places = self.found.places
+        ends = (one, other), (other, one)
+        return any(a in places and b in places[a].neighbours for a, b in ends)
+
+    def _drive(self, place: str) -> str:
+        """Drive to an offered place. Return why the robot is not there, or ''."""
+        if place in self._unseen:  # no look has checked it, and the odometry drifts on a long route
+            point, veto = np.array(self.known_places[place]), self._ranges.veto()
+            self._offered[place] = transforms.moved(
+                transforms.inverse(self._motion.to_map()), point
+            )
+            if veto is not None and veto(point[None])[0]:
+                return "the costmap has an obstacle on the waypoint"
+        self._motion.drive(self._offered[place])
+        return self._motion.failure
 
     def _observe(self, needs_waypoint: bool = False) -> Observation:
         arrival = self._motion.pose()
@@ -124,6 +184,7 @@ class Pilot:
         self._offered |= {
             n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
         }
+        self._unseen -= neighbours.keys()
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, neighbours)
         panorama = self.capture.look(self._motion, arrival, self._may_turn)
@@ -145,11 +206,29 @@ class Pilot:
         if self._survey:
             self._here = self._here or self._survey.locate(self._map_position(), self._missed)
             return self._survey.neighbours(self._here, self._ranges.veto())
+        if self._floor:
+            return self._roadmap_neighbours(self._floor)
         around = self._ranges.begin(self._motion)
         if self._may_turn and self._must_turn(around):
             around = self._ranges.turn_round(self._motion)
         self._here = self._here or self.found.locate(around, self._missed)
         return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())
+
+    def _roadmap_neighbours(self, floor: MappedFloor) -> Neighbours:
+        space, roadmap = floor
+        if self._here in roadmap.places:
+            names: Sequence[str] = roadmap.neighbours[self._here]
+        else:
+            place, names = enter_roadmap(roadmap, space, self._map_position(), self._missed)
+            self._here = self._here or place
+        points = np.array([roadmap.places[name] for name in names]).reshape(-1, 2)
+        is_open = np.ones(len(names), bool)
+        if self._settings.cloud_topic:  # table tops are on no map
+            around = self._ranges.begin(self._motion)
+            is_open &= around.clearance(points - around.origin) >= space.radius
+        if veto := self._ranges.veto():
+            is_open &= ~veto(points)
+        return {name: (*roadmap.places[name], 0.0) for name in compress(names, is_open)}
 
     def _must_turn(self, around: Surroundings) -> bool:
         if around.blind_angle >= _HALF_BLIND:

@@ -10,6 +10,7 @@ import numpy as np
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import Position
+from vln_tta_ros.core.roadmap import Roadmap, passing_name, place_name
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -23,7 +24,8 @@ from vln_tta_ros.storage.place_map import Place
 Neighbours = Mapping[str, Position]
 """Each one's x and y, and its rise from here."""
 
-_APART = 1.0
+_SPACING = 1.8  # metres from a place, within which no other is added unless a wall is between
+_SAMPLES_BETWEEN, _BETWEEN_WALLS = 16, 0.08
 _THIN = 0.02  # a line of sight, for telling that no wall is between
 _EXTRA_KNOWN_NEIGHBOURS = 2
 _MOST_OFF_THE_MAP = 0.1  # of a survey's viewpoints, as furniture moves
@@ -41,7 +43,10 @@ class FoundPlaces:
         self._changed: dict[str, Place] = {}
 
     def locate(self, around: Surroundings, missed: str = "") -> str:
-        """Return the known place where the robot stands, but never `missed`; or add a new one."""
+        """Return the known place where the robot stands, but never `missed`.
+
+        Between known places it adds none, and returns the name of a passing spot.
+        """
         position, radius = around.origin, self._footprint.half_width
         near = [
             each for each in self._near(position, self._settings.place_radius) if each != missed
@@ -49,27 +54,37 @@ class FoundPlaces:
         seen = around.reaches(self._points(near), _THIN)
         # What is under the robot needs no line of sight.
         seen |= np.linalg.norm(self._points(near) - position, axis=1) <= radius
-        return next((name for name, ok in zip(near, seen, strict=True) if ok), "") or self._add(
-            position
-        )
+        if seen.any():
+            return near[int(seen.argmax())]
+        if self._open(self._near(position, _SPACING), around, None):
+            return passing_name(*position.tolist())
+        return self._add(position)
 
     def neighbours(
         self, here: str, came_from: str, around: Surroundings, veto: Veto | None
     ) -> Neighbours:
         """Return the previous place, the known neighbours that are still free, and new ones."""
-        settings, place = self._settings, self.places[here]
-        found = [came_from] if came_from not in ("", here) else []
-        found += self._open([each for each in place.neighbours if each not in found], around, veto)
+        place = self.places.get(here) or Place(*around.origin.tolist())
+        found = [came_from] if came_from != here and came_from in self.places else []
+        known = [each for each in self._known_neighbours(here, place) if each not in found]
+        in_sight, with_room = self._open(known, around, veto), self._with_room(known, around, veto)
+        # A way that both its ends have offered stays, though a door post may hide it from here.
+        found += [
+            each
+            for each in with_room
+            if each in in_sight
+            or (each in place.neighbours and here in self.places[each].neighbours)
+        ]
         for point in self.proposals(around, veto):
-            if len(found) >= settings.most_waypoints + _EXTRA_KNOWN_NEIGHBOURS:
+            if len(found) >= self._settings.most_waypoints + _EXTRA_KNOWN_NEIGHBOURS:
                 break
-            if (np.linalg.norm(self._points([here, *found]) - point, axis=1)[1:] < _APART).any():
+            if self._standing_for(found, point, around):
                 continue
-            near = [each for each in self._near(point, settings.place_radius) if each != here]
-            name = next(iter(self._open(near, around, veto)), "") or self._add(point)
-            if name not in (here, *found):
+            near = [each for each in self._near(point, _SPACING) if each != here]
+            near = self._standing_for(self._open(near, around, veto), point, around)
+            if (name := next(iter(near), "") or self._add(point)) not in (here, *found):
                 found.append(name)
-        if set(found) != set(place.neighbours):
+        if here in self.places and set(found) != set(place.neighbours):
             place.neighbours, self._changed[here] = found, place
         return {name: (self.places[name].x, self.places[name].y, 0.0) for name in found}
 
@@ -106,22 +121,41 @@ class FoundPlaces:
         ]
         return [name for *_, name in sorted(near)]
 
+    def _known_neighbours(self, here: str, place: Place) -> list[str]:
+        """Return a place's neighbours, and the places that have it as a neighbour."""
+        near = self._near(np.array([place.x, place.y]), HORIZON)
+        others = [each for each in near if here in self.places[each].neighbours]
+        return list(dict.fromkeys([*place.neighbours, *others]))
+
+    def _standing_for(self, names: list[str], point: Points, around: Surroundings) -> list[str]:
+        """Keep the places that make a new one at this point needless: near, and in its sight."""
+        points = self._points(names)
+        gaps = np.linalg.norm(points - point, axis=1)
+        between = np.linspace(points, np.broadcast_to(point, points.shape), _SAMPLES_BETWEEN)
+        is_clear = (around.clearance(between - around.origin) >= _BETWEEN_WALLS).all(0)
+        is_near = (gaps <= self._settings.place_radius) | (is_clear & (gaps <= _SPACING))
+        return [name for name, ok in zip(names, is_near, strict=True) if ok]
+
+    def _with_room(self, names: list[str], around: Surroundings, veto: Veto | None) -> list[str]:
+        points = self._points(names)
+        offsets = points - around.origin
+        has_room = around.clearance(offsets) >= self._footprint.half_width
+        has_room &= np.linalg.norm(offsets, axis=1) < HORIZON
+        if veto is not None:
+            has_room &= ~veto(points)
+        return [name for name, ok in zip(names, has_room, strict=True) if ok]
+
     def _open(self, names: list[str], around: Surroundings, veto: Veto | None) -> list[str]:
         """Keep the places that are in sight and have room. Nav2 can steer round a door post."""
-        points, radius = self._points(names), self._footprint.half_width
-        offsets = points - around.origin
-        is_open = around.reaches(points, radius / 2) & (around.clearance(offsets) >= radius)
-        is_open &= np.linalg.norm(offsets, axis=1) < HORIZON
-        if veto is not None:
-            is_open &= ~veto(points)
-        return [name for name, ok in zip(names, is_open, strict=True) if ok]
+        names = self._with_room(names, around, veto)
+        in_sight = around.reaches(self._points(names), self._footprint.half_width / 2)
+        return [name for name, ok in zip(names, in_sight, strict=True) if ok]
 
     def _points(self, names: list[str]) -> Points:
         return np.array([(self.places[n].x, self.places[n].y) for n in names]).reshape(-1, 2)
 
     def _add(self, point: Points) -> str:
-        x, y = (round(value, 2) + 0.0 for value in point.tolist())
-        name = f"{x:.2f},{y:.2f}"
+        name = place_name(*point.tolist())
         self._changed[name] = self.places.setdefault(name, Place(*point.tolist()))
         return name
 
@@ -134,6 +168,8 @@ class SurveyedPlaces:
         self._positions, self._neighbours, _ = read_survey(path)
         if not self._positions:
             raise InputError(f"{path}: includes no viewpoint. Give a graph of the robot's map.")
+        ways = [(one, other) for one, others in self._neighbours.items() for other in others]
+        self.roadmap = Roadmap({name: at[:2] for name, at in self._positions.items()}, ways)
 
     def check_fits(self, grid: Grid, to_grid: Transform, is_whole: bool) -> None:
         """Refuse a graph that is off the free space. A costmap may show only part of the map."""

@@ -67,7 +67,10 @@ class Robot(Protocol):
     def costmap(self) -> Grid | None: ...
 
     def floor_map(self) -> Grid | None:
-        """Return the map, if it is published. It is called only for a surveyed graph."""
+        """Return the map, if it is published."""
+
+    def keep_out(self) -> Grid | None:
+        """Return the keep-out mask, if it is published."""
 
     def drive(self, pose: Transform) -> Goal:
         """Start driving to a pose in the map frame."""

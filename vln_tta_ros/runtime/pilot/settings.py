@@ -31,7 +31,12 @@ class PilotSettings:
     cloud_topic: str = option("", "A PointCloud2 of further obstacles, such as table tops.")
     costmap_topic: str = option("global_costmap/costmap", "Vetoes waypoints, if it is published.")
     graph: str = option("", "A surveyed connectivity file, in place of scan_topic.")
-    map_topic: str = option("map", "The map that a surveyed graph must fit.")
+    use_roadmap: bool = option(True, "Take the places from the map, if there is one.")
+    map_topic: str = option("map", "The map, for the roadmap or to check a surveyed graph.")
+    map_file: str = option("", "A Nav2 map's YAML file, in place of map_topic.")
+    keepout_topic: str = option("keepout_filter_mask", "A keep-out mask, if it is published.")
+    keepout_file: str = option("", "A keep-out mask's YAML file, in place of keepout_topic.")
+    roadmap_file: str = option("", "A GeoJSON graph of Nav2's route server, to use as the roadmap.")
     robot_radius: float = option(0.22, "Metres, as in Nav2's costmap.", minimum=0.01)
     footprint: str = option("", "A polygon as in Nav2's costmap, in place of robot_radius.")
     robot_height: float = option(1.0, "Metres. A cloud's higher points are ignored.", minimum=0.15)
@@ -68,6 +73,11 @@ class PilotSettings:
     @property
     def camera_topics(self) -> list[str]:
         return names(self.camera_topic)
+
+    @property
+    def wants_roadmap(self) -> bool:
+        """Whether a map would be used. Without localisation, none can be."""
+        return self.use_roadmap and not self.graph and self.map_frame != self.odom_frame
 
     @property
     def is_pinhole(self) -> bool:

@@ -1,0 +1,1 @@
+"""The subcommands about a building: its roadmap, and the memory of its places."""

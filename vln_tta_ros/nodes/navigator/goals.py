@@ -1,0 +1,94 @@
+"""What the navigator is asked to do: to follow an instruction, or to drive a tour."""
+
+import math
+from typing import Any
+
+from geometry_msgs.msg import Point
+from rclpy.task import Future
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.action import FollowInstruction, Tour
+from vln_tta_ros.core import limits
+from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.runtime.tour import Renewal, TourProgress
+
+
+class NavigatorGoal:
+    """One request, with its action goal if it has one, and its result."""
+
+    activity: str
+    """What the diagnostics say while it runs."""
+
+    def __init__(self, result: Any, goal: Any) -> None:
+        self.result, self.goal, self.finished = result, goal, Future()
+        self.cancel_reason = ""
+        """Why, once it is."""
+
+    @property
+    def title(self) -> str:
+        """What the log calls it."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """Raise `InputError` if it cannot be carried out."""
+        raise NotImplementedError
+
+
+class InstructionGoal(NavigatorGoal):
+    """A request to follow an instruction."""
+
+    activity = "Following an instruction."
+
+    def __init__(self, instruction: Instruction, goal: Any = None) -> None:
+        super().__init__(FollowInstruction.Result(), goal)
+        self.instruction = instruction
+
+    @property
+    def title(self) -> str:
+        return f"Episode {self.result.episode_id}"
+
+    def check(self) -> None:
+        limits.check_instruction(self.instruction.text)
+
+    def report(self, waypoint: msg.Waypoint) -> None:
+        self.result.last_waypoint, self.result.object_id = waypoint, waypoint.object_id
+        if self.goal is not None:
+            self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
+
+
+class TourGoal(NavigatorGoal):
+    """A request for a tour."""
+
+    activity, title = "On a tour.", "The tour"
+
+    def __init__(self, goal: Any) -> None:
+        super().__init__(Tour.Result(), goal)
+
+    @property
+    def renewal(self) -> Renewal | None:
+        asked = self.goal.request
+        return Renewal((asked.x, asked.y), asked.radius or math.inf) if asked.renew else None
+
+    def check(self) -> None:
+        asked = self.goal.request
+        if not math.isfinite(asked.x + asked.y) or not asked.radius >= 0:
+            raise InputError("The area to renew needs a finite x and y, and a radius of 0 or more.")
+
+    def report(self, progress: TourProgress) -> None:
+        self.goal.publish_feedback(
+            Tour.Feedback(
+                visited=progress.visited,
+                left=progress.left,
+                skipped=len(progress.skipped),
+                metres=progress.metres,
+                seconds_left=progress.seconds_left,
+            )
+        )
+
+    def conclude(self, progress: TourProgress) -> None:
+        self.result.visited, self.result.metres = progress.visited, progress.metres
+        self.result.skipped = [
+            msg.Candidate(place=name, position=Point(x=x, y=y))
+            for name, (x, y) in progress.skipped.items()
+        ]

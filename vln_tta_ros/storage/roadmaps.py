@@ -1,0 +1,88 @@
+"""A roadmap as the GeoJSON of Nav2's route server: a user's, or one in a state folder."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from vln_tta_ros.core import limits
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.storage import files
+
+FORMAT_VERSION = 1
+_REMEDY = "Give a graph that Nav2's route server reads."
+
+
+def roadmap_file(state: Path, building: str) -> Path:
+    return state / "roadmaps" / f"{files.safe_name(building)}.geojson"
+
+
+def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
+    """Return a file's roadmap, and the checksum of the map that it was built from, or ''.
+
+    An edge in one direction counts for both. With a `frame`, every node must be in it.
+    """
+    stored = files.read_json(path)
+    features = stored.get("features") if isinstance(stored, dict) else None
+    if not isinstance(features, list):
+        raise InputError(f"{path}: has no list of 'features'. {_REMEDY}")
+    files.check_format(path, stored.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
+    names: dict[int, str] = {}
+    places: dict[str, Point] = {}
+    edges = []
+    for number, feature in enumerate(features):
+        try:
+            kind, properties = feature["geometry"]["type"], feature["properties"]
+            if kind == "Point":
+                name, point = _node(feature, frame)
+                if int(properties["id"]) in names or name in places:
+                    raise ValueError("its id is that of an earlier node")
+                names[int(properties["id"])], places[name] = name, point
+            elif kind in ("LineString", "MultiLineString"):
+                edges.append((number, int(properties["startid"]), int(properties["endid"])))
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            problem = f"lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}, feature {number}: {problem}. {_REMEDY}") from error
+    if not places:
+        raise InputError(f"{path}: has no node. {_REMEDY}")
+    limits.check(len(places), limits.PLACES, f"nodes in {path}", "Keep fewer.")
+    ways = {}
+    for number, start, end in edges:
+        if start not in names or end not in names:
+            raise InputError(f"{path}, feature {number}: leads to a node that is missing. Add it.")
+        if start != end:
+            ways.setdefault(frozenset((start, end)), (names[start], names[end]))
+    return Roadmap(places, list(ways.values())), str(stored.get("map_checksum", ""))
+
+
+def _node(feature: Any, frame: str) -> tuple[str, Point]:
+    properties = feature["properties"]
+    x, y = map(float, feature["geometry"]["coordinates"][:2])
+    name = str((properties.get("metadata") or {}).get("place") or int(properties["id"]))
+    if not math.isfinite(x + y) or name == STOP:
+        raise ValueError(f"its position is not finite, or its name is {STOP}")
+    if frame and (own := properties.get("frame") or frame) != frame:
+        raise ValueError(f"it is in the frame '{own}', and map_frame is '{frame}'")
+    return name, (x, y)
+
+
+def write_roadmap(path: Path, roadmap: Roadmap, frame: str, map_checksum: str = "") -> None:
+    """Write a roadmap. A node's `metadata.place` is its id here, and a way is two edges."""
+    numbers = {name: number for number, name in enumerate(roadmap.places)}
+    features = [
+        _feature("Point", point, id=numbers[name], frame=frame, metadata={"place": name})
+        for name, point in roadmap.places.items()
+    ]
+    for start, end in (pair for way in roadmap.ways for pair in (way, way[::-1])):
+        line = [[roadmap.places[start], roadmap.places[end]]]
+        ends = {"startid": numbers[start], "endid": numbers[end]}
+        features.append(_feature("MultiLineString", line, id=len(features), **ends))
+    header = {"format_version": FORMAT_VERSION, "map_checksum": map_checksum}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    files.write_json(path, {"type": "FeatureCollection", **header, "features": features}, None)
+
+
+def _feature(kind: str, coordinates: object, **properties: object) -> dict[str, object]:
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "properties": properties, "geometry": geometry}
