@@ -11,8 +11,8 @@ setup(
     package_dir={DEFINITIONS: "msg", MODELS: "models"},
     package_data={
         DEFINITIONS: ["*.msg"],
-        MODELS: ["*/*", "*/speaker/*"],
-        "vln_tta_ros.policies": ["demo/*", "demo/speaker/*"],
+        MODELS: ["*/*", "*/speaker/*", "*/goals/*"],
+        "vln_tta_ros.policies": ["demo/*", "demo/speaker/*", "demo/goals/*"],
         "sim_bridge.datasets.fetch": ["catalogue.json"],
         "sim_bridge.reports": ["templates/*"],
     },

@@ -25,6 +25,8 @@
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation
     move_timeout: 300.0       # seconds for the body to answer a waypoint
+    sort_requests: true       # tell stops, questions and names from routes; false follows any text
+    least_confidence: 0.0     # below this, it offers its choices and does not move
     journal_cap_mb: 2000.0    # past this, the oldest episodes that nothing needs are dropped
     lockstep: false           # wait for the adapter after each episode, as benchmarks do
     adapter_timeout: 120.0    # in lockstep, seconds for the adapter to appear

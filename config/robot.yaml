@@ -3,6 +3,7 @@
 #   vln-tta doctor --config FILE
 /**:
   ros__parameters:
+    policy: indoor              # or a folder; demo, for the simulated robot in its generated house
     adapt: auto                 # study+eam+recall+guard; eam+guard for a policy without a speaker
     building: building          # names the remembered places; change it with the robot's map
     state_dir: ""               # empty means $ROS_HOME/vln_tta
@@ -45,6 +46,7 @@
     goal_tolerance: 0.3         # with goal_topic: metres, and radians
     arrival_tolerance: 0.5      # metres; farther from a waypoint, Nav2's success is no arrival
     behavior_tree: ""           # a file on Nav2's computer, or no_recoveries; empty is Nav2's own
+    dock_id: home_dock          # what "dock" asks Nav2's docking server for
     approval: false             # true waits for pilot/approve before each waypoint
     goal_timeout: 60.0          # seconds after which a goal counts as blocked
     sensor_timeout: 2.0         # seconds for which a camera, the laser or the pose may be silent

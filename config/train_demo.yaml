@@ -32,3 +32,14 @@ speaking:
   averaging: 0.99
   rivals: 1
   contrast: 10.0
+goals:
+  width: 32
+  dropout: 0.05
+  nearer: 0.05
+goal_training:
+  epochs: 12
+  batch_size: 32
+  learning_rate: 0.004
+  weight_decay: 0.05
+  mirror: false
+  averaging: 0.99

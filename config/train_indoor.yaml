@@ -38,3 +38,14 @@ speaking:
   averaging: 0.995
   rivals: 1
   contrast: 10.0
+goals:                      # the goal scorer's network. With these keys, one is trained
+  width: 64
+  dropout: 0.2
+  nearer: 0.1               # nats that a place loses for each metre to it
+goal_training:
+  epochs: 6
+  batch_size: 24
+  learning_rate: 0.003
+  weight_decay: 0.05
+  mirror: false
+  averaging: 0.995

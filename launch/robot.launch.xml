@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <!-- The pilot, its watchdog, the navigator and the adapter, on a robot that already runs Nav2. -->
 <launch>
-  <arg name="policy" default="" description="A folder. Empty leaves it to the config, and then to indoor"/>
+  <arg name="policy" default="" description="A folder, or demo. Empty leaves it to the config, and then to indoor"/>
   <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/robot.yaml"
        description="A parameter file for all the nodes"/>
   <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>

@@ -50,7 +50,7 @@ def shared():
 @pytest.fixture(scope="session")
 def data_root(shared, tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
-    for name in ("benchmarks", "captions", "golden", "robot"):
+    for name in ("benchmarks", "captions", "floors", "golden", "robot"):
         with tarfile.open(shared / "data" / f"{name}.tar.xz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall(root)

@@ -72,6 +72,8 @@ def test_the_nodes_names_and_types_are_as_documented():
     known = [*vars(topics).values(), *vars(display).values()]
     found = {(each.name, each.kind.__name__) for each in known if isinstance(each, topics.Topic)}
     found |= {(topics.FOLLOW_INSTRUCTION, "FollowInstruction"), (topics.FEEDBACK, "Feedback")}
+    found |= {(topics.TOUR, "Tour"), (topics.ERRAND, "Errand")}
+    found |= {(topics.WHERE, "Where"), (topics.NAME_PLACE, "NamePlace")}
     found |= {(name, "Trigger") for name in (topics.STOP, topics.PAUSE, topics.RESUME)}
     assert documented == found | {(topics.APPROVE, "SetBool")}
 
@@ -94,7 +96,9 @@ def test_the_jetson_preset_names_real_settings():
 def test_every_methods_settings_are_documented_with_their_defaults():
     rows = re.findall(r"^\| `(\w+\.\w+)` \| (\S+) \|", page("adaptation.md"), re.M)
     fields = method_fields(built_in_methods())
-    assert {name: json.loads(default) for name, default in rows} == {
+    documented = {name: json.loads(default) for name, default in rows}
+    shared = {n.replace("study", "hindsight"): v for n, v in documented.items() if "study." in n}
+    assert shared | documented == {
         name: field.default for name, field in fields.items()
     }
 

@@ -7,7 +7,8 @@ log=$scratch/nodes.log
 
 cat > "$scratch/robot.yaml" << END
 /**:
-  ros__parameters: {autostart: false, adapt: none, behavior_tree: no_recoveries, sensor_timeout: 5.0}
+  ros__parameters:
+    {policy: demo, autostart: false, adapt: none, behavior_tree: no_recoveries, sensor_timeout: 5.0}
 END
 # The simulation has no camera. A grey picture makes the policy wander, which is enough.
 pixels=$(printf '128,%.0s' $(seq 2048))

@@ -33,7 +33,7 @@ def _r4r(routes: Sequence[Record], graphs: Mapping[str, Graph]) -> Iterator[Reco
 
 def _last(routes: Sequence[Record], graphs: Mapping[str, Graph]) -> Iterator[Record]:
     for route in routes:
-        texts = list(map(_last_sentence, route["instructions"]))
+        texts = list(map(last_sentence, route["instructions"]))
         yield _variant(route, graphs[route["scan"]], route["path"], texts)
 
 
@@ -44,7 +44,7 @@ def _back(routes: Sequence[Record], graphs: Mapping[str, Graph]) -> Iterator[Rec
         yield _variant(route, graphs[route["scan"]], path, texts) | {"midstop": route["path"][-1]}
 
 
-def _last_sentence(text: str) -> str:
+def last_sentence(text: str) -> str:
     sentences = [each for each in _SENTENCE_END.split(text.strip()) if re.search(r"\w", each)]
     return sentences[-1] if sentences else text
 

@@ -14,6 +14,7 @@ from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation import metrics
 from sim_bridge.evaluation.bodies import GraphBodies, RobotBodies
 from sim_bridge.evaluation.comparison import gains
+from sim_bridge.evaluation.confidence import confidence_scores
 from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.evaluation.results import result_record
 from sim_bridge.evaluation.resume_state import ResumeState, open_resume_state
@@ -30,11 +31,14 @@ from vln_tta_ros.adaptation.method_chain import overrides
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.protocols import Attempt, Task
+from vln_tta_ros.policies.calibration import read_calibration
 from vln_tta_ros.policies.config import (
+    GOALS_FOLDER,
     LABELS,
     SPEAKER_FOLDER,
     VOCABULARY_FILE,
     PolicyConfig,
+    has_goal_scorer,
     has_speaker,
     policy_checksum,
     policy_folder,
@@ -89,6 +93,8 @@ class Benchmark:
         inputs = {"policy": policy_checksum(policy)} | self._dataset.checksums()
         if remembers and has_speaker(policy):
             inputs["speaker"] = policy_checksum(policy / SPEAKER_FOLDER)
+        if remembers and has_goal_scorer(policy):
+            inputs["goals"] = policy_checksum(policy / GOALS_FOLDER)
         self._record = {
             "version": __version__,
             **asdict(selection),
@@ -147,6 +153,9 @@ class Benchmark:
                 yield scratch / "state"
                 return
             self._done = self._resume_state.recover(self._world, self._dataset.tasks)
+            calibration = read_calibration(policy_folder(str(self._settings["policy"])))
+            for each in (log for log in self._done if not log.confidence):  # lost in the crash
+                each.confidence.append(calibration.of_policy([w for _, w in each.decisions]))
             if self._done:
                 self._resumed = {"resumed_after": len(self._done)}
                 verdict = self._is_success(self._done[-1]) if self._has_operator else None
@@ -169,7 +178,10 @@ class Benchmark:
                 self._tours["tour_m"] += self._bodies.metres(body.episode_log)
             return self._bodies.start(task, state)
 
-        follow = both.follow if self._mode.body == "graph" else both.attempt
+        def follow(instruction: Instruction, body: SimBody | FloorRobot) -> None:
+            (both.follow if self._mode.body == "graph" else both.attempt)(instruction, body)
+            body.episode_log.confidence.append(both.agent.assessment.confidence)
+
         return self._run(start, follow, both.give_feedback)
 
     def run(
@@ -245,7 +257,10 @@ class Benchmark:
         (self._out / "trajectories.partial.json").unlink(missing_ok=True)
         attempts = {episode_log.task.id: episode_log.attempt for episode_log in self._done}
         scored = [each for each in self._done if each.task.id in self._dataset.references]
-        scores = {"episodes": len(attempts), **metrics.means(list(map(self._bodies.score, scored)))}
+        each_score = list(map(self._bodies.score, scored))
+        scores = {"episodes": len(attempts), **metrics.means(each_score)}
+        pairs = zip(scored, each_score, strict=True)
+        judged = [(log.confidence[0], bool(own["sr"])) for log, own in pairs if log.confidence]
         decisions = [waypoint for each in self._done for _, waypoint in each.decisions]
         adaptation = {
             "last_weights_version": decisions[-1].weights_version if decisions else 0,
@@ -254,7 +269,14 @@ class Benchmark:
             / max(len(decisions), 1),
         }
         unread = self._unread()
-        run = self._record | adaptation | unread | self._resumed | self._tours
+        run = (
+            self._record
+            | adaptation
+            | unread
+            | self._resumed
+            | self._tours
+            | confidence_scores(judged)
+        )
         files.write_json(self._out / "metrics.json", {**scores, "run": run})
         remarks = [_UNREAD[kind].format(count) for kind, count in unread.items() if count]
         if self._tours:

@@ -21,6 +21,8 @@ _OTHER_SPLIT = "Check --dataset and --split."
 def result_record(episode_log: EpisodeLog, dataset: str) -> dict[str, object]:
     name = episode_log.task.id
     record: dict[str, object] = {"instr_id": name, "trajectory": episode_log.trajectory}
+    if episode_log.confidence:
+        record["confidence"] = round(episode_log.confidence[0], 4)
     if episode_log.track:
         record["positions"] = episode_log.positions
     if dataset == "reverie":

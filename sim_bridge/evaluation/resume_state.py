@@ -25,8 +25,8 @@ FOLDER, LOG = "unfinished", "episodes.jsonl"
 _FORMAT_VERSION = 1
 _log = logging.getLogger(__name__)
 
-Walked = tuple[str, list[Waypoint]]
-"""An episode's id and its decisions."""
+Walked = tuple[str, list[Waypoint], list[float]]
+"""An episode's id, its decisions, and its confidence if that was logged."""
 
 
 class ResumeState:
@@ -42,8 +42,11 @@ class ResumeState:
 
     def recover(self, world: GraphWorld, tasks: Sequence[Task]) -> list[EpisodeLog]:
         bodies = []
-        for task, (episode_id, waypoints) in zip(tasks, self._walked(tasks), strict=False):
+        for task, (episode_id, waypoints, confidence) in zip(
+            tasks, self._walked(tasks), strict=False
+        ):
             bodies.append(body := SimBody(world, task))
+            body.episode_log.confidence.extend(confidence)
             for sequence, waypoint in enumerate(waypoints, 1):
                 body.answer(BodyRequest(episode_id, sequence, waypoint))
         files.write_atomically(self.log, "".join(map(_line, bodies)).encode())
@@ -68,15 +71,15 @@ class ResumeState:
         """Return the finished episodes: those in the log, then those only in the journal."""
         walked: list[Walked] = []
         with suppress(FileNotFoundError, ValueError), self.log.open() as log:  # a torn last line
-            for episode_id, waypoints in map(json.loads, log):
-                walked.append((episode_id, list(map(_read_waypoint, waypoints))))
-        entries, logged = Journal(self.state).entries(), dict(walked)
+            for episode_id, waypoints, *confidence in map(json.loads, log):
+                walked.append((episode_id, list(map(_read_waypoint, waypoints)), confidence))
+        entries, logged = Journal(self.state).entries(), {each[0] for each in walked}
         last = max((each.number for each in entries if each.episode_id in logged), default=0)
         for episode in (each.read() for each in entries if each.number > last):
             if episode.ending.complete:
                 if [episode.instruction] != [each.instruction for each in tasks[len(walked) :][:1]]:
                     raise InputError(f"{self.log.parent}: has a gap. Remove it to start afresh.")
-                walked.append((episode.id, [step.proposed for step in episode.steps]))
+                walked.append((episode.id, [step.proposed for step in episode.steps], []))
         return walked
 
 
@@ -124,7 +127,8 @@ def _lock(folder: Path, stack: ExitStack) -> bool:
 
 
 def _line(body: SimBody) -> str:
-    return json.dumps([body.episode_id, [asdict(w) for _, w in body.episode_log.decisions]]) + "\n"
+    decisions = [asdict(waypoint) for _, waypoint in body.episode_log.decisions]
+    return json.dumps([body.episode_id, decisions, *body.episode_log.confidence]) + "\n"
 
 
 def _read_waypoint(stored: dict[str, Any]) -> Waypoint:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sim_bridge.house.layout import House, Place
 from vln_tta_ros.core.geometry import bearing, wrap
 
-_SYNONYMS = {
+SYNONYMS = {
     "sofa": ("sofa", "couch", "red sofa"),
     "armchair": ("armchair", "purple chair"),
     "television": ("television", "tv"),
@@ -49,7 +49,7 @@ def describe_route(house: House, path: Sequence[str], rng: random.Random) -> str
         room = _room_name(places[door + 1], rng)
         clauses.append(rng.choice(forms).format(room=room, side=side))
     goal = places[-1].furniture
-    clauses.append(rng.choice(_STOP).format(thing=rng.choice(_SYNONYMS.get(goal, (goal,)))))
+    clauses.append(rng.choice(_STOP).format(thing=rng.choice(SYNONYMS.get(goal, (goal,)))))
     text = clauses[0] + "".join(rng.choice(_JOINS) + clause for clause in clauses[1:])
     return ". ".join(sentence.capitalize() for sentence in text.split(". ")) + "."
 

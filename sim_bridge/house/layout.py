@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sim_bridge.house.furniture import FURNITURE, ROOM_KINDS, Box, Colour, RoomKind, Span
@@ -28,6 +29,9 @@ class Room:
     @property
     def centre(self) -> tuple[float, float]:
         return sum(self.x) / 2, sum(self.y) / 2
+
+    def holds(self, position: Sequence[float]) -> bool:
+        return self.x[0] < position[0] < self.x[1] and self.y[0] < position[1] < self.y[1]
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from vln_tta_ros.runtime import settings
 from vln_tta_ros.srv import Feedback
 from vln_tta_ros.storage.episodes.messages import read_waypoint
 
-_START_SECONDS = 120
+_START_SECONDS, _REPLY_SECONDS = 120, 10
 _FINISHED = (FollowInstruction.Result.NONE, FollowInstruction.Result.STEP_LIMIT)
 
 
@@ -39,6 +39,8 @@ class Bridge:
         self._observations = topics.OBSERVATION.publisher(node)
         self.publish: Callable[[msg.Observation], None] = self._observations.publish
         self._feedback = node.create_client(Feedback, topics.FEEDBACK)
+        self._reply = msg.Reply()
+        topics.REPLY.subscribe(node, self._on_reply)
         topics.LOOK.subscribe(node, self._on_look)
         topics.WAYPOINT.subscribe(node, self._on_waypoint)
 
@@ -53,6 +55,10 @@ class Bridge:
             raise RunError(result.error_msg)
         if self._last is None or self._last.episode_id != result.episode_id:
             raise RunError("Another body answered the navigator. Give this run its own namespace.")
+        # It travels apart from the result. Another navigator may send none.
+        seconds = _REPLY_SECONDS if topics.REPLY.has_publisher(self._node) else 0
+        if self._client.wait(lambda: self._reply.episode_id == result.episode_id, seconds):
+            body.episode_log.confidence.append(self._reply.confidence)
 
     def give_feedback(self, success: bool) -> None:
         """Label the last episode through the adapter's service, as an operator would."""
@@ -90,6 +96,10 @@ class Bridge:
             self._last = request
             stamp = self._node.get_clock().now().nanoseconds
             self.publish(MESSAGES.observation(request, body.answer(request), stamp))
+
+    def _on_reply(self, message: msg.Reply) -> None:
+        self._reply = message
+        self._client.waiter.notify()
 
     def _on_look(self, message: msg.LookRequest) -> None:
         self._serve(BodyRequest(message.episode_id, message.sequence))

@@ -59,7 +59,7 @@ class RobotStack:
 
     def tour(self) -> None:
         """Drive a tour from where the robot stands."""
-        self.client.connect(_START_SECONDS, self.client.can_tour)
+        self.client.connect(_START_SECONDS, self.client.serves_all)
         self.client.send_tour(Tour.Goal())
         if (result := self.client.result()).error_code:
             raise RunError(result.error_msg)

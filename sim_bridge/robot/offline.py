@@ -75,6 +75,12 @@ class OfflineRobot:
     def spin(self, angle: float) -> Goal:
         return self.base.spin(angle)
 
+    def can_dock(self) -> bool:
+        return False
+
+    def dock(self) -> Goal:
+        raise RunError("The simulated robot has no dock.")
+
     def _wait_until(self, time: float) -> None:
         self.wait(lambda: self.now() > time, time - self.now() + self._tick)
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sim_bridge.simulator.world import GraphWorld
-from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.decision import DOCKING, BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.protocols import Attempt, Task
-from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.core.roadmap import Roadmap, is_passing
 from vln_tta_ros.core.transforms import Points
 
 Visit = tuple[str, float, float]
@@ -22,6 +22,8 @@ class EpisodeLog:
     task: Task
     trajectory: list[Visit] = field(default_factory=list)
     decisions: list[tuple[Visit, Waypoint]] = field(default_factory=list)
+    confidence: list[float] = field(default_factory=list)
+    """One number, once the navigator has given it."""
     track: Sequence[Points] = ()
     """Where a robot truly went. It is empty on the graph."""
 
@@ -51,6 +53,10 @@ class SimBody:
         if request.waypoint is not None:
             self.episode_log.decisions.append((self.episode_log.trajectory[-1], request.waypoint))
             for hop in request.waypoint.decision.route:
+                if hop.place == DOCKING:
+                    return BodyResponse(Outcome.REJECTED, self._here)
+                if is_passing(hop.place):  # the graph has nothing between its places
+                    break
                 if all(hop.place != candidate.place for candidate in self._here.candidates):
                     return BodyResponse(Outcome.BLOCKED, self._here)
                 self._enter(self._world.move(self._here, hop.place))

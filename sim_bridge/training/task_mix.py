@@ -17,6 +17,7 @@ from sim_bridge.simulator.world import CachedWorld, ViewSource
 from sim_bridge.training.camera_words import CameraWords
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.core.roadmap import is_passing
 from vln_tta_ros.roadmap.builder import SPACING
 from vln_tta_ros.training.recipe import MixSettings
 
@@ -85,6 +86,19 @@ class TaskMix:
         moved = replace(task, id=f"{task.id} on {name}", building=name, start=start)
         self._references[moved.id] = Reference(layout.graph.route(start, goal))
         return moved
+
+    def goal_on_floor(
+        self, building: str, start: str, text: str, goals: frozenset[str]
+    ) -> tuple[str, str, str, frozenset[str]] | None:
+        """Return the same request on the roadmap of its start's floor, if a goal is there."""
+        for floor in self._floors(building).values():
+            if start in floor.positions:
+                name, layout = self._layout(floor, SPACING)
+                seen = layout.viewpoints.items()
+                right = frozenset(p for p, at in seen if at in goals and not is_passing(p))
+                if right and start in layout.starts:
+                    return name, layout.starts[start], text, right
+        return None
 
     def by_camera(self, task: Task) -> Task:
         """Return the task with its views in the words of the camera's encoder."""

@@ -11,7 +11,7 @@ from sim_bridge.datasets.dataset import ReferenceTeacher
 from sim_bridge.evaluation import metrics
 from sim_bridge.training.described_routes import describe_routes
 from sim_bridge.training.training_data import TrainingData
-from vln_tta_ros.policies.config import SPEAKER_FOLDER, PolicyConfig, policy_folder
+from vln_tta_ros.policies.config import SPEAKER_FOLDER, PolicyConfig, policy_folder, write_config
 from vln_tta_ros.policies.folder import assign, build_policy, load_policy, load_speaker
 from vln_tta_ros.policies.speaker.model import Speaker
 from vln_tta_ros.policies.tokenizer import WordTokenizer
@@ -33,6 +33,12 @@ class TrainingRun:
         """Whether an earlier run got as far as the speaker, and no further."""
         return is_finished(self._identity(recipe), self._out) and not is_finished(
             self._identity(speaker), self._out / SPEAKER_FOLDER
+        )
+
+    def has_finished(self, recipe: Recipe, speaker: SpeakerRecipe) -> bool:
+        """Whether an earlier run has trained both."""
+        return is_finished(self._identity(recipe), self._out) and not self.awaits_speaker(
+            recipe, speaker
         )
 
     def train_policy(self, recipe: Recipe) -> Scores:
@@ -62,7 +68,10 @@ class TrainingRun:
             return metrics.score_attempts(replace(data.dataset, tasks=tasks), by_task)
 
         validation = Validation(validate, ("sr", "spl"))
-        return run_training(imitation, validation, self._identity(recipe), self._out)
+        best = run_training(imitation, validation, self._identity(recipe), self._out)
+        if recipe.mix.floor_share:  # a policy for robots; training itself needs the plain planner
+            write_config(self._out, replace(config, architecture="compact-best-stop"))
+        return best
 
     def train_speaker(self, recipe: SpeakerRecipe) -> Scores:
         data, seed = self._data, recipe.material.seed

@@ -1,6 +1,6 @@
-"""Recall as another package could write it, from the stable names alone.
+"""A simple recall, as another package could write it from the stable names alone.
 
-Unlike the built-in method, it does not check whether a place has changed.
+Unlike the built-in method, it chooses once, and does not check whether a place has changed.
 """
 
 import torch

@@ -9,11 +9,13 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
 from vln_tta_ros.adaptation.method import CombinedLogits, Method, StepContext
 from vln_tta_ros.adaptation.methods.guard import Guard
+from vln_tta_ros.adaptation.methods.recall import Recall
 from vln_tta_ros.adaptation.methods.study import Study
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.matches import Assessment
 from vln_tta_ros.core.plugins import find_class
 
 AUTO = "auto"
@@ -91,6 +93,11 @@ class MethodChain:
     def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
         routes = (method.propose(instruction, situation) for method in self.methods.values())
         return next((route for route in routes if route is not None), None)
+
+    def assessment(self) -> Assessment | None:
+        """Return how sure recall is of this episode's end, once it has chosen one."""
+        recalls = (each for each in self.methods.values() if isinstance(each, Recall))
+        return next((each.assessment for each in recalls), None)
 
     def after_step(self, step_context: StepContext) -> None:
         for method in self.methods.values():

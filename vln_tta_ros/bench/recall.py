@@ -1,28 +1,33 @@
-"""Recall's time for an instruction, in buildings of growing size."""
+"""The time of recall and of a search by words, in buildings of growing size."""
 
 import math
 import random
 import statistics
 import tempfile
 import time
+import timeit
 from collections.abc import Mapping
+from functools import partial
 
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.bench.grid import RandomViewSource, grid
 from vln_tta_ros.core import options
-from vln_tta_ros.core.decision import Decision, Outcome, Waypoint
-from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
-from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.core.episode import EndReason, Episode, Instruction
+from vln_tta_ros.core.matches import Location
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.policies.config import policy_folder
+from vln_tta_ros.policies.folder import load_goal_scorer
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
+from vln_tta_ros.runtime.errands.directory import Directory
 from vln_tta_ros.runtime.settings import SharedSettings
 
 _INSTRUCTIONS = 30
+_GOAL = "the lamp by the sofa in the living room"
 _TEXT = "Walk out of the bedroom and turn left. Go through the kitchen, and stop by the sofa."
 
 
-def time_recall(settings: Mapping[str, object], places: int) -> float:
-    """Return recall's median milliseconds, on a square grid of visited places."""
+def time_recall(settings: Mapping[str, object], places: int) -> dict[str, float]:
+    """Return the median milliseconds of recall and of `where`, on a square grid of visited places."""
     graph, rng = grid(round(math.sqrt(places))), random.Random(0)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
         values = {**settings, "adapt": "recall", "state_dir": state}
@@ -30,15 +35,26 @@ def time_recall(settings: Mapping[str, object], places: int) -> float:
         policy, instruction = model.branches.frozen, Instruction(_TEXT)
         world = GraphWorld({"grid": graph}, RandomViewSource(policy))
         seen = [world.start(Task("", "grid", name, 0.0, instruction)) for name in graph.positions]
-        stop = Waypoint(Decision(STOP), "", seen[0].pose, "", (), (), False, 0)
-        steps = tuple(Step(each, stop, STOP, Outcome.ARRIVED, "") for each in seen)
-        tour = Episode("tour", instruction, steps, EndReason.STOPPED)
+        ended = Episode("", instruction, (), EndReason.STOPPED)
         assert model.memory is not None
-        model.memory.remember(tour)
+        model.memory.store(seen)
         times = []
         for start in rng.choices(seen, k=_INSTRUCTIONS):
             began = time.perf_counter()
             model.method_chain.propose(instruction, policy.planner(instruction).observe(start))
             times.append(time.perf_counter() - began)
-            model.method_chain.end_episode(tour)
-    return 1000 * statistics.median(times)
+            model.method_chain.end_episode(ended)
+        figures = {"median_ms": 1000 * statistics.median(times)}
+        if scorer := load_goal_scorer(policy_folder(str(values.get("policy", "")))):
+            directory = Directory(model.state_folder, model.encoder, scorer)
+            directory.prepare("grid")
+            at = (
+                Location("grid", *e.pose.position[:2], 0.0)
+                for e in rng.choices(seen, k=_INSTRUCTIONS)
+            )
+            times = [
+                timeit.timeit(partial(directory.where, _GOAL, "grid", each), number=1)
+                for each in at
+            ]
+            figures["where_ms"] = 1000 * statistics.median(times)
+    return figures

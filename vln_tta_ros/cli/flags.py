@@ -67,7 +67,7 @@ def add_robot(parser: argparse.ArgumentParser, wait: int) -> None:
     )
 
 
-def add_state(parser: argparse.ArgumentParser) -> None:
+def add_state(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--state", default="", metavar="DIR", help="the state_dir (default: $ROS_HOME/vln_tta)"
     )

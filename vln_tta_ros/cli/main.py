@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from vln_tta_ros import __version__
 from vln_tta_ros.cli import bench, data, federate, flags
-from vln_tta_ros.cli.building import places, roadmap
+from vln_tta_ros.cli.building import places, roadmap, where
 from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
 from vln_tta_ros.cli.policy import import_checkpoint, train
 from vln_tta_ros.cli.robot import (
@@ -39,6 +39,7 @@ _SUBCOMMANDS = {
     "roadmap": roadmap,
     "tour": tour,
     "places": places,
+    "where": where,
     "say": say,
     "stop": stop,
     "pause": pause,

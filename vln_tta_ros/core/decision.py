@@ -1,9 +1,14 @@
 """The data of one step: the choice, the decision, and the body's request and response."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from vln_tta_ros.core.geometry import bearing
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
+
+DOCKING = "(dock)"
+"""As the only place of a route, it asks the body to dock. One that cannot answers REJECTED."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,33 @@ class Waypoint:
     weights_version: int
     unchecked: bool = False
     """True when no body has confirmed that the way is free."""
+
+
+class WholeWay(list[str]):
+    """A proposal of places that the body may pass without looking, and a heading for its end."""
+
+    def __init__(self, hops: Sequence[Candidate], heading: float | None = None) -> None:
+        super().__init__(each.place for each in hops)
+        self.hops, self.heading = tuple(hops), heading
+
+
+def destination(
+    observation: Observation, decision: Decision, heading: float | None = None
+) -> tuple[str, Pose]:
+    """Return where a decision leads. Without a `heading`, the body faces along its last hop."""
+    if not decision.route:
+        return observation.place, observation.pose
+    before, last = [observation.pose.position, *(each.position for each in decision.route)][-2:]
+    heading = bearing(before, last).heading if heading is None else heading
+    return decision.route[-1].place, Pose(last, heading)
+
+
+def plain_waypoint(
+    observation: Observation, decision: Decision, heading: float | None = None
+) -> Waypoint:
+    """Return the waypoint of a decision that no policy has made."""
+    place, pose = destination(observation, decision, heading)
+    return Waypoint(decision, place, pose, observation.frame, (decision.action,), (1.0,), False, 0)
 
 
 class Outcome(IntEnum):

@@ -11,7 +11,7 @@ from itertools import islice
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import nearest_view, view_angles
-from vln_tta_ros.core.observation import STOP, Observation, Pose
+from vln_tta_ros.core.observation import STOP, Candidate, Observation, Pose
 from vln_tta_ros.policies.policy import Policy, Trace
 from vln_tta_ros.storage.places import PlaceMemory
 
@@ -80,9 +80,20 @@ class PlaceGraph:
         return [path for _, path in islice(self.nearest_first(start, most_hops), 1, _MOST_PLACES)]
 
     def path_to(self, start: Observation, place: str) -> Path:
-        """Return the shortest path to a visited place, or () if none is found nearby."""
-        paths = (path for _, path in islice(self.nearest_first(start), 4 * _MOST_PLACES))
+        """Return the shortest path to a visited place, or () if there is none."""
+        paths = (path for _, path in self.nearest_first(start))
         return next((path for path in paths if path[-1] == place), ())
+
+    def hops(self, start: Observation, places: Sequence[str]) -> list[Candidate]:
+        """Return the candidates that lead from `start` over these places, as far as they do."""
+        hops, here = [], start
+        for place in places:
+            if (hop := next((e for e in here.candidates if e.place == place), None)) is None:
+                break
+            hops.append(hop)
+            if self.is_known(start.building, place):
+                here = self._observation(start.building, place)
+        return hops
 
     def nearest_first(
         self, start: Observation, most_hops: float = math.inf

@@ -38,7 +38,7 @@ class Watchdog(Node):
         self._timer = every(self, _CHECK_SECONDS, self._check)
         self._cancels = {
             action: self.create_client(CancelGoal, f"{action}/_action/cancel_goal")
-            for action in (topics.NAVIGATE, topics.SPIN)
+            for action in (topics.NAVIGATE, topics.SPIN, topics.DOCK)
         }
 
     def work(self, stopping: threading.Event) -> None:

@@ -14,10 +14,12 @@ FORMAT_VERSION = 2
 CONFIG_FILE = "config.json"
 VOCABULARY_FILE = "vocab.txt"
 WEIGHTS_FILE = "model.safetensors"
-SPEAKER_FOLDER = "speaker"
+SPEAKER_FOLDER, GOALS_FOLDER = "speaker", "goals"
+CALIBRATION_FILE = "calibration.json"
 DEMO_POLICY = Path(__file__).parent / "demo"
 ARCHITECTURES = {
     "compact": "vln_tta_ros.policies.compact.model:CompactPolicy",
+    "compact-best-stop": "vln_tta_ros.policies.compact.best_stop:BestStopPolicy",
     "recbert-r2r": "vln_tta_ros.policies.recbert.model:RecBert",
     "hamt-r2r": "vln_tta_ros.policies.hamt.model:HamtR2r",
     "hamt-reverie": "vln_tta_ros.policies.hamt.model:HamtReverie",
@@ -71,8 +73,8 @@ class Limits:
 def policy_folder(name: str) -> Path:
     """Return the folder that a `policy` setting names. Empty means the demo policy."""
     folder = Path(name).expanduser() if name else DEMO_POLICY
-    if name in POLICY_NAMES and not (folder / CONFIG_FILE).exists():
-        return included_model(name)
+    if name in (*POLICY_NAMES, "demo") and not (folder / CONFIG_FILE).exists():
+        return DEMO_POLICY if name == "demo" else included_model(name)
     return folder
 
 
@@ -80,9 +82,15 @@ def has_speaker(folder: Path) -> bool:
     return (folder / SPEAKER_FOLDER / CONFIG_FILE).exists()
 
 
+def has_goal_scorer(folder: Path) -> bool:
+    return (folder / GOALS_FOLDER / CONFIG_FILE).exists()
+
+
 def copy_speaker(source: Path, target: Path) -> None:
-    if has_speaker(source):
-        shutil.copytree(source / SPEAKER_FOLDER, target / SPEAKER_FOLDER, dirs_exist_ok=True)
+    """Copy a policy's speaker and its goal scorer, if it has them."""
+    for part in (SPEAKER_FOLDER, GOALS_FOLDER):
+        if (source / part / CONFIG_FILE).exists():
+            shutil.copytree(source / part, target / part, dirs_exist_ok=True)
 
 
 def policy_checksum(folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""A policy on disk: config.json, vocab.txt and model.safetensors. Its speaker has the same."""
+"""A policy on disk: config.json, vocab.txt and model.safetensors. Its other parts have the same."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,14 +13,17 @@ from vln_tta_ros.core.plugins import find_class
 from vln_tta_ros.policies.config import (
     ARCHITECTURES,
     CONFIG_FILE,
+    GOALS_FOLDER,
     SPEAKER_FOLDER,
     VOCABULARY_FILE,
     WEIGHTS_FILE,
     PolicyConfig,
+    has_goal_scorer,
     has_speaker,
     read_config,
     write_config,
 )
+from vln_tta_ros.policies.goals.model import GoalScorer
 from vln_tta_ros.policies.personal.parts import fit_personal_parts
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.speaker.model import Speaker
@@ -28,7 +31,7 @@ from vln_tta_ros.policies.tokenizer import Tokenizer, read_tokenizer
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.included_models import show_terms
 
-_Network = TypeVar("_Network", Policy, Speaker)
+_Network = TypeVar("_Network", Policy, Speaker, GoalScorer)
 
 
 def build_policy(config: PolicyConfig, tokenizer: Tokenizer) -> Policy:
@@ -53,14 +56,27 @@ def load_speaker(folder: Path) -> Speaker:
             f"{folder}: the policy has no speaker, which recall and hindsight need. "
             "Make one with 'vln-tta train --speaker-only', or choose another method."
         )
-    speaker, wanted = _load(folder / SPEAKER_FOLDER, Speaker), read_config(folder)
-    found = speaker.config
+    return _load_part(folder, SPEAKER_FOLDER, Speaker, "--speaker-only")
+
+
+def load_goal_scorer(folder: Path) -> GoalScorer | None:
+    """The goal scorer of the policy in this folder, if it has one."""
+    if not has_goal_scorer(folder):
+        return None
+    return _load_part(folder, GOALS_FOLDER, GoalScorer, "--goals-only")
+
+
+def _load_part(
+    folder: Path, name: str, build: Callable[[PolicyConfig, Tokenizer], _Network], flag: str
+) -> _Network:
+    part, wanted = _load(folder / name, build), read_config(folder)
+    found = part.config
     if (found.view_encoder, found.feature_width) != (wanted.view_encoder, wanted.feature_width):
         raise InputError(
-            f"{folder / SPEAKER_FOLDER}: reads '{found.view_encoder}' features, and the policy "
-            f"'{wanted.view_encoder}'. Make another with 'vln-tta train --speaker-only'."
+            f"{folder / name}: reads '{found.view_encoder}' features, and the policy "
+            f"'{wanted.view_encoder}'. Make another with 'vln-tta train {flag}'."
         )
-    return speaker.requires_grad_(False)
+    return part.requires_grad_(False)
 
 
 def _load(folder: Path, build: Callable[[PolicyConfig, Tokenizer], _Network]) -> _Network:
@@ -80,8 +96,8 @@ def _load(folder: Path, build: Callable[[PolicyConfig, Tokenizer], _Network]) ->
     return network.eval()
 
 
-def save_policy(policy: Policy | Speaker, folder: Path) -> None:
-    """Write a policy or a speaker as a folder."""
+def save_policy(policy: Policy | Speaker | GoalScorer, folder: Path) -> None:
+    """Write a policy, a speaker or a goal scorer as a folder."""
     folder.mkdir(parents=True, exist_ok=True)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in policy.state_dict().items()}
     files.write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(tensors))

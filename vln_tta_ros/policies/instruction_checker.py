@@ -2,9 +2,10 @@
 
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.policies.config import ARCHITECTURES, PolicyConfig
-from vln_tta_ros.policies.tokenizer import Tokenizer
+from vln_tta_ros.policies.tokenizer import Tokenizer, WordTokenizer, words
 
 _LATIN_VOCABULARY = 0.9
+_LISTED_WORDS = 20
 
 
 class InstructionChecker:
@@ -39,6 +40,13 @@ class InstructionChecker:
         mostly_unknown = 2 * tokens.count(self._tokenizer.ids["[UNK]"]) > len(tokens)
         is_lost = mostly_unknown or not tokens or bool(self.refusal(instruction))
         return "The policy does not know most of the instruction's words." if is_lost else ""
+
+    def words_not_known(self, text: str) -> list[str]:
+        """Return the words that a policy with a vocabulary of whole words lacks."""
+        if not self._is_ours or not isinstance(self._tokenizer, WordTokenizer):
+            return []
+        unknown = (e for e in words(text) if e.isalpha() and e not in self._tokenizer.ids)
+        return list(dict.fromkeys(unknown))[:_LISTED_WORDS]
 
     def remarks(self, instruction: Instruction) -> str:
         return f"{self.truncation(instruction)} {self.unknown_words(instruction)}".strip()

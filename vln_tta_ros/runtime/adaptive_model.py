@@ -10,9 +10,11 @@ from vln_tta_ros.adaptation.method_chain import MethodChain
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.inference.device import prepare_device
+from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.policies.calibration import read_calibration
 from vln_tta_ros.policies.config import policy_checksum, policy_folder
-from vln_tta_ros.policies.folder import load_policy, load_speaker
+from vln_tta_ros.policies.folder import load_goal_scorer, load_policy, load_speaker
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_tensors
@@ -48,11 +50,17 @@ class AdaptiveModel:
         self._classes = methods_in_force(values)
         self.memory: PlaceMemory | None = None
         self._memory_context = None
+        self.calibration, self.goal_scorer = read_calibration(self._base), None
+        self.goal_search: GoalSearch | None = None
+        if isinstance(settings, NavigatorSettings) and (scorer := load_goal_scorer(self._base)):
+            self.goal_scorer = scorer.to(self._device)
         if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
             robot = settings.robot_name if isinstance(settings, NavigatorSettings) else ""
             self.memory = PlaceMemory(self.state_folder, self.encoder, robot)
             speaker = load_speaker(self._base).to(self._device)
-            self._memory_context = MemoryContext(PlaceGraph(self.memory), speaker)
+            graph = PlaceGraph(self.memory)
+            self.goal_search = GoalSearch(self.goal_scorer, graph) if self.goal_scorer else None
+            self._memory_context = MemoryContext(graph, speaker, self.goal_search, self.calibration)
         self.take(*self.next_policy() or (policy, checksum))
 
     def next_policy(self) -> tuple[Policy, str] | None:

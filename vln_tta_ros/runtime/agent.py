@@ -1,20 +1,27 @@
 """The navigator's logic: following an instruction with a body, and recording the episode."""
 
 import logging
+import math
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
+from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.learning import Weights
-from vln_tta_ros.core.observation import PRECOMPUTED, Observation
+from vln_tta_ros.core.matches import Assessment, Location
+from vln_tta_ros.core.observation import PRECOMPUTED, Observation, Pose
 from vln_tta_ros.core.protocols import Body, Cancelled, TouringBody, receive
 from vln_tta_ros.perception.encoders.captioner import Captioner
+from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_folder
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
@@ -50,6 +57,12 @@ class Agent:
         self._clock = clock
         self._warned: set[str] = set()
         self._encoder: ViewEncoder | None = None
+        self.assessment = Assessment(0.0)
+        """Of the last episode's end."""
+        self.location: Location | None = None
+        """Where the last episode ended."""
+        if self.model.goal_search:
+            self.model.goal_search.embed_phrase = self.embed_phrase
         if self.settings.encoder_weights and self.settings.encoder != NO_ENCODER:
             self._view_encoder()
         self._journal = Journal(self.model.state_folder)
@@ -76,12 +89,20 @@ class Agent:
         if self.model.method_chain.uses_auxiliary and not self.model.is_out_of_step(weights):
             self.model.adopt(weights)
 
-    def follow(self, instruction: Instruction, body: Body) -> Episode:
-        """Run one episode. However it ends, it is in the journal before the body is told."""
+    def follow(
+        self,
+        instruction: Instruction,
+        body: Body,
+        confirm: Callable[[Assessment], None] = lambda assessment: None,
+    ) -> Episode:
+        """Run one episode. However it ends, it is in the journal before the body is told.
+
+        If recall chooses the end at once, `confirm` may raise `Cancelled` before anything moves.
+        """
         with activity.busy(self.model.state_folder):
             self._take_fleet_policy()
             self._check_memory()
-            return self._follow(instruction, body)
+            return self._follow(instruction, body, confirm)
 
     def tour(
         self,
@@ -90,20 +111,34 @@ class Agent:
         report: Callable[[TourProgress], None] = lambda progress: None,
     ) -> tuple[Episode, TourProgress]:
         """Run a tour. Return its last episode, which has no steps and is not journalled."""
-        model = self.model
-        memory = model.memory or PlaceMemory(
-            model.state_folder, model.encoder, self.settings.robot_name
-        )
-        tour = Tour(body, memory, self._encode_observation, self._clock)
-        with activity.busy(model.state_folder):
+        tour = Tour(body, self.place_memory(), self._encode_observation, self._clock)
+        with activity.busy(self.model.state_folder):
             self._check_memory()
             ending, message = EndReason.STOPPED, ""
             try:
                 tour.run(renewal, report)
             except Exception as error:  # whatever went wrong, a moving body must hear of the end
-                ending, message = _ending_of(error, tour.episode_id)
+                ending, message = ending_of(error, tour.episode_id)
             body.end(episode := Episode(tour.episode_id, Instruction(""), (), ending, message))
         return episode, tour.progress
+
+    def note_location(self, building: str, pose: Pose) -> None:
+        self.location = Location(building, *pose.position[:2], wrap(math.pi / 2 - pose.heading))
+
+    def place_memory(self) -> PlaceMemory:
+        """Return the memory of places, even if no method uses it."""
+        model, robot = self.model, self.settings.robot_name
+        return model.memory or PlaceMemory(model.state_folder, model.encoder, robot)
+
+    def embed_phrase(self, text: str) -> NDArray[np.float32] | None:
+        """Return a phrase's image-text vector, if the view encoder is loaded and makes them."""
+        encoder = self._encoder
+        return encoder.embed_phrase(text) if isinstance(encoder, ImageTextEncoder) else None
+
+    def unknown_words(self, text: str, is_goal: bool) -> list[str]:
+        if is_goal and self.model.goal_search:
+            return self.model.goal_search.unknown_words(text)
+        return self.model.instruction_checker.words_not_known(text)
 
     def _take_fleet_policy(self) -> None:
         if offered := self.model.next_policy():
@@ -119,7 +154,9 @@ class Agent:
         except InputError as error:
             _log.warning("Starting from the policy's own weights. %s", error)
 
-    def _follow(self, instruction: Instruction, body: Body) -> Episode:
+    def _follow(
+        self, instruction: Instruction, body: Body, confirm: Callable[[Assessment], None]
+    ) -> Episode:
         episode = Episode(
             f"{self.settings.robot_name or 'robot'}-{uuid.uuid4().hex[:12]}",
             instruction,
@@ -133,15 +170,20 @@ class Agent:
         try:
             body.send(BodyRequest(episode.id, 0))
             answer, runner = receive(body), EpisodeRunner(self.model, instruction, self.stats)
-            ending, message = self._run_steps(episode.id, runner, answer, body, steps)
+            ending, message = self._run_steps(episode.id, runner, answer, body, steps, confirm)
             if obstruction := _obstruction(steps):
                 ending, message = EndReason.BLOCKED, obstruction
             if self.model.method_chain.needs_adapter:
                 episode = replace(episode, activations=runner.branch_runner.activations())
             message = f"{message} {self.model.instruction_checker.remarks(instruction)}".strip()
         except Exception as error:  # whatever went wrong, a moving body must hear of the end
-            ending, message = _ending_of(error, episode.id)
+            ending, message = ending_of(error, episode.id)
         episode = replace(episode, steps=tuple(steps), ending=ending, message=message)
+        self.assessment = self.model.method_chain.assessment() or Assessment(
+            self.model.calibration.of_policy([step.proposed for step in steps])
+        )
+        if steps:
+            self.note_location(steps[-1].observation.building, steps[-1].proposed.pose)
         self._remember(episode)  # first, as the adapter may use its places at once
         episode = self._write(episode)
         body.end(episode)
@@ -155,11 +197,14 @@ class Agent:
         answer: BodyResponse,
         body: Body,
         steps: list[Step],
+        confirm: Callable[[Assessment], None],
     ) -> tuple[EndReason, str]:
         while not runner.exhausted:
             observation = self._encode_observation(answer.observation)
             step_context = runner.decide(observation, unchecked=not body.drives)
             decision = step_context.waypoint.decision
+            if not steps and (assessment := self.model.method_chain.assessment()):
+                confirm(assessment)
             # The step stands as cancelled unless the body answers.
             steps.append(
                 Step(observation, step_context.waypoint, "", Outcome.CANCELLED, "", self._clock())
@@ -247,7 +292,7 @@ class Agent:
             _log.warning(message)
 
 
-def _ending_of(error: Exception, episode_id: str) -> tuple[EndReason, str]:
+def ending_of(error: Exception, episode_id: str) -> tuple[EndReason, str]:
     if isinstance(error, Cancelled):
         return error.ending, str(error)
     if isinstance(error, VlnTtaError):

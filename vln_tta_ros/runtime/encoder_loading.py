@@ -19,7 +19,7 @@ from vln_tta_ros.runtime.settings import NavigatorSettings
 NO_ENCODER = "none"
 DEMO_POLICY_WARNING = (
     "The demo policy knows only generated houses, and will wander in a real building. "
-    "Set policy to r2r-captions."
+    "Set policy to indoor."
 )
 _NAMED_WORDS = 20
 _log = logging.getLogger(__name__)

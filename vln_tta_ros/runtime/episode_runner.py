@@ -1,17 +1,17 @@
 """Making the decisions of one episode."""
 
 import math
+from dataclasses import replace
 
 import torch
 
 from vln_tta_ros.adaptation.branch_runner import BranchRunner
 from vln_tta_ros.adaptation.method import StepContext
-from vln_tta_ros.core.decision import Decision, Outcome, Situation, Waypoint
+from vln_tta_ros.core.decision import Outcome, Situation, Waypoint, WholeWay, destination
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.core.geometry import bearing
-from vln_tta_ros.core.observation import Observation, Pose
-from vln_tta_ros.policies.planner import choose_action
+from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.policies.planner import NeighbourPlanner, choose_action
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
 from vln_tta_ros.storage.node_stats import NodeStats
 
@@ -20,6 +20,7 @@ class EpisodeRunner:
     """Holds an episode's planner and branch states. Call `decide`, then `record` the outcome."""
 
     _situation: Situation
+    _is_whole_way = False
 
     def __init__(self, model: AdaptiveModel, instruction: Instruction, stats: NodeStats) -> None:
         self._model, self._instruction, self._stats = model, instruction, stats
@@ -51,6 +52,12 @@ class EpisodeRunner:
         # No method trains grounding, so it is the frozen branch's.
         best_object = frozen.best_object(0, observation)
         decision = self._planner.decide(logits.tolist(), proposal, best_object)
+        heading, self._is_whole_way = None, False
+        # A planner that keeps a map of its own must see every place.
+        is_open = isinstance(self._planner, NeighbourPlanner) and not unchecked
+        if isinstance(proposal, WholeWay) and is_open and decision.action == proposal[0]:
+            decision, heading = replace(decision, route=proposal.hops), proposal.heading
+            self._is_whole_way = len(proposal) > 1
         # A planner may force a stop, so the choices are compared and not the decisions.
         own = choose_action(situation, branch_logits[0].tolist(), None)
         self._stats.add(
@@ -61,7 +68,7 @@ class EpisodeRunner:
         )
         waypoint = Waypoint(
             decision,
-            *_destination(observation, decision),
+            *destination(observation, decision, heading),
             observation.frame,
             situation.actions,
             probabilities,
@@ -74,13 +81,8 @@ class EpisodeRunner:
         )
 
     def record(self, action: str, outcome: Outcome) -> None:
+        if self._is_whole_way and outcome is Outcome.BLOCKED:
+            return  # it may be any hop, so the first is not closed
         self._planner.record(action, outcome)
         if outcome is Outcome.ARRIVED and not self.exhausted:
             self.branch_runner.advance(self._situation, self._situation.actions.index(action))
-
-
-def _destination(observation: Observation, decision: Decision) -> tuple[str, Pose]:
-    if not decision.route:
-        return observation.place, observation.pose
-    positions = [observation.pose.position, *(each.position for each in decision.route)]
-    return decision.route[-1].place, Pose(positions[-1], bearing(*positions[-2:]).heading)

@@ -55,6 +55,10 @@ class NavigatorSettings(SharedSettings):
     )
     ring_distance: float = option(2.0, "Metres to an unchecked waypoint.", minimum=0.1)
     base_frame: str = option("base_link", "The frame of an unchecked waypoint.")
+    sort_requests: bool = option(True, "False follows any text as a route, as benchmarks do.")
+    least_confidence: float = option(
+        0.0, "Below this, it offers choices and does not move.", minimum=0, maximum=1
+    )
     journal_cap_mb: float = option(2000.0, "Megabytes that the journal may fill.", minimum=0)
 
 

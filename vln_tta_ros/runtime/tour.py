@@ -10,10 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Decision, Outcome, Waypoint
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Decision, Outcome, plain_waypoint
 from vln_tta_ros.core.episode import EndReason
-from vln_tta_ros.core.geometry import bearing
-from vln_tta_ros.core.observation import STOP, Candidate, Observation, Pose
+from vln_tta_ros.core.observation import STOP, Candidate, Observation
 from vln_tta_ros.core.protocols import Cancelled, TouringBody, receive
 from vln_tta_ros.core.roadmap import Point, is_passing
 from vln_tta_ros.roadmap.ways import Ways
@@ -175,12 +174,8 @@ class Tour:
             self._failures[route[0]] += 1
 
     def _request(self, decision: Decision) -> BodyResponse:
-        here, self._sequence = self._here, self._sequence + 1
-        place, pose = here.place, here.pose
-        if decision.route:
-            before, last = [pose.position, *(hop.position for hop in decision.route)][-2:]
-            place, pose = decision.action, Pose(last, bearing(before, last).heading)
-        waypoint = Waypoint(decision, place, pose, here.frame, (decision.action,), (1.0,), False, 0)
+        self._sequence += 1
+        waypoint = plain_waypoint(self._here, decision)
         self._body.send(BodyRequest(self.episode_id, self._sequence, waypoint))
         return receive(self._body)
 

@@ -92,13 +92,16 @@ def _naming_bad_json(path: Path) -> Iterator[None]:
         ) from error
 
 
-def read_yaml_mapping(path: Path) -> dict[Any, Any]:
+def read_yaml(path: Path) -> Any:
     try:
-        tree = yaml.safe_load(read_text(path))
+        return yaml.safe_load(read_text(path))
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"{path}: not YAML ({problem}). Correct it there.") from error
-    if not isinstance(tree, dict):
+
+
+def read_yaml_mapping(path: Path) -> dict[Any, Any]:
+    if not isinstance(tree := read_yaml(path), dict):
         raise InputError(f"{path}: holds no settings. Write lines of 'name: value'.")
     return tree
 

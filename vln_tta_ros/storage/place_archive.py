@@ -1,6 +1,7 @@
 """A building's places as one file, so that one robot's tour serves the others.
 
-It is a zip file of a state folder's `places.sqlite`, roadmap and map of places, for that building.
+It is a zip file of a state folder's `places.sqlite`, roadmap, map of places and names,
+for that building.
 """
 
 import shutil
@@ -16,11 +17,13 @@ from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.storage import files, place_map
+from vln_tta_ros.storage.place_names import editing_names, names_file, read_names
 from vln_tta_ros.storage.places import PlaceMemory, count_places, encoders_of
 from vln_tta_ros.storage.roadmaps import read_roadmap, roadmap_file
 
 FORMAT_VERSION = 1
 _HEADER, _MEMORY, _ROADMAP, _LASER = "places.json", "places.sqlite", "roadmap.geojson", "map.json"
+_NAMES = "names.json"
 _REMEDY = "Give a file that 'vln-tta places export' wrote."
 
 
@@ -40,7 +43,9 @@ def export_places(state: Path, building: str, out: Path) -> int:
         folder = Path(scratch) / "archive"
         for encoder, observations in remembered(state, building).items():
             PlaceMemory(folder, encoder).store(observations)
-        for name, path in _graph_files(state, building).items():
+        for name, path in (
+            _graph_files(state, building) | {_NAMES: names_file(state, building)}
+        ).items():
             if path.exists():
                 shutil.copyfile(path, folder / name)
         files.write_json(folder / _HEADER, {"format_version": FORMAT_VERSION, "building": building})
@@ -52,7 +57,7 @@ def export_places(state: Path, building: str, out: Path) -> int:
 def import_places(archive: Path, state: Path, name: str = "") -> tuple[str, int]:
     """Add an archive's places, under the building's own name or this one. Return it, and a count.
 
-    Nothing is written unless all of it can be read, and no remembered place is replaced.
+    Nothing is written unless all of it can be read, and no place or name is replaced.
     """
     with _unpacked(archive) as folder:
         source = str(files.read_versioned_json(folder / _HEADER, FORMAT_VERSION).get("building"))
@@ -62,8 +67,12 @@ def import_places(archive: Path, state: Path, name: str = "") -> tuple[str, int]
             each.check()
             assert each.views is not None, "places are stored with their views"
             each.views.check()
-        building = name or source
+        building, named = name or source, read_names(folder / _NAMES).named
         _install_graphs(folder, archive, state, building)
+    if named:
+        with editing_names(names_file(state, building)) as names:
+            taken = set(map(str.casefold, names.named))
+            names.named |= {n: pose for n, pose in named.items() if n.casefold() not in taken}
     count = 0
     for encoder, observations in found.items():
         memory = PlaceMemory(state, encoder)
@@ -106,7 +115,7 @@ def _unpacked(archive: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         try:
             with zipfile.ZipFile(archive) as packed:
-                known = (_HEADER, _MEMORY, _ROADMAP, _LASER)
+                known = (_HEADER, _MEMORY, _ROADMAP, _LASER, _NAMES)
                 members = [each for each in packed.infolist() if each.filename in known]
                 size = sum(each.file_size for each in members)
                 limits.check(size, limits.ARCHIVE_BYTES, f"bytes in {archive}", _REMEDY)

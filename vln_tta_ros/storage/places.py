@@ -74,15 +74,21 @@ class PlaceMemory:
     def __init__(self, state: Path, encoder: str, robot: str = "") -> None:
         self._path, self._encoder, self._robot = state / _FILE, encoder, robot
         self._revision = self._file_id = 0
-        self._known: dict[str, dict[str, None]] = {}
+        self._known: dict[str, dict[str, int]] = {}
         self.toured: dict[str, int] = {}
         """For each building, the looks that its tours have stored, as of the last `refresh`."""
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
+
+    @property
+    def state(self) -> Path:
+        return self._path.parent
 
     def remember(self, episode: Episode) -> None:
         """Store every place where the episode looked around, without its blocked edges."""
         blocked = {_blocked_edge(step) for step in episode.steps if step.outcome is Outcome.BLOCKED}
         seen = {step.observation.place: step.observation for step in episode.steps}
+        driven = (step for step in episode.steps if step.outcome is Outcome.ARRIVED)
+        blocked -= {(step.observation.place, step.reached) for step in driven}
         self.store([_without(each, blocked) for each in seen.values()])
 
     def store(self, observations: Sequence[Observation], on_tour: bool = False) -> None:
@@ -123,7 +129,7 @@ class PlaceMemory:
                 "WHERE revision > ? AND encoder = ? ORDER BY revision",
                 (self._revision, self._encoder),
             ):
-                self._known.setdefault(building, {})[place] = None
+                self._known.setdefault(building, {})[place] = revision
                 self._cache.pop((building, place), None)
                 self._revision = revision
             for building in list(filter(is_temporary, self._known)):
@@ -136,8 +142,8 @@ class PlaceMemory:
                 looks = database.execute(query, [self._encoder])
                 self.toured = {name: count for name, count in looks if name in self._known}
 
-    def known(self, building: str) -> dict[str, None]:
-        """The ids of the visited places, as keys."""
+    def known(self, building: str) -> dict[str, int]:
+        """The ids of the visited places, each with a number that changes when the place does."""
         return self._known.get(building, {})
 
     def observation(self, building: str, place: str) -> Observation:

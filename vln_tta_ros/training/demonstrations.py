@@ -55,7 +55,7 @@ def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
     """Label a recorded episode's steps.
 
     Only the last move from each place is labelled: after an earlier one, the robot came back. A
-    move that the policy masks is not labelled.
+    move that the policy masks is not labelled, nor a stop that leads back to another place.
     """
     trace, labels, left = policy.trace(episode), [], set()
     steps = zip(episode.steps, trace.situations, trace.moves, strict=True)
@@ -63,7 +63,8 @@ def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
         place, right = step.observation.place, UNLABELLED
         if move is not None and step.outcome is Outcome.ARRIVED and place not in left:
             left.add(place)
-            right = move if situation.allowed[move] else UNLABELLED
+            is_stop_elsewhere = step.proposed.decision.stop and step.proposed.decision.route
+            right = move if situation.allowed[move] and not is_stop_elsewhere else UNLABELLED
         labels.append(right)
     return Demonstration(trace, labels[::-1], episode.steps[-1].proposed.decision.object_id)
 

@@ -9,9 +9,11 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.compact.model import CompactSizes
 from vln_tta_ros.policies.config import Limits
+from vln_tta_ros.policies.goals.model import GoalSizes
 from vln_tta_ros.policies.speaker.model import SpeakerSizes
 from vln_tta_ros.training.imitation import ImitationSettings
 from vln_tta_ros.training.speaker_trainer import SpeakerTrainerSettings
+from vln_tta_ros.training.trainer import Schedule
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,21 @@ class SpeakerRecipe:
     speaking: SpeakerTrainerSettings
 
 
+@dataclass(frozen=True)
+class GoalRecipe:
+    """All settings that determine a trained goal scorer. The field names are stored keys."""
+
+    material: DataSettings
+    limits: Limits
+    mix: MixSettings
+    network: GoalSizes
+    goal_training: Schedule
+
+
 _SHARED = {"": DataSettings, "limits.": Limits, "mix.": MixSettings}
 _POLICY = _SHARED | {"network.": CompactSizes, "imitation.": ImitationSettings}
 _SPEAKER = _SHARED | {"speaker.": SpeakerSizes, "speaking.": SpeakerTrainerSettings}
+_GOALS = _SHARED | {"goals.": GoalSizes, "goal_training.": Schedule}
 
 
 def build_recipe(values: Mapping[str, object]) -> Recipe:
@@ -83,8 +97,14 @@ def build_speaker_recipe(values: Mapping[str, object]) -> SpeakerRecipe:
     return SpeakerRecipe(*_sections(_SPEAKER, values))
 
 
+def build_goal_recipe(values: Mapping[str, object]) -> GoalRecipe | None:
+    """Return None if the config asks for no goal scorer."""
+    is_wanted = any(key.startswith(("goals.", "goal_training.")) for key in values)
+    return GoalRecipe(*_sections(_GOALS, values)) if is_wanted else None
+
+
 def _sections(parts: Mapping[str, type[Any]], values: Mapping[str, object]) -> list[Any]:
-    every = (_POLICY | _SPEAKER).items()
+    every = (_POLICY | _SPEAKER | _GOALS).items()
     known = [key for prefix, part in every for key in options.describe(part, prefix)]
     options.refuse_unknown("training setting", values, known)
     return [options.build(part, values, prefix) for prefix, part in parts.items()]

@@ -52,14 +52,17 @@ class Trainer(Generic[Network]):
     def loss(self, world: World, batch: Sequence[Task], rng: random.Random) -> Tensor:
         raise NotImplementedError
 
+    def batches(self, rng: random.Random) -> list[list[Task]]:
+        tasks, size = self.draw_tasks(rng), self.schedule.batch_size
+        return batches_by_length(tasks, lambda task: task.instruction, size, rng)
+
     def run_epoch(self) -> float:
         """One pass. Returns the mean loss of a step."""
         # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
         rng = random.Random(f"{self._seed}/{self.epoch}")
         torch.manual_seed(rng.getrandbits(63))
         self.network.train()
-        size, total = self.schedule.batch_size, 0.0
-        batches = batches_by_length(self.draw_tasks(rng), lambda task: task.instruction, size, rng)
+        batches, total = self.batches(rng), 0.0
         for number, batch in enumerate(batches):
             world = self._world
             if self.schedule.mirror and rng.random() < 0.5:

@@ -16,7 +16,9 @@ from support.golden import MODELS
 from support.policies import save_tiny_policy
 from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.memory.legs import split_legs
 from vln_tta_ros.memory.place_graph import trace_route
 from vln_tta_ros.memory.route_search import RouteSearch
 from vln_tta_ros.policies.config import DEMO_POLICY
@@ -105,15 +107,21 @@ class Repainted(SimBody):
         super()._enter(observation)
 
 
-@pytest.mark.parametrize(("kind", "steps"), [(Repainted, 1), (failing_at(2, Outcome.BLOCKED), 2)])
-def test_a_route_is_dropped_where_a_place_has_changed_or_a_way_is_blocked(
-    explored, tmp_path, kind, steps
+@pytest.mark.parametrize("kind", [Repainted, failing_at(2, Outcome.BLOCKED)])
+def test_a_route_is_dropped_where_places_have_changed_and_replanned_where_a_way_is_blocked(
+    explored, tmp_path, kind
 ):
-    agent = Agent(lost_agent(explored, tmp_path, **{"recall.routes": 40}))
+    more = {"recall.routes": 40, "recall.non_stop": False}
+    agent = Agent(lost_agent(explored, tmp_path, **more))
     number = next(number for number in range(12) if arrives(agent, number))
     before = agent.stats.counts["recalled"]
     episode = follow(agent, number, kind)
-    assert agent.stats.counts["recalled"] - before == steps < len(episode.steps)
+    recalled = agent.stats.counts["recalled"] - before
+    if kind is Repainted:  # one changed place is not enough
+        assert recalled == 2 < len(episode.steps)
+    else:
+        assert recalled == len(episode.steps) > 2
+        assert episode.steps[1].executed not in [step.executed for step in episode.steps[2:]]
     memory = PlaceMemory(tmp_path, episode.encoder)
     memory.refresh()
     second = episode.steps[1]
@@ -191,6 +199,7 @@ def test_a_policy_without_a_speaker_is_told_so_and_auto_does_without(tmp_path):
         Agent(values)
     assert list(Agent(values | {"adapt": "auto"}).model.method_chain.methods) == ["eam", "guard"]
     assert list(Agent(settings(tmp_path, "auto")).model.method_chain.methods) == [
+        "study",
         "eam",
         "recall",
         "guard",
@@ -209,17 +218,53 @@ def test_a_damaged_memory_is_reported_and_the_robot_drives_on(explored, tmp_path
 def test_the_recall_bench_times_a_building(explored):
     from vln_tta_ros.bench.recall import time_recall
 
-    assert time_recall({"device": "cpu"}, 16) > 0
+    figures = time_recall({"device": "cpu"}, 16)
+    assert figures["median_ms"] > 0 and figures["where_ms"] > 0
 
 
-def test_a_plug_in_on_the_stable_names_recalls_as_recall_does(explored, tmp_path):
-    values = lost_agent(explored, tmp_path)
+def test_a_plug_in_on_the_stable_names_leads_a_lost_policy_too(explored, tmp_path):
+    values = lost_agent(explored, tmp_path, adapt="support.recall_plugin:PluginRecall")
+    recalling, frozen = Agent(values), Agent(values | {"adapt": "none", "robot_name": "other"})
+    recalling.tour(house_body())
+    assert sum(arrives(frozen, number) for number in range(12)) <= 1
+    assert sum(arrives(recalling, number) for number in range(12)) >= 4
 
-    def places(adapt):
-        agent = Agent(values | {"adapt": adapt})
-        return [[step.reached for step in follow(agent, n).steps] for n in range(6)]
 
-    frozen = places("none")
-    for _ in range(2):  # until the memory holds every place that the policy visits
-        recalled = places("recall")
-    assert places("support.recall_plugin:PluginRecall") == recalled != frozen
+def test_recall_looks_at_a_likely_unvisited_place_before_it_chooses(explored, tmp_path):
+    def visited(explore):
+        (state := tmp_path / str(explore)).mkdir()
+        agent = Agent(lost_agent(explored, state, **{"recall.explore": explore}))
+        (state / "places.sqlite").unlink()
+        return [len({step.reached for step in follow(agent, n).steps}) for n in range(2)]
+
+    assert sum(visited(20.0)) > sum(visited(-20.0)) + 3
+
+
+def test_a_route_of_two_legs_passes_the_first_legs_end(tmp_path):
+    agent, (dataset, world) = Agent(settings(tmp_path, "recall")), house()
+    agent.tour(house_body())
+    path_of = lambda task: dataset.references[task.id].path  # noqa: E731
+    pairs = [(a, b) for a in dataset.tasks for b in dataset.tasks if path_of(a)[-1] == b.start]
+    graph, passed = dataset.graphs[dataset.tasks[0].building], []
+    for first, second in pairs[:8]:
+        text = f"{first.instruction.text} Wait there. {second.instruction.text}"
+        agent.follow(Instruction(text, max_steps=30), body := SimBody(world, first))
+        path = body.episode_log.attempt.path
+        ends = graph.distances(path, [second.start, path_of(second)[-1]])
+        passed.append(ends[:, 0].min() < 3 and ends[-1, 1] < 3)
+    assert len(passed) >= 4 and sum(passed) > len(passed) / 2
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("Walk down the hall and stop at the sofa. Then turn left and go into the kitchen.", 2),
+        ("Walk down the hall and do not stop at the sofa. Turn left and go into the kitchen.", 1),
+        ("Walk down the long hall and stop at the sofa. Wait there until we all go home.", 1),
+        ("Walk down the long hall and stop at the sofa. It is the red one by the window.", 1),
+        ("Stop.", 1),
+    ],
+)
+def test_only_a_stop_with_moves_after_it_ends_a_leg(text, count):
+    legs = split_legs(Instruction(text))
+    assert len(legs) == count and " ".join(each.text for each in legs) == text

@@ -294,3 +294,5 @@ def test_the_robot_demo_runs_across_processes(tmp_path):
     scores = load(tmp_path / "metrics.json")
     assert (scores["episodes"], scores["waypoints_in_walls"]) == (2, 0) and scores["tl"] > 5
     assert (tmp_path / "report.html").read_text().count('class="walked"') == 2
+    [tour] = scores["run"]["tours"]
+    assert tour["places"] > 20 and tour["metres"] > 30 and scores["collisions"] == 0

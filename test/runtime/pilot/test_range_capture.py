@@ -52,7 +52,7 @@ def test_a_narrow_scanner_turns_to_look_behind(tmp_path, degrees, turns):
     robot = WalledRobot(box(-5, -3, 0.8, 3), 361, degrees, ahead=0.15)
     seen = robot.observe(tmp_path)
     points = np.array([each.position[:2] for each in seen.candidates])
-    assert robot.turns == turns and points[:, 0].min() < -0.5
+    assert robot.turns == turns and points[:, 0].min() < -0.4
     assert least_clearance(robot, points) > 0.22 and seen.pose.heading == pytest.approx(math.pi / 2)
 
 

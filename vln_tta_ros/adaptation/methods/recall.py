@@ -11,19 +11,24 @@ import numpy as np
 import torch
 
 from vln_tta_ros.adaptation.memory_method import MemoryMethod
-from vln_tta_ros.core.decision import Situation
+from vln_tta_ros.core.decision import Situation, WholeWay
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.matches import Assessment
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.roadmap import is_passing
+from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.legs import split_legs
 from vln_tta_ros.memory.place_graph import Path, PlaceGraph
 from vln_tta_ros.memory.route_choice import choose_route
 from vln_tta_ros.memory.route_search import Exit, Found, RouteSearch
+from vln_tta_ros.policies.calibration import GOAL, ROUTE
 from vln_tta_ros.policies.tokenizer import words
+from vln_tta_ros.requests.parsing import is_goal
 
 _CHANGED_IN_A_ROW = 2  # one place may differ only because the robot stands a little elsewhere
+_WORTH_GOING = 0.25  # the confidence in a remembered goal, below which the policy explores
 _log = logging.getLogger(__name__)
 
 
@@ -42,6 +47,7 @@ class RecallSettings:
     explore: float = option(
         1.0, "A way to an unvisited place is tried if it is this many nats from the best route."
     )
+    non_stop: bool = option(True, "Known ground is driven as one waypoint, without looking.")
 
 
 @dataclass
@@ -63,6 +69,18 @@ class _Plan:
     policy_drives: bool = True
     """Until recall first proposes: after that, the policy's history is not its own."""
     is_dropped: bool = False
+    hops: int = 0
+    """Those that have been driven. A waypoint may have many."""
+    heading: float | None = None
+    """For the end of `ahead`, if it matters."""
+    is_careful: bool = False
+    """After a blocked waypoint, the robot looks at every place."""
+    was_sent: bool = False
+    """Whether all of `ahead` went out as the last waypoint."""
+    is_goal: bool = False
+    assessment: Assessment | None = None
+    confidence_so_far: float = 1.0
+    """Of the legs that are done."""
 
 
 class Recall(MemoryMethod):
@@ -77,6 +95,12 @@ class Recall(MemoryMethod):
     settings: RecallSettings
     _plan: _Plan | None = None
 
+    @property
+    def assessment(self) -> Assessment | None:
+        """How sure it is of this episode's end. None while it explores, or the policy drives."""
+        plan = self._plan
+        return plan.assessment if plan and plan.ends_leg and not plan.is_dropped else None
+
     @torch.no_grad()
     def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
         is_start = self._plan is None
@@ -85,7 +109,9 @@ class Recall(MemoryMethod):
             if is_start:
                 self.place_graph.refresh()
             self._take_in(plan, situation)
-            steps = self.branches.frozen.step_limit(instruction) - len(situation.trail)
+            if is_start and self._goal_search and is_goal(instruction.text):
+                self._choose_goal(plan, self._goal_search, instruction.text)
+            steps = self.branches.frozen.step_limit(instruction) - plan.hops
             # The stop needs a step too.
             return None if plan.is_dropped else self._go_on(plan, situation, steps - 1)
         except InputError as error:
@@ -102,12 +128,16 @@ class Recall(MemoryMethod):
 
     def _take_in(self, plan: _Plan, situation: Situation) -> None:
         here = situation.observation
-        if plan.ahead[:1] == [here.place]:
-            del plan.ahead[0]
+        plan.is_careful |= plan.was_sent and plan.ahead[-1:] != [here.place]
+        plan.was_sent = False
+        if here.place in plan.ahead:
+            passed = plan.ahead.index(here.place) + 1
+            plan.ahead, plan.hops = plan.ahead[passed:], plan.hops + passed
             plan.changed = plan.changed + 1 if self._has_changed(plan.expected, here) else 0
             if plan.changed >= _CHANGED_IN_A_ROW:
                 _log.debug("The recalled route is dropped: '%s' has changed.", here.place)
                 plan.is_dropped = True
+        plan.hops = max(plan.hops, len(situation.trail))
         if not is_passing(here.place):
             plan.seen[here.place] = here
         # A planner may mask visited places too, and they stay part of routes from the start.
@@ -119,16 +149,36 @@ class Recall(MemoryMethod):
         offered = {each.place for each in here.candidates} - plan.closed
         if plan.ahead and plan.ahead[0] not in offered:
             plan.ahead = list(graph.path_to(here, plan.ahead[-1])[1:])
-            plan.ends_leg = plan.ends_leg and bool(plan.ahead)
+            # Another route may fit an instruction, but another place is not the goal.
+            plan.ends_leg = plan.ends_leg and (bool(plan.ahead) or plan.is_goal)
         while not plan.ahead:
             if plan.ends_leg and len(plan.legs) == 1:
                 return []
             if plan.ends_leg:
                 plan.legs, plan.start, plan.ends_leg = plan.legs[1:], here, False
+                plan.confidence_so_far = plan.assessment.confidence if plan.assessment else 1.0
             if not self._choose(plan, graph, situation, moves_left // len(plan.legs)):
                 return None
         plan.policy_drives = False
-        return plan.ahead
+        if plan.is_careful or not self.settings.non_stop:
+            return plan.ahead
+        plan.was_sent = True
+        return WholeWay(graph.hops(here, plan.ahead), plan.heading)
+
+    def _choose_goal(self, plan: _Plan, search: GoalSearch, text: str) -> None:
+        """Set out for the place that fits best. If much is unseen, that takes some confidence."""
+        here = plan.start
+        if (found := search.search(text, here.building, here)) is None:
+            if search.has_seen_most(here.building):
+                plan.is_goal, plan.ends_leg, plan.assessment = True, True, Assessment(0.0)
+            return
+        confidence = self._calibration.confidence(GOAL, found.evidence) * found.seen_share**4
+        if confidence >= _WORTH_GOING or search.has_seen_most(here.building):
+            best = found.matches[0]
+            plan.ahead = list(self.place_graph.path_to(here, best.place)[1:])
+            plan.legs, plan.is_goal, plan.ends_leg = plan.legs[:1], True, True
+            plan.heading = math.pi / 2 - best.yaw
+            plan.assessment = Assessment(confidence, found.matches, found.is_tie)
 
     def _choose(self, plan: _Plan, graph: PlaceGraph, situation: Situation, moves: int) -> bool:
         """Set the places ahead. Return False to leave this step to the policy."""
@@ -146,7 +196,11 @@ class Recall(MemoryMethod):
             return True
         if not found.routes:
             return False
-        best = choose_route(instruction, found.routes, graph, self.speaker, settings.speaker_weight)
+        best, evidence, ends = choose_route(
+            instruction, found.routes, graph, self.speaker, settings.speaker_weight
+        )
+        so_far = plan.confidence_so_far * self._calibration.confidence(ROUTE, evidence)
+        plan.assessment = Assessment(so_far, ends)
         plan.ahead, plan.expected = _way_along(best.path, graph, here), best.route
         plan.ends_leg = bool(plan.ahead) or best.path[-1] == here.place
         return plan.ends_leg

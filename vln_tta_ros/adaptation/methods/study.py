@@ -9,7 +9,7 @@ from torch import Tensor
 
 from vln_tta_ros.adaptation.method import CombinedLogits, MethodState
 from vln_tta_ros.adaptation.route_imitation import RouteImitation, RouteImitationSettings
-from vln_tta_ros.core.decision import Decision, Outcome, Waypoint
+from vln_tta_ros.core.decision import Decision, Outcome, plain_waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.options import option
@@ -64,8 +64,7 @@ class Study(RouteImitation):
         for number, each in enumerate(islice(described, count)):
             steps = []
             for seen, action in zip(self._route(each), (*each.path[1:], STOP), strict=True):
-                decision = Decision(action, stop=action == STOP)
-                waypoint = Waypoint(decision, "", seen.pose, seen.frame, (), (), False, 0)
+                waypoint = plain_waypoint(seen, Decision(action, stop=action == STOP))
                 steps.append(Step(seen, waypoint, action, Outcome.ARRIVED, ""))
             name = f"study {self._building} {number}"
             yield Episode(name, Instruction(each.text), tuple(steps), EndReason.STOPPED)

@@ -1,4 +1,4 @@
-"""Measure the parts: speed, faults, waypoints, the simulated robot, a cancel, and recall."""
+"""Measure the parts: speed, faults, waypoints, the simulated robot, errands, cancels, recall."""
 
 import argparse
 import json
@@ -37,9 +37,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     own.add_argument("--scans", type=flags.path, required=True, metavar="FILE")
     own.add_argument("--connectivity", type=flags.path, required=True, metavar="FILE")
     own.add_argument("--radius", default=0.22, metavar="METRES", help="the robot's (default: 0.22)")
-    for name, measure, limit in (("robot", _robot, 100), ("stay", _stay, 500)):
+    for name, measure, limit in (
+        ("robot", _robot, 100),
+        ("stay", _stay, 500),
+        ("errands", _errands, 100),
+    ):
         own = add(name, measure)
-        running.add_setting_flags(own, f"default: {'auto' if name == 'stay' else 'none'}")
+        running.add_setting_flags(own, f"default: {'none' if name == 'robot' else 'auto'}")
         running.add_robot_flags(own)
         flags.add_limit(own, limit)
     own = add("cancel", _cancel)
@@ -103,6 +107,16 @@ def _stay(args: argparse.Namespace) -> Figures:
     return run_stay(running.robot_spec(args, settings), settings, args.limit)
 
 
+def _errands(args: argparse.Namespace) -> Figures:
+    """Ask for rooms, furniture and named places in toured houses, and time that against Nav2."""
+    from sim_bridge.robot.errand_runs import run_errands
+
+    settings = running.run_settings(args, adapt=args.adapt or "auto")
+    if args.limit > 200 or settings["state_dir"]:
+        raise InputError("It has 20 new houses. Leave out state_dir; give --limit 200 or less.")
+    return run_errands(running.robot_spec(args, settings), settings, args.limit)
+
+
 def _cancel(args: argparse.Namespace) -> Figures:
     """Time a cancel and a stop from the client to Nav2, across processes, during inference."""
     running.require_ros(for_pilot=True)
@@ -113,9 +127,9 @@ def _cancel(args: argparse.Namespace) -> Figures:
 
 
 def _recall(args: argparse.Namespace) -> Figures:
-    """Time recall for one instruction, in a typical building and in far larger ones."""
+    """Time recall and a search by words, in a typical building and in far larger ones."""
     from vln_tta_ros.bench.recall import time_recall
 
     settings = running.run_settings(args, adapt="recall")
-    sizes = (121, 1225, 12100)
-    return {"buildings": [{"places": n, "median_ms": time_recall(settings, n)} for n in sizes]}
+    sizes = (121, 2025, 12100)
+    return {"buildings": [{"places": n, **time_recall(settings, n)} for n in sizes]}

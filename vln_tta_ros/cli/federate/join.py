@@ -17,10 +17,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     common.add_connection(parser, "--server", "robots/NAME")
     robot_config.add_flags(parser, with_state=True)
     robot_config.add_namespace(parser)
+    parser.add_argument(
+        "--default-policy", default="", metavar="DIR", help="if the config names none"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = options.build(SharedSettings, robot_config.checked_values(args))
+    values = {"policy": args.default_policy} | robot_config.checked_values(args)
+    settings = options.build(SharedSettings, values)
     keys = common.key_folder(args)
     server = read_address(args.server, keys)
     common.require_flower()

@@ -1,8 +1,9 @@
-"""Train a compact policy and its speaker from a config. Run it again to resume."""
+"""Train a compact policy, its speaker and its goal scorer. Run it again to resume."""
 
 import argparse
 
 from vln_tta_ros.cli import flags
+from vln_tta_ros.core.errors import InputError
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +16,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=flags.path, required=True, metavar="DIR", help="the policy folder to write"
     )
-    parser.add_argument(
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument(
         "--speaker-only", action="store_true", help="add a speaker to the policy that is in --out"
     )
+    only.add_argument("--goals-only", action="store_true", help="add a goal scorer to it")
     parser.add_argument(
         "--features", default="", metavar="PATH", help="in place of the data root's"
     )
@@ -25,26 +28,33 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from sim_bridge.evaluation import metrics
+    from sim_bridge.training.goals.run import add_goal_scorer
     from sim_bridge.training.training_data import build_training_data
     from sim_bridge.training.training_run import TrainingRun
     from vln_tta_ros.core import options
     from vln_tta_ros.inference.device import prepare_device
     from vln_tta_ros.policies.config import read_config
     from vln_tta_ros.storage import files
-    from vln_tta_ros.training.recipe import build_recipe, build_speaker_recipe
+    from vln_tta_ros.training.recipe import build_goal_recipe, build_recipe, build_speaker_recipe
 
     values = options.flatten(files.read_yaml_mapping(args.config)) | flags.assignments(args.set)
     recipe, speaker = build_recipe(values), build_speaker_recipe(values)
+    if (goals := build_goal_recipe(values)) is None and args.goals_only:
+        raise InputError(f"{args.config}: has no 'goals' settings. See config/train_indoor.yaml.")
     device = prepare_device(args.device or "auto", threads=1)
-    policy = read_config(args.out) if args.speaker_only else None
+    policy = read_config(args.out) if args.speaker_only or args.goals_only else None
     data = build_training_data(recipe.material, args.data, policy, args.features, recipe.mix)
     training = TrainingRun(data, device, args.out)
-    if not args.speaker_only and not training.awaits_speaker(recipe, speaker):
+    has_both = bool(goals) and (args.goals_only or training.has_finished(recipe, speaker))
+    if not has_both and not args.speaker_only and not training.awaits_speaker(recipe, speaker):
         best = training.train_policy(recipe)
         print(f"Kept epoch {best['epoch']} in {args.out}. On the held-out buildings:")
         print(metrics.as_table(best))
-    best = training.train_speaker(speaker)
-    print(
-        f"Kept epoch {best['epoch']} of the speaker. On the held-out buildings it picks the right "
-        f"one of eight routes {best['picked']:.1f}% of the time."
-    )
+    if not has_both:
+        best = training.train_speaker(speaker)
+        print(
+            f"Kept epoch {best['epoch']} of the speaker. On the held-out buildings it picks the "
+            f"right one of eight routes {best['picked']:.1f}% of the time."
+        )
+    if goals and not args.speaker_only:
+        print(add_goal_scorer(goals, data, args.data, device, args.out))

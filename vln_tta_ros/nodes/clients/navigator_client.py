@@ -8,7 +8,7 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.task import Future
 
-from vln_tta_ros.action import FollowInstruction, Tour
+from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
@@ -26,6 +26,7 @@ class NavigatorClient:
         self.waiter = Waiter(node.get_clock())
         self._client = ActionClient(node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
         self._tours = ActionClient(node, Tour, topics.TOUR)
+        self._errands = ActionClient(node, Errand, topics.ERRAND)
         self._accepted: Future | None = None
         self._servers: set[bytes] = set()
 
@@ -54,8 +55,11 @@ class NavigatorClient:
         )
         self._send(self._client, goal, on_feedback)
 
-    def can_tour(self) -> bool:
-        return bool(self._tours.server_is_ready())
+    def serves_all(self) -> bool:
+        return bool(self._tours.server_is_ready() and self._errands.server_is_ready())
+
+    def send_errand(self, goal: Any, on_feedback: Callable[[Any], None] | None = None) -> None:
+        self._send(self._errands, goal, on_feedback)
 
     def send_tour(self, goal: Any, on_feedback: Callable[[Any], None] | None = None) -> None:
         self._send(self._tours, goal, on_feedback)

@@ -22,7 +22,7 @@ def tour(node: Node, seconds: float, **goal: Any) -> None:
             print(f"{line}{skipped}{_time_left(now.seconds_left)}", flush=True)
 
     client = NavigatorClient(node, show_notices(node))
-    client.connect(seconds, client.can_tour)
+    client.connect(seconds, client.serves_all)
     with client.cancelling_on_interrupt():
         client.send_tour(Tour.Goal(**goal), on_feedback)
         result = client.result()

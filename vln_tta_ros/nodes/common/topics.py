@@ -18,11 +18,11 @@ except ImportError:  # Humble
     import rclpy.qos_event as events
 
 FOLLOW_INSTRUCTION = "follow_instruction"
-TOUR = "tour"
+TOUR, ERRAND, WHERE, NAME_PLACE = "tour", "errand", "where", "name_place"
 GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 STOP, PAUSE, RESUME = "stop", "pause", "resume"
-NAVIGATE, SPIN = "navigate_to_pose", "spin"
+NAVIGATE, SPIN, DOCK = "navigate_to_pose", "spin", "dock_robot"
 GOAL_MARK = b"vlnt"
 """The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
 AWAITING_APPROVAL = "A waypoint awaits approval."
@@ -88,6 +88,8 @@ LOOK = Topic("look", msg.LookRequest)
 WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
 ROADMAP = Topic("roadmap", msg.Roadmap, depth=1, latched=True)
+LOCATION = Topic("location", msg.Location, depth=1, latched=True)
+REPLY = Topic("reply", msg.Reply, depth=1, latched=True)
 EPISODE_END = Topic("episode_end", msg.Episode)
 HALT = Topic("halt", String)
 CANCEL = Topic("cancel_instruction", String)

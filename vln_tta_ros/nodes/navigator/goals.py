@@ -1,17 +1,21 @@
-"""What the navigator is asked to do: to follow an instruction, or to drive a tour."""
+"""What the navigator is asked to do: a typed request, or a tour."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from geometry_msgs.msg import Point
 from rclpy.task import Future
 
 import vln_tta_ros.msg as msg
-from vln_tta_ros.action import FollowInstruction, Tour
+from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.requests.parsing import Kind, Request
 from vln_tta_ros.runtime.tour import Renewal, TourProgress
+
+_ECHOED = 2000  # characters of a request that its reply repeats
 
 
 class NavigatorGoal:
@@ -34,27 +38,58 @@ class NavigatorGoal:
         """Raise `InputError` if it cannot be carried out."""
         raise NotImplementedError
 
+    def conclude(self, code: int, message: str) -> None:
+        self.result.error_code, self.result.error_msg = code, message
+
 
 class InstructionGoal(NavigatorGoal):
-    """A request to follow an instruction."""
+    """A typed request, from the topic or from `follow_instruction`."""
 
     activity = "Following an instruction."
+    may_ask, place = False, ""
 
     def __init__(self, instruction: Instruction, goal: Any = None) -> None:
         super().__init__(FollowInstruction.Result(), goal)
         self.instruction = instruction
+        self.reply = msg.Reply(text=instruction.text[:_ECHOED], kind=Kind.REFUSED.value)
+        self.parts: Sequence[Request] = ()
 
     @property
     def title(self) -> str:
-        return f"Episode {self.result.episode_id}"
+        return f"Episode {self.reply.episode_id}" if self.reply.episode_id else "The request"
 
     def check(self) -> None:
-        limits.check_instruction(self.instruction.text)
+        if not self.place:
+            limits.check_instruction(self.instruction.text)
 
     def report(self, waypoint: msg.Waypoint) -> None:
         self.result.last_waypoint, self.result.object_id = waypoint, waypoint.object_id
         if self.goal is not None:
             self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
+
+    def conclude(self, code: int, message: str) -> None:
+        self.reply.error_code, self.reply.message = code, message
+        self._fill_result(code, message)
+
+    def _fill_result(self, code: int, message: str) -> None:
+        has_no_code = code in (msg.Reply.UNSURE, msg.Reply.UNKNOWN_PLACE)
+        super().conclude(FollowInstruction.Result.REFUSED if has_no_code else code, message)
+        self.result.episode_id = self.reply.episode_id
+
+
+class ErrandGoal(InstructionGoal):
+    """A typed request from `errand`, whose client can be offered choices."""
+
+    def __init__(self, goal: Any) -> None:
+        super().__init__(Instruction(goal.request.text), goal)
+        self.result = Errand.Result(reply=self.reply)
+        self.may_ask, self.place = goal.request.may_ask, goal.request.place
+
+    def report(self, waypoint: msg.Waypoint) -> None:
+        self.goal.publish_feedback(Errand.Feedback(kind=self.reply.kind, waypoint=waypoint))
+
+    def _fill_result(self, code: int, message: str) -> None:
+        self.result.error_code, self.result.error_msg = code, message
 
 
 class TourGoal(NavigatorGoal):
@@ -86,7 +121,7 @@ class TourGoal(NavigatorGoal):
             )
         )
 
-    def conclude(self, progress: TourProgress) -> None:
+    def note(self, progress: TourProgress) -> None:
         self.result.visited, self.result.metres = progress.visited, progress.metres
         self.result.skipped = [
             msg.Candidate(place=name, position=Point(x=x, y=y))

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -11,12 +11,13 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from vln_tta_ros.action import FollowInstruction, Tour
+from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.nodes.navigator.goals import InstructionGoal, NavigatorGoal, TourGoal
+from vln_tta_ros.nodes.navigator.goals import ErrandGoal, InstructionGoal, NavigatorGoal, TourGoal
+from vln_tta_ros.requests.parsing import Kind, Request
 from vln_tta_ros.storage.episodes.messages import read_instruction
 
 Result: TypeAlias = FollowInstruction.Result
@@ -28,8 +29,20 @@ _log = logging.getLogger(__name__)
 class InstructionServer:
     """A queue of instructions and tours. The worker calls `next` and `finish`."""
 
-    def __init__(self, node: Node, waiter: Waiter, halt: Callable[[], None]) -> None:
-        """`halt` is called as soon as the current instruction is cancelled."""
+    def __init__(
+        self,
+        node: Node,
+        waiter: Waiter,
+        halt: Callable[[], None],
+        sort: Callable[[InstructionGoal], Sequence[Request]],
+        answer: Callable[[InstructionGoal], None],
+    ) -> None:
+        """`halt` is called as soon as the current instruction is cancelled.
+
+        `sort` tells what a text asks for. `answer` takes over a question, and must `finish` it.
+        """
+        self._sort, self._answer_question = sort, answer
+        self._replies = topics.REPLY.publisher(node)
         self._node, self._waiter, self._halt = node, waiter, halt
         self._open: deque[NavigatorGoal] = deque()
         self._unanswered = 0
@@ -42,6 +55,7 @@ class InstructionServer:
         )
         self._servers = [
             serve(FollowInstruction, topics.FOLLOW_INSTRUCTION, self._on_instruction),
+            serve(Errand, topics.ERRAND, self._on_errand),
             serve(Tour, topics.TOUR, self._on_tour),
         ]
 
@@ -65,7 +79,9 @@ class InstructionServer:
             _log.error(message)
         else:
             _log.info("%s has ended. %s", request.title, message)
-        request.result.error_code, request.result.error_msg = code, message
+        request.conclude(code, message)
+        if isinstance(request, InstructionGoal):
+            self._replies.publish(request.reply)
         request.finished.set_result(True)
         self._node.executor.wake()
 
@@ -82,6 +98,9 @@ class InstructionServer:
     async def _on_instruction(self, goal: Any) -> Any:
         return await self._answer(InstructionGoal(read_instruction(goal.request), goal))
 
+    async def _on_errand(self, goal: Any) -> Any:
+        return await self._answer(ErrandGoal(goal))
+
     async def _on_tour(self, goal: Any) -> Any:
         return await self._answer(TourGoal(goal))
 
@@ -92,7 +111,7 @@ class InstructionServer:
             self._submit(request)
             await request.finished
         if goal.is_cancel_requested:
-            request.result.error_code = Result.CANCELLED
+            request.conclude(Result.CANCELLED, request.result.error_msg)
             goal.canceled()
         elif request.result.error_code == Result.NONE:
             goal.succeed()
@@ -108,6 +127,8 @@ class InstructionServer:
     def _submit(self, request: NavigatorGoal) -> None:
         try:
             request.check()
+            if isinstance(request, InstructionGoal) and self._is_handled_at_once(request):
+                return
         except InputError as error:
             self.finish(request, Result.REFUSED, str(error))
             return
@@ -119,6 +140,20 @@ class InstructionServer:
             with self._lock:
                 self._open.append(request)
             self._waiter.notify()
+
+    def _is_handled_at_once(self, request: InstructionGoal) -> bool:
+        """Deal with a text that does not move the robot. Only a stop ends what is under way."""
+        request.parts = self._sort(request)
+        first = request.parts[0]
+        request.reply.kind = first.kind.value
+        if first.kind is Kind.STOP:
+            self._cancel("The robot was told to stop.")
+            self.finish(request, Result.NONE, "The robot stops, and its instruction is dropped.")
+        elif first.kind is Kind.REFUSED:
+            self.finish(request, Result.REFUSED, first.subject)
+        elif first.kind is Kind.QUESTION:
+            self._answer_question(request)
+        return not first.kind.moves
 
     def _cancel(self, reason: str, goal: Any = None) -> None:
         with self._lock:

@@ -10,6 +10,7 @@ from typing import Any
 from ament_index_python import get_package_share_directory
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Pose, PoseStamped
+from nav2_msgs import action as nav2_actions
 from nav2_msgs.action import NavigateToPose, Spin
 from rclpy.action import ActionClient
 from rclpy.node import Node
@@ -34,6 +35,7 @@ _CLOCK_SECONDS = 5
 _OWN_MOVES_SECONDS = 1.0  # for the status of Nav2's own moves to follow the end of our goal
 _GOAL_QUEUE = 10
 _NO_RECOVERIES = "no_recoveries"
+_DOCK_ROBOT: Any = getattr(nav2_actions, "DockRobot", None)  # Humble has none
 
 
 class Nav2Robot(Sensors):
@@ -48,6 +50,9 @@ class Nav2Robot(Sensors):
             topics.NAVIGATE: ActionClient(node, NavigateToPose, topics.NAVIGATE),
             topics.SPIN: ActionClient(node, Spin, topics.SPIN),
         }
+        if _DOCK_ROBOT:
+            self.actions[topics.DOCK] = ActionClient(node, _DOCK_ROBOT, topics.DOCK)
+        self._docking: ActionGoal | None = None
         self.heartbeat = topics.PILOT_HEARTBEAT.publisher(node)
         name = settings.goal_topic
         self.goal_topic = node.create_publisher(PoseStamped, name, 10) if name else None
@@ -140,6 +145,14 @@ class Nav2Robot(Sensors):
         allowance = Duration(sec=math.ceil(self._settings.goal_timeout))
         return self._send(topics.SPIN, Spin.Goal(target_yaw=angle, time_allowance=allowance))
 
+    def can_dock(self) -> bool:
+        return bool(_DOCK_ROBOT and self.actions[topics.DOCK].server_is_ready())
+
+    def dock(self) -> Goal:
+        goal = _DOCK_ROBOT.Goal(dock_id=self._settings.dock_id)
+        self._drive = self._docking = self._send(topics.DOCK, goal)
+        return self._docking
+
     def _send_on_topic(self, pose: Transform) -> TopicGoal:
         return TopicGoal(pose, self._publish_goal, self._pose, self._settings.goal_tolerance)
 
@@ -160,7 +173,14 @@ class Nav2Robot(Sensors):
         if not self._taken_over_on and self.goal_topic is None:
             drive = self._goal if self._goal is self._drive else None
             has_own_moves = drive and time.monotonic() < drive.ended_at + _OWN_MOVES_SECONDS
-            found = self._others.new_errand or self._others.active(ERRANDS)
+            errands: tuple[str, ...] = ERRANDS
+            if (
+                has_own_moves and drive is self._docking
+            ):  # Nav2 then drives there with a goal of its own
+                errands = tuple(each for each in ERRANDS if each != topics.NAVIGATE)
+                if self._others.new_errand == topics.NAVIGATE:
+                    self._others.new_errand = ""
+            found = self._others.new_errand or self._others.active(errands)
             self._taken_over_on = found or ("" if has_own_moves else self._others.active(MOVES))
         return self._taken_over_on
 

@@ -22,6 +22,7 @@ from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.controls import PAUSED, Controls
 from vln_tta_ros.nodes.pilot.display import Display
+from vln_tta_ros.nodes.pilot.location import LocationPublisher
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.requests import Requests
 from vln_tta_ros.nodes.pilot.status import Status
@@ -50,6 +51,7 @@ class PilotNode(LifecycleNode):
         self._display, self._status = Display(self), Status(self)
         self._observations = topics.OBSERVATION.publisher(self)
         self._roadmaps = topics.ROADMAP.publisher(self)
+        self._location = LocationPublisher(self)
         self._requests = Requests(self, self._waiter.notify)
         self._controls = Controls(self, self._requests.interrupt, self._on_mode_change)
         values = parameters.declare(self, options.describe(PilotSettings))
@@ -112,12 +114,17 @@ class PilotNode(LifecycleNode):
                 self._serve(message)
             self._watch_between_requests()
             self._prepare_roadmap()
+            self._publish_location()
             return stopping.is_set()
 
         self._waiter.idle(serve_requests)
         self._end_episode()
         if self._configured:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)
+
+    def _publish_location(self) -> None:
+        if self._configured:
+            self._location.update(self._robot.transforms, self._settings, self._pilot.building)
 
     def _prepare_roadmap(self) -> None:
         """Build the first roadmap once there is a map, so that no instruction waits for it."""
@@ -231,6 +238,7 @@ class PilotNode(LifecycleNode):
         elif self._robot.is_driving:
             activity = msg.PilotStatus.DRIVING
         self._status.update(activity, recoveries=self._recoveries)
+        self._publish_location()
 
     def _approves(self, waypoint: Waypoint) -> bool:
         return not self._settings.approval or self._controls.await_approval(

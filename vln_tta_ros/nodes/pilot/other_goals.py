@@ -13,7 +13,7 @@ ERRANDS = (
     "navigate_through_poses",
     "follow_waypoints",
     "follow_gps_waypoints",
-    "dock_robot",
+    topics.DOCK,
     "undock_robot",
     "assisted_teleop",
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from vln_tta_ros.core.geometry import VIEW_COUNT, VIEW_ROWS
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
@@ -57,10 +58,14 @@ class ImageTextEncoder(ViewEncoder):
         )
         return ViewFeatures(CAPTIONS, captions=captions, embeddings=embeddings.half().numpy())
 
+    def embed_phrase(self, text: str) -> NDArray[np.float32]:
+        """Return a phrase's unit vector. The first call loads the text tower, which then stays."""
+        return np.asarray(self._siglip.embed_texts([text.lower()], keep_tower=True)[0].numpy())
+
     def find(self, views: ViewFeatures, text: str) -> tuple[int, float]:
         """Return the seen view that best matches a phrase, and its cosine to the phrase."""
         assert views.embeddings is not None, "the views are of this encoder"
-        [phrase] = self._siglip.embed_texts([text.lower()]).numpy()
+        phrase = self.embed_phrase(text)
         cosines = (views.embeddings.astype(np.float32) @ phrase).reshape(VIEW_ROWS, -1)
         seen = views.embeddings.any(1).reshape(VIEW_ROWS, -1)
         # Views overlap, so a thing matches in about three columns. Their middle one faces it.

@@ -17,6 +17,7 @@ from vln_tta_ros.runtime.pilot.settings import PilotSettings
 _DETOUR, _SHORTEST = 3, 1.0
 _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shift
 _POSE_LAG = 1.0  # seconds by which the pose may come after Nav2's result
+_HOPS_OF_A_DOCKING = 4  # its goal_timeouts, which stay below the navigator's move_timeout
 MIN_STEP_METRES = 0.05  # less than this is the pose's jitter, and no distance
 
 
@@ -56,8 +57,14 @@ class Motion:
             tolerance = max(tolerance, self._settings.goal_tolerance)
         return math.dist(target, self.pose()[:2, 3]) <= tolerance
 
-    def drive(self, target: Points) -> bool:
-        """Drive to a point of the odom frame. Return False if the robot does not get there."""
+    def drive(
+        self, target: Points, yaw: float | None = None, metres: float = 0.0, hops: int = 1
+    ) -> bool:
+        """Drive to a point of the odom frame. Return False if the robot does not get there.
+
+        `yaw` is for the end, in that frame too. A goal that stands for several `hops`, of so many
+        `metres` together, may take as long as they would.
+        """
         self._moves += 1
         if self._moves > self._settings.most_moves:
             raise Cancelled(f"The episode has used its {self._moves - 1} goals (most_moves).")
@@ -65,13 +72,14 @@ class Motion:
 
         def start() -> tuple[Goal, float]:
             x, y = in_map - (self.to_map() @ self.pose())[:2, 3]
-            goal = self._robot.drive(transforms.planar(in_map[0], in_map[1], math.atan2(y, x)))
-            return goal, _DETOUR * max(math.hypot(x, y), _SHORTEST)
+            facing = math.atan2(y, x) if yaw is None else yaw + transforms.yaw_of(self.to_map())
+            goal = self._robot.drive(transforms.planar(in_map[0], in_map[1], facing))
+            return goal, _DETOUR * max(math.hypot(x, y), metres, _SHORTEST)
 
         def has_arrived() -> bool:
             return self.is_at(transforms.moved(transforms.inverse(self.to_map()), in_map))
 
-        if self._run(start) and not self._robot.wait(has_arrived, _POSE_LAG):
+        if self._run(start, hops) and not self._robot.wait(has_arrived, _POSE_LAG):
             gap = math.dist(in_map, (self.to_map() @ self.pose())[:2, 3])
             self.failure = f"Nav2 reports success {gap:.1f} m from the waypoint"
         return not self.failure
@@ -82,6 +90,10 @@ class Motion:
             lambda: (self._robot.spin(wrap(yaw - transforms.yaw_of(self.pose()))), math.inf)
         )
 
+    def dock(self) -> bool:
+        """Let Nav2 dock the robot. Return False if it does not."""
+        return self._run(lambda: (self._robot.dock(), math.inf), _HOPS_OF_A_DOCKING)
+
     def check_limits(self) -> None:
         settings = self._settings
         if self.metres > settings.most_metres:
@@ -89,7 +101,7 @@ class Motion:
         if self._robot.now() - self._began > settings.most_seconds:
             raise Cancelled(f"The episode has used its {settings.most_seconds:g} s (most_seconds).")
 
-    def _run(self, start: Callable[[], tuple[Goal, float]]) -> bool:
+    def _run(self, start: Callable[[], tuple[Goal, float]], hops: int = 1) -> bool:
         """Run a goal, and start it again after each pause. `start` also gives its most metres."""
         while True:
             paused_at = self._robot.now()
@@ -97,7 +109,7 @@ class Motion:
             self._began += self._robot.now() - paused_at
             goal, most_metres = start()
             try:
-                was_paused = self._follow(goal, most_metres)
+                was_paused = self._follow(goal, most_metres, hops * self._settings.goal_timeout)
             finally:
                 goal.cancel()
             self._await_end(goal)
@@ -111,7 +123,7 @@ class Motion:
         if not self._robot.wait(lambda: goal.progress is not Progress.RUNNING, patience):
             raise RunError("A cancelled goal does not end. Check that Nav2 is running.")
 
-    def _follow(self, goal: Goal, most_metres: float) -> bool:
+    def _follow(self, goal: Goal, most_metres: float, seconds: float) -> bool:
         """Wait for a goal to end or to fail. Return whether a pause came first."""
         last, to_map, limit = self.pose()[:2, 3], self.to_map(), self.metres + most_metres
         self.failure, is_paused = "", False
@@ -131,8 +143,8 @@ class Motion:
                 return True
             return (is_paused := self._is_paused())
 
-        if not self._robot.wait(is_over, self._settings.goal_timeout):
-            self.failure = f"the goal has taken {self._settings.goal_timeout:g} s"
+        if not self._robot.wait(is_over, seconds):
+            self.failure = f"the goal has taken {seconds:g} s"
         elif goal.progress is Progress.REJECTED:
             raise Cancelled(
                 "Nav2 has rejected the goal, so it is probably not active. Activate it, and give "

@@ -10,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from vln_tta_ros.core import transforms
-from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.decision import DOCKING, BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.core.roadmap import Point, Roadmap, is_passing
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
 from vln_tta_ros.roadmap.entry import enter_roadmap
+from vln_tta_ros.roadmap.free_space import length_of
 from vln_tta_ros.runtime.pilot.motion import Motion
 from vln_tta_ros.runtime.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.runtime.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
@@ -27,11 +28,13 @@ from vln_tta_ros.runtime.pilot.range_capture import RangeCapture
 from vln_tta_ros.runtime.pilot.roadmap_source import MappedFloor, RoadmapSource
 from vln_tta_ros.runtime.pilot.robot import Robot
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.runtime.pilot.shortcuts import goal_indices
 from vln_tta_ros.runtime.settings import state_folder
 from vln_tta_ros.storage.place_map import map_file
 from vln_tta_ros.storage.places import temporary_building
 
 _HALF_BLIND, _PARTLY_BLIND = math.radians(150), math.radians(20)
+_OFF_THE_FLOOR = 0.25  # metres by which a named pose may be too near to a wall
 _NO_WAYPOINT = (
     "There is no waypoint that the robot can reach from here. Move it to open floor, and check "
     "robot_radius, the localisation and the range sensor with 'vln-tta doctor'."
@@ -80,7 +83,7 @@ class Pilot:
         self._here = self._came_from = ""
         self._missed = ""  # the waypoint that the robot has just failed to reach
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
-        self._unseen: set[str] = set()  # of those, the ones that are known only from earlier
+        self._unseen: dict[str, Point] = {}  # of those, the ones that no look has shown, on the map
 
     @property
     def roadmap(self) -> Roadmap | None:
@@ -119,7 +122,7 @@ class Pilot:
         self._motion = Motion(self._robot, self._settings, self._is_paused)
         self._to_episode = self._motion.to_map()
         self._here, self._came_from, self._missed, self._offered = "", "", "", {}
-        self._unseen = set()
+        self._unseen = {}
         if self._survey:
             self._check_survey(self._survey)
         self.refresh_roadmap()
@@ -136,17 +139,47 @@ class Pilot:
 
     def _travel(self, waypoint: Waypoint) -> Outcome:
         self._motion.check_limits()
-        route = [hop.place for hop in waypoint.decision.route]
+        hops = waypoint.decision.route
+        if (route := [hop.place for hop in hops]) == [DOCKING]:
+            return self._dock(waypoint)
         self._offer_known_ways(route)
+        if route and is_passing(route[-1]) and route[-1] not in self._offered:  # a named pose
+            to_odom = transforms.inverse(self._to_episode)
+            self._offered[route[-1]] = transforms.moved(to_odom, np.array(hops[-1].position[:2]))
+            self._unseen[route[-1]] = hops[-1].position[:2]
         if not set(route) <= self._offered.keys() or (route and not self._approves(waypoint)):
             return Outcome.REJECTED
-        for place in route:
-            if failure := self._drive(place):
+        done, end_yaw = 0, math.pi / 2 - waypoint.pose.heading - transforms.yaw_of(self._to_episode)
+        for index in self._goal_indices(route):
+            has_heading = index == len(route) - 1 and (index or waypoint.decision.stop)
+            place = route[index]
+            if failure := self._drive(route[done : index + 1], end_yaw if has_heading else None):
                 self._here, self._came_from, self.failure = "", "", failure
                 self._missed = "" if self._motion.is_at(self._offered[place]) else place
                 return Outcome.BLOCKED
-            self._here, self._came_from = place, self._here
+            self._came_from = route[index - 1] if index else self._here
+            self._here, done = place, index + 1
         return Outcome.ARRIVED
+
+    def _dock(self, waypoint: Waypoint) -> Outcome:
+        if not self._robot.can_dock():
+            return Outcome.REJECTED
+        if not self._approves(waypoint):
+            raise Cancelled("The docking was refused.")
+        if not self._motion.dock():
+            self.failure = self._motion.failure
+            return Outcome.BLOCKED
+        return Outcome.ARRIVED
+
+    def _goal_indices(self, route: list[str]) -> Sequence[int]:
+        """Without a roadmap, or with obstacles that Nav2 does not see, each place is a goal."""
+        settings = self._settings
+        if len(route) < 2 or self._floor is None or settings.cloud_topic or settings.goal_topic:
+            return range(len(route))
+        to_map = self._motion.to_map()
+        points = {name: _point(transforms.moved(to_map, self._offered[name])) for name in route}
+        straight = bool(settings.keepout_file or settings.roadmap_file)
+        return goal_indices(_point(self._map_position()), route, points, self._floor, straight)
 
     def _offer_known_ways(self, route: list[str]) -> None:
         """Let a route go on over known ways to places that were not offered, as a tour's does."""
@@ -154,7 +187,7 @@ class Pilot:
             if there not in self._offered and here in self._offered and self._has_way(here, there):
                 to_odom = transforms.inverse(self._motion.to_map())
                 self._offered[there] = transforms.moved(to_odom, np.array(self.known_places[there]))
-                self._unseen.add(there)
+                self._unseen[there] = self.known_places[there]
 
     def _has_way(self, one: str, other: str) -> bool:
         if roadmap := self.roadmap:
@@ -163,16 +196,20 @@ class Pilot:
         ends = (one, other), (other, one)
         return any(a in places and b in places[a].neighbours for a, b in ends)
 
-    def _drive(self, place: str) -> str:
-        """Drive to an offered place. Return why the robot is not there, or ''."""
-        if place in self._unseen:  # no look has checked it, and the odometry drifts on a long route
-            point, veto = np.array(self.known_places[place]), self._ranges.veto()
+    def _drive(self, places: list[str], yaw: float | None) -> str:
+        """Drive to the last of these offered places. Return why the robot is not there, or ''."""
+        if (place := places[-1]) in self._unseen:
+            # No look has checked it, and the odometry drifts on a long route.
+            point, veto = np.array(self._unseen[place]), self._ranges.veto()
             self._offered[place] = transforms.moved(
                 transforms.inverse(self._motion.to_map()), point
             )
             if veto is not None and veto(point[None])[0]:
                 return "the costmap has an obstacle on the waypoint"
-        self._motion.drive(self._offered[place])
+            if self._floor and self._floor.space.nearest_room(point, _OFF_THE_FLOOR) is None:
+                return "the map has no room for the robot there, or a keep-out zone"
+        way = np.array([self._motion.pose()[:2, 3], *(self._offered[each] for each in places)])
+        self._motion.drive(self._offered[place], yaw, length_of(way), len(places))
         return self._motion.failure
 
     def _observe(self, needs_waypoint: bool = False) -> Observation:
@@ -184,7 +221,7 @@ class Pilot:
         self._offered |= {
             n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
         }
-        self._unseen -= neighbours.keys()
+        self._unseen = {n: at for n, at in self._unseen.items() if n not in neighbours}
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, neighbours)
         panorama = self.capture.look(self._motion, arrival, self._may_turn)
@@ -244,3 +281,7 @@ class Pilot:
         if grid := floor_map or self._robot.costmap():
             to_grid = self._robot.transforms.between(grid.frame, self._settings.map_frame)
             survey.check_fits(grid, to_grid, is_whole=floor_map is not None)
+
+
+def _point(point: Points) -> Point:
+    return float(point[0]), float(point[1])

@@ -24,7 +24,7 @@ from vln_tta_ros.storage.place_map import Place
 Neighbours = Mapping[str, Position]
 """Each one's x and y, and its rise from here."""
 
-_SPACING = 1.8  # metres from a place, within which no other is added unless a wall is between
+_SPACING = 1.5  # metres from a place, within which no other is added unless a wall is between
 _SAMPLES_BETWEEN, _BETWEEN_WALLS = 16, 0.08
 _THIN = 0.02  # a line of sight, for telling that no wall is between
 _EXTRA_KNOWN_NEIGHBOURS = 2

@@ -77,3 +77,8 @@ class Robot(Protocol):
 
     def spin(self, angle: float) -> Goal:
         """Start turning on the spot by this many radians, anticlockwise."""
+
+    def can_dock(self) -> bool: ...
+
+    def dock(self) -> Goal:
+        """Start docking. It is called only if the robot can."""

@@ -53,6 +53,7 @@ class PilotSettings:
     goal_tolerance: float = option(0.3, "With goal_topic: metres, and radians.", minimum=0.01)
     arrival_tolerance: float = option(0.5, "Metres from a waypoint that are there.", minimum=0.01)
     behavior_tree: str = option("", "For Nav2's goals: a file, or no_recoveries. Empty is Nav2's.")
+    dock_id: str = option("home_dock", "The dock that 'dock' asks Nav2's docking server for.")
     approval: bool = option(False, "Wait for the approve service before each waypoint.")
     goal_timeout: float = option(60.0, "Seconds after which a goal is blocked.", minimum=0)
     sensor_timeout: float = option(2.0, "Seconds for which a sensor may be silent.", minimum=0)

@@ -59,13 +59,16 @@ class SiglipCheckpoint:
             self.fingerprint = hashlib.sha256(head.tobytes()).hexdigest()[:16]
             """Identifies the embedding space, without reading the whole checkpoint."""
 
+    _text_tower: TextTower | None = None
+
     def image_tower(self) -> ImageTower:
         return self._load(ImageTower, "vision")
 
     @torch.no_grad()
-    def embed_texts(self, texts: Sequence[str]) -> Tensor:
+    def embed_texts(self, texts: Sequence[str], keep_tower: bool = False) -> Tensor:
         """Return unit vectors of [texts, width]. A text is cut to the tower's 64 tokens."""
-        tower = self._load(TextTower, "text")
+        tower = self._text_tower or self._load(TextTower, "text")
+        self._text_tower = tower if keep_tower else self._text_tower
         batches = self._tokenize(texts, tower.config.max_position_embeddings).split(_TEXT_BATCH)
         progress = tqdm(batches, "Embedding phrases", unit="batch", delay=3)
         return torch.cat([tower(ids) for ids in progress])

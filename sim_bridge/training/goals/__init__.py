@@ -1,0 +1,1 @@
+"""Training the goal scorer, and calibrating a policy's confidence."""

@@ -1,0 +1,59 @@
+"""Searching places that a camera has seen, and the scores of the confidence."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sim_bridge.evaluation.confidence import confidence_scores
+from support import ROOT, load
+from vln_tta_ros.core.geometry import wrap
+from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.memory.goal_search import GoalSearch
+from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.perception.camera.images import decode_compressed
+from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
+from vln_tta_ros.policies.folder import load_goal_scorer
+from vln_tta_ros.storage.places import PlaceMemory
+
+
+def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(
+    siglip, data_root, tmp_path
+):
+    encoder = ImageTextEncoder(EncoderOptions(precision="float32"))
+    picture = decode_compressed((data_root / "robot/coda_panorama.jpg").read_bytes())
+    office, blank = (encoder.encode(each, 0.0) for each in (picture, np.full_like(picture, 200)))
+    memory = PlaceMemory(tmp_path, office.encoder)
+    views = {"blank": replace(office, embeddings=blank.embeddings), "office": office}  # same words
+    memory.store(
+        [
+            Observation("b", n, Pose((9.0 * x, 0, 0)), (), v)
+            for x, (n, v) in enumerate(views.items())
+        ]
+    )
+    memory.refresh()
+    search = GoalSearch(load_goal_scorer(ROOT / "models/indoor"), PlaceGraph(memory))
+    text = "coworking cubicles"
+    assert search.unknown_words(text) == text.split() and search.search(text, "b") is None
+    search.embed_phrase = encoder.embed_phrase
+    [best, *_] = search.search(text, "b").matches
+    view, _ = encoder.find(office, text)
+    assert best.place == "office" and abs(wrap(math.pi / 2 - view * math.pi / 6 - best.yaw)) < 0.6
+    assert search.search("giraffe", "b") is None
+
+
+def test_reverie_after_a_tour_gets_goals_and_a_confidence(cli, data_root, tmp_path):
+    run = ["eval", "--data", data_root, "--dataset", "reverie", "--policy", "indoor", "--tour"]
+    cli(*run, "--adapt", "recall", "--buildings", "x8F5xyUWy9e", "--limit", 60, "--out", tmp_path)
+    scores, records = load(tmp_path / "metrics.json"), load(tmp_path / "trajectories.json")
+    assert scores["sr"] > 25 and "ground-truth" not in scores["run"]["note"]
+    assert all(0 < each["confidence"] < 1 for each in records)
+    assert scores["run"]["confidence_auroc"] > 0.5
+
+
+def test_the_confidence_scores_of_a_known_case():
+    scores = confidence_scores([(0.95, True), (0.95, False), (0.25, True), (0.15, False)])
+    assert scores == pytest.approx({"confidence_auroc": 2.5 / 4, "calibration_error": 1.8 / 4})
+    assert confidence_scores([(0.5, True)]) == {}

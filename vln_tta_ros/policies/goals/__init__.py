@@ -1,0 +1,1 @@
+"""The goal scorer, which ranks a building's places by a description."""

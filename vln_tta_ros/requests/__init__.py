@@ -1,0 +1,1 @@
+"""Telling what a typed request asks for. It needs no network and no robot."""

@@ -1,0 +1,1 @@
+"""Carrying out typed requests: questions, named places, goals and routes."""
