@@ -35,6 +35,7 @@ speaking:
 goals:
   width: 32
   dropout: 0.05
+  word_dropout: 0.0
   nearer: 0.05
 goal_training:
   epochs: 12

@@ -41,11 +41,12 @@ speaking:
 goals:                      # the goal scorer's network. With these keys, one is trained
   width: 64
   dropout: 0.2
-  nearer: 0.1               # nats that a place loses for each metre to it
+  word_dropout: 0.25
+  nearer: 0.15              # nats that a place loses for each metre to it
 goal_training:
-  epochs: 6
+  epochs: 2                 # after that it learns the training buildings by heart
   batch_size: 24
-  learning_rate: 0.003
+  learning_rate: 0.002
   weight_decay: 0.05
   mirror: false
-  averaging: 0.995
+  averaging: 0.998

@@ -98,9 +98,7 @@ def test_every_methods_settings_are_documented_with_their_defaults():
     fields = method_fields(built_in_methods())
     documented = {name: json.loads(default) for name, default in rows}
     shared = {n.replace("study", "hindsight"): v for n, v in documented.items() if "study." in n}
-    assert shared | documented == {
-        name: field.default for name, field in fields.items()
-    }
+    assert shared | documented == {name: field.default for name, field in fields.items()}
 
 
 def test_the_benchmarks_limits_are_as_documented():

@@ -45,7 +45,7 @@ class BuildingFloor:
     def viewpoint_at(self, point: Points) -> str:
         """Return the nearest viewpoint in sight, or the nearest of all if none is."""
         near = np.argsort(np.linalg.norm(self._points - point, axis=1), kind="stable")[:_NEAREST]
-        return self._names[near[self.space.can_see(point, self._spots[near]).argmax()]]
+        return self._names[int(near[self.space.can_see(point, self._spots[near]).argmax()])]
 
     @cached_property
     def _spots(self) -> Points:

@@ -15,7 +15,7 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.core.transforms import planar, yaw_of
+from vln_tta_ros.core.transforms import yaw_of
 from vln_tta_ros.policies.config import policy_folder
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.errands.naming import give_name
@@ -91,12 +91,12 @@ def _errands(
         end, seconds = base.pose, base.time - began + _LOOK_SECONDS * robot.looks
         if math.dist(start[:2, 3], end[:2, 3]) < _AT_A_NAME:
             return seconds, 0.0
-        base.put(base.floor, *start[:2, 3].tolist(), yaw_of(start))
-        began, goal = base.time, base.drive(planar(*end[:2, 3].tolist(), yaw_of(end)))
+        base.put(base.floor, start[0, 3], start[1, 3], yaw_of(start))
+        began, goal = base.time, base.drive(end)
         while goal.progress is Progress.RUNNING:
             base.step(_TICK)
         alone = base.time - began
-        base.put(base.floor, *end[:2, 3].tolist(), yaw_of(end))
+        base.put(base.floor, end[0, 3], end[1, 3], yaw_of(end))
         return seconds, alone
 
     for kind in ("room", "furniture"):

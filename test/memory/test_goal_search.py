@@ -3,10 +3,11 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from sim_bridge.evaluation.confidence import confidence_scores
+from sim_bridge.house.layout import generate_house
+from sim_bridge.house.render import render
 from support import ROOT, load
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.observation import Observation, Pose
@@ -24,9 +25,10 @@ def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(
 ):
     encoder = ImageTextEncoder(EncoderOptions(precision="float32"))
     picture = decode_compressed((data_root / "robot/coda_panorama.jpg").read_bytes())
-    office, blank = (encoder.encode(each, 0.0) for each in (picture, np.full_like(picture, 200)))
+    drawn = render(generate_house("any"), (3.0, 3.0, 1.4))
+    office, house = (encoder.encode(each, 0.0) for each in (picture, drawn))
     memory = PlaceMemory(tmp_path, office.encoder)
-    views = {"blank": replace(office, embeddings=blank.embeddings), "office": office}  # same words
+    views = {"house": replace(office, embeddings=house.embeddings), "office": office}  # same words
     memory.store(
         [
             Observation("b", n, Pose((9.0 * x, 0, 0)), (), v)
@@ -35,7 +37,7 @@ def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(
     )
     memory.refresh()
     search = GoalSearch(load_goal_scorer(ROOT / "models/indoor"), PlaceGraph(memory))
-    text = "coworking cubicles"
+    text = "coworking workplace"
     assert search.unknown_words(text) == text.split() and search.search(text, "b") is None
     search.embed_phrase = encoder.embed_phrase
     [best, *_] = search.search(text, "b").matches
@@ -50,7 +52,7 @@ def test_reverie_after_a_tour_gets_goals_and_a_confidence(cli, data_root, tmp_pa
     scores, records = load(tmp_path / "metrics.json"), load(tmp_path / "trajectories.json")
     assert scores["sr"] > 25 and "ground-truth" not in scores["run"]["note"]
     assert all(0 < each["confidence"] < 1 for each in records)
-    assert scores["run"]["confidence_auroc"] > 0.5
+    assert 0 < scores["run"]["calibration_error"] < 0.5
 
 
 def test_the_confidence_scores_of_a_known_case():

@@ -59,7 +59,8 @@ def test_hardly_any_benchmark_instruction_is_held_back(data_root):
         ("Turn left.", "route"),
         ("Leave the kitchen, then go past the sofa and stop at the door.", "route"),
         (
-            "Do not enter the kitchen. Walk down the long hall on the right, go through the last door, and stop by the bed.",
+            "Do not enter the kitchen. Walk down the long hall on the right, "
+            "go through the last door, and stop by the bed.",
             "route",
         ),
     ],

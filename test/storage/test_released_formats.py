@@ -14,7 +14,9 @@ from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.fleet.checkpoints import read_personal
 from vln_tta_ros.storage.place_map import map_file, read_places
+from vln_tta_ros.storage.place_names import names_file, read_names
 from vln_tta_ros.storage.places import PlaceMemory, count_places
+from vln_tta_ros.storage.roadmaps import read_roadmap, roadmap_file
 
 
 def samples(pattern):
@@ -98,6 +100,32 @@ def test_a_taught_route_a_personal_policy_and_a_round_carry_on(stored, tmp_path)
     assert [each["round"] for each in server.history] == [1, 2]
     [path] = (state / "fleet").glob("*.safetensors")
     assert read_personal(path).moments["personal.fusion.0.bias/step"] == 4
+
+
+@samples("tour-*")
+def test_a_roadmap_a_tour_its_study_names_and_an_export_carry_on(stored, cli, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "copy")
+    state, facts = folder / "state", load(folder / "facts.json")
+    roadmap = read_roadmap(roadmap_file(state, "building"), "map")[0]
+    assert (list(roadmap.places), len(roadmap.ways)) == (facts["places"], facts["ways"])
+    names = read_names(names_file(state, "building"))
+    assert names.named["Desk"].yaw == 1 and names.wrong == {"kitchen": [[3, 1.5]]}
+    assert names.noted.keys() == {"back", "home"}
+    values = quick_settings(
+        state, policy=str(folder / "policy"), adapt="study+recall", **facts["study"]
+    )
+    with Lockstep(values) as both:
+        assert list(both.learner.model.method_chain.study_progress()) == facts["rounds"]
+        model = both.agent.model
+        assert model.memory.stale("building") == set(facts["places"][:1])
+        model.memory.refresh()
+        found = model.goal_search.search("the sofa", "building")
+        confidence = model.calibration.confidence("goal", found.evidence)
+        assert confidence == pytest.approx(facts["confidence"], abs=1e-3)
+        assert both.learner.study()
+    cli("places", "import", folder / "export.zip", "--state", tmp_path / "other")
+    listed = [cli("places", "list", "--state", each) for each in (state, tmp_path / "other")]
+    assert listed[0] == listed[1]
 
 
 @samples("camera-*")

@@ -1,3 +1,4 @@
+import json
 from dataclasses import asdict
 
 import pytest
@@ -34,6 +35,29 @@ def train(cli, toy_root):
         )
 
     return run
+
+
+def test_a_mix_continues_a_policy_on_floors_and_adds_goals_and_a_calibration(
+    cli, data_root, tmp_path
+):
+    root, scans = tmp_path / "data", ("17DRP5sb8fy", "GdvgFV5R1Z5", "i5noydFURQK")
+    for name in ("R2R", "REVERIE"):
+        (root / name).mkdir(parents=True)
+        records = load(data_root / name / f"{name}_train.json")
+        kept = [each for scan in scans for each in [r for r in records if r["scan"] == scan][:4]]
+        (root / name / f"{name}_train.json").write_text(json.dumps(kept))
+    for name in ("connectivity", "captions", "floors", "REVERIE/BBox"):
+        (root / name).symlink_to(data_root / name)
+    small = ["held_out=1", "mix.described_routes=16", "mix.described_in_epoch=8"]
+    small += [f"{part}.epochs=1" for part in ("imitation", "speaking", "goal_training")]
+    flags = ["train", "--config", ROOT / "config/train_indoor.yaml", "--data", root]
+    flags += ["--out", tmp_path / "out", *(part for each in small for part in ("--set", each))]
+    assert "calibrated on" in cli(*flags)
+    assert load(tmp_path / "out/config.json")["architecture"] == "compact-best-stop"
+    assert load(tmp_path / "out/training.json")["kept"]["sr"] > 50  # it began as r2r-captions
+    assert load(tmp_path / "out/calibration.json")["weights"].keys() == {"policy", "route", "goal"}
+    before = policy_checksum(tmp_path / "out/goals")
+    assert "Kept epoch" not in cli(*flags) and policy_checksum(tmp_path / "out/goals") == before
 
 
 def test_training_learns_and_resumes_exactly(train, tmp_path, monkeypatch):

@@ -21,10 +21,11 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.core.options import option
 from vln_tta_ros.memory.place_graph import Path, trace_route
+from vln_tta_ros.memory.student_forcing import student_loss
 from vln_tta_ros.policies.policy import Trace, as_table
 from vln_tta_ros.training.demonstrations import UNLABELLED
 
-_LEAST_HOPS, _MOST_HOPS, _MOST_METRES = 4, 9, 13.0
+_LEAST_HOPS, _MOST_HOPS, _MOST_METRES = 4, 6, 15.0
 _ROUTES_FROM_A_START = 4
 _TRAINING_WEIGHTS = "student/"
 
@@ -33,12 +34,15 @@ _TRAINING_WEIGHTS = "student/"
 class RouteImitationSettings:
     """The settings of a round of imitation."""
 
-    learning_rate: float = option(1e-3, "Adam's learning rate.", minimum=0)
+    learning_rate: float = option(3e-3, "Adam's learning rate.", minimum=0)
     routes: int = option(64, "Routes that the speaker describes in a round.", minimum=1)
-    steps: int = option(8, "Updates in a round.", minimum=1)
+    steps: int = option(3, "Updates in a round.", minimum=1)
     batch_size: int = option(32, "Routes in an update.", minimum=1)
     pool_size: int = option(1024, "Described routes of this building that are kept.", minimum=1)
-    averaging: float = option(0.9, "Decay of the running mean, in a round.", minimum=0, maximum=1)
+    averaging: float = option(0.88, "Decay of the running mean, in a round.", minimum=0, maximum=1)
+    student: float = option(
+        0.4, "Share of updates that follow the branch's own samples.", minimum=0, maximum=1
+    )
     slips: float = option(0.25, "Share of routes with a wrong move.", minimum=0, maximum=1)
     temperature: float = option(1.0, "Of the speaker's samples.", minimum=0.01)
 
@@ -163,26 +167,29 @@ class RouteImitation(MemoryMethod):
 
     def _imitate(self, drawn: Sequence[DescribedRoute], rng: random.Random) -> bool:
         policy = self.branches.auxiliary
+        if not (drawn := [each for each in drawn if self._is_open(each.path)]):
+            return False
+        if rng.random() < self.settings.student:
+            routes, texts = list(map(self._route, drawn)), [each.text for each in drawn]
+            self._optimiser.descend(student_loss(policy, self.place_graph, routes, texts))
+        else:
+            self._optimiser.descend(self._teacher_loss(drawn, rng))
+        return True
+
+    def _teacher_loss(self, drawn: Sequence[DescribedRoute], rng: random.Random) -> Tensor:
+        policy = self.branches.auxiliary
         traces: list[Trace] = []
         labels: list[int | None] = []
-        for demonstration in drawn:
-            if self._is_open(demonstration.path):
-                route, wrong_step = self._route(demonstration), None
-                if rng.random() < self.settings.slips:
-                    route, wrong_step = self._with_wrong_move(route, rng)
-                traces.append(trace_route(policy, Instruction(demonstration.text), route))
-                labels += traces[-1].moves
-                if wrong_step is not None:  # the label there is still the right move
-                    right = (*demonstration.path, STOP)[wrong_step + 1]
-                    labels[wrong_step - len(route)] = (
-                        traces[-1].situations[wrong_step].actions.index(right)
-                    )
-        if not traces:
-            return False
-        try:
-            table = as_table(policy.train().retrace(traces))
-        finally:
-            policy.eval()
+        for each in drawn:
+            route, wrong_step = self._route(each), None
+            if rng.random() < self.settings.slips:
+                route, wrong_step = self._with_wrong_move(route, rng)
+            traces.append(trace := trace_route(policy, Instruction(each.text), route))
+            labels += trace.moves
+            if wrong_step is not None:  # the label there is still the right move
+                right = (*each.path, STOP)[wrong_step + 1]
+                labels[wrong_step - len(route)] = trace.situations[wrong_step].actions.index(right)
+        table = as_table(policy.retrace(traces))
         # A policy may mask the way back from a slip, and a masked label has an infinite loss.
         situations = (each for trace in traces for each in trace.situations)
         allowed = [
@@ -190,8 +197,7 @@ class RouteImitation(MemoryMethod):
             for label, situation in zip(labels, situations, strict=True)
         ]
         target = torch.tensor(allowed, device=table.device)
-        self._optimiser.descend(functional.cross_entropy(table, target))
-        return True
+        return functional.cross_entropy(table, target)
 
     def _with_wrong_move(
         self, route: list[Observation], rng: random.Random

@@ -27,7 +27,7 @@ _TEXT = "Walk out of the bedroom and turn left. Go through the kitchen, and stop
 
 
 def time_recall(settings: Mapping[str, object], places: int) -> dict[str, float]:
-    """Return the median milliseconds of recall and of `where`, on a square grid of visited places."""
+    """Return the median milliseconds of recall and of `where`, on a grid of visited places."""
     graph, rng = grid(round(math.sqrt(places))), random.Random(0)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
         values = {**settings, "adapt": "recall", "state_dir": state}

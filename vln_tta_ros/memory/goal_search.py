@@ -28,7 +28,7 @@ PhraseEmbedder = Callable[[str], NDArray[np.float32] | None]
 
 _NEAR, _ONE_CHOICE = 3.0, 5.0  # metres within which ends count as one, and choices do
 _CHOICES, _LEAST_SCORE, _TIE = 4, 0.02, 0.6
-_NATS_FOR_A_COSINE, _SEEN = 40.0, 0.06
+_NATS_FOR_A_COSINE, _SEEN = 40.0, 0.045
 _FEW_WORDS, _MOST = 2, 0.9
 _IN_CAPTIONS = {
     **dict.fromkeys(("lounge", "livingroom", "familyroom", "family", "sofa"), "couch"),
@@ -83,7 +83,7 @@ class GoalSearch:
         With an `origin`, only places that can be reached count, and nearer ones are preferred.
         Places that an operator has ruled out for these words are left out.
         """
-        if (index := self.index(building)) is None:
+        if (index := self._index(building)) is None:
             return None
         request, names = Instruction(text), list(index.places)
         cosines = self._cosines(index, text)
@@ -120,13 +120,13 @@ class GoalSearch:
 
     def has_seen_most(self, building: str) -> bool:
         """Return whether few of the places that the robot knows of are unvisited."""
-        return (index := self.index(building)) is not None and index.seen_share >= _MOST
+        return (index := self._index(building)) is not None and index.seen_share >= _MOST
 
     def unknown_words(self, text: str) -> list[str]:
         return [word for word in key_words(text) if word not in self._scorer.tokenizer.ids]
 
     @torch.no_grad()
-    def index(self, building: str) -> _Index | None:
+    def _index(self, building: str) -> _Index | None:
         """Encode a building's places. Only those that have changed are read again."""
         memory, earlier = self._graph.memory, self._indices.get(building)
         if not (revisions := dict(sorted(memory.known(building).items()))):

@@ -16,7 +16,7 @@ _LEAST_WORDS = 8
 
 def split_legs(instruction: Instruction) -> list[Instruction]:
     """Return the legs of a route. A leg ends with a sentence that says to stop, if moves follow."""
-    sentences, legs, start = _SENTENCE_END.split(instruction.text.strip()), [], 0
+    sentences, legs, start = _SENTENCE_END.split(instruction.text.strip()), list[str](), 0
     for end, sentence in enumerate(sentences[:-1], 1):
         if _STOPS.search(sentence) and not _STOPS.match(sentences[end]):
             leg, rest = " ".join(sentences[start:end]), " ".join(sentences[end:])

@@ -31,11 +31,13 @@ STOP = re.compile(
     r"scratch that|belay|call it off|slow down|look out$|watch out$|careful$|no+$)"
 )
 STOP_SOMEWHERE = re.compile(
-    r"^(?:stop|wait|stand|stay|halt|pause|remain)\b(?: \w+(?<!ing))?? (?:by|at|in|inside|on|near|next to|"
+    r"^(?:stop|wait|stand|stay|halt|pause|remain)\b(?: \w+(?<!ing))?? (?:by|at|in|inside|"
+    r"on|near|next to|"
     r"beside|between|behind|before|after|outside|under|underneath|when|once|facing|halfway|"
     r"across|opposite|close to|just|to the)\b"
     r"(?! (?:once|place|position|all|here|there|this|that|your|me|us|a (?:moment|minute|sec\w*|"
-    r"while|bit)|the (?:spot|moment|double)|i|we|now|standby|hold|guard|silence|peace|line|touch|order|case|time)\b)(?= \w)"
+    r"while|bit)|the (?:spot|moment|double)|i|we|now|standby|hold|guard|silence|peace|"
+    r"line|touch|order|case|time)\b)(?= \w)"
 )
 """'Stop by the sofa' names a place, and 'stop at once' does not."""
 NEGATION = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rapidfuzz.distance import OSA
 
-_ARTICLES = frozenset(("the", "a", "an", "my", "our", "your"))
+_ARTICLES = frozenset(("the", "teh", "hte", "a", "an", "my", "our", "your"))
 _LETTERS_FOR_A_SLIP = 5, 11  # a name this long may have one slip, and then two
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from vln_tta_ros.core import limits
@@ -88,7 +89,7 @@ class _Coverage:
         reached[row, column] = 1
         # Steps along the axes and the diagonals in turn are within 12% of true distances.
         for step in range(self._reach):
-            reached = cv2.dilate(reached, _KERNELS[step % 2]) & fits
+            reached = np.asarray(cv2.dilate(reached, _KERNELS[step % 2]), np.uint8) & fits
             counts += reached
         rows, columns = np.ogrid[: fits.shape[0], : fits.shape[1]]
         is_near = (counts > 0) & ((rows - row) ** 2 + (columns - column) ** 2 <= self._reach**2)
@@ -107,7 +108,7 @@ class _Coverage:
     def neighbours(self) -> Iterator[tuple[int, int, float]]:
         """Yield the pairs of places whose cells touch, with the metres between, nearest first."""
         owners, steps, found = *self._spread(), []
-        width = self._owners.shape[1]
+        width = self._space.fits.shape[1]
         for shift in (1, width - 1, width, width + 1):
             one, other = owners[:-shift], owners[shift:]
             at = np.flatnonzero((one != other) & (one >= 0) & (other >= 0))
@@ -119,10 +120,10 @@ class _Coverage:
         for count, first, second in borders[np.sort(firsts)].tolist():
             yield first, second, count * self._space.resolution
 
-    def _spread(self) -> tuple[Cells, Cells]:
+    def _spread(self) -> tuple[NDArray[np.int32], NDArray[np.int16]]:
         """Return the flat owners and steps, with the nooks shared out: one may be a passage."""
         owners, steps = self._owners.flatten(), self._steps.flatten()
-        width = self._owners.shape[1]
+        width = self._space.fits.shape[1]
         shifts = np.outer([1, -1], [1, width - 1, width, width + 1]).ravel()
         waiting = np.flatnonzero(self._covered.ravel() & (owners < 0))
         while len(waiting):

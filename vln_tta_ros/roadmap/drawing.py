@@ -35,7 +35,7 @@ def draw_route(route: Sequence[Point], grid: Grid | None, roadmap: Roadmap | Non
     figure, points = Figure((5, 5), dpi=100), np.array(route)
     axes = _axes(figure, grid, roadmap, alpha=0.35)
     axes.plot(*points.T, ".-", color=_ROUTE, linewidth=2)
-    axes.scatter(*points[[0, -1]].T, 90, [_START, _ROUTE], zorder=3)
+    axes.scatter(points[[0, -1], 0], points[[0, -1], 1], s=90, c=[_START, _ROUTE], zorder=3)
     _frame(axes, points, _ROUTE_MARGIN)
     return figure
 
@@ -48,7 +48,8 @@ def _axes(figure: Figure, grid: Grid | None, roadmap: Roadmap | None, alpha: flo
     if roadmap is not None:
         lines = [[roadmap.places[name] for name in way] for way in roadmap.ways]
         axes.add_collection(LineCollection(lines, colors=_WAYS, linewidths=0.8, alpha=alpha))
-        axes.scatter(*np.array(list(roadmap.places.values())).T, 12, _WAYS, alpha=alpha)
+        x, y = np.array(list(roadmap.places.values())).T
+        axes.scatter(x, y, s=12, c=_WAYS, alpha=alpha)
     return axes
 
 

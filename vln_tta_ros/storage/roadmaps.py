@@ -47,7 +47,7 @@ def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
     if not places:
         raise InputError(f"{path}: has no node. {_REMEDY}")
     limits.check(len(places), limits.PLACES, f"nodes in {path}", "Keep fewer.")
-    ways = {}
+    ways: dict[frozenset[int], tuple[str, str]] = {}
     for number, start, end in edges:
         if start not in names or end not in names:
             raise InputError(f"{path}, feature {number}: leads to a node that is missing. Add it.")

@@ -45,7 +45,7 @@ def occupancy_grid(level: Level, frame: Frame) -> Grid | None:
     free = _without_specks(free | (may_clear & (gaps > 0)))
     free = free.reshape(len(free) // 2, 2, -1, 2).sum((1, 3)) >= 3
     cells = np.select([free, ndimage.binary_dilation(free, np.ones((5, 5)))], [0, LETHAL], UNKNOWN)
-    return Grid("map", transforms.planar(*origin.tolist(), 0.0), CELL, cells.astype(np.int8))
+    return Grid("map", transforms.planar(origin[0], origin[1], 0.0), CELL, cells.astype(np.int8))
 
 
 def _resampled(labels: Labels, frame: Frame) -> tuple[Labels, Points]:

@@ -36,7 +36,7 @@ class _Views:
 
     def __init__(self, houses: dict[str, House], graphs: dict[str, Graph], encoder: str) -> None:
         self._houses, self._graphs = houses, graphs
-        self._encoder = load_encoder("", encoder, EncoderOptions())
+        self._encoder = load_encoder(encoder, EncoderOptions())
         self._encoded: dict[tuple[str, str], ViewFeatures] = {}
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:

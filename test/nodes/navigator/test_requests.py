@@ -145,5 +145,5 @@ def test_a_whole_way_waits_for_approval(toured, tmp_path):
         harness.send_instruction("go to the bathtub")
         assert notice().data == topics.AWAITING_APPROVAL and not robot.sim.nav2.received
         assert harness.call(SetBool, topics.APPROVE, data=True).success
-        wait_for(lambda: robot.sim.nav2.received)
+        wait_for(lambda: robot.base.goals)
         assert GOALS["bathtub"].is_reached(robot.base.goals[-1].tolist())

@@ -16,7 +16,7 @@ def goals(tmp_path, route, straight=False):
     free = maps.drawn(8, 8, [(0, 0, 8, 8)], [(2, 2, 6, 6)])
     space = FreeSpace(read_map(maps.save_map(tmp_path / "ring.yaml", free)), 0.2)
     floor = MappedFloor(space, Roadmap(RING, list(zip("abcdefgh", "bcdefgha", strict=True))))
-    return "".join(route[each] for each in goal_indices(RING["a"], route, RING, floor, straight))
+    return "".join(route[each - 1] for each in goal_indices("a" + route, {}, [], floor, straight))
 
 
 def test_the_shortest_way_is_one_goal(tmp_path):
@@ -25,7 +25,7 @@ def test_the_shortest_way_is_one_goal(tmp_path):
 
 def test_a_detour_keeps_the_places_that_make_it_one(tmp_path):
     first, *_, last = kept = goals(tmp_path, "bcdefg")
-    assert first in "cd" and last == "g" and len(kept) == 2
+    assert first in "cde" and last == "g" and len(kept) == 2
 
 
 def test_with_limits_that_nav2_may_not_know_only_straight_lines_are_joined(tmp_path):

@@ -1,5 +1,6 @@
 """Hindsight: the auxiliary branch imitates known routes, as the episodes come and after a tour."""
 
+import math
 import random
 from collections import deque
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ from vln_tta_ros.core.roadmap import is_passing
 from vln_tta_ros.memory.route_search import RouteSearch
 
 _RELABELLING = RecallSettings(routes=10)
+_DRAWS_APART = 8
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ class Hindsight(Study):
 
     def _draw(self, rng: random.Random) -> list[DescribedRoute]:
         size, heard = self.settings.batch_size, self._relabelled
-        drawn = rng.sample(heard, min(round(self.settings.heard * size), len(heard)))
+        # A building's first few instructions would otherwise be in every batch.
+        most = math.ceil(len(heard) / _DRAWS_APART)
+        drawn = rng.sample(heard, min(round(self.settings.heard * size), most))
         return drawn + rng.sample(self._pool, min(size - len(drawn), len(self._pool)))
 
     @torch.no_grad()

@@ -20,7 +20,7 @@ class StudySettings(RouteImitationSettings):
     """The settings `study.*`."""
 
     routes_per_place: int = option(
-        30, "Routes that are studied for each place that a tour stores.", minimum=0
+        45, "Routes that are studied for each place that a tour stores.", minimum=0
     )
 
 

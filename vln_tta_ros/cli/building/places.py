@@ -78,8 +78,15 @@ def _rows(state: Path, building: str) -> Iterator[dict[str, Any]]:
         more = {"ways": [each.place for each in seen.candidates], "words": words}
         yield {"building": building, "place": seen.place, "name": "", "x": x, "y": y, **more}
     for name, pose in read_names(names_file(state, building)).named.items():
-        more = {"x": pose.x, "y": pose.y, "yaw": pose.yaw, "ways": [], "words": []}
-        yield {"building": building, "place": pose.place, "name": name, **more}
+        at = {"x": pose.x, "y": pose.y, "yaw": pose.yaw}
+        yield {
+            "building": building,
+            "place": pose.place,
+            "name": name,
+            **at,
+            "ways": [],
+            "words": [],
+        }
 
 
 def _name(args: argparse.Namespace) -> None:

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
         kept = read_roadmap(args.keep)[0]
         check_matches(kept, FreeSpace(grid, args.radius), args.keep, "Give a graph of this map.")
     try:
-        roadmap = build_roadmap(space, kept and kept.places)
+        roadmap = build_roadmap(space, kept.places if kept else None)
     except InputError as error:
         raise InputError(f"{args.map}: {error}") from error
     if args.out and args.out.suffix.lower() in _GRAPHS:

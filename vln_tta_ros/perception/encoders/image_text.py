@@ -1,6 +1,7 @@
 """The default encoder for caption policies. It chooses each view's words with SigLIP."""
 
 import hashlib
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from vln_tta_ros.perception.encoders.caption_bank import load_bank, read_phrases
 from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
 from vln_tta_ros.perception.encoders.siglip.faces import cut_faces, seen_patches, view_patches
-from vln_tta_ros.perception.encoders.siglip.model import ImageTower
+from vln_tta_ros.perception.encoders.siglip.model import ImageTower, TextTower
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
 
 
@@ -60,12 +61,12 @@ class ImageTextEncoder(ViewEncoder):
 
     def embed_phrase(self, text: str) -> NDArray[np.float32]:
         """Return a phrase's unit vector. The first call loads the text tower, which then stays."""
-        return np.asarray(self._siglip.embed_texts([text.lower()], keep_tower=True)[0].numpy())
+        return np.asarray(self._siglip.embed_texts([text.lower()], self._text_tower)[0].numpy())
 
     def find(self, views: ViewFeatures, text: str) -> tuple[int, float]:
         """Return the seen view that best matches a phrase, and its cosine to the phrase."""
         assert views.embeddings is not None, "the views are of this encoder"
-        phrase = self.embed_phrase(text)
+        [phrase] = self._siglip.embed_texts([text.lower()]).numpy()
         cosines = (views.embeddings.astype(np.float32) @ phrase).reshape(VIEW_ROWS, -1)
         seen = views.embeddings.any(1).reshape(VIEW_ROWS, -1)
         # Views overlap, so a thing matches in about three columns. Their middle one faces it.
@@ -76,6 +77,14 @@ class ImageTextEncoder(ViewEncoder):
         best = int(np.where(seen, 2 * cosines + left + right, -np.inf).argmax())
         return best, float(cosines.flat[best])
 
+    @cached_property
+    def _text_tower(self) -> TextTower:
+        """On the CPU, as a search is seldom and a robot's GPU is small."""
+        tower = self._siglip.text_tower()
+        if self.options.precision == "auto":
+            _quantise(tower)
+        return tower
+
     def checksum(self) -> str:
         identity = [self._siglip.fingerprint, self.options.precision, *self.own_phrases]
         return hashlib.sha256("\n".join(identity).encode()).hexdigest()
@@ -84,8 +93,12 @@ class ImageTextEncoder(ViewEncoder):
 def _lower_precision(tower: ImageTower) -> None:
     """Switch to half precision on a GPU, or to int8 on a CPU."""
     if tower.post_layernorm.weight.is_cpu:
-        from vln_tta_ros.perception.encoders.siglip.int8 import quantise  # imports ONNX Runtime
-
-        quantise(tower)
+        _quantise(tower)
     else:
         tower.half()
+
+
+def _quantise(tower: ImageTower | TextTower) -> None:
+    from vln_tta_ros.perception.encoders.siglip.int8 import quantise  # imports ONNX Runtime
+
+    quantise(tower)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Instruction
@@ -28,6 +29,7 @@ class GoalSizes:
     width: int = option(64, "Width of every token.", minimum=2)
     feature_width: int = option(0, "Length of a view's vector; 0 for captions.", minimum=0)
     dropout: float = option(0.2, "Dropout on tokens, in training.", minimum=0, maximum=0.9)
+    word_dropout: float = option(0.25, "Share of words hidden in training.", minimum=0, maximum=0.9)
     nearer: float = option(0.1, "Nats that a place loses for each metre to it.", minimum=0)
 
 
@@ -69,7 +71,11 @@ class GoalScorer(nn.Module):
         self.dropout = nn.Dropout(sizes.dropout)
 
     def encode(self, places: PlaceSet) -> EncodedPlaces:
-        places = places._replace(contents=self.dropout(places.contents))
+        # Whole words go missing, so that a training building's places are hard to learn by heart.
+        kept = functional.dropout(
+            torch.ones_like(places.contents[0]), self.sizes.word_dropout, self.training
+        )
+        places = places._replace(contents=places.contents * kept)
         own = self._embed(places.contents)
         around = _at_scales(own, places.neighbours)[:-1]
         in_context = self.context(self.dropout(torch.cat([*around, places.geometry], 1)))
@@ -114,7 +120,11 @@ class GoalScorer(nn.Module):
     def _read(self, requests: Sequence[Instruction]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         rows = [self.tokenizer.encode(each)[: self.config.max_tokens] for each in requests]
         ids, valid = pad([np.array(row, np.int64) for row in rows], self.words.weight.device)
-        words = self.word_norm(self.words(ids))
+        read = ids
+        if self.training:
+            hidden = torch.rand(ids.shape, device=ids.device) < self.sizes.word_dropout
+            read = ids.masked_fill(hidden, self.tokenizer.ids["[UNK]"])
+        words = self.word_norm(self.words(read))
         text = self.dropout(self.text(self.dropout(words), valid))
         return ids, valid, text, words + self.wanted(torch.cat([words, text], 2))
 

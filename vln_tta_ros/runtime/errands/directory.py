@@ -44,10 +44,10 @@ class Directory:
             self._search.embed_phrase = embed_phrase
 
     def prepare(self, building: str) -> None:
-        """Encode a building's places now, so that the next search need not."""
+        """Search once, so that the next search need not encode places or load a model."""
         self._graph.refresh()
         if self._search:
-            self._search.index(building)
+            self._search.search("room", building)
 
     def where(self, text: str, building: str, at: Location | None = None) -> Reply:
         """Return the places that fit a description as `choices`. A name comes before a search."""

@@ -51,6 +51,7 @@ class Pilot:
 
     _motion: Motion
     _to_episode: Transform
+    _next_places: Neighbours
 
     def __init__(
         self,
@@ -176,10 +177,10 @@ class Pilot:
         settings = self._settings
         if len(route) < 2 or self._floor is None or settings.cloud_topic or settings.goal_topic:
             return range(len(route))
-        to_map = self._motion.to_map()
-        points = {name: _point(transforms.moved(to_map, self._offered[name])) for name in route}
+        path, to_map = [self._here, *route], self._motion.to_map()
+        ends = {name: _point(transforms.moved(to_map, self._offered[name])) for name in path}
         straight = bool(settings.keepout_file or settings.roadmap_file)
-        return goal_indices(_point(self._map_position()), route, points, self._floor, straight)
+        return [n - 1 for n in goal_indices(path, ends, self._next_places, self._floor, straight)]
 
     def _offer_known_ways(self, route: list[str]) -> None:
         """Let a route go on over known ways to places that were not offered, as a tour's does."""
@@ -214,7 +215,7 @@ class Pilot:
 
     def _observe(self, needs_waypoint: bool = False) -> Observation:
         arrival = self._motion.pose()
-        neighbours = self.neighbours()
+        self._next_places = neighbours = self.neighbours()
         if needs_waypoint and not neighbours:
             raise Cancelled(_NO_WAYPOINT, EndReason.NO_WAYPOINT)
         to_odom = transforms.inverse(self._motion.to_map())

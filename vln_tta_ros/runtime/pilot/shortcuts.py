@@ -1,8 +1,8 @@
 """Sending Nav2 a long route as few goals."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -14,53 +14,31 @@ _LONGER, _LONGER_METRES = 1.1, 0.5  # by which a part of a route may exceed the 
 
 
 def goal_indices(
-    start: Point,
-    route: Sequence[str],
-    points: Mapping[str, Point],
+    path: Sequence[str],
+    ends: Mapping[str, Point],
+    first_hops: Iterable[str],
     floor: MappedFloor,
     straight: bool,
 ) -> list[int]:
-    """Return which of a route's places Nav2 is sent to. Between them, it goes that way by itself.
+    """Return the indices of a path's places that Nav2 is sent to. It finds the same way between.
 
-    A detour keeps enough places to stay one. With `straight`, Nav2 is trusted only on straight
-    lines, as it may not know of the limits that the roadmap keeps.
+    A detour keeps enough places to stay one. `ends` has the positions of those that are
+    off the roadmap, and `first_hops` the places that the first is joined to. With `straight`,
+    Nav2 is trusted only on straight lines, as it may not know of the limits that the roadmap keeps.
     """
-    line = [start, *(points[name] for name in route)]
-    along = np.cumsum([0.0, *(math.dist(*hop) for hop in pairwise(line))])
-    ways, kept = Ways(floor.roadmap.places, floor.roadmap.ways), [0]
-    while (first := kept[-1]) < len(route):
-        ends = range(first + 1, len(line))
-        if straight:
-            is_direct = floor.space.can_drive(np.array(line[first]), np.array(line[first + 1 :]))
-            shortest = [
-                math.dist(line[first], line[n]) if ok else 0.0
-                for n, ok in zip(ends, is_direct, strict=True)
-            ]
-        else:
-            shortest = list(map(_shortest_from(first, route, along, ways, floor), ends))
-        fitting = (
+    places = {**ends, **floor.roadmap.places}
+    joined = [*pairwise(path), *((path[0], each) for each in first_hops if each in places)]
+    ways, line = Ways(places, [*floor.roadmap.ways, *joined]), [places[name] for name in path]
+    along, kept = [0.0, *accumulate(math.dist(*hop) for hop in pairwise(line))], [0]
+    while (first := kept[-1]) < len(path) - 1:
+        routes = ways.routes_from(path[first])
+        direct = [
             end
-            for end, metres in zip(ends, shortest, strict=True)
-            if along[end] - along[first] <= _LONGER * metres + _LONGER_METRES
-        )
-        kept.append(max(fitting, default=first + 1))
-    return [each - 1 for each in kept[1:]]
-
-
-def _shortest_from(
-    first: int, route: Sequence[str], along: np.ndarray, ways: Ways, floor: MappedFloor
-) -> Callable[[int], float]:
-    """Return the metres of the shortest way to each later point. An end may be off the roadmap."""
-    on_roadmap = [
-        n for n in range(max(first, 1), len(route) + 1) if route[n - 1] in floor.roadmap.places
-    ]
-    if not on_roadmap:
-        return lambda end: math.inf
-    entry, routes = on_roadmap[0], ways.routes_from(route[on_roadmap[0] - 1])
-
-    def metres(end: int) -> float:
-        exit_ = min(max(end, entry), on_roadmap[-1])
-        beside = along[entry] - along[first] + max(along[end] - along[exit_], 0)
-        return float(routes.metres(route[exit_ - 1]) + beside)
-
-    return metres
+            for end in range(first + 1, len(path))
+            if along[end] - along[first] <= _LONGER * routes.metres(path[end]) + _LONGER_METRES
+            and (
+                not straight or floor.space.can_drive(np.array(line[first]), np.array(line[end]))[0]
+            )
+        ]
+        kept.append(max(direct, default=first + 1))
+    return kept[1:]

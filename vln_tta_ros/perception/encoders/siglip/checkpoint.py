@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import cached_property
 from typing import Any, TypeVar
 
 import safetensors
@@ -59,21 +60,29 @@ class SiglipCheckpoint:
             self.fingerprint = hashlib.sha256(head.tobytes()).hexdigest()[:16]
             """Identifies the embedding space, without reading the whole checkpoint."""
 
-    _text_tower: TextTower | None = None
-
     def image_tower(self) -> ImageTower:
         return self._load(ImageTower, "vision")
 
+    def text_tower(self) -> TextTower:
+        return self._load(TextTower, "text")
+
     @torch.no_grad()
-    def embed_texts(self, texts: Sequence[str], keep_tower: bool = False) -> Tensor:
+    def embed_texts(self, texts: Sequence[str], tower: TextTower | None = None) -> Tensor:
         """Return unit vectors of [texts, width]. A text is cut to the tower's 64 tokens."""
-        tower = self._text_tower or self._load(TextTower, "text")
-        self._text_tower = tower if keep_tower else self._text_tower
+        tower = tower or self.text_tower()
         batches = self._tokenize(texts, tower.config.max_position_embeddings).split(_TEXT_BATCH)
         progress = tqdm(batches, "Embedding phrases", unit="batch", delay=3)
         return torch.cat([tower(ids) for ids in progress])
 
     def _tokenize(self, texts: Sequence[str], length: int) -> Tensor:
+        ids = torch.full((len(texts), length), _END_OF_TEXT)
+        for row, text in enumerate(texts):
+            own = list(map(int, self._tokenizer.encode(text).ids))[: length - 1]
+            ids[row, : len(own)] = torch.tensor(own)
+        return ids
+
+    @cached_property
+    def _tokenizer(self) -> Any:
         import tokenizers
 
         try:
@@ -83,12 +92,7 @@ class SiglipCheckpoint:
                 f"{self._tokenizer_file}: cannot be read ({error}). Copy it again."
             ) from error
         # Version 1, which needs Python 3.11, encodes only after compiling.
-        tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        ids = torch.full((len(texts), length), _END_OF_TEXT)
-        for row, text in enumerate(texts):
-            own = list(map(int, tokenizer.encode(text).ids))[: length - 1]
-            ids[row, : len(own)] = torch.tensor(own)
-        return ids
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     def _load(self, tower_class: type[Tower], name: str) -> Tower:
         given = files.read_json(self._config_file).get(f"{name}_config", {})

@@ -6,11 +6,11 @@ import torch
 from torch import nn
 
 from vln_tta_ros.inference.onnx import OnnxGraph
-from vln_tta_ros.perception.encoders.siglip.model import ImageTower
+from vln_tta_ros.perception.encoders.siglip.model import ImageTower, TextTower
 from vln_tta_ros.perception.encoders.transformer_block import Block
 
 
-def quantise(tower: ImageTower) -> None:
+def quantise(tower: ImageTower | TextTower) -> None:
     """Replace the blocks of a tower on the CPU with an int8 graph, and free their weights."""
     graph = OnnxGraph()
     output = reduce(partial(_add_block, graph), list(tower.blocks.children()), graph.INPUT)
