@@ -12,7 +12,7 @@ from vln_tta_ros.policies.config import policy_checksum
 from vln_tta_ros.storage.files import read_yaml_mapping
 from vln_tta_ros.training.imitation import ImitationTrainer
 from vln_tta_ros.training.mirror import MirroredWorld, mirror_task
-from vln_tta_ros.training.recipe import DataSettings, build_recipe
+from vln_tta_ros.training.recipe import DataSettings, MixSettings, build_recipe
 
 
 @pytest.fixture
@@ -102,8 +102,10 @@ def test_a_mirror_swaps_left_and_right(toy_root):
         ("r2r", "models/r2r-captions"),
         ("reverie", "models/reverie-captions"),
         ("demo", "vln_tta_ros/policies/demo"),
+        ("indoor", "models/indoor"),
     ],
 )
 def test_the_committed_policies_were_trained_with_the_committed_configs(config, policy):
     recipe = build_recipe(options.flatten(read_yaml_mapping(ROOT / f"config/train_{config}.yaml")))
-    assert load(ROOT / policy / "training.json")["recipe"] == asdict(recipe)
+    stored = load(ROOT / policy / "training.json")["recipe"]
+    assert {"mix": asdict(MixSettings())} | stored == asdict(recipe)

@@ -84,17 +84,24 @@ def test_an_operators_verdict_is_learnt_once(cli, tmp_path, verdict):
 
 
 @pytest.mark.parametrize(
-    ("method", "rate"), [("eam", "eam.learning_rate"), ("tent", "tent.learning_rate")]
+    ("method", "rate"), [("eam+recall", "eam.learning_rate"), ("tent", "tent.learning_rate")]
 )
 def test_the_guard_rolls_back_a_ruinous_rate_and_status_says_so(cli, tmp_path, method, rate):
-    with Lockstep(quick_settings(tmp_path, adapt=f"guard+{method}+recall", **{rate: 3.0})) as both:
+    with Lockstep(quick_settings(tmp_path, adapt=f"guard+{method}", **{rate: 3.0})) as both:
         for number in range(8):
             follow(both, number)
     status = json.loads(cli("status", "--state", tmp_path, "--json"))
     assert status["rollbacks"] >= 1 and "rolled back to the policy's own" in status["last_rollback"]
-    assert status["episodes"] == 8 and status["places_known"] > 8
-    assert status["updates"] == (6 if method == "eam" else 0)
+    assert status["episodes"] == 8 and (status["places_known"] > 8) == ("recall" in method)
+    assert status["updates"] == (6 if "eam" in method else 0)
     assert "rolled back" in cli("status", "--state", tmp_path)
+
+
+def test_the_guard_sees_a_collapse_when_episodes_are_short(tmp_path):
+    changes = {"eam.learning_rate": 3.0, "guard.episodes": 2}
+    with Lockstep(quick_settings(tmp_path, adapt="guard+eam+recall", **changes)) as both:
+        steps = [len(follow(both, number).steps) for number in range(12)]
+    assert max(steps) < 10 and both.learner.stats.counts["rollbacks"] >= 1
 
 
 def test_the_guard_leaves_sound_learning_alone_and_keeps_a_checkpoint(tmp_path):

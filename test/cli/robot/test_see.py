@@ -61,6 +61,7 @@ def test_extracted_captions_steer_as_the_pictures_do(cli, data_root, siglip, toy
     flags = ["eval", *data, "--policy", "r2r-captions", "--buildings", "hall", "--limit", 1]
     for name, source in {"features": out, "panoramas": pictures.parent}.items():
         cli(*flags, f"--{name}", source, "--out", tmp_path / name)
-    assert load(tmp_path / "features/trajectories.json") == load(
-        tmp_path / "panoramas/trajectories.json"
+    [stored], [live] = (
+        load(tmp_path / name / "trajectories.json") for name in ("features", "panoramas")
     )
+    assert stored["trajectory"] == live["trajectory"]

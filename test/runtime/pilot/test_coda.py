@@ -51,6 +51,9 @@ class InTheOffice:
     def costmap(self):
         return None
 
+    def floor_map(self):
+        return None
+
     def drive(self, pose):
         self.goal = pose[:2, 3]
         raise Cancelled("That is all.")

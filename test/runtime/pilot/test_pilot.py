@@ -267,6 +267,7 @@ def test_the_pilot_needs_no_torch():
 
 def test_the_robots_parameter_file_lists_every_default():
     defaults = {name: field.default for name, field in settings.robot_fields().items()}
-    assert settings.read_settings(ROOT / "config/robot.yaml") == defaults | {"adapt": "auto"}
+    own = {"policy": "indoor", "adapt": "auto"}
+    assert settings.read_settings(ROOT / "config/robot.yaml") == defaults | own
     with pytest.raises(InputError, match="a ring has several"):
         options.build(PilotSettings, {"camera_topic": "a,b"})

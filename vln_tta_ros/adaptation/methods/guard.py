@@ -67,7 +67,7 @@ class Guard(Method):
     @property
     def episodes_missing(self) -> int:
         """How many more episodes it would compare the branches on."""
-        return self.settings.episodes - len(self._recent)
+        return max(self.settings.episodes - len(self._recent), 0)
 
     def watch(self, episode: Episode) -> None:
         """Add an episode to those on which the branches are compared."""
@@ -76,6 +76,9 @@ class Guard(Method):
         if episode.steps and all(each.id != episode.id for each in self._recent):
             self.branches.frozen.trace(episode)  # refuses one of another policy
             self._recent.append(episode)
+        # An errand on known ground has two steps, so a few episodes may be too little to judge by.
+        while len(self._recent) > self.settings.episodes and self._can_spare_oldest():
+            self._recent.popleft()
 
     def check(self, methods: Collection[Method]) -> str:
         """Check weights that have changed. Return why they were rolled back, or ''."""
@@ -88,7 +91,7 @@ class Guard(Method):
         return MethodState({"trust": self._update_share})
 
     def restore(self, state: MethodState) -> None:
-        self._recent: deque[Episode] = deque(maxlen=self.settings.episodes)
+        self._recent: deque[Episode] = deque()
         self._samples: dict[str, Sample] = {}
         self._checkpoint, self._next_checkpoint, self._good_updates = {}, {}, 0
         self._update_share, self._last = state.values.get("trust", 1.0), {}
@@ -96,6 +99,9 @@ class Guard(Method):
     def reset(self) -> None:
         super().reset()
         self.restore(MethodState())
+
+    def _can_spare_oldest(self) -> bool:
+        return sum(len(each.steps) for each in list(self._recent)[1:]) >= _LEAST_STEPS
 
     @torch.no_grad()
     def _damp(self) -> None:
