@@ -1,7 +1,7 @@
 """Searching the remembered places of a building by a description."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
@@ -118,6 +118,10 @@ class GoalSearch:
             matches, evidence, max(others, default=0) >= _TIE * first, index.seen_share
         )
 
+    def places(self, building: str) -> Collection[Observation]:
+        """Return a building's places, without reading those that it has read before."""
+        return index.places.values() if (index := self._index(building)) else ()
+
     def has_seen_most(self, building: str) -> bool:
         """Return whether few of the places that the robot knows of are unvisited."""
         return (index := self._index(building)) is not None and index.seen_share >= _MOST
@@ -184,7 +188,9 @@ class GoalSearch:
         self, index: _Index, origin: Observation | None, avoided: Sequence[Sequence[float]]
     ) -> Tensor:
         metres = dict.fromkeys(index.places, math.inf if origin else 0.0)
-        for length, path in self._graph.nearest_first(origin) if origin else ():
+        # The memory's own cache is smaller than a large building.
+        graph = self._graph.in_episode(index.places, ())
+        for length, path in graph.nearest_first(origin) if origin else ():
             metres[path[-1]] = length
         for name, seen in index.places.items() if avoided else ():
             if any(math.dist(seen.pose.position[:2], point) <= _NEAR for point in avoided):

@@ -41,7 +41,11 @@ def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
                 names[int(properties["id"])], places[name] = name, point
             elif kind in ("LineString", "MultiLineString"):
                 edges.append((number, int(properties["startid"]), int(properties["endid"])))
-        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+        except (AttributeError, TypeError) as error:
+            raise InputError(
+                f"{path}, feature {number}: a value is empty, or of the wrong type. {_REMEDY}"
+            ) from error
+        except (KeyError, OverflowError, ValueError) as error:
             problem = f"lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path}, feature {number}: {problem}. {_REMEDY}") from error
     if not places:

@@ -121,7 +121,8 @@ class Directory:
 
     def _nearest(self, at: Location) -> Observation | None:
         memory = self._graph.memory
-        places = (memory.observation(at.building, name) for name in memory.known(at.building))
+        stored = (memory.observation(at.building, name) for name in memory.known(at.building))
+        places = self._search.places(at.building) if self._search else stored
         gaps = {each: math.dist(each.pose.position[:2], (at.x, at.y)) for each in places}
         nearest = min(gaps, key=gaps.__getitem__, default=None)
         return nearest if nearest and gaps[nearest] <= _NEAR_A_PLACE else None

@@ -73,7 +73,9 @@ def read_pose_list(path: Path) -> dict[str, PlaceMatch]:
                 raise ValueError(f"'{name}' is there twice")
             plain.add(plain_name(str(name)))
             poses[str(name)] = _pose(entry)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, TypeError) as error:
+            raise InputError(f"{path}, pose {number}: a value is no number. {_FORM}") from error
+        except (KeyError, ValueError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path}, pose {number}: {problem}. {_FORM}") from error
     return poses
