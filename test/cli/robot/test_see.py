@@ -40,7 +40,11 @@ def test_the_picture_is_never_overwritten(cli, tmp_path):
     assert "itself" in cli("see", tmp_path / "a.png", "--out", tmp_path / "a.png", fails=True)
 
 
-def test_extracted_captions_steer_as_the_pictures_do(cli, data_root, siglip, toy_root, tmp_path):
+def test_extracted_captions_steer_as_the_pictures_do(
+    cli, data_root, siglip, toy_root, tmp_path, monkeypatch
+):
+    # int8 turns the rounding of a turned panorama into other words, and these rooms are all alike.
+    monkeypatch.setattr("vln_tta_ros.perception.encoders.image_text._quantise", lambda tower: None)
     panorama = cv2.resize(cv2.imread(str(data_root / "robot/coda_panorama.jpg")), (720, 360))
     (pictures := tmp_path / "pictures/hall").mkdir(parents=True)
     for number, place in enumerate("abcde"):

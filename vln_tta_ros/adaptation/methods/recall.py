@@ -187,10 +187,13 @@ class Recall(MemoryMethod):
         hops = min(settings.most_hops, policy.step_limit(instruction) - 1)
         search = RouteSearch(policy, graph, instruction, plan.start)
         found = search.search(graph.shortest_paths(plan.start, hops), settings.routes, detours=True)
+        walked = tuple(each.place for each in (*situation.trail, here))
+        own_exits = [e for e in found.exits if e.is_likeliest and e.path[:-1] == walked]
+        policy_drives = plan.policy_drives and len(plan.legs) == 1
+        if policy_drives and own_exits and moves <= 1:
+            return False  # a route that is cut short ends at the step limit, and not as a success
         if way_out := self._exit_to_try(found, graph, here, moves):
-            walked = tuple(each.place for each in (*situation.trail, here))
-            is_its_own = way_out.is_likeliest and way_out.path[:-1] == walked
-            if plan.policy_drives and len(plan.legs) == 1 and (is_its_own or not found.routes):
+            if policy_drives and (way_out in own_exits or not found.routes):
                 return False
             plan.ahead, plan.expected = _way_along(way_out.path, graph, here), []
             return True
