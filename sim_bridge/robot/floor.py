@@ -14,6 +14,7 @@ from sim_bridge.house.layout import House
 from vln_tta_ros.core.transforms import Points
 from vln_tta_ros.perception.lidar.grid import INSCRIBED, LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Numbers, unit
+from vln_tta_ros.roadmap.free_space import length_of
 
 RADIUS = 0.22
 LASER_HEIGHT = 0.2
@@ -88,7 +89,7 @@ class Floor:
         corners = self.path(start, goal, math.inf)
         if corners is None:
             return math.inf
-        return float(np.linalg.norm(np.diff([start, *corners, goal], axis=0), axis=1).sum())
+        return length_of(np.array([start, *corners, goal]))
 
     def _cell_distances(self, spans: Numbers) -> Numbers:
         centres = (

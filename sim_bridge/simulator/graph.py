@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, Position, bearing, wrap
 from vln_tta_ros.core.observation import Candidate
-from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.core.roadmap import Roadmap, roadmap_of_graph
 from vln_tta_ros.storage.connectivity import read_survey
 
 # The simulator's linear estimate of half its horizontal field of view: 60 * 640 / 480 / 2.
@@ -74,8 +74,7 @@ class Graph:
 
     @cached_property
     def roadmap(self) -> Roadmap:
-        ways = [(one, other) for one, others in self.neighbours.items() for other in others]
-        return Roadmap({name: at[:2] for name, at in self.positions.items()}, ways)
+        return roadmap_of_graph(self.positions, self.neighbours)
 
     def _edge(self, origin: str, target: str) -> float:
         return math.dist(self.positions[origin], self.positions[target])

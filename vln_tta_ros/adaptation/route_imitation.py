@@ -149,9 +149,8 @@ class RouteImitation(MemoryMethod):
         routes: list[DescribedRoute] = []
         for _ in range(wanted if places else 0):
             start = self.place_graph.memory.observation(self._building, rng.choice(places))
-            nearest = self.place_graph.nearest_first(start, hops)
-            near = itertools.takewhile(lambda found: found[0] <= _MOST_METRES, nearest)
-            paths = [path for _, path in near if len(path) > _LEAST_HOPS]
+            near = self.place_graph.paths_within(start, _MOST_METRES, hops)
+            paths = [path for path in near if len(path) > _LEAST_HOPS]
             count = min(_ROUTES_FROM_A_START, len(paths), wanted - len(routes))
             routes += (
                 DescribedRoute(path, rng.uniform(0, math.tau), "")

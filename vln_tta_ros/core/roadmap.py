@@ -1,6 +1,6 @@
 """A roadmap: a building's places, and the ways between them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,14 @@ class Roadmap:
         for one, other in self.ways:
             found[one][other] = found[other][one] = None
         return {name: list(others) for name, others in found.items()}
+
+
+def roadmap_of_graph(
+    positions: Mapping[str, Sequence[float]], neighbours: Mapping[str, Iterable[str]]
+) -> Roadmap:
+    """Return a graph of viewpoints as a roadmap, without their heights."""
+    ways = [(one, other) for one, others in neighbours.items() for other in others]
+    return Roadmap({name: (at[0], at[1]) for name, at in positions.items()}, ways)
 
 
 def place_name(x: float, y: float) -> str:

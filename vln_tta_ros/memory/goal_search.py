@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -212,8 +211,7 @@ class GoalSearch:
         return groups
 
     def _around(self, seen: Observation, metres: float) -> list[str]:
-        nearest = takewhile(lambda found: found[0] <= metres, self._graph.nearest_first(seen))
-        return [path[-1] for _, path in nearest]
+        return [path[-1] for path in self._graph.paths_within(seen, metres)]
 
     def _yaw(self, request: Instruction, seen: Observation, cosines: Tensor | None) -> float:
         assert seen.views is not None, "places are stored with their views"

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
@@ -78,6 +78,13 @@ class PlaceGraph:
     def shortest_paths(self, start: Observation, most_hops: int) -> list[Path]:
         """Return a path to each visited place within reach, nearest first, with both its ends."""
         return [path for _, path in islice(self.nearest_first(start, most_hops), 1, _MOST_PLACES)]
+
+    def paths_within(
+        self, start: Observation, metres: float, most_hops: float = math.inf
+    ) -> list[Path]:
+        """Return the shortest paths that are no longer than this, the start's own first."""
+        nearest = self.nearest_first(start, most_hops)
+        return [path for _, path in takewhile(lambda found: found[0] <= metres, nearest)]
 
     def path_to(self, start: Observation, place: str) -> Path:
         """Return the shortest path to a visited place, or () if there is none."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 import torch
@@ -45,8 +44,7 @@ def choose_route(
     shares = (scores / _TEMPERATURE).softmax(0).tolist()
     ends, near, support = [each.route[-1] for each in routes], [], []
     for end in ends:
-        nearest = takewhile(lambda found: found[0] <= _NEAR, graph.nearest_first(end))
-        near.append({path[-1] for _, path in nearest})
+        near.append({path[-1] for path in graph.paths_within(end, _NEAR)})
         support.append(sum(s for s, e in zip(shares, ends, strict=True) if e.place in near[-1]))
     order = sorted(range(len(routes)), key=lambda n: -support[n] - _OWN_WEIGHT * shares[n])
     apart: list[int] = []

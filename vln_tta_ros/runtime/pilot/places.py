@@ -10,7 +10,7 @@ import numpy as np
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import Position
-from vln_tta_ros.core.roadmap import Roadmap, passing_name, place_name
+from vln_tta_ros.core.roadmap import passing_name, place_name, roadmap_of_graph
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -168,8 +168,7 @@ class SurveyedPlaces:
         self._positions, self._neighbours, _ = read_survey(path)
         if not self._positions:
             raise InputError(f"{path}: includes no viewpoint. Give a graph of the robot's map.")
-        ways = [(one, other) for one, others in self._neighbours.items() for other in others]
-        self.roadmap = Roadmap({name: at[:2] for name, at in self._positions.items()}, ways)
+        self.roadmap = roadmap_of_graph(self._positions, self._neighbours)
 
     def check_fits(self, grid: Grid, to_grid: Transform, is_whole: bool) -> None:
         """Refuse a graph that is off the free space. A costmap may show only part of the map."""
