@@ -17,7 +17,7 @@ install(DIRECTORY ${PROJECT_NAME} sim_bridge DESTINATION ${PYTHON_DIR}
 install(DIRECTORY msg DESTINATION ${PYTHON_DIR}/${PROJECT_NAME}/storage)
 install(DIRECTORY models DESTINATION ${PYTHON_DIR}/${PROJECT_NAME})
 
-install(PROGRAMS scripts/navigator scripts/adapter scripts/pilot scripts/watchdog
+install(PROGRAMS scripts/navigator scripts/adapter scripts/pilot scripts/watchdog scripts/console
   scripts/sim_bridge scripts/sim_robot scripts/vln-tta DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/vln-tta DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})

@@ -13,6 +13,7 @@ setup(
         DEFINITIONS: ["*.msg"],
         MODELS: ["*/*", "*/speaker/*", "*/goals/*"],
         "vln_tta_ros.policies": ["demo/*", "demo/speaker/*", "demo/goals/*"],
+        "vln_tta_ros.console": ["templates/*", "static/*"],
         "sim_bridge.datasets.fetch": ["catalogue.json"],
         "sim_bridge.reports": ["templates/*"],
     },

@@ -16,6 +16,9 @@
   <arg name="use_sim_time" default="false" description="true in a simulator"/>
   <arg name="pilot" default="true" description="Start the pilot and its watchdog here"/>
   <arg name="navigator" default="true" description="Start the navigator and the adapter here"/>
+  <arg name="console" default="false" description="true serves the operator's web page"/>
+  <arg name="console_host" default="" description="0.0.0.0 admits phones. Empty leaves it to the config"/>
+  <arg name="console_port" default="" description="Empty leaves it to the config, and then to 8080"/>
   <arg name="respawn" default="false" description="true starts a node again when it exits"/>
 
   <group>
@@ -44,6 +47,10 @@
                    if="$(eval '\'$(var scan_topic)\' != \'\'')"/>
     <set_parameter name="approval" value="$(var approval)"
                    if="$(eval '\'$(var approval)\' != \'\'')"/>
+    <set_parameter name="console_host" value="$(var console_host)"
+                   if="$(eval '\'$(var console_host)\' != \'\'')"/>
+    <set_parameter name="console_port" value="$(var console_port)"
+                   if="$(eval '\'$(var console_port)\' != \'\'')"/>
 
     <!-- No node's exit ends the launch: the watchdog must outlive the pilot. -->
     <node pkg="vln_tta_ros" exec="pilot" output="screen" if="$(var pilot)"
@@ -53,5 +60,10 @@
           respawn="$(var respawn)" respawn_delay="2"/>
     <node pkg="vln_tta_ros" exec="adapter" output="screen" if="$(var navigator)"
           respawn="$(var respawn)" respawn_delay="2"/>
+    <!-- It reads no time, and following /clock would be most of its load. -->
+    <node pkg="vln_tta_ros" exec="console" output="screen" if="$(var console)"
+          respawn="$(var respawn)" respawn_delay="2">
+      <param name="use_sim_time" value="false"/>
+    </node>
   </group>
 </launch>

@@ -50,7 +50,7 @@ def shared():
 @pytest.fixture(scope="session")
 def data_root(shared, tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
-    for name in ("benchmarks", "captions", "floors", "golden", "robot"):
+    for name in ("benchmarks", "captions", "floors", "golden", "golden-more", "robot"):
         with tarfile.open(shared / "data" / f"{name}.tar.xz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall(root)
@@ -129,3 +129,13 @@ def _taught(tmp_path_factory):
 def robots(_taught, tmp_path):
     """Three state folders, each with four routes taught in a house of its own."""
     return [shutil.copytree(state, tmp_path / state.name) for state in _taught]
+
+
+@pytest.fixture
+def toy_benchmarks(toy_root, cli):
+    """The toy data root with every benchmark and every kind of features."""
+    from support.toy_benchmarks import add_benchmarks
+
+    add_benchmarks(toy_root)
+    cli("data", "derive", "--data", toy_root, "--dataset", "r4r", "r2r-last", "r2r-back", "objects")
+    return toy_root

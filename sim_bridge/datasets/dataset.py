@@ -24,6 +24,12 @@ class Reference:
     """REVERIE: the id of the object that was asked for."""
     target_places: frozenset[str] = frozenset()
     """REVERIE: success is to end where the target is visible."""
+    planner_end: str = ""
+    """CVDN: where the oracle's planner led, for OPSR."""
+    ends_in_region: bool = False
+    """CVDN by HAMT's rule: success is to end on a viewpoint of the goal region."""
+    game: str = ""
+    """CVDN: the game that the dialogue is from. A game has several episodes."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class ReferenceTeacher:
         path = reference.path
         if place == path[-1] or place in reference.target_places:
             return STOP
-        if place in path:
+        if place in path and not reference.goal_region:  # CVDN's players wander
             return path[path.index(place) + 1]
         return self._dataset.graphs[task.building].next_hop(place, path[-1])
 

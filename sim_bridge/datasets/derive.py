@@ -39,7 +39,7 @@ def _last(routes: Sequence[Record], graphs: Mapping[str, Graph]) -> Iterator[Rec
 
 def _back(routes: Sequence[Record], graphs: Mapping[str, Graph]) -> Iterator[Record]:
     for route in routes:
-        path = route["path"] + route["path"][-2::-1]
+        path = route["path"] + route["path"][::-1]  # the turning point twice, once for each stop
         texts = [f"{text.strip().rstrip('.')}. {_RETURN}" for text in route["instructions"]]
         yield _variant(route, graphs[route["scan"]], path, texts) | {"midstop": route["path"][-1]}
 

@@ -26,9 +26,13 @@ def own_annotation_file(root: Path, dataset: str, split: str) -> Path:
     return root / folders[0] / f"{stem.format(split)}{'.jsonl.gz' if dataset == 'rxr' else '.json'}"
 
 
-def annotation_file(root: Path, dataset: str, split: str) -> Path:
+def annotation_file(root: Path, dataset: str, split: str, for_hamt: bool = False) -> Path:
+    """Find a split's file. With `for_hamt`, one with HAMT's token ids comes before all others."""
     folders, stem = _ANNOTATIONS[dataset]
     places = [f"{folder}/{stem.format(split)}{end}" for folder in folders for end in _ENDINGS]
+    places += [f"CVDN/annotations/ndh/{split}_enc.json"] if dataset == "cvdn" else []
+    if for_hamt:
+        places.sort(key=lambda place: "_enc" not in place)
     usual = str(own_annotation_file(Path(), dataset, split))
     return _first(root, places, usual, f"Check --data and --split{_REMEDIES.get(dataset, '')}.")
 

@@ -16,8 +16,9 @@ from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.perception.encoders.names import COLOURS
 from vln_tta_ros.perception.encoders.plugins import has_default_encoder
 from vln_tta_ros.policies.config import LABELS, PolicyConfig
+from vln_tta_ros.policies.tokenizer import DialogueTokenizer, XlmTokenizer
 
-_READERS = {"reverie": reverie.read_reverie, "cvdn": cvdn.read_cvdn, "r2r-back": r2r.read_r2r_back}
+_READERS = {"reverie": reverie.read_reverie, "r2r-back": r2r.read_r2r_back}
 # Tokens and steps. On R2R and REVERIE each policy keeps its own, as the published ones differ.
 LIMITS = {
     "rxr": (250, 20),
@@ -28,28 +29,47 @@ LIMITS = {
 }
 
 
-def load_dataset(selection: Selection) -> Dataset:
-    name = selection.dataset
+def load_dataset(selection: Selection, policy: PolicyConfig | None = None) -> Dataset:
+    """Read a split, with its instructions in the form that the policy was trained on."""
+    name, tokenizer = selection.dataset, policy.tokenizer if policy else ""
+    for_hamt = policy is not None and policy.architecture == f"hamt-{name}"
+    if selection.success == "region" and name != "cvdn":
+        raise InputError(f"Only CVDN has goal regions, and this is {name}. Leave out --success.")
     if selection.language and name != "rxr":
         raise InputError(f"Only RxR has languages, and this is {name}. Leave out --language.")
     if name == "house":
         return splits.generate_split(selection.split, selection.seed)[0]
     paths = (
         selection.find(
-            "annotations", lambda root: layout.annotation_file(root, name, selection.split)
+            "annotations",
+            lambda root: layout.annotation_file(root, name, selection.split, for_hamt),
         ),
         selection.find("connectivity", layout.connectivity_folder),
     )
     if name == "rxr":
-        dataset = rxr.read_rxr(*paths, selection.language)
+        dataset = rxr.read_rxr(*paths, selection.language, tokenizer == XlmTokenizer.KIND)
+    elif name == "cvdn":
+        dataset = cvdn.read_cvdn(*paths, tokenizer == DialogueTokenizer.KIND)
+        _check_stored_dialogues(dataset, tokenizer)
     else:
         dataset = _READERS.get(name, r2r.read_r2r)(*paths)
     if name == "reverie" and dataset.references:
         return reverie.locate_targets(dataset, load_boxes(selection, dataset))
-    tokens, steps = LIMITS.get(name, (0, 0))
+    if selection.success == "region":
+        references = {k: replace(v, ends_in_region=True) for k, v in dataset.references.items()}
+        dataset = replace(dataset, references=references)
+    tokens, steps = (0, 0) if tokenizer == DialogueTokenizer.KIND else LIMITS.get(name, (0, 0))
     limited = partial(replace, max_tokens=tokens, max_steps=steps)
     tasks = [replace(task, instruction=limited(task.instruction)) for task in dataset.tasks]
     return replace(dataset, tasks=tasks)
+
+
+def _check_stored_dialogues(dataset: Dataset, tokenizer: str) -> None:
+    if tokenizer not in ("", "wordpiece") and dataset.tasks[0].instruction.token_ids:
+        raise InputError(
+            f"{dataset.sources['annotations'][0]}: holds BERT's token ids and no text, which this "
+            "policy cannot read. Give CVDN's own file."
+        )
 
 
 def load_boxes(selection: Selection, dataset: Dataset) -> Boxes:
@@ -77,7 +97,7 @@ def load_stream(
         camera = splits.HouseCamera(houses, blank=selection.split == splits.BLANK_SPLIT)
         stream = replace(dataset, tasks=selection.stream(selection.chosen(dataset)))
         return stream, GraphWorld(dataset.graphs, _mounted(camera, selection))
-    dataset = loaded or load_dataset(selection)
+    dataset = loaded or load_dataset(selection, policy)
     tasks, sources = selection.stream(selection.chosen(dataset)), dict(dataset.sources)
     buildings, width = {task.building for task in tasks}, policy.feature_width
     view_source: ViewSource
@@ -91,7 +111,7 @@ def load_stream(
         sources["features"] = features.sources
     objects = None
     if selection.dataset == "reverie" and policy.object_input:
-        objects = _load_objects(selection, dataset, policy.object_input, width)
+        objects = load_objects(selection, replace(dataset, tasks=tasks), policy)
         sources["objects"] = objects.sources
     world = GraphWorld(dataset.graphs, _mounted(view_source, selection), objects)
     return replace(dataset, tasks=tasks, sources=sources), world
@@ -113,12 +133,13 @@ def _check_panoramas(selection: Selection, encoder: str) -> None:
         )
 
 
-def _load_objects(
-    selection: Selection, dataset: Dataset, kind: str, width: int
+def load_objects(
+    selection: Selection, dataset: Dataset, policy: PolicyConfig
 ) -> Boxes | Hdf5Objects:
+    kind, buildings = policy.object_input, {task.building for task in dataset.tasks}
     if kind == LABELS:
         return load_boxes(selection, dataset)
     if kind not in OBJECT_FILES:
         raise unknown_name("object_input of the policy", kind, [LABELS, *OBJECT_FILES])
     search = partial(layout.feature_path, name=OBJECT_FILES[kind], flag="--objects")
-    return Hdf5Objects(selection.find("objects", search), kind, width)
+    return Hdf5Objects(selection.find("objects", search), kind, policy.feature_width, buildings)

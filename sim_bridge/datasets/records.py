@@ -47,7 +47,9 @@ def read_dataset(
             tasks[task.id], references[task.id] = task, reference
     if not tasks:
         raise InputError(f"{annotations}: holds no episodes. {remedy}")
-    has_goals = any(len(each.path) > 1 or each.target for each in references.values())
+    has_goals = any(
+        len(each.path) > 1 or each.target or each.goal_region for each in references.values()
+    )
     sources = {
         "annotations": [annotations],
         "connectivity": [connectivity_file(connectivity, name) for name in sorted(graphs)],
@@ -72,11 +74,16 @@ def numbered_tasks(record: Record, stem: str) -> Iterator[Task]:
     for index, (task_id, written, encoding) in enumerate(entries):
         if is_left_out(task_id, written):
             continue
-        ids = tuple(map(int, encoding or ()))
-        if not all(0 <= number < 2**31 for number in ids):
-            raise ValueError(f"instruction {index} has stored token ids that no vocabulary has")
+        ids = token_ids(encoding, f"instruction {index}")
         instruction = Instruction(text(written, f"instruction {index}"), ids)
         yield Task(task_id, name(record, "scan"), start, heading(record), instruction)
+
+
+def token_ids(stored: Any, what: str) -> tuple[int, ...]:
+    ids = tuple(map(int, stored or ()))
+    if not all(0 <= number < 2**31 for number in ids):
+        raise ValueError(f"{what} has stored token ids that no vocabulary has")
+    return ids
 
 
 def is_left_out(task_id: str, instruction: object) -> bool:
@@ -127,10 +134,11 @@ def heading(record: Record) -> float:
 def _check_places(where: str, reference: Reference, graph: Graph) -> None:
     remedy = "Use the connectivity files that belong to these annotations."
     for place in (
-        *filter(None, (*reference.goal_region, reference.turning_point)),
+        *filter(None, (*reference.goal_region, reference.turning_point, reference.planner_end)),
         *reference.path,
     ):
         if place not in graph.positions:
             raise InputError(f"{where}: the building has no viewpoint '{place}'. {remedy}")
-    if not math.isfinite(graph.length(reference.path)):
+    to_region = graph.distances(reference.path[:1], reference.goal_region or reference.path).min()
+    if not math.isfinite(graph.length(reference.path) + to_region):
         raise InputError(f"{where}: the graph does not connect this path. {remedy}")

@@ -14,6 +14,7 @@ DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "hou
 ORDERS = ("authors", "file", "shuffle", "by-building")
 BODIES = ("graph", "robot")
 SPL_LENGTHS = ("shortest", "annotated")
+SUCCESS_RULES = ("distance", "region")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Selection:
     boxes: str = option("", "REVERIE's boxes, a file or a folder, in place of the data root's.")
     language: str = option("", "RxR's languages, such as en or en-US,hi. Empty means all.")
     spl: str = option("shortest", "The length that SPL calls optimal.", choices=SPL_LENGTHS)
+    success: str = option("distance", "region is HAMT's rule for CVDN.", choices=SUCCESS_RULES)
     order: str = option("authors", "The order of the episodes.", choices=ORDERS)
     buildings: str = option("", "Only these buildings, with commas between. Empty means all.")
     once_per_route: bool = option(False, "Keep only the first instruction of each route.")

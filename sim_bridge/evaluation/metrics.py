@@ -14,9 +14,10 @@ from vln_tta_ros.core.protocols import Attempt
 
 SUCCESS_RADIUS = 3.0
 LABELS_NOTE = "The policy was given the ground-truth names of the objects at each viewpoint."
-_IN_METRES = ("tl", "ne", "goal_progress")
+_IN_METRES = ("tl", "ne", "goal_progress", "der")
 LABELS = {"tl": "TL", "ne": "NE", "goal_progress": "GP", "osr": "OSR", "sr": "SR", "spl": "SPL"}
 LABELS |= {"ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"}
+LABELS |= {"opsr": "OPSR", "der": "DER"}
 
 
 def score_attempt(
@@ -28,13 +29,17 @@ def score_attempt(
     length, reference_length = graph.length(path), graph.length(reference.path)
     stops = [path[0], *filter(None, [reference.turning_point]), reference.path[-1]]
     optimal = graph.length(stops) if spl == "shortest" else reference_length
+    to_region = graph.distances(path, reference.goal_region or reference.path[-1:]).min(1)
+    if reference.ends_in_region:
+        optimal = float(to_region[0])
     efficiency = optimal / max(length, optimal, 0.01)
-    arrivals = _arrivals(graph, path, reference)
+    if reference.goal_region and not optimal:  # in CVDN, the start may be the goal
+        efficiency = float(not length)
+    arrivals = _arrivals(graph, path, attempt.midstop, reference)
     ndtw = math.exp(-_warping_cost(distances) / (SUCCESS_RADIUS * len(reference.path)))
     coverage = float(np.exp(-distances.min(0) / SUCCESS_RADIUS).mean())
     expected = coverage * reference_length
     spread = expected + abs(expected - length)
-    to_region = graph.distances(path, reference.goal_region or reference.path[-1:]).min(1)
     success = 100.0 if arrivals[-1] else 0.0
     scores = {
         "tl": length,
@@ -50,15 +55,28 @@ def score_attempt(
     if reference.target:
         grounded = 100.0 if attempt.object_id == reference.target else 0.0
         scores |= {"rgs": grounded, "rgspl": grounded * efficiency}
+    if reference.planner_end:
+        is_passed = graph.distances(path, [reference.planner_end]).min() < SUCCESS_RADIUS
+        scores["opsr"] = 100.0 if is_passed else 0.0
+    if reference.goal_region:
+        scores["der"] = scores["goal_progress"]
     return scores
 
 
-def _arrivals(graph: Graph, path: Sequence[str], reference: Reference) -> list[bool]:
+def _arrivals(
+    graph: Graph, path: Sequence[str], midstop: str | None, reference: Reference
+) -> list[bool]:
     """For each place of the path, whether to end there would be a success."""
     if reference.target:
         return [place in reference.target_places for place in path]
-    near = graph.distances(path, reference.path[-1:])[:, 0] < SUCCESS_RADIUS
-    if reference.turning_point:
+    if reference.ends_in_region:
+        return [place in reference.goal_region for place in path]
+    metres = graph.distances(path, reference.path[-1:])[:, 0]
+    near = metres < SUCCESS_RADIUS
+    if reference.turning_point and midstop is not None:  # HAMT's rule includes the radius
+        error = graph.distance(midstop, reference.turning_point) if midstop else math.inf
+        near = np.maximum(metres, error) <= SUCCESS_RADIUS
+    elif reference.turning_point:  # an agent with one stop need only pass by
         turned = graph.distances(path, [reference.turning_point])[:, 0] < SUCCESS_RADIUS
         near &= np.logical_or.accumulate(turned)
     return [bool(each) for each in near]

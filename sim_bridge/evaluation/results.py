@@ -27,6 +27,8 @@ def result_record(episode_log: EpisodeLog, dataset: str) -> dict[str, object]:
         record["positions"] = episode_log.positions
     if dataset == "reverie":
         record["predObjId"] = episode_log.attempt.object_id or None
+    if (midstop := episode_log.attempt.midstop) is not None:
+        record["midstop"] = midstop
     # These two leaderboards have keys of their own.
     number = int(name) if name.isdecimal() else name
     if dataset == "cvdn":
@@ -58,7 +60,10 @@ def read_results(path: Path, dataset: Dataset) -> dict[str, Attempt]:
         places = _viewpoints(where, trajectory)
         _check_walk(where, places, tasks[episode], dataset.graphs[tasks[episode].building])
         answer = _first_of(record, "predObjId", "pred_objid")
-        attempts[episode] = Attempt(places, "" if answer is None else as_id(answer))
+        midstop = as_id(record["midstop"] or "") if "midstop" in record else None
+        if midstop and midstop not in places:
+            raise InputError(f"{where}: its midstop '{midstop}' is not on its trajectory.")
+        attempts[episode] = Attempt(places, "" if answer is None else as_id(answer), midstop)
     if not attempts:
         raise InputError(f"{path}: holds no episodes. {_FORM}")
     return attempts

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from sim_bridge.features.views import open_hdf5
+from sim_bridge.features.views import check_coverage, open_hdf5
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import view_angles
 from vln_tta_ros.core.observation import SeenObject
-from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES
+from vln_tta_ros.policies.config import BOXED_FEATURES, FEATURES_BY_VIEW, SIZED_FEATURES
 from vln_tta_ros.storage import files
 
 OBJECT_FILES = {
     BOXED_FEATURES: "obj_pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k.hdf5",
     SIZED_FEATURES: "obj.avg.top3.min80_vit_base_patch16_224_imagenet.hdf5",
+    FEATURES_BY_VIEW: "REVERIE_obj_feats.hdf5",
 }
 _BOX_FORM = "Give REVERIE's form: name and visible_pos for each object id of each viewpoint."
 
@@ -42,6 +43,7 @@ class Boxes:
                         self._add(building, place, listed)
             except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
                 raise InputError(f"{source}, {key}: {error!r}. {_BOX_FORM}") from error
+        check_coverage(path, (building for building, _ in self._objects), wanted)
 
     def at(self, building: str, place: str) -> tuple[SeenObject, ...]:
         return self._objects.get((building, place), ())
@@ -67,9 +69,10 @@ def _largest_sighting(object_id: str, record: dict[str, Any]) -> SeenObject:
 class Hdf5Objects:
     """A row of features for each object of `<scan>_<viewpoint>`, read when it is needed."""
 
-    def __init__(self, path: Path, kind: str, width: int) -> None:
+    def __init__(self, path: Path, kind: str, width: int, buildings: Iterable[str] = ()) -> None:
         self._path, self._kind, self._width, self.sources = path, kind, width, [path]
         self._file = open_hdf5(path, "--objects")
+        check_coverage(path, (key.rpartition("_")[0] for key in self._file), buildings)
 
     def at(self, building: str, place: str) -> tuple[SeenObject, ...]:
         key = f"{building}_{place}"
@@ -87,7 +90,7 @@ class Hdf5Objects:
         vectors, details = stored[:, : self._width].astype(np.float32), stored.attrs
         if vectors.shape[1] < self._width:
             raise ValueError(f"its rows have {vectors.shape[1]} numbers, and not {self._width}")
-        if self._kind == BOXED_FEATURES:
+        if self._kind != SIZED_FEATURES:
             directions = [view_angles(int(view)) for view in details["viewindexs"]]
             boxes = np.asarray(details["bboxes"], float)
         else:

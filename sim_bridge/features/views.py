@@ -11,11 +11,12 @@ import numpy as np
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_COUNT
 from vln_tta_ros.core.observation import PRECOMPUTED, ViewFeatures
-from vln_tta_ros.perception.encoders.names import CAPTIONS, RESNET, VIT, VIT_END_TO_END
+from vln_tta_ros.perception.encoders.names import CAPTIONS, CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.storage import files
 
 FEATURE_FILES = {
     CAPTIONS: "captions/langnav",
+    CLIP: "pth_vit_base_patch32_224_clip.hdf5",
     RESNET: "ResNet-152-places365.tsv",
     VIT: "pth_vit_base_patch16_224_imagenet.hdf5",
     VIT_END_TO_END: "pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k.hdf5",
@@ -96,6 +97,15 @@ class Hdf5Views:
             )
         # The columns past the width are ImageNet class logits.
         return ViewFeatures(self.encoder, self._file[key][:, : self._width].astype(np.float32))
+
+
+def check_coverage(path: Path, covered: Iterable[str], wanted: Iterable[str]) -> None:
+    """Refuse an input that has nothing of any of the episodes' buildings."""
+    if (names := set(wanted)) and names.isdisjoint(covered):
+        raise InputError(
+            f"{path}: covers none of the episodes' buildings, such as {min(names)}. "
+            "Give the file of this split."
+        )
 
 
 def open_hdf5(path: Path, flag: str) -> Any:

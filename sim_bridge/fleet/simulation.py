@@ -125,7 +125,9 @@ class Simulation:
 
     def _claim_folder(self) -> None:
         path = self._out / "run.json"
-        if path.exists() and files.read_json(path) != self._record:
+        earlier = files.read_json(path) if path.exists() else self._record
+        # An earlier release's plan lacks the newer settings, whose defaults do as it did.
+        if earlier | {"plan": asdict(Plan()) | earlier["plan"]} != self._record:
             raise InputError(
                 f"{path}: is of a run with other settings or data. Choose another --out."
             )

@@ -13,6 +13,7 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.perception.lidar.grid import Grid
 
 _START_SECONDS = 120
 SPEED = 5.0
@@ -24,22 +25,28 @@ _PATIENT_NAVIGATOR = {"look_timeout": 600, "move_timeout": 600}
 class RobotStack:
     """Runs all four nodes as processes, on a simulated robot in this process."""
 
+    MAP_BUILDING = "map"
+
     def __init__(
         self,
         processes: NodeProcesses,
         spec: RobotSpec,
         settings: Mapping[str, object],
-        first: Assignment,
+        first: Assignment | Grid,
         timeouts: Mapping[str, object] = _PATIENT_PILOT,
+        speed: float = SPEED,
     ) -> None:
-        """The robot waits at the first assignment's start."""
+        """The robot waits at the first assignment's start, or in the middle of a plain map."""
         self._processes, self.trial = processes, Trial(spec)
-        self.trial.put(first)
-        self.robot = RobotOnTopics(processes.node, self.trial, spec, SPEED)
+        if isinstance(first, Grid):
+            self.trial.put_on_map(first)
+        else:
+            self.trial.put(first)
+        self.robot = RobotOnTopics(processes.node, self.trial, spec, speed)
         processes.start(["navigator", "adapter"], {**settings, **_PATIENT_NAVIGATOR})
         pilot = {
             "state_dir": settings["state_dir"],
-            "building": first.house.name,
+            "building": self.MAP_BUILDING if isinstance(first, Grid) else first.house.name,
             "use_sim_time": True,
         }
         processes.start(["pilot", "watchdog"], {**spec.pilot_settings(), **pilot, **timeouts})

@@ -4,9 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sim_bridge.simulator.world import GraphWorld
-from vln_tta_ros.core.decision import DOCKING, BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.decision import (
+    DOCKING,
+    BodyRequest,
+    BodyResponse,
+    Decision,
+    Outcome,
+    Waypoint,
+)
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.core.protocols import Attempt, Task
 from vln_tta_ros.core.roadmap import Roadmap, is_passing
 from vln_tta_ros.core.transforms import Points
@@ -34,7 +41,9 @@ class EpisodeLog:
     @property
     def attempt(self) -> Attempt:
         path = [viewpoint for viewpoint, _, _ in self.trajectory]
-        return Attempt(path, self.decisions[-1][1].decision.object_id if self.decisions else "")
+        last = self.decisions[-1][1].decision.object_id if self.decisions else ""
+        stops = (at[0] for at, e in self.decisions if e.decision == Decision(STOP))
+        return Attempt(path, last, next(stops, None))
 
 
 class SimBody:

@@ -15,6 +15,7 @@ from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.runtime.pilot.robot import Progress
 
 TEXT = ASSIGNMENTS[0].task.instruction.text
+MAPPED = RobotSpec(has_map=True)
 
 
 class Robot:

@@ -28,6 +28,10 @@ class MethodState:
     tensors: Mapping[str, Tensor] = field(default_factory=dict)
     """These belong to one policy, and come back empty once that has changed."""
 
+    def tensors_under(self, prefix: str) -> dict[str, Tensor]:
+        """Return the tensors whose names begin with the prefix, without it."""
+        return {k.removeprefix(prefix): t for k, t in self.tensors.items() if k.startswith(prefix)}
+
 
 @dataclass(frozen=True)
 class StepContext:

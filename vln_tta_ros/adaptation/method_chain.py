@@ -27,6 +27,7 @@ _METHODS = {
     "study": "vln_tta_ros.adaptation.methods.study:Study",
     "tent": "vln_tta_ros.adaptation.methods.tent:Tent",
     "fstta": "vln_tta_ros.adaptation.methods.fstta:Fstta",
+    "davis": "vln_tta_ros.adaptation.methods.davis:Davis",
     "feedback": "vln_tta_ros.adaptation.methods.feedback:Feedback",
     "guard": "vln_tta_ros.adaptation.methods.guard:Guard",
 }

@@ -9,11 +9,12 @@ import sys
 from collections.abc import Sequence
 
 from vln_tta_ros import __version__
-from vln_tta_ros.cli import bench, data, federate, flags
+from vln_tta_ros.cli import bench, data, federate, flags, reproduce
 from vln_tta_ros.cli.building import places, roadmap, where
 from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
 from vln_tta_ros.cli.policy import import_checkpoint, train
 from vln_tta_ros.cli.robot import (
+    console,
     doctor,
     episodes,
     feedback,
@@ -33,6 +34,7 @@ _SUBCOMMANDS = {
     "replay": replay,
     "eval": evaluate,
     "compare": compare,
+    "reproduce": reproduce,
     "score": score,
     "import": import_checkpoint,
     "train": train,
@@ -44,6 +46,7 @@ _SUBCOMMANDS = {
     "stop": stop,
     "pause": pause,
     "resume": resume,
+    "console": console,
     "see": see,
     "teach": teach,
     "doctor": doctor,

@@ -1,11 +1,12 @@
-"""Finding a policy, a method or an encoder by name, among ours and those of other packages."""
+"""Finding optional parts: a policy, a method or an encoder by name, or an extra."""
 
+import importlib.util
 import pkgutil
 from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
-from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.errors import InputError, RunError, unknown_name
 
 
 def find_class(kind: str, name: str, built_in: Mapping[str, str], group: str) -> type[Any]:
@@ -26,3 +27,9 @@ def find_class(kind: str, name: str, built_in: Mapping[str, str], group: str) ->
             "Install what it needs."
         ) from error
     return found
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    """Say which of the package's extras an optional part needs, if its module is missing."""
+    if importlib.util.find_spec(module) is None:
+        raise RunError(f"{purpose} needs {module}. Install the extra '{extra}': docs/install.md.")

@@ -26,6 +26,8 @@ class Attempt(NamedTuple):
 
     path: Sequence[str]
     object_id: str = ""
+    midstop: str | None = None
+    """Where it first stopped, in R2R-Back; empty if nowhere. None for an agent with one stop."""
 
 
 class World(Protocol):

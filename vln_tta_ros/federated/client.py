@@ -9,7 +9,7 @@ from torch import Tensor
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.federated.local_training import LocalTraining, RoundProgress
 from vln_tta_ros.federated.model import FederatedModel, Tensors, fingerprint
-from vln_tta_ros.federated.plan import PER_FEDAVG, Plan
+from vln_tta_ros.federated.plan import PER_FEDAVG, PFEDNAVI, Plan
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_arrays, to_tensors
 from vln_tta_ros.storage.fleet import checkpoints
@@ -74,6 +74,8 @@ class Client:
             return Update({}, 0, 0.0)
         before = checkpoints.read_personal(self._file(data, model), before_round=number)
         training = LocalTraining(model, _load(model, shared, before), data.environment)
+        if model.plan.method == PFEDNAVI and before:
+            training.mix(shared, demonstrations, fleet_info.round_progress)
         loss = training.run(demonstrations, fleet_info.round_progress, data.pause)
         after = checkpoints.Personal(to_arrays(model.own), to_arrays(training.moments()))
         checkpoints.write_personal(self._file(data, model), number, after, before)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.federated.layer_mixing import mix_layers
 from vln_tta_ros.federated.model import FederatedModel, Tensors, copy_of, snapshot
 from vln_tta_ros.federated.plan import PER_FEDAVG
 from vln_tta_ros.policies.folder import assign
@@ -43,7 +44,7 @@ class LocalTraining:
         self._trained = model.backbone | model.personal
         groups = [{"params": list(each.values())} for each in (model.backbone, model.personal)]
         self._adam = torch.optim.AdamW(groups, weight_decay=self._plan.weight_decay, fused=True)
-        restore_moments(self._adam, self._trained, moments)
+        restore_moments(self._adam, self._trained, moments if self._plan.keep_moments else {})
         self._received = copy_of(model.policy).eval() if model.heads else None
 
     def moments(self) -> dict[str, Tensor]:
@@ -84,6 +85,16 @@ class LocalTraining:
         self._set_rates(max(1 - self._plan.local_epochs / self._plan.epochs, 0.5))
         self._backward(self._batches(demonstrations, self._seed(round_progress))[0])
         self._adam.step()
+
+    def mix(
+        self,
+        shared: Tensors,
+        demonstrations: Sequence[Demonstration],
+        round_progress: RoundProgress,
+    ) -> None:
+        """Begin pFedNavi's round: mix the client's last weights with the fleet's."""
+        batches = self._batches(demonstrations, self._seed(round_progress))
+        mix_layers(self._model.backbone, shared, batches, self._backward)
 
     def _seed(self, round_progress: RoundProgress) -> random.Random:
         # Not by the node's id, so that a real fleet and its simulation draw alike.

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.federated.plan import LOCAL, Plan
+from vln_tta_ros.federated.plan import LOCAL, PFEDNAVI, Plan
 from vln_tta_ros.policies.folder import assign
-from vln_tta_ros.policies.layers.attention import Attention
+from vln_tta_ros.policies.layers.attention import Adapter, Attention
 from vln_tta_ros.policies.personal.parts import SplitHead, fit_personal_parts
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.training.actor_critic import Critic
@@ -34,26 +34,31 @@ class FederatedModel:
         torch.manual_seed(plan.seed)
         if policy.config.personal:
             fit_personal_parts(policy)
+        if plan.random_adapters:
+            for adapter in (each for each in policy.modules() if isinstance(each, Adapter)):
+                adapter.randomise()
         self.critic = Critic(_width(policy)).to(base.device) if plan.actor_critic else None
         policy.to(base.device).eval().requires_grad_(False)
-        words = () if plan.share_words else word_tables(policy)
+        personal = set(policy.parameter_groups()["personal"]) | _kept_on_client(policy, plan)
+        words = set() if plan.share_words else set(word_tables(policy)) - personal
         trained = {k: v for k, v in policy.adaptable_parameters().items() if k not in words}
         for parameter in trained.values():
             parameter.requires_grad_(True)
-        personal = set(policy.parameter_groups()["personal"])
         self.backbone = {k: v for k, v in trained.items() if k not in personal}
         self.personal = {k: v for k, v in trained.items() if k in personal}
         if self.critic is not None:
             self.personal |= dict(self.critic.named_parameters("critic"))
         self.shared = {} if plan.method == LOCAL else self.backbone
-        self.own = self.personal if self.shared else self.backbone | self.personal
+        keeps_all = plan.method in (LOCAL, PFEDNAVI)
+        self.own = self.backbone | self.personal if keeps_all else self.personal
         self.heads = [each for each in policy.modules() if isinstance(each, SplitHead)]
-        self._first_own = snapshot(self.own)
+        self._first_own = snapshot({k: v for k, v in self.own.items() if k not in self.shared})
 
     def load(self, shared: Tensors, own: Tensors | None) -> None:
         """Load weights. Without `own` it is a new client, which scores as the backbone does."""
         assign(self.shared, shared, "The fleet's backbone")
-        assign(self.own, self._first_own if own is None else own, "The building's own weights")
+        first = {name: self._first_own.get(name, each) for name, each in self.own.items()}
+        assign(self.own, first if own is None else own, "The building's own weights")
         for head in self.heads if own is None else ():
             head.personal.load_state_dict({"weight": head.weight, "bias": head.bias})
 
@@ -62,6 +67,12 @@ class FederatedModel:
         policy = copy_of(self.base)
         policy.load_state_dict(shared, strict=False)
         return policy.eval()
+
+
+def _kept_on_client(policy: Policy, plan: Plan) -> set[str]:
+    """Return the names of the policy's own parameters that the method does not share."""
+    prefixes = policy.building_specific if plan.personal_parts() else ()
+    return {name for name, _ in policy.named_parameters() if name.startswith(prefixes)}
 
 
 def _width(policy: Policy) -> int:

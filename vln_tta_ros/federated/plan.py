@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from vln_tta_ros.core.options import option
 
-CENTRALISED, LOCAL, FEDVLN, PER_FEDAVG, FEDCP = (
-    "centralised", "local", "fedvln", "per-fedavg", "fedcp"
+CENTRALISED, LOCAL, FEDVLN, PER_FEDAVG, FEDCP, PFEDNAVI = (
+    "centralised", "local", "fedvln", "per-fedavg", "fedcp", "pfednavi"
 )  # fmt: skip
 _PERSONAL_PARTS: dict[str, dict[str, object]] = {
     CENTRALISED: {},
@@ -16,6 +16,7 @@ _PERSONAL_PARTS: dict[str, dict[str, object]] = {
     "fedavg": {},
     FEDVLN: {},
     PER_FEDAVG: {},
+    PFEDNAVI: {},
     FEDCP: {"split_head": True},
     "fedperfix": {"queries": False, "gate": 0.8},
     "fednasp-no-spm": {"queries": True, "gate": 0.5},  # where the modulator's gates start
@@ -57,6 +58,8 @@ class Plan:
     statistics: bool = option(False, "The modulator also reads the counts of candidates and steps.")
     smoothness: float = option(0.0, "Weight of the gates' change from step to step.", minimum=0)
     actor_critic: bool = option(False, "Add the actor-critic loss. It needs a simulator.")
+    random_adapters: bool = option(False, "Adapters start at random, as the authors' do.")
+    keep_moments: bool = option(True, "A client keeps AdamW's moments between its rounds.")
     quorum: int = option(2, "Updates without which a round is tried again.", minimum=1)
     deadline: float = option(1800.0, "Seconds that a round waits for its updates.", minimum=1)
 

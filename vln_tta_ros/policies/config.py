@@ -20,11 +20,18 @@ DEMO_POLICY = Path(__file__).parent / "demo"
 ARCHITECTURES = {
     "compact": "vln_tta_ros.policies.compact.model:CompactPolicy",
     "compact-best-stop": "vln_tta_ros.policies.compact.best_stop:BestStopPolicy",
+    "compact-place-prior": "vln_tta_ros.policies.compact.place_prior:PlacePriorPolicy",
     "recbert-r2r": "vln_tta_ros.policies.recbert.model:RecBert",
     "hamt-r2r": "vln_tta_ros.policies.hamt.model:HamtR2r",
+    "hamt-r2r-back": "vln_tta_ros.policies.hamt.other_tasks:HamtBack",
+    "hamt-r4r": "vln_tta_ros.policies.hamt.other_tasks:HamtFixedText",
+    "hamt-cvdn": "vln_tta_ros.policies.hamt.other_tasks:HamtCvdn",
+    "hamt-rxr": "vln_tta_ros.policies.hamt.other_tasks:HamtRxr",
     "hamt-reverie": "vln_tta_ros.policies.hamt.model:HamtReverie",
     "duet-r2r": "vln_tta_ros.policies.duet.model:Duet",
     "duet-reverie": "vln_tta_ros.policies.duet.model:Duet",
+    "vilbert-reverie": "vln_tta_ros.policies.vilbert.model:Vilbert",
+    "seq2seq-cvdn": "vln_tta_ros.policies.seq2seq.model:Seq2Seq",
 }
 
 
@@ -40,7 +47,7 @@ class PolicyConfig:
     network: dict[str, Any] = field(default_factory=dict)
     """The sizes that the architecture needs."""
     object_input: str = ""
-    """What it reads of objects: one of the three below, or nothing."""
+    """What it reads of objects: one of the kinds below, or nothing."""
     personal: dict[str, Any] = field(default_factory=dict)
     """The parts that belong to one building, if it has any."""
 
@@ -58,6 +65,8 @@ class _Features:
 LABELS = "labels"
 BOXED_FEATURES = "features-with-boxes"
 """A vector, the direction of the view that shows the object, and its box there."""
+FEATURES_BY_VIEW = "features-by-view"
+"""The same, for each view that shows the object."""
 SIZED_FEATURES = "features-with-sizes"
 """A vector, the object's own direction, and its width and height."""
 

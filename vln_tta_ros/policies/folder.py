@@ -103,6 +103,7 @@ def save_policy(policy: Policy | Speaker | GoalScorer, folder: Path) -> None:
     files.write_atomically(folder / WEIGHTS_FILE, safetensors.torch.save(tensors))
     lines = "".join(f"{token}\n" for token in policy.tokenizer.vocabulary)
     files.write_atomically(folder / VOCABULARY_FILE, lines.encode())
+    policy.tokenizer.save(folder)
     write_config(folder, policy.config)
 
 

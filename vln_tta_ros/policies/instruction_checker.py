@@ -37,7 +37,8 @@ class InstructionChecker:
         if not self._is_ours:
             return ""
         tokens = self._tokenizer.encode(instruction)[1:-1]
-        mostly_unknown = 2 * tokens.count(self._tokenizer.ids["[UNK]"]) > len(tokens)
+        unknown = self._tokenizer.ids[self._tokenizer.unknown]
+        mostly_unknown = 2 * tokens.count(unknown) > len(tokens)
         is_lost = mostly_unknown or not tokens or bool(self.refusal(instruction))
         return "The policy does not know most of the instruction's words." if is_lost else ""
 

@@ -28,6 +28,10 @@ class Planner(ABC):
     @abstractmethod
     def record(self, action: str, outcome: Outcome) -> None: ...
 
+    def action_towards(self, place: str) -> str:
+        """Return the action that leads to a candidate of the last observation, or STOP for STOP."""
+        return place
+
     @property
     @abstractmethod
     def exhausted(self) -> bool:

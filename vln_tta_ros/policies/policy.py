@@ -75,6 +75,10 @@ class Policy(nn.Module, ABC):
 
     opens_gates: ClassVar[bool] = False
     """Whether `score` runs its attention sites within `gated`, as personal adapters need."""
+    building_specific: ClassVar[tuple[str, ...]] = ()
+    """Prefixes of parameters that hold in one building. A personalised fleet keeps them there."""
+    chooses_places: ClassVar[bool] = True
+    """False if its actions also turn on the spot, so that it cannot score a remembered route."""
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
@@ -269,7 +273,7 @@ def pad_each(
 
 
 def masked_mean(tokens: Tensor, valid: Tensor) -> Tensor:
-    return tokens.masked_fill(~valid[..., None], 0).sum(1) / valid.sum(1, keepdim=True)
+    return tokens.masked_fill(~valid[..., None], 0).sum(1) / valid.sum(1, keepdim=True).clamp(1)
 
 
 def mask(logits: Tensor, situations: Sequence[Situation]) -> Tensor:

@@ -55,6 +55,11 @@ class AdaptiveModel:
         if isinstance(settings, NavigatorSettings) and (scorer := load_goal_scorer(self._base)):
             self.goal_scorer = scorer.to(self._device)
         if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
+            if not policy.chooses_places:
+                raise InputError(
+                    f"{self._base}: its actions are turns, so it cannot score remembered routes, "
+                    "as recall, hindsight and study need. Choose another method."
+                )
             robot = settings.robot_name if isinstance(settings, NavigatorSettings) else ""
             self.memory = PlaceMemory(self.state_folder, self.encoder, robot)
             speaker = load_speaker(self._base).to(self._device)

@@ -18,7 +18,7 @@ from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.matches import Assessment, Location
-from vln_tta_ros.core.observation import PRECOMPUTED, Observation, Pose
+from vln_tta_ros.core.observation import PRECOMPUTED, Observation, Pose, ViewFeatures
 from vln_tta_ros.core.protocols import Body, Cancelled, TouringBody, receive
 from vln_tta_ros.perception.encoders.captioner import Captioner
 from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
@@ -61,6 +61,8 @@ class Agent:
         """Of the last episode's end."""
         self.location: Location | None = None
         """Where the last episode ended."""
+        self.on_captions: Callable[[ViewFeatures], None] = lambda views: None
+        """Hears of the captions of each panorama that is encoded."""
         if self.model.goal_search:
             self.model.goal_search.embed_phrase = self.embed_phrase
         if self.settings.encoder_weights and self.settings.encoder != NO_ENCODER:
@@ -235,6 +237,8 @@ class Agent:
                     "features. Fill one of them."
                 )
             views = self._view_encoder().encode(observation.panorama, observation.pose.heading)
+            if views.captions:
+                self.on_captions(views)
         views.check()
         if PRECOMPUTED in (views.encoder, wanted):
             self.warn_once("It cannot be checked that these are the features the policy expects.")

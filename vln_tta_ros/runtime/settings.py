@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vln_tta_ros.console.settings import ConsoleSettings
 from vln_tta_ros.core import options
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.config import has_speaker, policy_folder
@@ -102,7 +103,8 @@ def method_fields(adapt: str) -> Fields:
 
 
 def robot_fields() -> Fields:
-    return options.describe(PilotSettings) | options.describe(WatchdogSettings)
+    console = options.describe(ConsoleSettings)
+    return console | options.describe(PilotSettings) | options.describe(WatchdogSettings)
 
 
 def known_fields(adapt: str) -> Fields:

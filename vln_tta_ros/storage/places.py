@@ -17,7 +17,7 @@ from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode, Step
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
-from vln_tta_ros.core.roadmap import is_passing
+from vln_tta_ros.core.roadmap import Point, is_passing
 from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
@@ -145,6 +145,16 @@ class PlaceMemory:
     def known(self, building: str) -> dict[str, int]:
         """The ids of the visited places, each with a number that changes when the place does."""
         return self._known.get(building, {})
+
+    def positions(self, building: str) -> dict[str, Point]:
+        with self._open() as database:
+            rows = database.execute(
+                "SELECT place, json_extract(record, '$.position[0]'), "
+                "json_extract(record, '$.position[1]') FROM places "
+                "WHERE encoder = ? AND building = ?",
+                (self._encoder, building),
+            )
+            return {place: (x, y) for place, x, y in rows}
 
     def observation(self, building: str, place: str) -> Observation:
         """Return the stored observation of a visited place, facing heading 0."""

@@ -38,12 +38,13 @@ def teacher_demonstration(
     situations, moves = [], []
     for _ in range(policy.step_limit(task.instruction)):
         situations.append(planner.observe(here))
-        action = teacher.action(task, here.place)
+        action = planner.action_towards(teacher.action(task, here.place))
         moves.append(situations[-1].actions.index(action))
         if action == STOP:
             break
         planner.record(action, Outcome.ARRIVED)
-        here = world.move(here, action)
+        if any(each.place == action for each in here.candidates):  # and not a turn
+            here = world.move(here, action)
     allowed = (each.allowed[move] for each, move in zip(situations, moves, strict=True))
     labels = [move if open_ else UNLABELLED for move, open_ in zip(moves, allowed, strict=True)]
     return Demonstration(
@@ -60,7 +61,8 @@ def recorded_demonstration(policy: Policy, episode: Episode) -> Demonstration:
     trace, labels, left = policy.trace(episode), [], set()
     steps = zip(episode.steps, trace.situations, trace.moves, strict=True)
     for step, situation, move in reversed(list(steps)):
-        place, right = step.observation.place, UNLABELLED
+        seen, right = situation.observation, UNLABELLED
+        place = seen.place, None if policy.chooses_places else seen.pose  # a turn is a move too
         if move is not None and step.outcome is Outcome.ARRIVED and place not in left:
             left.add(place)
             is_stop_elsewhere = step.proposed.decision.stop and step.proposed.decision.route

@@ -71,11 +71,8 @@ def imitation_loss(
 
 def grounding_losses(logits: Tensor, targets: Sequence[str], now: Sequence[Situation]) -> Tensor:
     """Return the object loss of each row whose place shows its target."""
-    found = [
-        (row, column)
-        for row, (target, situation) in enumerate(zip(targets, now, strict=True))
-        for column, each in enumerate(situation.observation.objects)
-        if each.id == target
-    ]
+    seen = ([each.id for each in situation.observation.objects] for situation in now)
+    pairs = enumerate(zip(targets, seen, strict=True))
+    found = [(row, ids.index(target)) for row, (target, ids) in pairs if target in ids]
     rows, columns = torch.tensor(found, dtype=torch.long, device=logits.device).reshape(-1, 2).T
     return -logits[rows].log_softmax(1).gather(1, columns[:, None])[:, 0]

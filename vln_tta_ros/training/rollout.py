@@ -16,7 +16,7 @@ Chooser = Callable[[PolicyOutput, Sequence[Task], Sequence[Situation]], list[int
 
 def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Chooser) -> list[Attempt]:
     planners = [policy.planner(task.instruction) for task in tasks]
-    objects = [""] * len(tasks)
+    objects, midstops = [""] * len(tasks), dict[int, str]()
     observations = [world.start(task) for task in tasks]
     paths = [[observation.place] for observation in observations]
     state = policy.begin([task.instruction for task in tasks])
@@ -44,6 +44,8 @@ def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Choose
                 observations[index] = world.move(observations[index], hop.place)
                 paths[index].append(hop.place)
             if not decision.stop:
+                if action == STOP:
+                    midstops[index] = paths[index][-1]
                 planner.record(action, Outcome.ARRIVED)
                 if not planner.exhausted:
                     rows.append(row)
@@ -54,7 +56,7 @@ def roll_out(policy: Policy, world: World, tasks: Sequence[Task], choose: Choose
                 [situations[row] for row in rows],
                 [chosen[row] for row in rows],
             )
-    return list(map(Attempt, paths, objects))
+    return list(map(Attempt, paths, objects, map(midstops.get, range(len(tasks)))))
 
 
 @torch.no_grad()

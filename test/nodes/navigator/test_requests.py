@@ -19,36 +19,22 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from sim_bridge.house.goals import house_goals
-from sim_bridge.robot.offline import OfflineRobot, PilotBody
-from sim_bridge.robot.rig import RobotSpec
-from sim_bridge.robot.trial import Trial
 from support.robot import ASSIGNMENTS
-from support.robot_on_topics import Robot, command, is_cancelled
+from support.robot_on_topics import MAPPED, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros.nodes.clients.commander import Commander
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.instruction_server import Result
-from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.pilot.robot import Progress
 
 GOALS = {each.words: each for each in house_goals(ASSIGNMENTS[0].house)}
-SPEC = RobotSpec(has_map=True)
-
-
-@pytest.fixture(scope="module")
-def toured(tmp_path_factory):
-    state, trial = tmp_path_factory.mktemp("toured"), Trial(SPEC)
-    trial.put(ASSIGNMENTS[0])
-    values = SPEC.pilot_settings() | {"state_dir": str(state)}
-    Agent(values).tour(PilotBody(OfflineRobot(trial.base, trial.rig, 0.5), values))
-    return state
 
 
 def start(harness, toured, **pilot):
     shutil.copytree(toured, harness.folder / "state")
     patient = {"look_timeout": 600, "move_timeout": 600, "use_sim_time": True}
     harness.start("navigator", adapt="recall", **patient)
-    robot = Robot(harness, SPEC, speed=8, sensor_timeout=40, navigator_timeout=20, **pilot)
+    robot = Robot(harness, MAPPED, speed=8, sensor_timeout=40, navigator_timeout=20, **pilot)
     wait_for(lambda: "Loaded on" in harness.log("navigator"))
     return robot
 

@@ -38,6 +38,11 @@ class EamSettings:
         0, "The reservoir's mean age, in episodes. 0 weighs all ages alike.", minimum=0
     )
     frozen_branch: bool = option(True, "False acts and learns with the adapting branch alone.")
+    actions: int = option(0, "The paper's C. 0 counts each step's valid actions.", minimum=0)
+    store_first: bool = option(False, "Store new episodes before the draw, as Algorithm 3 does.")
+    full_replay: bool = option(False, "Replay K - 1 episodes, however many robots add new ones.")
+    soft_labels: bool = option(False, "Learn the combined probabilities, and not the best action.")
+    summed_loss: bool = option(False, "Sum the steps' losses, in place of their mean.")
     micro_batch: int = option(
         0, "Episodes that are in memory at once, for the same gradient. 0 means all.", minimum=0
     )
@@ -87,14 +92,22 @@ class Eam(Method):
         self._load_samples(journal)
         new, updated = [*(self._samples[each] for each in self._waiting), sample], False
         complete = len(new) >= self.settings.robots
-        if complete and len(self._reservoir.ids) >= self.settings.batch_size:
-            earlier = self._reservoir.draw(max(self.settings.batch_size - len(new), 0))
+        if self.settings.store_first:
+            self._store(sample, complete)
+        if complete and len(self._reservoir.ids) >= (size := self.settings.batch_size):
+            earlier = self._reservoir.draw(
+                max(size - (1 if self.settings.full_replay else len(new)), 0)
+            )
             updated = self.update([*new, *(self._samples[each] for each in earlier)])
-        self._samples[episode.id] = sample
-        self._waiting.append(episode.id)
-        while complete and self._waiting:
-            self._reservoir.offer(self._waiting.pop(0))
+        if not self.settings.store_first:
+            self._store(sample, complete)
         return updated
+
+    def _store(self, sample: Sample, is_last_robots: bool) -> None:
+        self._samples[sample.episode.id] = sample
+        self._waiting.append(sample.episode.id)
+        while is_last_robots and self._waiting:
+            self._reservoir.offer(self._waiting.pop(0))
 
     def kept_episodes(self) -> Sequence[str]:
         return (*self._reservoir.ids, *self._waiting)
@@ -125,6 +138,7 @@ class Eam(Method):
     def confident(self, logits: Tensor) -> Tensor:
         """Return whether the entropy is below the threshold, for each row of [..., actions]."""
         valid = (logits != -math.inf).sum(-1).clamp(min=1)
+        valid = torch.full_like(valid, self.settings.actions) if self.settings.actions else valid
         entropy: Tensor = torch.special.entr(logits.softmax(-1)).sum(-1)
         return entropy < self.settings.entropy_threshold * valid.double().log()
 
@@ -163,9 +177,10 @@ class Eam(Method):
     def _descend(self, parts: Sequence[Sequence[Sample]]) -> bool:
         passing = list(map(self.passing_steps, parts))
         counts = [sum(map(sum, each)) for each in passing]
+        total = 1 if self.settings.summed_loss else sum(counts)
         if any(counts):
             self.optimiser.descend_in_parts(
-                self._loss(part, wanted) * (count / sum(counts))
+                self._loss(part, wanted) * (count / total)
                 for part, wanted, count in zip(parts, passing, counts, strict=True)
                 if count
             )
@@ -187,4 +202,7 @@ class Eam(Method):
         if self.settings.frozen_branch:
             frozen = as_table([chosen_steps([each.frozen_logits for each in samples], passing)])
             combined = torch.where(self.confident(own)[:, None], (frozen + own) / 2, frozen)
+        if self.settings.soft_labels:
+            logs = auxiliary.log_softmax(1).masked_fill(auxiliary == -math.inf, 0)
+            return -(combined.softmax(1) * logs).sum(1).mean()
         return functional.cross_entropy(auxiliary, combined.argmax(1))

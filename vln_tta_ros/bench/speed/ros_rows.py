@@ -87,7 +87,7 @@ def contention(runs: int, scratch: Path) -> dict[str, Any]:
                 idle += walks.time(bridge.follow)
             finally:
                 adapter.send_signal(signal.SIGCONT)
-            shares += _cpu_shares([adapter.pid], lambda: busy.extend(walks.time(bridge.follow)))
+            shares += cpu_shares([adapter.pid], lambda: busy.extend(walks.time(bridge.follow)))
         adapter.kill()  # its backlog is of no use
     idle_ms, busy_ms = np.percentile([idle, busy], 95, axis=1).tolist()
     figures = {"slowdown": busy_ms / idle_ms, "ms": busy_ms, "idle_ms": idle_ms}
@@ -100,7 +100,7 @@ def idle(scratch: Path) -> dict[str, Any]:
         _connected(processes, _IDLE_NODES, {"state_dir": str(scratch / "state"), "adapt": "auto"})
         time.sleep(_SETTLE_SECONDS)
         pids = [child.pid for child in processes.children.values()]
-        shares = _cpu_shares(pids, lambda: time.sleep(_IDLE_SECONDS))
+        shares = cpu_shares(pids, lambda: time.sleep(_IDLE_SECONDS))
         processes.check()
     return {"share": max(shares), **dict(zip(_IDLE_NODES, shares, strict=True))}
 
@@ -134,7 +134,7 @@ def _connected(
     return bridge
 
 
-def _cpu_shares(pids: Sequence[int], during: Callable[[], object]) -> list[float]:
+def cpu_shares(pids: Sequence[int], during: Callable[[], object]) -> list[float]:
     def used() -> Any:
         fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
         return np.array([int(f[11]) + int(f[12]) for f in fields]) / os.sysconf("SC_CLK_TCK")

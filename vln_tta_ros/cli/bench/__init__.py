@@ -1,4 +1,4 @@
-"""Measure the parts: speed, faults, waypoints, the simulated robot, errands, cancels, recall."""
+"""Measure the parts: their speed, their faults, and the simulated robot's success."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from vln_tta_ros.cli.bench import speed
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.plugins import require_extra
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
 
 Figures = Mapping[str, object]
@@ -48,6 +49,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         flags.add_limit(own, limit)
     own = add("cancel", _cancel)
     flags.add_limit(own, 20)
+    flags.add_limit(add("console", _console), 20)
     running.add_setting_flags(add("recall", _recall), None)
 
 
@@ -124,6 +126,16 @@ def _cancel(args: argparse.Namespace) -> Figures:
 
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         return time_cancels({}, args.limit, Path(scratch))
+
+
+def _console(args: argparse.Namespace) -> Figures:
+    """Time Stop from a browser to Nav2, with five pages open, and the console's load when idle."""
+    require_extra("browser", "playwright", "This bench")
+    running.require_ros(for_pilot=True)
+    from vln_tta_ros.bench.console import time_console
+
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        return time_console(args.limit, Path(scratch))
 
 
 def _recall(args: argparse.Namespace) -> Figures:

@@ -1,4 +1,4 @@
-"""Build R4R, R2R-Last and R2R-Back from R2R, or Nav2 maps from the floor plans."""
+"""Build R4R, R2R-Last and R2R-Back from R2R, Nav2 maps from floor plans, or object features."""
 
 import argparse
 from pathlib import Path
@@ -14,9 +14,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dataset",
         nargs="+",
-        choices=(*_DATASETS, "floors"),
+        choices=(*_DATASETS, "floors", "objects"),
         default=_DATASETS,
-        help="default: all but floors",
+        help="default: r4r, r2r-last and r2r-back. objects converts ViLBERT's pickle",
     )
     parser.add_argument(
         "--split",
@@ -41,7 +41,9 @@ def run(args: argparse.Namespace) -> None:
     out = args.out or root
     if "floors" in args.dataset:
         _derive_floors(root, out / "floors")
-    names = [name for name in args.dataset if name != "floors"]
+    if "objects" in args.dataset:
+        _derive_objects(root, out)
+    names = [name for name in args.dataset if name in _DATASETS]
     for split in args.split if names else ():
         r2r = load_dataset(Selection("r2r", split, str(root)))
         [source] = r2r.sources["annotations"]
@@ -60,6 +62,19 @@ def run(args: argparse.Namespace) -> None:
             print(f"{path}: {len(records)} paths, {episodes} episodes.")
     if set(names) - {"r4r"}:
         print("R2R-Last and R2R-Back, as derived here, are not the official files.")
+
+
+def _derive_objects(root: Path, out: Path) -> None:
+    from sim_bridge.datasets.layout import feature_path
+    from sim_bridge.features.object_pickle import convert_objects
+
+    source = feature_path(root, "REVERIE_obj_feats.pkl", "--data")
+    target = out / f"{source.stem}.hdf5"
+    if target.exists():
+        print(f"{target}: is there already, and stays.")
+        return
+    out.mkdir(parents=True, exist_ok=True)
+    print(f"{target}: {convert_objects(source, target)} objects.")
 
 
 def _derive_floors(root: Path, folder: Path) -> None:

@@ -1,12 +1,17 @@
-"""Run the nodes in a generated house, offline, and write a report."""
+"""Run the nodes in a generated house, offline: for a report, or with the console."""
 
 import argparse
 import logging
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.cli.robot import console
+from vln_tta_ros.console.settings import ConsoleSettings
+from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 
 _ROBOT_EPISODES = 5
@@ -18,9 +23,21 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--robot", action="store_true", help="a simulated robot tours the house, then runs errands"
     )
     running.add_robot_flags(parser)
+    parser.add_argument(
+        "--console", action="store_true", help="drive the simulated robot yourself, in a browser"
+    )
+    parser.add_argument(
+        "--map", type=flags.path, metavar="MAP.yaml", help="for --console: your own Nav2 map"
+    )
+    console.add_server_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.console:
+        _serve_console(args)
+        return
+    if args.map or console.server_values(args):
+        raise InputError("--map and the web server's flags are for the console. Add --console.")
     over_topics = running.ros_is_available()
     if not over_topics:
         logging.getLogger(__name__).warning("ROS is not set up, so the demo runs in one process.")
@@ -30,6 +47,23 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Only the simulated robot has a camera and a pose. Add --robot.")
     else:
         running.run_benchmark(args, over_topics, dataset="house", split="demo")
+
+
+def _serve_console(args: argparse.Namespace) -> None:
+    from vln_tta_ros.roadmap.map_file import read_map
+
+    values = running.run_settings(args, adapt=args.adapt or "auto") | {"lockstep": False}
+    server = console.server_values(args) | {"state_dir": values["state_dir"]}
+    settings, grid = options.build(ConsoleSettings, server), args.map and read_map(args.map)
+    spec = replace(running.robot_spec(args, values), has_map=True)
+    running.require_ros(for_pilot=True)
+    from sim_bridge.nodes.console_demo import run_console_demo
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    print("Starting the robot's nodes.", flush=True)
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch, suppress(KeyboardInterrupt):
+        values["state_dir"] = values["state_dir"] or f"{scratch}/state"
+        run_console_demo(spec, values, settings, grid, Path(scratch), args.out / "nodes.log")
 
 
 def _drive(args: argparse.Namespace, over_topics: bool) -> None:

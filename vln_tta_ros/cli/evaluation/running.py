@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sim_bridge.datasets.selection import BODIES, DATASETS, ORDERS, SPL_LENGTHS, RunMode, Selection
+from sim_bridge.datasets.selection import (
+    BODIES,
+    DATASETS,
+    ORDERS,
+    SPL_LENGTHS,
+    SUCCESS_RULES,
+    RunMode,
+    Selection,
+)
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError, SettingError
@@ -43,6 +51,11 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--spl", choices=SPL_LENGTHS, help="the length that SPL calls optimal (default: shortest)"
+    )
+    parser.add_argument(
+        "--success",
+        choices=SUCCESS_RULES,
+        help="for CVDN: within 3 m of the path's end (the default), or in the goal region, as HAMT",
     )
 
 

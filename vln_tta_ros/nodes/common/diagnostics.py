@@ -23,6 +23,10 @@ class Health(NamedTuple):
     error: str = ""
 
 
+def status_name(namespace: str, node: str) -> str:
+    return f"vln_tta_ros: {namespace.rstrip('/')}/{node}"
+
+
 def publish_diagnostics(node: Node, health: Callable[[], Health]) -> None:
     publisher = Topic(TOPIC, DiagnosticArray, depth=1).publisher(node)
 
@@ -31,7 +35,7 @@ def publish_diagnostics(node: Node, health: Callable[[], Health]) -> None:
         level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if error else level,
-            name=f"vln_tta_ros: {node.get_namespace().rstrip('/')}/{node.get_name()}",
+            name=status_name(node.get_namespace(), node.get_name()),
             message=error or warning or summary,
             hardware_id=node.get_namespace(),
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],

@@ -19,12 +19,14 @@ except ImportError:  # Humble
 
 FOLLOW_INSTRUCTION = "follow_instruction"
 TOUR, ERRAND, WHERE, NAME_PLACE = "tour", "errand", "where", "name_place"
+RENAME_PLACE, LIST_PLACES, LIST_EPISODES = "rename_place", "list_places", "list_episodes"
 GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 STOP, PAUSE, RESUME = "stop", "pause", "resume"
 NAVIGATE, SPIN, DOCK = "navigate_to_pose", "spin", "dock_robot"
 GOAL_MARK = b"vlnt"
 """The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
+STOPPED_BY_OPERATOR = "The operator has stopped the robot."
 AWAITING_APPROVAL = "A waypoint awaits approval."
 NOT_IN_JOURNAL = (
     "The adapter does not find the episode in its journal. "
@@ -64,10 +66,12 @@ class Topic(NamedTuple):
         quiet = events.PublisherEventCallbacks(use_default_callbacks=False)
         return node.create_publisher(self.kind, self.name, self._quality(), event_callbacks=quiet)
 
-    def subscribe(self, node: Node, callback: Callable[[Any], object]) -> Subscription:
+    def subscribe(
+        self, node: Node, callback: Callable[[Any], object], raw: bool = False
+    ) -> Subscription:
         quiet = events.SubscriptionEventCallbacks(use_default_callbacks=False)
         return node.create_subscription(
-            self.kind, self.name, callback, self._quality(), event_callbacks=quiet
+            self.kind, self.name, callback, self._quality(), event_callbacks=quiet, raw=raw
         )
 
     def resolved(self, node: Node) -> str:
@@ -90,6 +94,8 @@ OBSERVATION = Topic("observation", msg.Observation)
 ROADMAP = Topic("roadmap", msg.Roadmap, depth=1, latched=True)
 LOCATION = Topic("location", msg.Location, depth=1, latched=True)
 REPLY = Topic("reply", msg.Reply, depth=1, latched=True)
+REQUEST = Topic("request", msg.Reply, depth=1, latched=True)
+CAPTIONS = Topic("captions", msg.ViewFeatures, depth=1)
 EPISODE_END = Topic("episode_end", msg.Episode)
 HALT = Topic("halt", String)
 CANCEL = Topic("cancel_instruction", String)

@@ -12,6 +12,7 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.episode import EndReason, Episode
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.nodes.common import topics
@@ -40,6 +41,7 @@ class BodyTopics:
         self.look = topics.LOOK.publisher(node)
         self.waypoint = topics.WAYPOINT.publisher(node)
         self.episode_end = topics.EPISODE_END.publisher(node)
+        self._captions = topics.CAPTIONS.publisher(node)
         self._halt, heartbeat = topics.HALT.publisher(node), topics.HEARTBEAT.publisher(node)
         every(node, _HEARTBEAT_SECONDS, lambda: heartbeat.publish(Empty()))
         self._episode_id = ""
@@ -66,6 +68,9 @@ class BodyTopics:
     def halt(self) -> None:
         """Tell the body to stop. A callback calls it, as the worker may be busy with inference."""
         self._halt.publish(String(data=self._episode_id))
+
+    def publish_captions(self, views: ViewFeatures) -> None:
+        self._captions.publish(msg.ViewFeatures(encoder=views.encoder, captions=views.captions))
 
     def has_body(self) -> bool:
         matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()

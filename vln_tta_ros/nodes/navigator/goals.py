@@ -12,7 +12,7 @@ from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.requests.parsing import Kind, Request
+from vln_tta_ros.requests.parsing import Kind, Request, destination_of
 from vln_tta_ros.runtime.tour import Renewal, TourProgress
 
 _ECHOED = 2000  # characters of a request that its reply repeats
@@ -24,7 +24,8 @@ class NavigatorGoal:
     activity: str
     """What the diagnostics say while it runs."""
 
-    def __init__(self, result: Any, goal: Any) -> None:
+    def __init__(self, result: Any, goal: Any, reply: msg.Reply) -> None:
+        self.reply = reply
         self.result, self.goal, self.finished = result, goal, Future()
         self.cancel_reason = ""
         """Why, once it is."""
@@ -34,11 +35,17 @@ class NavigatorGoal:
         """What the log calls it."""
         raise NotImplementedError
 
+    @property
+    def meaning(self) -> str:
+        """What the robot takes it to ask for."""
+        raise NotImplementedError
+
     def check(self) -> None:
         """Raise `InputError` if it cannot be carried out."""
         raise NotImplementedError
 
     def conclude(self, code: int, message: str) -> None:
+        self.reply.error_code, self.reply.message = code, message
         self.result.error_code, self.result.error_msg = code, message
 
 
@@ -49,14 +56,18 @@ class InstructionGoal(NavigatorGoal):
     may_ask, place = False, ""
 
     def __init__(self, instruction: Instruction, goal: Any = None) -> None:
-        super().__init__(FollowInstruction.Result(), goal)
+        reply = msg.Reply(text=instruction.text[:_ECHOED], kind=Kind.REFUSED.value)
+        super().__init__(FollowInstruction.Result(), goal, reply)
         self.instruction = instruction
-        self.reply = msg.Reply(text=instruction.text[:_ECHOED], kind=Kind.REFUSED.value)
         self.parts: Sequence[Request] = ()
 
     @property
     def title(self) -> str:
         return f"Episode {self.reply.episode_id}" if self.reply.episode_id else "The request"
+
+    @property
+    def meaning(self) -> str:
+        return "a remembered place" if self.place else ", then ".join(map(_meaning, self.parts))
 
     def check(self) -> None:
         if not self.place:
@@ -68,13 +79,21 @@ class InstructionGoal(NavigatorGoal):
             self.goal.publish_feedback(FollowInstruction.Feedback(waypoint=waypoint))
 
     def conclude(self, code: int, message: str) -> None:
-        self.reply.error_code, self.reply.message = code, message
-        self._fill_result(code, message)
+        super().conclude(code, message)
+        self._complete_result()
 
-    def _fill_result(self, code: int, message: str) -> None:
-        has_no_code = code in (msg.Reply.UNSURE, msg.Reply.UNKNOWN_PLACE)
-        super().conclude(FollowInstruction.Result.REFUSED if has_no_code else code, message)
+    def _complete_result(self) -> None:
+        if self.reply.error_code in (msg.Reply.UNSURE, msg.Reply.UNKNOWN_PLACE):
+            self.result.error_code = FollowInstruction.Result.REFUSED  # it has no code for these
         self.result.episode_id = self.reply.episode_id
+
+
+def _meaning(part: Request) -> str:
+    if part.kind is Kind.PLACE:
+        return f"the named place '{part.subject}'"
+    if part.kind is Kind.GOAL:
+        return f"a search for '{destination_of(part.text[:_ECHOED])}'"
+    return "a route to follow"
 
 
 class ErrandGoal(InstructionGoal):
@@ -88,8 +107,8 @@ class ErrandGoal(InstructionGoal):
     def report(self, waypoint: msg.Waypoint) -> None:
         self.goal.publish_feedback(Errand.Feedback(kind=self.reply.kind, waypoint=waypoint))
 
-    def _fill_result(self, code: int, message: str) -> None:
-        self.result.error_code, self.result.error_msg = code, message
+    def _complete_result(self) -> None:
+        """The result holds the whole reply."""
 
 
 class TourGoal(NavigatorGoal):
@@ -98,7 +117,11 @@ class TourGoal(NavigatorGoal):
     activity, title = "On a tour.", "The tour"
 
     def __init__(self, goal: Any) -> None:
-        super().__init__(Tour.Result(), goal)
+        super().__init__(Tour.Result(), goal, msg.Reply(kind="tour"))
+
+    @property
+    def meaning(self) -> str:
+        return "a tour"
 
     @property
     def renewal(self) -> Renewal | None:

@@ -14,6 +14,7 @@ from std_msgs.msg import String
 from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.msg import Reply
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.navigator.goals import ErrandGoal, InstructionGoal, NavigatorGoal, TourGoal
@@ -27,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class InstructionServer:
-    """A queue of instructions and tours. The worker calls `next` and `finish`."""
+    """A queue of instructions and tours. The worker calls `next`, `begin` and `finish`."""
 
     def __init__(
         self,
@@ -42,7 +43,8 @@ class InstructionServer:
         `sort` tells what a text asks for. `answer` takes over a question, and must `finish` it.
         """
         self._sort, self._answer_question = sort, answer
-        self._replies = topics.REPLY.publisher(node)
+        self._replies, self._requests = topics.REPLY.publisher(node), topics.REQUEST.publisher(node)
+        self._requests.publish(Reply())  # or a page would still show what a dead navigator did
         self._node, self._waiter, self._halt = node, waiter, halt
         self._open: deque[NavigatorGoal] = deque()
         self._unanswered = 0
@@ -71,17 +73,22 @@ class InstructionServer:
         with self._lock:
             return self._open[0] if self._open else None
 
+    def begin(self, request: NavigatorGoal) -> None:
+        own = request.reply
+        self._requests.publish(Reply(text=own.text, kind=own.kind, message=request.meaning))
+
     def finish(self, request: NavigatorGoal, code: int, message: str) -> None:
         with self._lock:
-            if request in self._open:
+            if was_open := request in self._open:
                 self._open.remove(request)
         if code in (Result.FAULT, Result.REFUSED, Result.ADAPTER_LOST):
             _log.error(message)
         else:
             _log.info("%s has ended. %s", request.title, message)
         request.conclude(code, message)
-        if isinstance(request, InstructionGoal):
-            self._replies.publish(request.reply)
+        self._replies.publish(request.reply)
+        if was_open:
+            self._requests.publish(Reply())
         request.finished.set_result(True)
         self._node.executor.wake()
 

@@ -22,7 +22,8 @@ from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.navigator.bodies import BodyTopics, RingBody, TopicBody
 from vln_tta_ros.nodes.navigator.goals import InstructionGoal, NavigatorGoal, TourGoal
 from vln_tta_ros.nodes.navigator.instruction_server import InstructionServer, Result
-from vln_tta_ros.nodes.navigator.questions import Questions, match_message
+from vln_tta_ros.nodes.navigator.listings import match_message
+from vln_tta_ros.nodes.navigator.questions import Questions
 from vln_tta_ros.nodes.navigator.weights_subscriber import (
     NO_ADAPTER,
     AdapterLost,
@@ -71,7 +72,7 @@ class Navigator(LifecycleNode):
             agent = Agent(values, self._topics.now)
             if not agent.settings.lockstep:  # a benchmark may send precomputed features
                 agent.prepare_encoder()
-            self._agent = agent
+            self._agent, agent.on_captions = agent, self._topics.publish_captions
             self._questions.use(agent)
         except Exception as error:  # the state machine would swallow it without a word
             _log.error(
@@ -113,6 +114,7 @@ class Navigator(LifecycleNode):
             while not stopping.is_set():
                 self._waiter.idle(lambda: stopping.is_set() or self._instruction_server.next())
                 if request := self._instruction_server.next():
+                    self._instruction_server.begin(request)
                     self._instruction_server.finish(request, *self._serve(request, stopping))
                     self._questions.prepare()
         finally:

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -13,13 +12,15 @@ from rclpy.task import Future
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError, RunError, VlnTtaError, describe_error
-from vln_tta_ros.core.matches import Location, PlaceMatch
+from vln_tta_ros.core.matches import Location
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.navigator.listings import list_episodes, list_places, match_message
 from vln_tta_ros.requests.parsing import Request
 from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.runtime.errands.directory import Directory
 from vln_tta_ros.runtime.errands.reply import Reply
-from vln_tta_ros.srv import NamePlace, Where
+from vln_tta_ros.srv import ListEpisodes, ListPlaces, NamePlace, RenamePlace, Where
+from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.places import count_places
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 class Questions:
-    """Serves `where` and `name_place`, and answers the requests that are questions."""
+    """Serves searches, names and listings, and answers the requests that are questions."""
 
     def __init__(self, node: Node) -> None:
         self._node, self._thread = node, ThreadPoolExecutor(1, "questions")
@@ -39,8 +40,14 @@ class Questions:
         self._published: Location | None = None
         topics.LOCATION.subscribe(node, self._on_location)
         group = ReentrantCallbackGroup()
-        node.create_service(Where, topics.WHERE, self._on_where, callback_group=group)
-        node.create_service(NamePlace, topics.NAME_PLACE, self._on_name, callback_group=group)
+        for kind, name, callback in (
+            (Where, topics.WHERE, self._on_where),
+            (NamePlace, topics.NAME_PLACE, self._on_name),
+            (RenamePlace, topics.RENAME_PLACE, self._on_rename),
+            (ListPlaces, topics.LIST_PLACES, self._on_list_places),
+            (ListEpisodes, topics.LIST_EPISODES, self._on_list_episodes),
+        ):
+            node.create_service(kind, name, callback, callback_group=group)
 
     @property
     def location(self) -> Location | None:
@@ -110,29 +117,48 @@ class Questions:
             raise InputError("The robot does not know which building it is in. Start its pilot.")
         return "".join(known)
 
-    async def _on_where(self, request: Where.Request, _: Where.Response) -> Where.Response:
-        def search(directory: Directory) -> Reply:
+    async def _respond(self, job: Callable[[Directory], Any], empty: Any) -> Any:
+        """Return a job's response, or the empty one with the reason why there is none."""
+        if isinstance(response := await self._submit(job), str):
+            empty.message = response
+            return empty
+        return response
+
+    async def _on_where(self, request: Where.Request, empty: Any) -> Any:
+        def search(directory: Directory) -> Where.Response:
             limits.check_instruction(request.text)
-            return directory.where(request.text, self._building(), self.location)
+            found = directory.where(request.text, self._building(), self.location)
+            matches, unknown = list(map(match_message, found.choices)), list(found.unknown_words)
+            return Where.Response(matches=matches, unknown_words=unknown, message=found.message)
 
-        if isinstance(found := await self._submit(search), str):
-            return Where.Response(message=found)
-        matches, unknown = list(map(match_message, found.choices)), list(found.unknown_words)
-        return Where.Response(matches=matches, unknown_words=unknown, message=found.message)
+        return await self._respond(search, empty)
 
-    async def _on_name(
-        self, request: NamePlace.Request, _: NamePlace.Response
-    ) -> NamePlace.Response:
-        named = await self._submit(lambda d: [d.name(request.name, self.location, request.place)])
-        is_error = isinstance(named, str)
-        return NamePlace.Response(success=not is_error, message=named if is_error else named[0])
+    async def _on_name(self, request: NamePlace.Request, empty: Any) -> Any:
+        def name(directory: Directory) -> NamePlace.Response:
+            message = directory.name(request.name, self.location, request.place)
+            return NamePlace.Response(success=True, message=message)
+
+        return await self._respond(name, empty)
+
+    async def _on_rename(self, request: RenamePlace.Request, empty: Any) -> Any:
+        def rename(directory: Directory) -> RenamePlace.Response:
+            message = directory.rename(self._building(), request.name, request.new_name)
+            return RenamePlace.Response(success=True, message=message)
+
+        return await self._respond(rename, empty)
+
+    async def _on_list_places(self, request: ListPlaces.Request, empty: Any) -> Any:
+        return await self._respond(
+            lambda directory: list_places(directory, self._building(), request.revision), empty
+        )
+
+    async def _on_list_episodes(self, request: ListEpisodes.Request, empty: Any) -> Any:
+        return await self._respond(
+            lambda directory: list_episodes(Journal(directory.state), self._building()), empty
+        )
 
     def _on_location(self, message: msg.Location) -> None:
         is_new = self._published is None or self._published.building != message.building
         self._published = Location(message.building, message.x, message.y, message.yaw)
         if is_new:
             self.prepare()
-
-
-def match_message(match: PlaceMatch) -> msg.PlaceMatch:
-    return msg.PlaceMatch(**asdict(match))

@@ -10,7 +10,6 @@ from std_srvs.srv import SetBool, Trigger
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.runtime.pilot.robot import Robot
 
-_STOPPED = "The operator has stopped the robot."
 PAUSED = "The robot is paused. 'vln-tta resume' lets it go on."
 
 
@@ -42,9 +41,9 @@ class Controls:
         return bool(self._approved)
 
     def _stop(self) -> Trigger.Response:
-        self._interrupt(_STOPPED)
+        self._interrupt(topics.STOPPED_BY_OPERATOR)
         # The navigator may hold an instruction that the pilot has not heard of yet.
-        self._cancel.publish(String(data=_STOPPED))
+        self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
         return self._set_paused(False, "The robot stops, and its instruction is dropped.")
 
     def _set_paused(self, is_paused: bool, message: str) -> Trigger.Response:

@@ -145,6 +145,14 @@ class Nav2Robot(Sensors):
         allowance = Duration(sec=math.ceil(self._settings.goal_timeout))
         return self._send(topics.SPIN, Spin.Goal(target_yaw=angle, time_allowance=allowance))
 
+    def check_nav2(self) -> None:
+        if self.goal_topic is None and not self.actions[topics.NAVIGATE].server_is_ready():
+            raise self._not_served(topics.NAVIGATE)
+
+    def _not_served(self, action: str) -> RunError:
+        name = self._node.resolve_topic_name(action)
+        return RunError(f"Nothing serves the action {name}. Start Nav2, or remap it.")
+
     def can_dock(self) -> bool:
         return bool(_DOCK_ROBOT and self.actions[topics.DOCK].server_is_ready())
 
@@ -159,8 +167,7 @@ class Nav2Robot(Sensors):
     def _send(self, action: str, request: Any) -> ActionGoal:
         client = self.actions[action]
         if not self.wait(client.server_is_ready, self._settings.sensor_timeout):
-            name = self._node.resolve_topic_name(action)
-            raise RunError(f"Nothing serves the action {name}. Start Nav2, or remap it.")
+            raise self._not_served(action)
         self.wait(lambda: not self._others.active(MOVES), math.inf)  # or until it is a takeover
         self._goal = ActionGoal(
             self._node, client, request, self._waiter.notify, lambda: not self._others.new_errand

@@ -257,6 +257,7 @@ class PilotNode(LifecycleNode):
         try:
             self._robot.check_sensors()
             check_pose(self._robot, self._settings)
+            self._robot.check_nav2()
         except RunError as error:
             return Health(summary, values, error=str(error))
         warning = self._fault

@@ -2,6 +2,7 @@
 
 CAPTIONS = "blip-captions"
 """Words for each view, whichever encoder made them."""
+CLIP = "clip-vit-b32"
 COLOURS = "colour-histogram"
 RESNET = "resnet152-places365"
 VIT = "vit-b16"

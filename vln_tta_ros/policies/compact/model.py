@@ -127,11 +127,14 @@ class CompactPolicy(Policy):
 
     def retraced(self, traces: Sequence[Trace]) -> Iterator[Retraced]:
         """Score recorded traces. Only the GRU runs step by step; the rest is batched."""
+        if traces and all(trace.situations and None not in trace.moves for trace in traces):
+            yield self._retraced_together(traces)
+        else:
+            yield from super().retraced(traces)
+
+    def _retraced_together(self, traces: Sequence[Trace]) -> Retraced:
         situations = [each for trace in traces for each in trace.situations]
         moves = [move for trace in traces for move in trace.moves]
-        if not situations or not all(trace.situations for trace in traces) or None in moves:
-            yield from super().retraced(traces)
-            return
         layout = Layout(situations, [len(trace.situations) for trace in traces], self.device)
         state, scene = self.begin([trace.instruction for trace in traces]), self._scene(situations)
         embedded = self._action_embeddings(layout, scene)
@@ -152,7 +155,7 @@ class CompactPolicy(Policy):
         logits = mask(layout.by_step(self.head(features))[..., 0], situations)
         summaries = layout.gather(histories), scene.surroundings
         scores = PolicyOutput(logits, *summaries, layout.by_step(features), {}, objects, gates)
-        yield Retraced(layout.owners.tolist(), situations, scores)
+        return Retraced(layout.owners.tolist(), situations, scores)
 
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]

@@ -4,9 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vln_tta_ros.policies.layers import bert
-from vln_tta_ros.policies.layers.transformer import ANGLE_WIDTH
-
-_BOX_WIDTH = 5
+from vln_tta_ros.policies.layers.transformer import ANGLE_WIDTH, BOX_WIDTH
 
 
 class ViewEmbeddings(nn.Module):
@@ -41,7 +39,7 @@ class ObjectEmbeddings(ViewEmbeddings):
 
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__(sizes)
-        self.pos_linear = nn.Linear(_BOX_WIDTH, sizes.width)
+        self.pos_linear = nn.Linear(BOX_WIDTH, sizes.width)
         self.pos_layer_norm = bert.layer_norm(sizes.width)
 
     def position(self, boxes: Tensor) -> Tensor:

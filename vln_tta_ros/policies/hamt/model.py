@@ -1,6 +1,8 @@
 """HAMT (Chen et al., 2021), for R2R and for REVERIE."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -17,8 +19,6 @@ from vln_tta_ros.policies.layers import bert
 from vln_tta_ros.policies.layers.staged import Embedded, StagedPolicy, Top, text_of
 from vln_tta_ros.policies.layers.transformer import (
     STOP_OR_OBJECT,
-    VIEW_HEIGHT,
-    VIEW_WIDTH,
     relative_angles,
 )
 from vln_tta_ros.policies.policy import State, masked_mean, pad, pad_each
@@ -80,12 +80,14 @@ class Hamt(StagedPolicy):
 
     def _history_inputs(self, observation: Observation, action: int) -> Arrays:
         vectors, pose = self.view_vectors(observation), observation.pose
+        # R2R-Back's first STOP has no direction.
+        chosen = relative_angles([b[:2] for b in observation.bearings[action:][:1]], pose.heading)
         return (
             vectors,
             relative_angles(list(map(view_angles, range(VIEW_COUNT))), pose.heading),
             # The authors pair the chosen candidate's angles with the view that was being faced.
             vectors[nearest_view(pose.heading, pose.elevation)],
-            relative_angles([observation.bearings[action][:2]], pose.heading)[0],
+            chosen.sum(0),
         )
 
 
@@ -95,40 +97,46 @@ class HamtR2r(Hamt):
     As in the authors' fine-tuning, no gradient reaches the text encoder or the history.
     """
 
-    untrained = (
+    untrained: ClassVar[tuple[str, ...]] = (
         "word_embeddings",
         "position_embeddings",
         "embeddings.LayerNorm",
         "encoder.layer.",
         "hist_embeddings.",
     )
-    has_fixed_past = True  # of the token types, only the visual one gets a gradient
+    has_fixed_past: ClassVar[bool] = True  # of the token types, only the visual one gets a gradient
 
-    @torch.no_grad()
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        return super().begin(instructions)
+        with self._gradients_of_past():
+            return super().begin(instructions)
 
     def trunk(self, tokens: State) -> State:
-        (visual, valid), text = _visual(tokens), text_of(tokens).unshared()
+        (visual, valid), text = visual_tokens(tokens), text_of(tokens).unshared()
         for layer in list(self.encoder.x_layers)[:-1]:
             updated = layer.update_text(visual, valid, text)
             visual, text = layer(visual, valid, text), bert.Text(updated, text.valid)
         stem = {key: each for key, each in tokens.items() if key != "owners"}
-        return stem | _parts(visual, tokens) | {"text": text.tokens, "real": text.valid}
+        return stem | split_visual(visual, tokens) | {"text": text.tokens, "real": text.valid}
 
     def top(self, stem: State, situations: Sequence[Situation]) -> Top:
         *_, last = self.encoder.x_layers
-        first, count = stem["history"].shape[1], max(len(each.actions) for each in situations)
-        inputs = *_visual(stem), text_of(stem).unshared()
-        actions = last.of_rows(*inputs, slice(first, first + count))
+        inputs = *visual_tokens(stem), text_of(stem).unshared()
+        actions = last.of_rows(*inputs, self.action_rows(stem, situations))
         actions = actions * last.update_text(*inputs, slice(1))
         return Top(self.next_action(actions), actions)
 
-    @torch.no_grad()
     def advance(
         self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
     ) -> State:
-        return super().advance(pending, situations, actions)
+        with self._gradients_of_past():
+            return super().advance(pending, situations, actions)
+
+    def action_rows(self, stem: State, situations: Sequence[Situation]) -> slice:
+        first = stem["history"].shape[1]
+        return slice(first, first + max(len(each.actions) for each in situations))
+
+    def _gradients_of_past(self) -> AbstractContextManager[object]:
+        return torch.no_grad() if self.has_fixed_past else nullcontext()
 
     def _token_inputs(self, observation: Observation) -> Arrays:
         """A blank STOP token follows the candidates."""
@@ -161,14 +169,14 @@ class HamtReverie(Hamt):
         return embedded
 
     def trunk(self, tokens: State) -> State:
-        visual, valid = _visual(tokens)
+        visual, valid = visual_tokens(tokens)
         for layer in list(self.encoder.x_layers)[:-1]:
             visual = layer(visual, valid, text_of(tokens))
-        return tokens | _parts(visual, tokens)
+        return tokens | split_visual(visual, tokens)
 
     def top(self, stem: State, situations: Sequence[Situation]) -> Top:
         *_, last = self.encoder.x_layers
-        (visual, valid), text = _visual(stem), text_of(stem)
+        (visual, valid), text = visual_tokens(stem), text_of(stem)
         is_stop, _ = pad([np.array(each.actions) == STOP for each in situations], self.device)
         first, count, end = stem["history"].shape[1], is_stop.shape[1], visual.shape[1]
         things = range(end - stem["objects"].shape[1], end)
@@ -182,14 +190,7 @@ class HamtReverie(Hamt):
 
     def _object_inputs(self, observation: Observation) -> Arrays:
         objects = observation.objects[:_MOST_OBJECTS]
-        x, y, width, height = np.array([each.box for each in objects]).reshape(-1, 4).T
-        corners = np.stack([x, y, x + width, y + height], 1) / ([VIEW_WIDTH, VIEW_HEIGHT] * 2)
-        area = width * height / (VIEW_WIDTH * VIEW_HEIGHT)
-        parts = (
-            self.object_vectors(objects),
-            relative_angles([(o.heading, o.elevation) for o in objects], observation.pose.heading),
-            np.column_stack([corners, area]).astype(np.float32),
-        )
+        parts = self.object_inputs(objects, observation.pose.heading)
         # A place without objects has one blank object, which takes part in attention.
         return parts if objects else tuple(np.zeros((1, p.shape[1]), np.float32) for p in parts)
 
@@ -198,13 +199,13 @@ def _history(tokens: Tensor) -> State:
     return {"history": tokens, "history_real": tokens.new_ones(tokens.shape[:2], dtype=torch.bool)}
 
 
-def _visual(tokens: State) -> tuple[Tensor, Tensor]:
+def visual_tokens(tokens: State) -> tuple[Tensor, Tensor]:
     """Concatenate the history, view and object tokens, and their masks."""
     names = [name for name in _PARTS if name in tokens]
     visual, valid = (torch.cat([tokens[name + end] for name in names], 1) for end in ("", "_real"))
     return visual, valid
 
 
-def _parts(visual: Tensor, like: State) -> State:
+def split_visual(visual: Tensor, like: State) -> State:
     sizes = {name: like[name].shape[1] for name in _PARTS if name in like}
     return dict(zip(sizes, visual.split(list(sizes.values()), 1), strict=True))

@@ -13,14 +13,24 @@ from vln_tta_ros.inference.linear import Linear, skipping_padding
 class Adapter(nn.Module):
     """FedNASP's SPI: a building's additions to the queries, keys and values. They start at zero."""
 
-    def __init__(self, width: int, bottleneck: int, reads_itself: bool, queries: bool) -> None:
+    def __init__(
+        self, width: int, bottleneck: int, reads_itself: bool, queries: bool, memory_width: int = 0
+    ) -> None:
         super().__init__()
-        self.down, self.up = nn.Linear(width, bottleneck), nn.Linear(bottleneck, 2 * width)
+        self.down = nn.Linear(memory_width or width, bottleneck)
+        self.up = nn.Linear(bottleneck, 2 * width)
         self.query_up = nn.Linear(bottleneck, width) if queries else None
         # In cross-attention the queries come from other tokens, which need their own bottleneck.
         self.query_down = nn.Linear(width, bottleneck) if queries and not reads_itself else None
         for name, parameter in self.named_parameters():
             nn.init.normal_(parameter, std=0.02 if name.endswith("down.weight") else 0.0)
+
+    def randomise(self) -> None:
+        """Start as strong as the authors' adapters do at a width of 1,024."""
+        down = 0.64 / math.sqrt(self.down.in_features)
+        for name, parameter in self.named_parameters():
+            if name.endswith("weight"):
+                nn.init.normal_(parameter, std=down if name.endswith("down.weight") else 0.02)
 
     def for_queries(self, tokens: Tensor) -> Tensor | None:
         if self.query_up is None:
@@ -36,15 +46,17 @@ class Adapter(nn.Module):
 class Attention(nn.Module):
     """Multi-head query-key-value attention, without an output projection."""
 
-    def __init__(self, width: int, heads: int, reads_itself: bool = False) -> None:
+    def __init__(
+        self, width: int, heads: int, reads_itself: bool = False, memory_width: int = 0
+    ) -> None:
         super().__init__()
         if heads < 1 or width % heads:
             raise InputError(f"A width of {width} does not divide into {heads} attention heads.")
         self.heads, self.width, self.reads_itself = heads, width, reads_itself
         self._scale = 1 / math.sqrt(width // heads)
         self.query = Linear(width, width)
-        self.key = Linear(width, width)
-        self.value = Linear(width, width)
+        self.key = Linear(memory_width or width, width)
+        self.value = Linear(memory_width or width, width)
         self.personal: Adapter | None = None
         self.gate: Tensor | None = None
         """Batch x (1 or queries) x 1, while a step runs. Without it the adapter adds nothing."""

@@ -138,9 +138,9 @@ class SelfAttention(nn.Module):
 class CrossAttention(nn.Module):
     """An attention block from visual tokens to the text."""
 
-    def __init__(self, sizes: BertSizes) -> None:
+    def __init__(self, sizes: BertSizes, text_width: int = 0) -> None:
         super().__init__()
-        self.att = Attention(sizes.width, sizes.heads)
+        self.att = Attention(sizes.width, sizes.heads, memory_width=text_width)
         self.output = Residual(sizes.width, sizes.width)
         self._last: tuple[Tensor, tuple[Tensor, Tensor]] | None = None
 
@@ -226,10 +226,13 @@ class CrossLayer(VisualLayer):
         with opened([cross.att], None):  # only the visual side is personal
             tokens = cross.output(cross.att(text.tokens, visual, valid), text.tokens)
         if rows is None:
-            tokens = self.lang_self_att(tokens, text.valid)
-            return feed_forward(self.lang_inter, self.lang_output, tokens, text.valid)
+            return self.refine_text(tokens, text.valid)
         few = self.lang_self_att.of_rows(tokens, text.valid, rows)
         return feed_forward(self.lang_inter, self.lang_output, few, None)
+
+    def refine_text(self, tokens: Tensor, valid: Tensor) -> Tensor:
+        tokens = self.lang_self_att(tokens, valid)
+        return feed_forward(self.lang_inter, self.lang_output, tokens, valid)
 
 
 class Head(nn.Module):

@@ -1,4 +1,4 @@
-"""The base class of RecBERT, HAMT and DUET."""
+"""The base class of RecBERT, ViLBERT, HAMT and DUET."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -10,13 +10,13 @@ from torch import nn
 from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import VIEW_COUNT, angle_feature, view_angles
-from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.observation import Observation, SeenObject
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.layers.bert import BertSizes
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tokenizer import Tokenizer
 
-ANGLE_WIDTH = 4
+ANGLE_WIDTH, BOX_WIDTH = 4, 5
 OTHER_VIEW, CANDIDATE, STOP_OR_OBJECT = range(3)
 VIEW_WIDTH, VIEW_HEIGHT = 640, 480
 Direction = tuple[float, float]
@@ -29,6 +29,7 @@ class TransformerPolicy(Policy):
     """
 
     opens_gates = True
+    Sizes: ClassVar[type[BertSizes]] = BertSizes
     key_prefix: ClassVar[str] = "vln_bert."
     """What a checkpoint has before each of this module's names."""
     untrained: ClassVar[tuple[str, ...]] = ()
@@ -36,7 +37,7 @@ class TransformerPolicy(Policy):
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
         super().__init__(config, tokenizer)
-        self.sizes = options.build_strictly(BertSizes, config.network)
+        self.sizes = options.build_strictly(self.Sizes, config.network)
 
     def adaptable_parameters(self) -> dict[str, nn.Parameter]:
         named = self.named_parameters()
@@ -65,6 +66,19 @@ class TransformerPolicy(Policy):
         directions = [each[:2] for each in observation.bearings] + list(map(view_angles, others))
         kinds = np.array([CANDIDATE] * len(taken) + [OTHER_VIEW] * len(others), np.int64)
         return self.view_vectors(observation)[taken + others], directions, kinds
+
+    def object_inputs(
+        self, objects: Sequence[SeenObject], heading: float
+    ) -> tuple[NDArray[np.float32], ...]:
+        """Return the objects' features, their directions and their boxes."""
+        x, y, width, height = np.array([each.box for each in objects]).reshape(-1, 4).T
+        corners = np.stack([x, y, x + width, y + height], 1) / ([VIEW_WIDTH, VIEW_HEIGHT] * 2)
+        area = width * height / (VIEW_WIDTH * VIEW_HEIGHT)
+        return (
+            self.object_vectors(objects),
+            relative_angles([(each.heading, each.elevation) for each in objects], heading),
+            np.column_stack([corners, area]).astype(np.float32),
+        )
 
 
 def relative_angles(

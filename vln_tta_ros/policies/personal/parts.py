@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +15,7 @@ from vln_tta_ros.policies.layers.attention import Adapter, Attention
 from vln_tta_ros.policies.personal.gates import Gates, Modulator
 from vln_tta_ros.policies.policy import Policy
 
-_PUBLISHED_BOTTLENECK, _PUBLISHED_MODULATOR = 256, 128
+_PUBLISHED_BOTTLENECK = 256
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class PersonalParts:
     queries: bool = option(True, "Whether the adapters add to the queries too.")
     gate: float = option(0.0, "A constant gate. 0 leaves the gates to the modulator.", minimum=0)
     statistics: bool = option(False, "The modulator also reads the counts of candidates and steps.")
+    branch_width: int = option(128, "The most width of the modulator's branches.", minimum=1)
 
 
 class SplitHead(nn.Linear):
@@ -33,7 +35,7 @@ class SplitHead(nn.Linear):
 
     def __init__(self, shared: nn.Linear) -> None:
         width = shared.in_features
-        super().__init__(width, 1)
+        super().__init__(width, shared.out_features)
         self.load_state_dict(shared.state_dict())
         self.personal = copy.deepcopy(shared)
         layers = nn.Linear(width, 2 * width), nn.LayerNorm(2 * width), nn.ReLU()
@@ -51,12 +53,29 @@ class SplitHead(nn.Linear):
         return own_logit + shared_logit + (self.personal.bias + self.bias) / 2
 
 
+@runtime_checkable
+class FitsItself(Protocol):
+    """A policy for which FedNASP's authors have given the personal parts their own form."""
+
+    def fit_personal_parts(self, parts: PersonalParts) -> None: ...
+
+
 def fit_personal_parts(policy: Policy) -> None:
-    """Add the parts that the config names. Until they are trained, the scores do not change."""
+    """Add the parts that the config names. Untrained adapters do not change the scores."""
     parts = options.build_strictly(PersonalParts, policy.config.personal)
-    if parts.split_head:
+    if isinstance(policy, FitsItself):
+        policy.fit_personal_parts(parts)
+    elif parts.split_head:
         _split_heads(policy)
-        return
+    elif parts.gate:
+        policy.personal = Gates(fit_adapters(policy, parts), parts.gate)
+    else:
+        sites, steps = fit_adapters(policy, parts), policy.config.max_steps * parts.statistics
+        policy.personal = Modulator(sites, min(_third(sites[0]), parts.branch_width), steps)
+
+
+def fit_adapters(policy: Policy, parts: PersonalParts) -> list[Attention]:
+    """Give each attention site an adapter, and return the sites."""
     if not policy.opens_gates:
         raise InputError(
             f"The architecture '{policy.config.architecture}' takes no personal adapters. "
@@ -64,15 +83,22 @@ def fit_personal_parts(policy: Policy) -> None:
         )
     modules = map(policy.get_submodule, policy.attention_sites())
     sites = [each for each in modules if isinstance(each, Attention)]
-    third = max(sites[0].width // 3, 1)
-    bottleneck = parts.bottleneck or min(third, _PUBLISHED_BOTTLENECK)
+    bottleneck = parts.bottleneck or min(_third(sites[0]), _PUBLISHED_BOTTLENECK)
     for site in sites:
-        site.personal = Adapter(site.width, bottleneck, site.reads_itself, parts.queries)
-    if parts.gate:
-        policy.personal = Gates(sites, parts.gate)
-    else:
-        steps = policy.config.max_steps if parts.statistics else 0
-        policy.personal = Modulator(sites, min(third, _PUBLISHED_MODULATOR), steps)
+        kind = site.reads_itself, parts.queries, site.key.in_features
+        site.personal = Adapter(site.width, bottleneck, *kind)
+    return sites
+
+
+def no_head_to_split(policy: Policy) -> InputError:
+    return InputError(
+        f"The architecture '{policy.config.architecture}' has no head for FedCP to split. "
+        "Choose another method."
+    )
+
+
+def _third(site: Attention) -> int:
+    return max(site.width // 3, 1)
 
 
 def _split_heads(policy: Policy) -> None:
@@ -83,9 +109,6 @@ def _split_heads(policy: Policy) -> None:
         if isinstance(module, nn.Linear) and module.out_features == 1 and f"{name}.bias" in in_head
     }
     if not heads:
-        raise InputError(
-            f"The architecture '{policy.config.architecture}' has no head for FedCP to split. "
-            "Choose another method."
-        )
+        raise no_head_to_split(policy)
     for name, head in heads.items():
         policy.set_submodule(name, SplitHead(head))

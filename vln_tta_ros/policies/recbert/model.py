@@ -57,13 +57,38 @@ class Trunk(nn.Module):
         self.vision_encoder = VisionEncoder(sizes)
 
 
-class RecBert(TransformerPolicy):
+class RecurrentBert(TransformerPolicy):
+    """What RecBERT and ViLBERT share: their tokens, their inputs, and a state of one token."""
+
+    key_prefix = ""
+
+    def token_ids(self, instruction: Instruction) -> list[int]:
+        """Tokenise and truncate, keeping the closing token."""
+        *opening, closing = self.tokenizer.encode(instruction)
+        return [*opening[: max(self.token_limit(instruction) - 1, 1)], closing]
+
+    def advance(
+        self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
+    ) -> State:
+        return pending
+
+    def pose_angles(self, observations: Sequence[Observation]) -> Tensor:
+        """Return the agents' orientations in the world, and not relative to anything."""
+        poses = relative_angles([(o.pose.heading, o.pose.elevation) for o in observations], 0.0)
+        return torch.from_numpy(np.tile(poses, _ANGLE_REPEATS)).to(self.device)
+
+    def candidate_inputs(self, observation: Observation) -> NDArray[np.float32]:
+        angles = relative_angles([b[:2] for b in observation.bearings], observation.pose.heading)
+        features = self.view_vectors(observation)[list(observation.candidate_views)]
+        return np.hstack([features, np.tile(angles, _ANGLE_REPEATS)])
+
+
+class RecBert(RecurrentBert):
     """The recurrent VLN BERT.
 
     It has no action head: the logits are the last layer's attention scores.
     """
 
-    key_prefix = ""
     untrained = (".lang_", "img_projection.", "cand_LayerNorm.")
 
     def __init__(self, config: PolicyConfig, tokenizer: Tokenizer) -> None:
@@ -79,11 +104,6 @@ class RecBert(TransformerPolicy):
             bert.layer_norm(width),
         )
 
-    def token_ids(self, instruction: Instruction) -> list[int]:
-        """Tokenise and truncate, keeping the closing token."""
-        *opening, closing = self.tokenizer.encode(instruction)
-        return [*opening[: max(self.token_limit(instruction) - 1, 1)], closing]
-
     def begin(self, instructions: Sequence[Instruction]) -> State:
         ids, valid = self.token_batch(instructions)
         text = self.vln_bert.embeddings(ids)
@@ -97,9 +117,7 @@ class RecBert(TransformerPolicy):
             state["text"],
             state["real"],
         )
-        # The agent's orientation in the world, and not relative to anything.
-        poses = relative_angles([(o.pose.heading, o.pose.elevation) for o in observations], 0.0)
-        angles = torch.from_numpy(np.tile(poses, _ANGLE_REPEATS)).to(self.device)
+        angles = self.pose_angles(observations)
         query = self.action_state_project(torch.cat([state["state"], angles], 1))
         inputs, valid = pad(list(map(self._action_inputs, observations)), self.device)
         views = self.vln_bert.vision_encoder(inputs)
@@ -119,11 +137,6 @@ class RecBert(TransformerPolicy):
         pending = state | {"state": self.state_LayerNorm(updated)}
         return PolicyOutput(logits, *summaries, crossed[:, 1:], pending, gates=gates)
 
-    def advance(
-        self, pending: State, situations: Sequence[Situation], actions: Sequence[int]
-    ) -> State:
-        return pending
-
     def attention_sites(self) -> list[str]:
         return self.sites_of("vln_bert.addlayer")
 
@@ -134,9 +147,7 @@ class RecBert(TransformerPolicy):
 
     def _action_inputs(self, observation: Observation) -> NDArray[np.float32]:
         """A row for each candidate, and a blank one for STOP."""
-        angles = relative_angles([b[:2] for b in observation.bearings], observation.pose.heading)
-        features = self.view_vectors(observation)[list(observation.candidate_views)]
-        return np.pad(np.hstack([features, np.tile(angles, _ANGLE_REPEATS)]), ((0, 1), (0, 0)))
+        return np.pad(self.candidate_inputs(observation), ((0, 1), (0, 0)))
 
 
 def _weighted(scores: Tensor, tokens: Tensor, valid: Tensor) -> Tensor:

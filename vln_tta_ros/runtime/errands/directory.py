@@ -7,14 +7,16 @@ from pathlib import Path
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import Location, PlaceMatch
 from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.memory.goal_search import GoalSearch, PhraseEmbedder
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.policies.goals.model import GoalScorer
 from vln_tta_ros.policies.tokenizer import main_words
 from vln_tta_ros.requests.names import match_name, plain_name
 from vln_tta_ros.requests.parsing import Kind, Request, Topic, destination_of
-from vln_tta_ros.runtime.errands.naming import give_name
+from vln_tta_ros.runtime.errands.naming import give_name, remove_name, rename
 from vln_tta_ros.runtime.errands.reply import Reply
+from vln_tta_ros.storage import files
 from vln_tta_ros.storage.place_names import PlaceNames, editing_names, names_file, read_names
 from vln_tta_ros.storage.places import PlaceMemory
 
@@ -37,7 +39,7 @@ class Directory:
         scorer: GoalScorer | None,
         embed_phrase: PhraseEmbedder = lambda text: None,
     ) -> None:
-        self._state, self._graph = state, PlaceGraph(PlaceMemory(state, encoder))
+        self.state, self._graph = state, PlaceGraph(PlaceMemory(state, encoder))
         self._search = GoalSearch(scorer, self._graph) if scorer else None
         self._real_words: Collection[str] = scorer.tokenizer.ids if scorer else ()
         if self._search:
@@ -51,7 +53,7 @@ class Directory:
 
     def where(self, text: str, building: str, at: Location | None = None) -> Reply:
         """Return the places that fit a description as `choices`. A name comes before a search."""
-        names, wanted = read_names(names_file(self._state, building)), destination_of(text)
+        names, wanted = read_names(names_file(self.state, building)), destination_of(text)
         if name := match_name(wanted, names.named, self._real_words):
             return Reply(Kind.QUESTION, choices=[names.named[name]])
         self._graph.refresh()
@@ -74,9 +76,30 @@ class Directory:
         pose = PlaceMatch("", at.x, at.y, at.yaw)
         if place:
             pose = remembered_pose(self._graph, at.building, place)
-        with editing_names(names_file(self._state, at.building)) as names:
+        with editing_names(names_file(self.state, at.building)) as names:
             name = give_name(names, name, pose)
         return f"({pose.x:.1f}, {pose.y:.1f}) is now called '{name}'."
+
+    def rename(self, building: str, name: str, new_name: str) -> str:
+        """Change a name, or remove it if the new one is empty. Return a confirmation."""
+        with editing_names(names_file(self.state, building)) as names:
+            if not new_name:
+                return f"The name '{remove_name(names, name).name}' is removed."
+            rename(names, name, new_name)
+        return f"'{name}' is now called '{new_name}'."
+
+    def revision(self, building: str) -> str:
+        """Return a text that changes whenever the building's places or names do."""
+        self._graph.refresh()
+        known, path = self._graph.memory.known(building), names_file(self.state, building)
+        names = files.checksum([path]) if path.exists() else ""
+        return f"{building}/{len(known)}/{max(known.values(), default=0)}/{names}"
+
+    def positions(self, building: str) -> dict[str, Point]:
+        return self._graph.memory.positions(building)
+
+    def names(self, building: str) -> list[PlaceMatch]:
+        return list(read_names(names_file(self.state, building)).named.values())
 
     def answer(self, request: Request, at: Location | None) -> Reply:
         """Answer a question, or take note of a correction."""
@@ -88,13 +111,13 @@ class Directory:
             return Reply(Kind.QUESTION, self.name(plain_name(request.subject), at))
         if request.topic is Topic.WRONG:
             return Reply(Kind.QUESTION, self._rule_out(request.subject, at))
-        names = read_names(names_file(self._state, at.building))
+        names = read_names(names_file(self.state, at.building))
         if request.topic is Topic.NAMES:
             return Reply(Kind.QUESTION, self._list(names, at.building))
         return Reply(Kind.QUESTION, self._describe(names, at))
 
     def _rule_out(self, text: str, at: Location) -> str:
-        with editing_names(names_file(self._state, at.building)) as names:
+        with editing_names(names_file(self.state, at.building)) as names:
             if name := match_name(text, names.named, self._real_words):
                 return f"'{name}' is a named place. Say 'this is the {name}' at the right one."
             names.wrong.setdefault(plain_name(text), []).append([at.x, at.y])

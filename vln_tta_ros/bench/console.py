@@ -1,0 +1,126 @@
+"""Timing the console's Stop button, and the console's load with nobody watching."""
+
+import re
+import statistics
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page
+
+from sim_bridge.nodes.node_processes import NodeProcesses
+from sim_bridge.nodes.robot_stack import RobotStack
+from sim_bridge.robot.floor import RADIUS
+from sim_bridge.robot.rig import RobotSpec
+from vln_tta_ros.bench.browser import headless_browser
+from vln_tta_ros.bench.grid import RandomViewSource
+from vln_tta_ros.bench.speed.ros_rows import cpu_shares
+from vln_tta_ros.core import transforms
+from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.core.observation import Candidate, Observation, Pose
+from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
+from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
+from vln_tta_ros.policies.config import DEMO_POLICY
+from vln_tta_ros.policies.folder import load_policy
+from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.storage.place_names import editing_names, names_file
+from vln_tta_ros.storage.places import PlaceMemory
+
+_PAGES, _HALL_METRES, _RESOLUTION = 5, 90, 0.1
+_PATIENCE, _IDLE_SECONDS, _DRIVE_SECONDS = 120, 20, 1.5
+_FAR = PlaceMatch("", 5.0, 5.0, 0.0, name="far corner")
+_NOTE_CLICKS = """addEventListener("click", (event) => {
+    window.clickedAt = (performance.timeOrigin + event.timeStamp) / 1000;
+}, true)"""
+
+
+def time_console(count: int, scratch: Path) -> dict[str, float]:
+    """Click Stop `count` times in one of five open pages, while the robot crosses a large hall."""
+    state, log = scratch / "state", scratch / "nodes.log"
+    with editing_names(names_file(state, RobotStack.MAP_BUILDING)) as names:
+        names.named[_FAR.name] = _FAR
+    with NodeProcesses(scratch, log) as processes, headless_browser() as browser:
+        values = {"adapt": "auto", "state_dir": str(state)}
+        stack = RobotStack(processes, RobotSpec(has_map=True), values, _hall(), speed=1.0)
+        roadmaps: list[Roadmap | None] = []
+        topics.ROADMAP.subscribe(processes.node, lambda m: roadmaps.append(read_roadmap_message(m)))
+        processes.start(["console"], {"console_port": 0})
+
+        def link() -> list[str]:
+            return re.findall(r"The console is at (\S+)", log.read_text())
+
+        stack.client.wait(link, _PATIENCE)
+        pages = [browser.new_context().new_page() for _ in range(_PAGES)]
+        for page in pages:
+            page.set_default_timeout(1000 * _PATIENCE)
+            page.add_init_script(_NOTE_CLICKS)
+            page.goto(link()[0])
+        _stop_once(stack, pages[0])  # the roadmap comes with the first episode
+        assert roadmaps[-1] is not None
+        places = _remember(roadmaps[-1], state)
+        for page in pages:
+            page.get_by_text(f"{places} places remembered").wait_for()
+        stops = [_stop_once(stack, pages[number % _PAGES]) for number in range(count)]
+        for page in pages:
+            page.context.close()
+        console = processes.children["console"].pid
+        [idle_share] = cpu_shares([console], lambda: time.sleep(_IDLE_SECONDS))
+    return {
+        "browsers": _PAGES,
+        "places": places,
+        "stops": count,
+        "stop_median_ms": statistics.median(stops),
+        "stop_worst_ms": max(stops),
+        "idle_share": idle_share,
+    }
+
+
+def _stop_once(stack: RobotStack, page: Page) -> float:
+    """Set off, click Stop, and return the milliseconds until Nav2 is asked to cancel."""
+    heard, heard_at, base = threading.Event(), list[float](), stack.trial.base
+
+    def on_cancel() -> None:
+        heard_at.append(time.time())  # the browser's clock too
+        heard.set()
+
+    stack.robot.nav2.on_cancel = on_cancel
+    page.get_by_label(f"Go to {_FAR.name}").click()
+    stack.client.wait(lambda: base.nav_goal.progress is Progress.RUNNING, _PATIENCE)
+    time.sleep(_DRIVE_SECONDS)
+    page.get_by_role("button", name="Stop", exact=True).click()
+    if not heard.wait(_PATIENCE):
+        raise RunError("Nav2's goal was never cancelled.")
+    clicked_at: float = page.evaluate("window.clickedAt")
+    page.get_by_role("heading", name="Stopped").wait_for()
+    stack.client.wait(lambda: base.nav_goal.progress is not Progress.RUNNING, _PATIENCE)
+    return 1000 * (heard_at[0] - clicked_at)
+
+
+def _hall() -> Grid:
+    side = round(_HALL_METRES / _RESOLUTION)
+    cells = np.pad(
+        np.zeros((side, side), np.int8), round(RADIUS / _RESOLUTION), constant_values=LETHAL
+    )
+    return Grid("map", transforms.planar(0, 0, 0), _RESOLUTION, cells)
+
+
+def _remember(roadmap: Roadmap, state: Path) -> int:
+    """Store every place of the roadmap with random views, as if it had been toured."""
+    policy, building = load_policy(DEMO_POLICY), RobotStack.MAP_BUILDING
+    views, at = RandomViewSource(policy), {name: (*xy, 0.0) for name, xy in roadmap.places.items()}
+    observations = [
+        Observation(
+            building,
+            name,
+            Pose(position),
+            tuple(Candidate(other, at[other]) for other in roadmap.neighbours[name]),
+            views.look(building, name, 0.0),
+        )
+        for name, position in at.items()
+    ]
+    PlaceMemory(state, policy.config.view_encoder).store(observations)
+    return len(observations)

@@ -1,0 +1,1 @@
+"""The operator's web page and its server. It knows no ROS: `nodes/console` feeds it."""

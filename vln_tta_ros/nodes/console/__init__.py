@@ -1,0 +1,1 @@
+"""The console node, which connects the web page to a robot's public interfaces."""

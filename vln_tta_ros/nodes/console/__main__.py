@@ -1,0 +1,5 @@
+"""Runs the console node."""
+
+from vln_tta_ros.nodes.console.node import main
+
+raise SystemExit(main())

@@ -1,0 +1,115 @@
+"""Carrying out the page's commands, through the robot's services and actions."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from rclpy.task import Future
+from std_msgs.msg import String
+from std_srvs.srv import SetBool, Trigger
+
+from vln_tta_ros.action import Errand, Tour
+from vln_tta_ros.console.robot import Command
+from vln_tta_ros.core import limits
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.console.calls import Service
+from vln_tta_ros.nodes.console.geometry import matches
+from vln_tta_ros.nodes.console.health import DOWN, NodeHealth
+from vln_tta_ros.nodes.console.history import History
+from vln_tta_ros.srv import Feedback, NamePlace, RenamePlace, Where
+
+Answer = Mapping[str, object]
+_NO_PILOT = "The pilot does not answer. If the robot is moving, use its emergency stop."
+_NO_NAVIGATOR = "The navigator does not answer. See Health."
+_NO_ADAPTER = "The adapter does not answer. See Health."
+_PILOT_SECONDS, _ADAPTER_SECONDS = 2, 30
+
+
+class Commands:
+    """Sends each command once. Outcomes come by topics, so that every browser sees them."""
+
+    def __init__(self, node: Node, health: NodeHealth, history: History) -> None:
+        self._node, self._health, self._history = node, health, history
+        self._errands = ActionClient(node, Errand, topics.ERRAND)
+        self._tours = ActionClient(node, Tour, topics.TOUR)
+        self._cancel = topics.CANCEL.publisher(node)
+        self._last_goal: Future | None = None
+        self._stop, self._pause, self._resume = (
+            Service(node, Trigger, name, _NO_PILOT, _PILOT_SECONDS)
+            for name in (topics.STOP, topics.PAUSE, topics.RESUME)
+        )
+        self._approve = Service(node, SetBool, topics.APPROVE, _NO_PILOT, _PILOT_SECONDS)
+        self._where = Service(node, Where, topics.WHERE, _NO_NAVIGATOR)
+        self._name = Service(node, NamePlace, topics.NAME_PLACE, _NO_NAVIGATOR)
+        self._rename = Service(node, RenamePlace, topics.RENAME_PLACE, _NO_NAVIGATOR)
+        self._feedback = Service(node, Feedback, topics.FEEDBACK, _NO_ADAPTER, _ADAPTER_SECONDS)
+
+    async def carry_out(self, command: Command) -> Answer:
+        handlers: dict[str, Callable[[], Awaitable[Answer]]] = {
+            "stop": self._stop_robot,
+            "pause": lambda: _confirmed(self._pause),
+            "resume": lambda: _confirmed(self._resume),
+            "approve": lambda: _confirmed(self._approve, data=command["approved"]),
+            "say": lambda: self._send_errand(command["text"], ""),
+            "go": lambda: self._send_errand(command["text"], command["place"]),
+            "tour": lambda: self._send_goal(self._tours, Tour.Goal(renew=command["renew"])),
+            "search": lambda: self._search(command["text"]),
+            "name": lambda: _confirmed(self._name, name=command["name"], place=command["place"]),
+            "rename": lambda: self._give_new_name(command["name"], command["new_name"]),
+            "remove": lambda: _confirmed(self._rename, name=command["name"]),
+            "feedback": lambda: self._judge(command["episode"], command["success"]),
+        }
+        return await handlers[command["do"]]()
+
+    async def _stop_robot(self) -> Answer:
+        # The navigator hears of it even if the pilot does not.
+        self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
+        self._node.executor.create_task(self._cancel_last_goal)
+        return await _confirmed(self._stop)
+
+    def _cancel_last_goal(self) -> None:
+        """Cancel a goal that is still on its way, and that the stop would overtake."""
+        sent, self._last_goal = self._last_goal, None
+        if sent is not None:
+            sent.add_done_callback(lambda accepted: accepted.result().cancel_goal_async())
+
+    async def _send_errand(self, text: str, place: str) -> Answer:
+        limits.check_instruction(text)
+        return await self._send_goal(
+            self._errands, Errand.Goal(text=text, may_ask=True, place=place)
+        )
+
+    async def _send_goal(self, client: ActionClient, goal: Any) -> Answer:
+        if not (self._health.is_up("navigator") and client.server_is_ready()):
+            raise RunError(DOWN["navigator"])
+
+        def send() -> None:
+            self._last_goal = client.send_goal_async(goal)
+
+        self._node.executor.create_task(send)
+        return {}
+
+    async def _search(self, text: str) -> Answer:
+        found = await self._where.call(text=text)
+        return {"matches": matches(found.matches), "message": found.message}
+
+    async def _give_new_name(self, name: str, new_name: str) -> Answer:
+        if not new_name.strip():
+            raise InputError("The new name is empty. Type one.")
+        return await _confirmed(self._rename, name=name, new_name=new_name)
+
+    async def _judge(self, episode: str, success: bool) -> Answer:
+        response = await self._feedback.call(episode_id=episode, success=success)
+        if not response.accepted:
+            raise RunError(response.message)
+        self._history.note_verdict(episode, success)
+        return {}
+
+
+async def _confirmed(service: Service, **fields: object) -> Answer:
+    response = await service.call(**fields)
+    if not response.success:
+        raise RunError(response.message)
+    return {"message": response.message}

@@ -1,0 +1,50 @@
+"""The building's remembered places and names, and the ways of its roadmap."""
+
+from contextlib import suppress
+
+from rclpy.node import Node
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
+from vln_tta_ros.nodes.console.calls import Service
+from vln_tta_ros.nodes.console.geometry import matches, number
+from vln_tta_ros.nodes.console.health import DOWN
+from vln_tta_ros.srv import ListPlaces
+
+
+class Places:
+    """Asks the navigator for the places, and hears of the roadmap from the pilot."""
+
+    def __init__(self, node: Node) -> None:
+        self._service = Service(node, ListPlaces, topics.LIST_PLACES, DOWN["navigator"])
+        self._revision, self._roadmap = "", msg.Roadmap()
+        self.building: str | None = None
+        self._sections: dict[str, object] = {"places": None, "names": [], "ways": []}
+        topics.ROADMAP.subscribe(node, self._on_roadmap)
+
+    def sections(self) -> dict[str, object]:
+        return self._sections
+
+    async def refresh(self) -> None:
+        with suppress(RunError):  # the health shows it
+            found = await self._service.call(revision=self._revision)
+            if not found.message and found.revision != self._revision:
+                own = found.remembered
+                self._revision, self.building = found.revision, own.building
+                places = zip(own.places, map(number, own.x), map(number, own.y), strict=True)
+                self._sections.update(places=list(places), names=matches(found.names))
+
+    def _on_roadmap(self, message: msg.Roadmap) -> None:
+        before, self._roadmap = self._roadmap, message
+        if (before.x, before.y, before.ways) == (message.x, message.y, message.ways):
+            return  # it comes with every episode
+        with suppress(InputError):  # the navigator reports it
+            roadmap = read_roadmap_message(message)
+            ends = (
+                [[*roadmap.places[a], *roadmap.places[b]] for a, b in roadmap.ways]
+                if roadmap
+                else []
+            )
+            self._sections["ways"] = [list(map(number, way)) for way in ends]

@@ -1,0 +1,55 @@
+"""The answers of `list_places` and `list_episodes`."""
+
+from contextlib import suppress
+from dataclasses import asdict
+
+from geometry_msgs.msg import Point32, Polygon
+
+import vln_tta_ros.msg as msg
+from vln_tta_ros.core.decision import Outcome
+from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
+from vln_tta_ros.runtime.errands.directory import Directory
+from vln_tta_ros.srv import ListEpisodes, ListPlaces
+from vln_tta_ros.storage.episodes.journal import Journal
+
+_EPISODES = 30
+
+
+def match_message(match: PlaceMatch) -> msg.PlaceMatch:
+    return msg.PlaceMatch(**asdict(match))
+
+
+def list_places(directory: Directory, building: str, known_revision: str) -> ListPlaces.Response:
+    if (revision := directory.revision(building)) == known_revision:
+        return ListPlaces.Response(revision=revision)
+    remembered = roadmap_message(Roadmap(directory.positions(building), []), building=building)
+    names = list(map(match_message, directory.names(building)))
+    return ListPlaces.Response(revision=revision, remembered=remembered, names=names)
+
+
+def list_episodes(journal: Journal, building: str) -> ListEpisodes.Response:
+    response = ListEpisodes.Response()
+    for entry in journal.entries()[-_EPISODES:]:
+        with suppress(InputError, OSError):  # it is damaged, or has just been dropped
+            episode, verdict = entry.read(), response.NONE
+            if entry.labelled:
+                verdict = response.SUCCESS if entry.success() else response.FAILURE
+            if episode.steps and episode.steps[0].observation.building == building:
+                response.episodes.append(MESSAGES.episode(episode))
+                response.routes.append(_route(episode))
+                response.verdicts.append(verdict)
+    return response
+
+
+def _route(episode: Episode) -> Polygon:
+    positions = []
+    for step in episode.steps:
+        positions.append(step.observation.pose.position)
+        if step.outcome is Outcome.ARRIVED:
+            positions += (hop.position for hop in step.proposed.decision.route)
+    return Polygon(points=[Point32(x=x, y=y, z=z) for x, y, z in positions])

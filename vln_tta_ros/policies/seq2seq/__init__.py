@@ -1,0 +1,1 @@
+"""The sequence-to-sequence agent for CVDN, with its low-level actions."""

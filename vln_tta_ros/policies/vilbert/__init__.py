@@ -1,0 +1,1 @@
+"""The ViLBERT agent for REVERIE: AirBERT's network, and FedNASP's backbone."""
