@@ -21,6 +21,7 @@
     encoder_weights: ""       # a folder or a hub name; empty means the encoder's default
     encoder_phrases: ""       # a text file of phrases to add to the caption bank
     encoder_precision: auto   # SigLIP in int8 on a CPU and in half on a GPU; or float32
+    policy_precision: float32 # auto runs large policies in int8 on a CPU, and in half on a GPU
     approximate: false        # a quicker ViT, whose features are not quite the exact ones
     autostart: true           # false leaves configure and activate to a lifecycle manager
     look_timeout: 10.0        # seconds for a body to appear, and for its first observation
@@ -48,4 +49,9 @@
       robots: 1               # new episodes in an update: one from each robot
       horizon: 0              # the reservoir's mean age in episodes; 0 weighs all ages alike
       frozen_branch: true     # false acts and learns with the adapting branch alone
+      actions: 0              # the paper's C; 0 counts each step's valid actions
+      store_first: false      # store new episodes before the draw, as Algorithm 3 does
+      full_replay: false      # replay K - 1 episodes, however many robots add new ones
+      soft_labels: false      # learn the combined probabilities, and not the best action
+      summed_loss: false      # sum the steps' losses, in place of their mean
       micro_batch: 0          # episodes in memory at once, for the same gradient; 0 means all

@@ -27,6 +27,9 @@
     <set_parameter name="policy" value="indoor"/>
     <set_parameter name="adapt" value="auto"/>
     <set_parameter name="look_timeout" value="120.0"/>
+    <!-- These spare the flash memory. After a crash, the journal is learnt from again. -->
+    <set_parameter name="publish_every" value="25"/>
+    <set_parameter name="commit_every" value="200"/>
     <set_parameters_from_file filename="$(var config)"/>
     <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
     <set_parameter name="policy" value="$(var policy)"

@@ -74,6 +74,8 @@ def test_the_nodes_names_and_types_are_as_documented():
     found |= {(topics.FOLLOW_INSTRUCTION, "FollowInstruction"), (topics.FEEDBACK, "Feedback")}
     found |= {(topics.TOUR, "Tour"), (topics.ERRAND, "Errand")}
     found |= {(topics.WHERE, "Where"), (topics.NAME_PLACE, "NamePlace")}
+    found |= {(topics.RENAME_PLACE, "RenamePlace"), (topics.LIST_PLACES, "ListPlaces")}
+    found |= {(topics.LIST_EPISODES, "ListEpisodes")}
     found |= {(name, "Trigger") for name in (topics.STOP, topics.PAUSE, topics.RESUME)}
     assert documented == found | {(topics.APPROVE, "SetBool")}
 

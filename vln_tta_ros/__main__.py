@@ -2,6 +2,6 @@
 
 import sys
 
-from vln_tta_ros.cli.main import main
+from vln_tta_ros.start import start
 
-sys.exit(main())
+sys.exit(start())

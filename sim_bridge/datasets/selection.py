@@ -1,14 +1,19 @@
 """Which episodes a benchmark runs, in what order, and where their files are."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sim_bridge.datasets.dataset import Dataset
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option, refuse_unknown
-from vln_tta_ros.core.protocols import Task
+
+if TYPE_CHECKING:  # which would make --help wait for SciPy
+    from sim_bridge.datasets.dataset import Dataset
+    from vln_tta_ros.core.protocols import Task
 
 DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "house")
 ORDERS = ("authors", "file", "shuffle", "by-building")

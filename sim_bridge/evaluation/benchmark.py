@@ -12,6 +12,7 @@ from typing import Any
 from sim_bridge.datasets.loading import load_dataset, load_stream
 from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation import metrics
+from sim_bridge.evaluation.batched import run_together
 from sim_bridge.evaluation.bodies import GraphBodies, RobotBodies
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.evaluation.confidence import confidence_scores
@@ -31,8 +32,10 @@ from vln_tta_ros.adaptation.method_chain import overrides
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.protocols import Attempt, Task
+from vln_tta_ros.inference.device import prepare_device
 from vln_tta_ros.policies.calibration import read_calibration
 from vln_tta_ros.policies.config import (
+    ARCHITECTURES,
     GOALS_FOLDER,
     LABELS,
     SPEAKER_FOLDER,
@@ -44,13 +47,14 @@ from vln_tta_ros.policies.config import (
     policy_folder,
     read_config,
 )
+from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.tokenizer import read_tokenizer
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
-_REPORTED_EPISODES = 24
+_REPORTED_EPISODES, _BATCH, _LARGE_POLICY_BATCH = 24, 128, 8
 _OPERATOR_NOTE = "A simulated operator said after each episode whether it was a success."
 _MEMORY_NOTE = (
     "The robot remembered the places of earlier episodes, so these scores are not comparable "
@@ -85,6 +89,7 @@ class Benchmark:
         self._selection, self._settings, self._out = selection, dict(settings), out
         policy = policy_folder(str(settings["policy"]))
         config = read_config(policy)
+        self._architecture = config.architecture
         self._mode = mode = mode or RunMode()
         self._load(config)
         methods = methods_in_force(settings).values()
@@ -145,6 +150,11 @@ class Benchmark:
     @contextmanager
     def resumable(self, scratch: Path) -> Iterator[Path]:
         """Provide the run's state folder, and resume a run that was interrupted in `out`."""
+        with files.only_run_in(self._out), self._resumed_state(scratch) as state:
+            yield state
+
+    @contextmanager
+    def _resumed_state(self, scratch: Path) -> Iterator[Path]:
         if self._mode != RunMode():  # a log of decisions cannot restore a drive or a tour
             yield scratch / "state"
             return
@@ -161,6 +171,32 @@ class Benchmark:
                 verdict = self._is_success(self._done[-1]) if self._has_operator else None
                 self._resume_state.catch_up(verdict)
             yield self._resume_state.state
+
+    @property
+    def can_batch(self) -> bool:
+        """Whether no episode depends on another, and nothing but the results is wanted."""
+        own, selection = self._settings, self._selection
+        is_frozen = own["adapt"] == "none" and own["policy_precision"] == "float32"
+        has_features = selection.dataset != "house" and not selection.panoramas
+        is_ours = self._architecture in ARCHITECTURES  # another package's may need a batch of one
+        is_plain = self._mode == RunMode() and not own["state_dir"]
+        return is_frozen and has_features and is_ours and is_plain
+
+    def run_batched(self) -> str:
+        """Run the frozen policy on many episodes at once, and return a summary."""
+        folder, tasks = policy_folder(str(self._settings["policy"])), self._dataset.tasks
+        device = prepare_device(str(self._settings["device"]), int(str(self._settings["threads"])))
+        policy, calibration = load_policy(folder).to(device), read_calibration(folder)
+        size = _BATCH if self._architecture.startswith("compact") else _LARGE_POLICY_BATCH
+        with self._keeping_partial_results() as bar:
+            while bodies := [SimBody(self._world, t) for t in tasks[len(self._done) :][:size]]:
+                run_together(policy, bodies)
+                for body in bodies:
+                    log = body.episode_log
+                    log.confidence.append(calibration.of_policy([w for _, w in log.decisions]))
+                    self._note(body)
+                bar.update(len(bodies))
+        return self._conclude()
 
     def run_in_process(self, both: Lockstep) -> str:
         """Run the episodes and any tours, and return a summary."""
@@ -198,21 +234,30 @@ class Benchmark:
         follow: Callable[[Instruction, Any], object],
         give_feedback: Callable[[bool], None],
     ) -> str:
-        remaining = self._dataset.tasks[len(self._done) :]
-        bar = progress_bar(len(remaining), "episode")
-        try:
-            for task in remaining:
+        with self._keeping_partial_results() as bar:
+            for task in self._dataset.tasks[len(self._done) :]:
                 body = start(task)
                 try:
                     follow(task.instruction, body)
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
-                self._done.append(body.episode_log)
-                if self._resume_state:
-                    self._resume_state.note(body)
+                self._note(body)
                 if self._has_operator:
                     give_feedback(self._is_success(body.episode_log))
                 bar.update()
+        return self._conclude()
+
+    def _note(self, body: SimBody) -> None:
+        self._done.append(body.episode_log)
+        if self._resume_state:
+            self._resume_state.note(body)
+
+    @contextmanager
+    def _keeping_partial_results(self) -> Iterator[Any]:
+        """Provide a progress bar, and write the finished episodes if the run fails."""
+        bar = progress_bar(len(self._dataset.tasks) - len(self._done), "episode")
+        try:
+            yield bar
         except BaseException:
             if self._done:
                 path = self._write_trajectories("trajectories.partial.json")
@@ -220,7 +265,6 @@ class Benchmark:
             raise
         finally:
             bar.close()
-        return self._conclude()
 
     def _is_success(self, episode_log: EpisodeLog) -> bool:
         return bool(self._bodies.score(episode_log)["sr"])

@@ -5,7 +5,6 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -127,8 +126,9 @@ def _lock(folder: Path, stack: ExitStack) -> bool:
 
 
 def _line(body: SimBody) -> str:
-    decisions = [asdict(waypoint) for _, waypoint in body.episode_log.decisions]
-    return json.dumps([body.episode_id, decisions, *body.episode_log.confidence]) + "\n"
+    decisions = [waypoint for _, waypoint in body.episode_log.decisions]
+    record = [body.episode_id, decisions, *body.episode_log.confidence]
+    return json.dumps(record, default=vars) + "\n"
 
 
 def _read_waypoint(stored: dict[str, Any]) -> Waypoint:

@@ -17,6 +17,7 @@ from vln_tta_ros.nodes.console.node import serve
 from vln_tta_ros.perception.lidar.grid import Grid
 
 _CHECK_SECONDS = 0.5
+_SPEED = 3.0  # slow enough to watch, and to leave a browser some of two cores
 _ON_A_MAP = (
     "Press 'Start a tour'. Then tap a place, name it 'desk', and type: go to the desk\n"
     "On a plain map the robot sees only grey, so it finds places by their names alone."
@@ -40,7 +41,7 @@ def run_console_demo(
         print(f"{links}\n\n{hints}\n\nThe nodes write to {log}. Ctrl-C ends the demo.", flush=True)
 
     with NodeProcesses(scratch, log) as processes:
-        RobotStack(processes, spec, settings, grid or first)
+        RobotStack(processes, spec, settings, grid or first, speed=_SPEED)
         failed = threading.Event()
         with own_node("console", processes.namespace, failed) as node:
             threading.Thread(target=_watch, args=(processes, failed), daemon=True).start()

@@ -1,13 +1,23 @@
 """That `bench speed` compares like with like. No time is asserted."""
 
+import json
 import operator
+from xml.etree import ElementTree
 
 import pytest
 import torch
 
-from vln_tta_ros.bench.speed import policy_rows, workload
+from sim_bridge.datasets.selection import Selection
+from support import ROOT
+from support.policies import save_tiny_policy
+from support.toy_benchmarks import WIDTH
+from vln_tta_ros.adaptation import branch_runner
+from vln_tta_ros.bench import gpu
+from vln_tta_ros.bench.journal import ROBOT_SETTINGS
+from vln_tta_ros.bench.speed import evaluation_row, policy_rows, workload
 from vln_tta_ros.bench.speed.timing import compare_timings, time_interleaved
 from vln_tta_ros.inference import linear
+from vln_tta_ros.runtime import settings
 
 TINY = {"width": 16, "feature_width": 8, "heads": 2, "feed_forward": 24, "vocabulary": 128}
 TINY |= {"text_layers": 1, "cross_layers": 2}
@@ -36,17 +46,44 @@ def test_a_side_runs_in_a_process_of_its_own():
     assert compare_timings(timing, timing._replace(ms=3 * timing.ms))["ratio"] == pytest.approx(3)
 
 
-@pytest.mark.parametrize("one_dnn", {False, linear._ONE_DNN})
-def test_each_quick_product_follows_changed_weights(monkeypatch, one_dnn):
-    monkeypatch.setattr(linear, "_ONE_DNN", one_dnn)
-    monkeypatch.setattr(linear, "_LEFT_FACTOR", not one_dnn)
-    layer, tokens = linear.Linear(512, 96).requires_grad_(False), torch.randn(2, 512, 21).mT
+@pytest.mark.parametrize("adapts", [False, True])
+def test_each_quick_product_follows_changed_weights(monkeypatch, adapts):
+    monkeypatch.setattr(linear, "_IS_AMD", True)
+    layer, tokens = linear.Linear(512, 256).requires_grad_(adapts), torch.randn(2, 512, 21).mT
     for _ in range(2):
+        exact = torch.nn.Linear.forward(layer, tokens).detach()
         with torch.inference_mode():
-            quick = layer(tokens)
-        torch.testing.assert_close(quick, torch.nn.Linear.forward(layer, tokens))
-        layer.weight.mul_(2)
+            torch.testing.assert_close(layer(tokens), exact)
+        with torch.no_grad():
+            with linear.reduced_precision(tokens.device):
+                assert 0 < (layer(tokens) - exact).norm() < 0.02 * exact.norm()
+            layer.weight.mul_(2)
     leaves = [tokens.requires_grad_(), *layer.requires_grad_().parameters()]
     both = layer(tokens), torch.nn.Linear.forward(layer, tokens)
     gradients = (torch.autograd.grad(each.square().sum(), leaves) for each in both)
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
+
+
+def test_a_batched_evaluation_walks_the_same_paths(toy_benchmarks, tmp_path):
+    save_tiny_policy("duet-r2r", tmp_path, "vit-b16", WIDTH)
+    for policy in ("indoor", str(tmp_path)):
+        values = settings.complete({"policy": policy, "adapt": "none", "lockstep": True})
+        row = evaluation_row.measure(Selection(data=str(toy_benchmarks)), values)
+        assert (row["episodes"], row["same_paths"]) == (8, 1)
+
+
+def test_the_gpu_check_runs_every_path_and_survives_half_precision(cli, monkeypatch):
+    half = lambda device: torch.autocast("cpu", torch.float16)  # noqa: E731
+    monkeypatch.setattr(branch_runner, "reduced_precision", half)
+    rows = gpu.check_device(torch.device("cpu"), TINY)
+    assert len(rows) == 18 and [row for row in rows if not row["ok"]] == []
+    if not torch.cuda.is_available():
+        assert "finds no GPU" in cli("bench", "gpu", fails=True)
+
+
+def test_the_journals_bench_runs_with_the_launch_files_settings(cli):
+    launch = ElementTree.parse(ROOT / "launch/robot.launch.xml").iter("set_parameter")
+    defaults = {each.get("name"): each.get("value") for each in launch if each.get("if") is None}
+    assert {name: str(value) for name, value in ROBOT_SETTINGS.items()}.items() <= defaults.items()
+    figures = json.loads(cli("bench", "journal", "--limit", 5, "--json"))
+    assert min(figures[name] for name in ("poll_ratio", "append_ratio", "written_kb")) > 0

@@ -25,9 +25,9 @@ def test_fixed_text_gives_the_authors_logits(cli, golden, tmp_path):
         cli("import", checkpoint, "--task", task, *import_flags(golden, tmp_path / task))
     flags = "--adapt", "none", "--set", f"state_dir={tmp_path}", "--policy", tmp_path / "r2r"
     cli("eval", *run_flags(golden, "hamt-r2r"), *flags, "--out", tmp_path / "out")
-    ids = np.load(golden / "hamt-r2r/trace.npz")["token_ids"].ravel().tolist()
-    episodes = (entry.read() for entry in Journal(tmp_path).entries())
-    traced = next(e for e in episodes if list(e.instruction.token_ids[: len(ids)]) == ids)
+    names = [each["instr_id"] for each in load(tmp_path / "out/trajectories.json")]
+    index = names.index(load(golden / "hamt-r2r/config.json")["trace_instr_id"])
+    traced = Journal(tmp_path).entries()[index].read()
     expected = np.load(golden / "hamt-fixed-text/trace.npz")
     for task in ("r4r", "cvdn"):
         policy = load_policy(tmp_path / task)

@@ -1,8 +1,7 @@
 """Running the frozen and the auxiliary branch through one episode."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from typing import Any
+from contextlib import contextmanager, nullcontext
 
 import torch
 from torch import Tensor
@@ -12,6 +11,7 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.sharing import FrozenStep, Shared
 from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.episode import Activations, Instruction
+from vln_tta_ros.inference.linear import reduced_precision
 from vln_tta_ros.policies.layers.staged import StagedPolicy
 from vln_tta_ros.policies.policy import PolicyOutput, State, Trace, mask
 
@@ -20,15 +20,21 @@ class BranchRunner:
     """Runs both branches step by step: call `score`, then `advance` if the body has arrived.
 
     Without `both`, only the frozen branch runs. `fixed_weights` promises that no weight changes
-    during the episode. Only then is work shared between the branches, or cached between steps.
+    during the episode. Only then is work shared between the branches, cached between steps, or
+    run in `reduced` precision.
     """
 
     _pending: list[State]
 
     def __init__(
-        self, branches: Branches, instruction: Instruction, both: bool, fixed_weights: bool = True
+        self,
+        branches: Branches,
+        instruction: Instruction,
+        both: bool,
+        fixed_weights: bool = True,
+        reduced: bool = False,
     ) -> None:
-        self._branches = branches
+        self._branches, self._reduced = branches, reduced and fixed_weights
         self._kind = sharing.what_is_shared(branches) if fixed_weights else None
         self._takes_over = both and self._kind in (Shared.PAST, Shared.TRUNK)
         self._policies = [branches.frozen]
@@ -54,7 +60,7 @@ class BranchRunner:
             if self._takes_over:
                 rows.append(sharing.take_over(self._branches, shared, [situation]))
         self._pending = [each.pending for each in scores]
-        logits = [mask(each, [situation])[0] for each in rows]
+        logits = [mask(each.float(), [situation])[0] for each in rows]
         self.frozen_steps.append(FrozenStep(logits[0].clone(), shared))
         return frozen, logits
 
@@ -74,7 +80,9 @@ class BranchRunner:
 
     def activations(self) -> Activations:
         """Return the frozen branch's results, so that the adapter need not run it again."""
-        return sharing.to_activations(self._kind, self.frozen_steps) if self._kind else {}
+        if self._kind is None or self._reduced:  # the adapter trains on exact ones
+            return {}
+        return sharing.to_activations(self._kind, self.frozen_steps)
 
     def _score_frozen(self, situation: Situation) -> tuple[PolicyOutput, State]:
         policy, state = self._policies[0], self._states[0]
@@ -82,6 +90,11 @@ class BranchRunner:
             return policy.score_with_stem(state, [situation])
         return policy.score(state, [situation]), state if self._kind is Shared.PAST else {}
 
-    def _without_gradients(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def _without_gradients(self) -> Iterator[None]:
+        precision = (
+            reduced_precision(self._branches.frozen.device) if self._reduced else nullcontext()
+        )
         # Another package's policy may keep tensors, which inference mode would spoil for training.
-        return torch.inference_mode() if self._kind else torch.no_grad()
+        with torch.inference_mode() if self._kind else torch.no_grad(), precision:
+            yield

@@ -45,6 +45,19 @@ class Branches:
     def is_finite(self) -> bool:
         return bool(torch.nn.utils.get_total_norm(self.adaptable.values()).isfinite())
 
+    def norms(self) -> dict[str, Tensor]:
+        """Return the auxiliary branch's LayerNorm parameters that adapt."""
+        names = set(self.auxiliary.parameter_groups()["norms"])
+        return {name: each for name, each in self.adaptable.items() if name in names}
+
+    def changed(self, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Return those of these auxiliary weights that differ from the frozen branch's."""
+        return {k: v for k, v in weights.items() if not v.equal(self._original[k].to(v.device))}
+
+    def completed(self, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Return these auxiliary weights, with the frozen branch's for all others."""
+        return {name: weights.get(name, each.detach()) for name, each in self._original.items()}
+
     def reset(self) -> None:
         """Set the auxiliary weights back to the frozen branch's."""
         self.load(self._original, "the frozen branch")

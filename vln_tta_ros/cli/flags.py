@@ -32,6 +32,8 @@ def finite(text: str) -> float:
 
 def printable(line: str) -> str:
     """Escape control characters, so that no stored text can steer the terminal."""
+    if line.isprintable():
+        return line
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 

@@ -1,36 +1,59 @@
 """A linear layer that is quick on a CPU, above all on the few tokens of a robot's one step.
 
-MKL spends most of such a product on packing the weights. On Intel it does not if they are its left
-factor. On AMD oneDNN is quicker, and keeps frozen weights packed, at the price of a second copy.
+torch spends much of such a product on packing the weights. ONNX Runtime keeps them packed, at the
+price of a second copy, and can run them in int8.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vln_tta_ros.core.system import cpu_has
-from vln_tta_ros.inference import one_dnn
 
-_ROWS_FOR_LEFT_FACTOR, _LARGE = range(7, 49), 512
-_LEFT_FACTOR = cpu_has("GenuineIntel") and torch.backends.mkl.is_available()
-_ONE_DNN = cpu_has("AuthenticAMD") and one_dnn.AVAILABLE
+_LEAST_WIDTH = 256  # below it, a call to ONNX Runtime costs more than it saves
+_LEAST_TRAINING_ROWS = 40
+_IS_AMD = cpu_has("AuthenticAMD")  # where torch's MKL does not use the widest instructions
+_in_int8 = ContextVar("in_int8", default=False)
 
 
 class Linear(nn.Linear):
     """An `nn.Linear` that chooses the fastest kernel for this CPU and this input."""
 
     def forward(self, input: Tensor) -> Tensor:
-        rows = input.numel() // self.in_features
-        if rows and input.is_cpu and torch.is_inference_mode_enabled():
-            if _ONE_DNN and input.dtype is torch.float32:
-                return one_dnn.infer(self, input)
-            if _LEFT_FACTOR and rows in _ROWS_FOR_LEFT_FACTOR:
-                product = torch.addmm(self.bias[:, None], self.weight, input.reshape(rows, -1).T)
-                return product.T.contiguous().view(*input.shape[:-1], -1)
-        elif _ONE_DNN and _is_large(input):
-            return one_dnn.with_gradients(self, input)
-        return super().forward(input)
+        is_batch = input.numel() >= _LEAST_TRAINING_ROWS * self.in_features
+        if _IS_AMD and is_batch and torch.is_grad_enabled() and _suits_onnx(input, self.weight):
+            from vln_tta_ros.inference import products
+
+            return products.with_gradients(input, self.weight, self.bias)
+        return linear(input, self.weight, self.bias)
+
+
+def linear(tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """As `functional.linear`. Inference mode and `reduced_precision` run it on ONNX Runtime."""
+    in_int8 = _in_int8.get() and not torch.is_grad_enabled()
+    if not ((in_int8 or torch.is_inference_mode_enabled()) and _suits_onnx(tokens, weight)):
+        return functional.linear(tokens, weight, bias)
+    from vln_tta_ros.inference import products  # small policies never need it
+
+    return products.infer(tokens, weight, bias, in_int8)
+
+
+@contextmanager
+def reduced_precision(device: torch.device) -> Iterator[None]:
+    """Run wide layers in int8 on a CPU, or the network in half precision on a GPU."""
+    if device.type == "cuda":
+        with torch.autocast("cuda", torch.float16):
+            yield
+        return
+    before = _in_int8.set(True)
+    try:
+        yield
+    finally:
+        _in_int8.reset(before)
 
 
 def skipping_padding(
@@ -48,8 +71,6 @@ def skipping_padding(
     return whole.view(*valid.shape, -1)
 
 
-def _is_large(tokens: Tensor) -> bool:
-    is_usual = tokens.is_cpu and tokens.dtype is torch.float32 and tokens.dim() > 1
-    return (
-        is_usual and tokens.numel() >= _LARGE * one_dnn.TYPICAL_ROWS and tokens.shape[-1] >= _LARGE
-    )
+def _suits_onnx(tokens: Tensor, weight: Tensor) -> bool:
+    is_usual = tokens.is_cpu and tokens.dtype is torch.float32 and tokens.numel() > 0
+    return is_usual and min(weight.shape) >= _LEAST_WIDTH

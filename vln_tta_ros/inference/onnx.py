@@ -1,4 +1,4 @@
-"""Building an ONNX Runtime session with int8 linear layers, from a torch network's weights."""
+"""Building an ONNX Runtime session from a torch network's weights, in float32 or int8."""
 
 import os
 from typing import Any
@@ -22,13 +22,14 @@ _LARGEST_WEIGHT = 63
 
 
 class OnnxGraph:
-    """A graph with one float32 input and one output. Methods take and return names of values."""
+    """A graph with float32 inputs and one output. Methods take and return names of values."""
 
     INPUT = "input"
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int = 1) -> None:
+        self.inputs = _input_names(inputs)
         opsets = [onnx.helper.make_opsetid("", 17), onnx.helper.make_opsetid(_CONTRIB, 1)]
-        graph = onnx.helper.make_graph([], "network", [_float_value(self.INPUT)], [])
+        graph = onnx.helper.make_graph([], "network", list(map(_float_value, self.inputs)), [])
         self._model = onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets)
 
     def node(self, operator: str, *inputs: str | Tensor, **attributes: Any) -> str:
@@ -45,6 +46,12 @@ class OnnxGraph:
         return self.node("LayerNormalization", tokens, layer.weight, layer.bias, epsilon=layer.eps)
 
     def int8_linear(self, tokens: str, layer: nn.Module, scale_each_token: bool = False) -> str:
+        assert isinstance(layer, nn.Linear)
+        return self.int8_product(tokens, layer.weight, layer.bias, scale_each_token)
+
+    def int8_product(
+        self, tokens: str, weight: Tensor, bias: Tensor, scale_each_token: bool
+    ) -> str:
         """Apply a linear layer to [batch, tokens, width] in int8, with no calibration.
 
         A transformer's activations have a few huge channels, which would leave the others almost
@@ -52,30 +59,32 @@ class OnnxGraph:
         undo (as in QuaRot, Ashkboos et al., 2024). `scale_each_token` is for inputs that also
         have a few huge tokens.
         """
-        assert isinstance(layer, nn.Linear)
-        size = int(np.gcd(_ROTATED_CHANNELS, layer.in_features))
+        size = int(np.gcd(_ROTATED_CHANNELS, weight.shape[1]))
         rotation = torch.from_numpy(scipy.linalg.hadamard(size)).float() / size**0.5
         groups = self.node("Reshape", tokens, torch.tensor([-1, size]))
         rotated = self.node("MatMul", groups, rotation)
         rotated = self.node("Reshape", rotated, self.node("Shape", tokens))
 
-        weight = (layer.weight.reshape(-1, size) @ rotation).view_as(layer.weight)
+        weight = (weight.detach().reshape(-1, size) @ rotation).view_as(weight)
         scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
         levels = (weight.T / scales).round().to(torch.int8)
         if not scale_each_token:
-            return self.node("DynamicQuantizeMatMul", rotated, levels, scales, "", layer.bias)
+            return self.node("DynamicQuantizeMatMul", rotated, levels, scales, "", bias)
         peaks = self.node("ReduceMax", self.node("Abs", rotated), axes=[-1])
         peaks = self.node("Max", peaks, torch.tensor(1e-12))
         scaled = self.node("Div", rotated, peaks)
         product = self.node("DynamicQuantizeMatMul", scaled, levels, scales)
-        return self.node("Add", self.node("Mul", product, peaks), layer.bias)
+        return self.node("Add", self.node("Mul", product, peaks), bias)
 
-    def compile(self, output: str) -> "OnnxModule":
-        """Finish the graph, which cannot be used afterwards."""
+    def compile(self, output: str, keeps_buffers: bool = True) -> "OnnxModule":
+        """Finish the graph, which cannot be used afterwards.
+
+        Turn `keeps_buffers` off for one of many small graphs, or each would keep its own.
+        """
         self._model.graph.output.append(_float_value(output))
         serialised = self._model.SerializeToString()
         del self._model  # so that its weights are not in memory a third time
-        return OnnxModule(serialised)
+        return OnnxModule(serialised, len(self.inputs), keeps_buffers)
 
     def _constant(self, tensor: Tensor) -> str:
         constants = self._model.graph.initializer
@@ -85,18 +94,24 @@ class OnnxGraph:
 
 
 class OnnxModule(nn.Module):
-    """Runs a compiled graph on a CPU tensor, with as many threads as torch has."""
+    """Runs a compiled graph on CPU tensors, with as many threads as torch has."""
 
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, inputs: int, keeps_buffers: bool) -> None:
         super().__init__()
-        options = onnxruntime.SessionOptions()
+        self._inputs, options = _input_names(inputs), onnxruntime.SessionOptions()
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = keeps_buffers
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads would otherwise keep cores busy that Nav2 needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
-    def forward(self, tensor: Tensor) -> Tensor:
-        return torch.from_numpy(self._session.run(None, {OnnxGraph.INPUT: _array(tensor)})[0])
+    def forward(self, *tensors: Tensor) -> Tensor:
+        inputs = dict(zip(self._inputs, map(_array, tensors), strict=True))
+        return torch.from_numpy(self._session.run(None, inputs)[0])
+
+
+def _input_names(count: int) -> list[str]:
+    return [OnnxGraph.INPUT, *(f"{OnnxGraph.INPUT}_{number}" for number in range(1, count))]
 
 
 def _float_value(name: str) -> Any:

@@ -94,21 +94,23 @@ class Adapter(Node):
         except OSError as error:
             _log.warning("The study is not saved. %s", describe_error(error))
         self._announce()
-        self._rest_until = began + (time.monotonic() - began) / self._learner.settings.study_share
+        share = self._learner.settings.study_share or 1.0
+        self._rest_until = began + (time.monotonic() - began) / share
         return 0.0
 
     def _reject_unknown_episodes(self) -> None:
         """Reject episodes that are not in this journal, or a navigator in lockstep would hang."""
         ended, learner = [self._awaited.popleft() for _ in range(len(self._awaited))], self._learner
-        entries = learner.journal.entries(learner.model.encoder) if ended else []
-        for episode_id in set(ended) - {each.episode_id for each in entries}:
+        for episode_id in (each for each in set(ended) if each not in learner.episodes):
             _log.warning("%s: %s", episode_id, topics.NOT_IN_JOURNAL)
             answer = episode_id, Verdict.REJECTED, topics.NOT_IN_JOURNAL, learner.weights
             self._acknowledgements.publish(acknowledgement_message(Acknowledgement(*answer)))
 
     def _health(self) -> Health:
-        health = learning_health("Learning.", self._learner.stats, self._learner.weights.version)
-        return health._replace(error=self._last_error)
+        learner = self._learner
+        failures = list(learner.model.method_chain.failures.values())
+        health = learning_health("Learning.", learner.stats, learner.weights.version, failures)
+        return health._replace(error=self._last_error or health.error)
 
     def _announce(self) -> None:
         if self._announced != self._learner.weights:

@@ -34,15 +34,17 @@ from vln_tta_ros.runtime.encoder_loading import (
 )
 from vln_tta_ros.runtime.episode_runner import EpisodeRunner
 from vln_tta_ros.runtime.settings import NavigatorSettings
+from vln_tta_ros.runtime.step_learning import restore_step_learning, save_step_learning
 from vln_tta_ros.runtime.tour import Renewal, Tour, TourProgress
-from vln_tta_ros.storage import activity
+from vln_tta_ros.storage import activity, files
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.places import PlaceMemory
-from vln_tta_ros.storage.weights import kept_episodes
+from vln_tta_ros.storage.weights import cursors, kept_episodes
 
 _FAILED_MOVES = (Outcome.BLOCKED, Outcome.REJECTED)
 _REMEMBERED_WARNINGS = 1000
+_ID_BYTES = 200  # of a robot's name in a bag's, which has more around it
 _log = logging.getLogger(__name__)
 
 
@@ -155,12 +157,15 @@ class Agent:
                 self.adopt(manifest.weights)
         except InputError as error:
             _log.warning("Starting from the policy's own weights. %s", error)
+        if self.model.method_chain.learns_during_episodes:
+            restore_step_learning(self.model, self.settings.robot_name)
 
     def _follow(
         self, instruction: Instruction, body: Body, confirm: Callable[[Assessment], None]
     ) -> Episode:
+        robot = files.shortened(self.settings.robot_name or "robot", _ID_BYTES)
         episode = Episode(
-            f"{self.settings.robot_name or 'robot'}-{uuid.uuid4().hex[:12]}",
+            f"{robot}-{uuid.uuid4().hex[:12]}",
             instruction,
             (),
             EndReason.FAULT,
@@ -171,7 +176,8 @@ class Agent:
         steps: list[Step] = []
         try:
             body.send(BodyRequest(episode.id, 0))
-            answer, runner = receive(body), EpisodeRunner(self.model, instruction, self.stats)
+            answer, reduced = receive(body), self.settings.policy_precision == "auto"
+            runner = EpisodeRunner(self.model, instruction, self.stats, reduced)
             ending, message = self._run_steps(episode.id, runner, answer, body, steps, confirm)
             if obstruction := _obstruction(steps):
                 ending, message = EndReason.BLOCKED, obstruction
@@ -277,16 +283,28 @@ class Agent:
     def _after_episode(self, episode: Episode) -> None:
         try:
             self.model.method_chain.end_episode(episode)
-        except InputError as error:
-            self.warn_once(str(error))
+            if self.model.method_chain.learns_during_episodes:
+                save_step_learning(self.model, self.settings.robot_name)
+        except (InputError, OSError) as error:
+            self.warn_once(describe_error(error))
         self.stats.add(episodes=1)
         self.stats.save()
         cap, state = int(self.settings.journal_cap_mb * 1e6), self.model.state_folder
         try:
-            if not self._journal.trim(cap, lambda: kept_episodes(state)):
+            if not self._journal.trim(cap, lambda: kept_episodes(state), self._learnt_up_to):
                 self.warn_once("The episodes that must be kept exceed journal_cap_mb. Raise it.")
         except (OSError, InputError) as error:
             self.warn_once(f"The journal cannot be trimmed to its cap. {error}")
+
+    def _learnt_up_to(self) -> dict[str, int]:
+        """Return the adapter's cursor, if episodes wait for one. In lockstep they never wait."""
+        if self.settings.lockstep or not self.model.method_chain.needs_adapter:
+            return {}
+        return {
+            self.model.encoder: cursors(self.model.state_folder).get(
+                self.model.store.folder.name, 0
+            )
+        }
 
     def warn_once(self, message: str) -> None:
         if len(self._warned) > _REMEMBERED_WARNINGS:  # some name a version or an episode

@@ -22,13 +22,19 @@ class EpisodeRunner:
     _situation: Situation
     _is_whole_way = False
 
-    def __init__(self, model: AdaptiveModel, instruction: Instruction, stats: NodeStats) -> None:
+    def __init__(
+        self,
+        model: AdaptiveModel,
+        instruction: Instruction,
+        stats: NodeStats,
+        reduced: bool = False,
+    ) -> None:
         self._model, self._instruction, self._stats = model, instruction, stats
         both, fixed_weights = (
             model.method_chain.uses_auxiliary,
             not model.method_chain.learns_during_episodes,
         )
-        self.branch_runner = BranchRunner(model.branches, instruction, both, fixed_weights)
+        self.branch_runner = BranchRunner(model.branches, instruction, both, fixed_weights, reduced)
         self._planner = model.branches.frozen.planner(instruction)
 
     @property

@@ -19,30 +19,41 @@ from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Entry, Journal
 from vln_tta_ros.storage.node_stats import NodeStats
-from vln_tta_ros.storage.weights import Manifest
+from vln_tta_ros.storage.weights import Arrays, Manifest
 
 _UNDONE = "The update left weights that are not finite, and was undone."
-_ROUNDS_BETWEEN_COMMITS = 20
+_ROUNDS_BETWEEN_COMMITS, _CACHED_ENTRIES = 20, 1000
 _log = logging.getLogger(__name__)
 
 
 class _EpisodesById(Mapping[str, Episode]):
-    """Reads a bag only when its episode is asked for."""
+    """One encoder's episodes in the journal. A bag is read only when its episode is asked for."""
 
-    def __init__(self, entries: list[Entry]) -> None:
-        self._entries = {entry.episode_id: entry for entry in entries}
+    def __init__(self, journal: Journal, encoder: str) -> None:
+        self._journal, self._encoder = journal, encoder
+        self._found: dict[str, Entry] = {}  # a reservoir asks for the same ones every time
 
     def __getitem__(self, episode_id: str) -> Episode:
-        return _checked(self._entries[episode_id].read())
+        if episode_id not in self:
+            raise KeyError(episode_id)
+        return _checked(self._found[episode_id].read())
 
     def __contains__(self, episode_id: object) -> bool:
-        return episode_id in self._entries
+        name = str(episode_id)
+        if name in self._found and self._found[name].path.exists():
+            return True
+        if len(self._found) > _CACHED_ENTRIES:
+            self._found.clear()
+        own = [each for each in self._journal.with_id(name) if each.encoder == self._encoder]
+        if own:
+            self._found[name] = own[-1]
+        return bool(own)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._entries)
+        return iter({each.episode_id: None for each in self._journal.after(0, self._encoder)})
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return sum(1 for _ in self)
 
 
 class Learner:
@@ -56,8 +67,11 @@ class Learner:
         self.model = AdaptiveModel(self.settings, values)
         limit_gpu_memory(self.model.branches.frozen.device, self.settings.gpu_share)
         self.journal = Journal(self.model.state_folder)
+        self.episodes = _EpisodesById(self.journal, self.model.encoder)
         self.stats = NodeStats(self.model.state_folder, f"adapter {self.model.encoder}")
-        self._cursor = self._labels = self._uncommitted = self._committed_version = 0
+        self._cursor = self._labels = self._last_label = self._uncommitted = (
+            self._committed_version
+        ) = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
         self._unpublished = 0.0  # updates that no navigator has; infinite if they cannot wait
@@ -86,9 +100,8 @@ class Learner:
                 self._commit()
             self.model.take(*offered)
             self._resume()
-        labels = self.journal.labels()  # first, so that their episodes are among the entries
-        entries = self.journal.entries(self.model.encoder)
-        episodes, waiting = _EpisodesById(entries), [e for e in entries if e.number > self._cursor]
+        labels = self._read_labels()  # first, so that their episodes are among the entries
+        episodes, waiting = self.episodes, self.journal.after(self._cursor, self.model.encoder)
         while waiting and not stopping():
             count = max(self.settings.commit_every - self._uncommitted, 1)
             batch, waiting = waiting[:count], waiting[count:]
@@ -97,10 +110,10 @@ class Learner:
                     self._verdicts.append((entry.episode_id, *self._learn(entry, episodes)))
             release_gpu_memory()
             yield from self._publish_and_acknowledge()
-        while self._labels < len(labels) and not stopping():
-            self._learn_from_feedback(
-                [e for e in entries if e.number == labels[self._labels]], episodes
-            )
+        # Without a method that learns from them, the verdicts wait for one.
+        chain = self.model.method_chain
+        while self._labels < len(labels) and chain.takes_feedback and not stopping():
+            self._learn_from_feedback(labels[self._labels])
         self._publish(self.settings.publish_every)
 
     def study(self) -> bool:
@@ -128,9 +141,10 @@ class Learner:
         """Publish the policy's own weights as a new version. No earlier episode trains again."""
         self.model.method_chain.reset()
         self._idle, self._idle_episodes, self._unpublished = {}, [], math.inf
-        waiting = [e for e in self.journal.entries(self.model.encoder) if e.number > self._cursor]
+        waiting = self.journal.after(self._cursor, self.model.encoder)
         self._cursor = max((entry.number for entry in waiting), default=self._cursor)
-        self._labels = len(self.journal.labels())
+        labels = self.journal.labels()
+        self._labels, self._last_label = len(labels), labels[-1] if labels else 0
         self._commit()
         skipped = Verdict.SKIPPED, "It came before a reset.", self.weights
         return [Acknowledgement(entry.episode_id, *skipped) for entry in waiting]
@@ -163,18 +177,30 @@ class Learner:
         self._mid_update = False
         return verdict
 
-    def _learn_from_feedback(self, labelled: list[Entry], episodes: Mapping[str, Episode]) -> None:
-        """Train on one verdict. `labelled` is empty if the episode is gone, or of another kind."""
-        self._mid_update = True
-        for entry in labelled:
+    def _read_labels(self) -> list[int]:
+        """Return the verdicts' episodes. If the journal has begun anew, so does the count."""
+        labels = self.journal.labels()
+        if self._last_label and labels[self._labels - 1 : self._labels] != [self._last_label]:
+            self._labels = self._last_label = 0
+        return labels
+
+    def _learn_from_feedback(self, number: int) -> None:
+        """Train on one verdict, unless its episode is gone, or of another kind of features."""
+        self._mid_update, chain = True, self.model.method_chain
+        for entry in (
+            e for e in self.journal.with_number(number) if e.encoder == self.model.encoder
+        ):
             changed = False
             try:
-                episode, learn = _checked(entry.read()), self.model.method_chain.after_feedback
-                changed = episode.ending.complete and learn(episode, entry.success(), episodes)
+                episode, learn = _checked(entry.read()), chain.after_feedback
+                changed = episode.ending.complete and learn(episode, entry.success(), self.episodes)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
-            self._keep_or_revert(changed)
-        self._labels, self._uncommitted = self._labels + 1, self._uncommitted + 1
+            if self._keep_or_revert(changed) and changed:
+                self._unpublished = math.inf  # an operator expects it to count at once
+        if chain.takes_feedback:  # and else the verdict waits for the failed method's repair
+            self._labels, self._last_label = self._labels + 1, number
+        self._uncommitted += 1
         self._mid_update = False
 
     def _keep_or_revert(self, changed: bool) -> bool:
@@ -205,15 +231,16 @@ class Learner:
 
     def _commit(self) -> None:
         self._publish()
-        methods = self.model.method_chain.methods
-        states = self._idle | {name: method.state() for name, method in methods.items()}
-        kept = [each for method in methods.values() for each in method.kept_episodes()]
+        own, kept = self.model.method_chain.states()
+        self._keep_states_of_failed_methods()
+        states = self._idle | own
         manifest = Manifest(
             self.weights,
             self._cursor,
             list(dict.fromkeys(kept + self._idle_episodes)),
             {name: state.values for name, state in states.items() if state.values or state.tensors},
             labels=self._labels,
+            last_label=self._last_label,
         )
         tensors = {
             f"{n}/{key}": t for n, state in states.items() for key, t in state.tensors.items()
@@ -221,20 +248,29 @@ class Learner:
         self.model.store.commit(manifest, to_arrays(tensors))
         self._uncommitted, self._committed_version = 0, self.weights.version
 
+    def _keep_states_of_failed_methods(self) -> None:
+        """Carry their last committed states on, for when they have been repaired."""
+        failed, store = (
+            self.model.method_chain.failures.keys() - self._idle.keys(),
+            self.model.store,
+        )
+        with suppress(InputError):
+            if failed and (manifest := store.manifest()) and self.model.fits(manifest.weights):
+                stored = _method_states(manifest, store.read_tensors(manifest))
+                self._idle |= {name: stored.get(name, MethodState()) for name in failed}
+                self._idle_episodes = list(manifest.kept_episodes)
+
     def _resume(self) -> None:
         model = self.model
         model.method_chain.on_rollback = self.stats.note_rollback
         manifest, arrays, damage = resume(model)
-        tensors = to_tensors(arrays)
-        for name, values in manifest.methods.items():
-            start = f"{name}/"
-            own = {k.removeprefix(start): t for k, t in tensors.items() if k.startswith(start)}
-            if name in model.method_chain.methods:
-                model.method_chain.methods[name].restore(MethodState(values, own))
-            else:
-                self._idle[name] = MethodState(values, own)
-                self._idle_episodes = list(manifest.kept_episodes)
-        self._labels = min(manifest.labels, len(self.journal.labels()))
+        self._idle = {}
+        for name, state in _method_states(manifest, arrays).items():
+            if not model.method_chain.restore(name, state):
+                self._idle[name], self._idle_episodes = state, list(manifest.kept_episodes)
+        self._labels, self._last_label = manifest.labels, manifest.last_label
+        if not self._last_label:  # as in an earlier release's manifest
+            self._labels = min(self._labels, len(self.journal.labels()))
         self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
         # Navigators may hold a later version, from before a crash or of another policy.
         self._unpublished = math.inf if model.store.newest_version() > self.weights.version else 0
@@ -243,6 +279,13 @@ class Learner:
             self.stats.note_rollback(damage)
             self._unpublished = math.inf
             self._commit()
+
+
+def _method_states(manifest: Manifest, arrays: Arrays) -> dict[str, MethodState]:
+    stored = MethodState({}, to_tensors(arrays))
+    return {
+        n: MethodState(own, stored.tensors_under(f"{n}/")) for n, own in manifest.methods.items()
+    }
 
 
 def _checked(episode: Episode) -> Episode:

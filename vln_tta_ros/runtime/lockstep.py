@@ -67,3 +67,7 @@ class Lockstep:
     def hand_over(self) -> None:
         list(self.learner.catch_up())
         self.agent.adopt(self.learner.weights)
+        # Scores without a method would pass for the method's own.
+        for node in (self.agent, self.learner):
+            for failure in node.model.method_chain.failures.values():
+                raise RunError(failure)

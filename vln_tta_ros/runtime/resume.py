@@ -25,8 +25,16 @@ def resume(model: AdaptiveModel) -> Resumed:
     try:
         manifest = model.store.manifest() or manifest
         if not model.fits(manifest.weights):
-            _log.warning("The policy has changed, so the auxiliary branch starts afresh.")
-            return Resumed(manifest, {})
+            remedy = "The auxiliary branch starts afresh."
+            if (
+                shelved := model.store.switch_policy(manifest, model.weights.policy_checksum)
+            ) is None:
+                _log.warning(
+                    "The policy has changed, so the auxiliary branch starts afresh. What the other "
+                    "one had learnt is kept for its return."
+                )
+                return Resumed(manifest, {})
+            manifest = shelved
         remedy = "The auxiliary branch starts afresh."
         model.adopt(manifest.weights)
         remedy = "The optimiser starts afresh."

@@ -45,6 +45,9 @@ class NavigatorSettings(SharedSettings):
     encoder_precision: str = option(
         "auto", "SigLIP's. auto is int8 on a CPU, and half on a GPU.", choices=("auto", "float32")
     )
+    policy_precision: str = option(
+        "float32", "auto is int8 on a CPU, and half on a GPU.", choices=("auto", "float32")
+    )
     approximate: bool = option(False, "A quicker ViT, whose features are not quite the exact ones.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
     lockstep: bool = option(False, "Wait for the adapter after each episode, as benchmarks do.")

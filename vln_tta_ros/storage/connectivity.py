@@ -1,5 +1,6 @@
 """A surveyed graph, in the form of Matterport's `<scan>_connectivity.json`."""
 
+import json
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,8 @@ def read_survey(path: Path) -> Survey:
     names = []
     for number, record in enumerate(records):
         try:
+            if not isinstance(record["image_id"], (str, int)) or record["image_id"] == "":
+                raise ValueError(f"its image_id is {json.dumps(record['image_id'])}, and no name")
             names.append(name := str(record["image_id"]))
             x, y, z = (float(record["pose"][element]) for element in (3, 7, 11))
             rotations[name] = [float(record["pose"][i]) for i in (0, 1, 2, 4, 5, 6, 8, 9, 10)]
@@ -37,7 +40,8 @@ def read_survey(path: Path) -> Survey:
             if not math.isfinite(x + y + z) or name in positions:
                 raise ValueError("its position is not finite, or its id is repeated")
         except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise InputError(f"{path}, viewpoint {number}: {error!r}. {remedy}") from error
+            problem = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}, viewpoint {number}: {problem}. {remedy}") from error
         if marks[0]:
             positions[name], flags[name] = (x, y, z), marks[1:]
     neighbours = {

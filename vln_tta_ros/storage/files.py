@@ -1,5 +1,6 @@
 """Reading users' files with clear errors, and writing ours atomically."""
 
+import fcntl
 import gzip
 import hashlib
 import io
@@ -19,6 +20,8 @@ from filelock import FileLock, Timeout
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import CorruptFileError, InputError, RunError
 
+_NAME_BYTES = 246  # of the 255 that a file's name holds, which leaves room for a suffix
+_PARTIAL_NAME = 58  # characters, of up to four bytes each
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -28,11 +31,11 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             is_packed = file.peek(2)[:2] == b"\x1f\x8b"
             fits = os.fstat(file.fileno()).st_size <= limits.FILE_BYTES
-            data = (
-                _read_within_limit(gzip.GzipFile(fileobj=file) if is_packed else file)
-                if fits
-                else None
-            )
+            source = gzip.GzipFile(fileobj=file) if is_packed else file
+            if fits and is_packed and file.seekable():  # measured first, without keeping any of it
+                fits = source.seek(limits.FILE_BYTES + 1) <= limits.FILE_BYTES
+                source.seek(0)
+            data = _read_within_limit(source) if fits else None
         if data is None:
             raise InputError(f"{path}: holds over {limits.FILE_BYTES:,} bytes of text. Split it.")
         return data.decode("utf-8-sig")
@@ -107,7 +110,7 @@ def read_yaml_mapping(path: Path) -> dict[Any, Any]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name[:_PARTIAL_NAME]}.{os.getpid()}.partial")
     try:
         partial.write_bytes(data)
         sync(partial)
@@ -119,12 +122,29 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def remove_partials(folder: Path, name: str = "*") -> None:
     """Remove the temporary files of a killed writer. No other writer may be running."""
-    for abandoned in folder.glob(f".{name}.*.partial"):
+    for abandoned in folder.glob(f".{name[:_PARTIAL_NAME]}.*.partial"):
         abandoned.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
     write_atomically(path, (json.dumps(value, indent=indent) + "\n").encode())
+
+
+@contextmanager
+def only_run_in(out: Path) -> Iterator[None]:
+    """Lock a folder of results without adding a file to it, or raise `RunError` at once."""
+    out.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(out, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise RunError(f"{out}: another run is using it. Choose another --out.") from error
+        except OSError:  # NFS cannot lock a folder
+            pass
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -169,5 +189,22 @@ def check_format(path: Path, found: object, newest: int) -> None:
 
 
 def safe_name(text: str) -> str:
-    """A file name that cannot lead out of its folder. `urllib.parse.unquote` reverses it."""
+    """A file name that cannot lead out of its folder.
+
+    `urllib.parse.unquote` gives the text back or, for a long one, a shorter text of the same name.
+    """
+    return _quoted(shortened(text, _NAME_BYTES))
+
+
+def shortened(text: str, most: int) -> str:
+    """Return the text, or its start and a checksum, so that its file name has `most` bytes."""
+    if len(_quoted(text)) <= most:
+        return text
+    mark, text = f"~{hashlib.sha256(text.encode()).hexdigest()[:16]}", text[:most]
+    while len(_quoted(text + mark)) > most:
+        text = text[:-1]
+    return text + mark
+
+
+def _quoted(text: str) -> str:
     return quote(text, safe="").replace(".", "%2E")

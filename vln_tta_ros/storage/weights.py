@@ -9,9 +9,9 @@ import json
 import os
 import shutil
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
 _FOLDER, _MANIFEST = "adaptation", "manifest.json"
+_SHELVES, _SHELVED_POLICIES = "policies", 4
 _SPARE_VERSIONS = 3  # a navigator may be about to read one that is no longer the newest
 
 Arrays = Mapping[str, NDArray[np.generic]]
@@ -45,6 +46,8 @@ class Manifest:
     """Names the file of the methods' tensors, such as an optimiser's. Empty if there are none."""
     labels: int = 0
     """How many of the operator's verdicts it has dealt with."""
+    last_label: int = 0
+    """The episode of the last of those, which shows whether the journal is still the same."""
 
 
 class WeightStore:
@@ -82,13 +85,70 @@ class WeightStore:
         aside = self.folder / "damaged"
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir()
-        for path in self.folder.glob("*.safetensors"):
-            try:
-                os.link(path, aside / path.name)
-            except OSError:  # a file system without links
-                shutil.copy(path, aside)
+        _link(self.folder.glob("*.safetensors"), aside)
         (self.folder / _MANIFEST).rename(aside / _MANIFEST)
         return aside
+
+    def switch_policy(self, manifest: Manifest, policy_checksum: str) -> Manifest | None:
+        """Shelve another policy's commit. If this policy has a shelved one, commit that again.
+
+        Its weights get a new version, and the place in the journal stays.
+        """
+        shelves = self.folder / _SHELVES
+        own, other = (
+            shelves / files.safe_name(each[:16])
+            for each in (policy_checksum, manifest.weights.policy_checksum)
+        )
+        shutil.rmtree(other, ignore_errors=True)
+        other.mkdir(parents=True)
+        needed = (
+            self._weights_file(manifest.weights.version),
+            self._tensors_file(manifest.tensors_checksum),
+        )
+        _link([*filter(Path.exists, needed), self.folder / _MANIFEST], other)
+        for shelf in sorted(shelves.iterdir(), key=os.path.getmtime)[:-_SHELVED_POLICIES]:
+            if shelf != own:
+                shutil.rmtree(shelf, ignore_errors=True)
+        if (
+            not (own / _MANIFEST).exists()
+            or not (old := _read_manifest(own / _MANIFEST)).weights.version
+        ):
+            return None
+        arrays = self._read(
+            own / self._weights_file(old.weights.version).name, old.weights.checksum
+        )
+        checksum = old.tensors_checksum
+        tensors = self._read(own / self._tensors_file(checksum).name, checksum) if checksum else {}
+        weights = self.write_weights(arrays, policy_checksum, manifest.weights.version)
+        kept = replace(
+            manifest, weights=weights, kept_episodes=old.kept_episodes, methods=old.methods
+        )
+        self.commit(kept, tensors)
+        return self.manifest()
+
+    def write_navigator_state(
+        self, robot: str, base: Weights, values: Mapping[str, Any], arrays: Arrays
+    ) -> None:
+        """Store what a navigator has learnt by itself, on top of the `base` weights."""
+        metadata = {"format_version": str(FORMAT_VERSION), "base": base.checksum}
+        data = safetensors.numpy.save(dict(arrays), metadata | {"values": json.dumps(values)})
+        self.folder.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(self._navigator_file(robot, base), data)
+
+    def read_navigator_state(self, robot: str, base: Weights) -> tuple[Any, Arrays] | None:
+        """Return its values and tensors, or None if there are none for these weights."""
+        if not (path := self._navigator_file(robot, base)).exists():
+            return None
+        try:
+            arrays, metadata = safetensors.numpy.load(data := path.read_bytes()), _metadata(data)
+            files.check_format(path, metadata.get("format_version"), FORMAT_VERSION)
+            return (
+                (json.loads(metadata["values"]), arrays)
+                if metadata["base"] == base.checksum
+                else None
+            )
+        except (safetensors.SafetensorError, KeyError, ValueError) as error:
+            raise CorruptFileError(f"{path}: damaged ({error}).") from error
 
     def newest_version(self) -> int:
         return max(self._versions(), default=0)
@@ -143,6 +203,10 @@ class WeightStore:
     def _tensors_file(self, checksum: str) -> Path:
         return self.folder / f"methods-{files.safe_name(checksum[:16])}.safetensors"
 
+    def _navigator_file(self, robot: str, base: Weights) -> Path:
+        name = files.safe_name(files.shortened(f"{base.policy_checksum[:16]}-{robot}", 200))
+        return self.folder / f"navigator-{name}.safetensors"
+
     def _read(self, path: Path, checksum: str) -> Arrays:
         try:
             data = path.read_bytes()
@@ -154,19 +218,39 @@ class WeightStore:
             raise InputError(describe_error(error)) from error
         if hashlib.sha256(data).hexdigest() != checksum:
             raise CorruptFileError(f"{path}: damaged, as its checksum differs.")
-        [length] = struct.unpack_from("<Q", data)
-        metadata = json.loads(data[8 : 8 + length]).get("__metadata__", {})
-        files.check_format(path, metadata.get("format_version"), FORMAT_VERSION)
+        files.check_format(path, _metadata(data).get("format_version"), FORMAT_VERSION)
         return safetensors.numpy.load(data)
 
 
 def kept_episodes(state: Path) -> set[str]:
     """The episodes that some adapter of this state folder still replays."""
-    kept: set[str] = set()
+    return {each for manifest in _manifests(state).values() for each in manifest.kept_episodes}
+
+
+def cursors(state: Path) -> dict[str, int]:
+    """Return each adapter's committed place in the journal, by the name of its folder."""
+    return {name: manifest.cursor for name, manifest in _manifests(state).items()}
+
+
+def _manifests(state: Path) -> dict[str, Manifest]:
+    found = {}
     for path in (state / _FOLDER).glob(f"*/{_MANIFEST}"):
-        with suppress(CorruptFileError):  # its adapter starts without a reservoir
-            kept.update(_read_manifest(path).kept_episodes)
-    return kept
+        with suppress(CorruptFileError):  # its adapter starts without it
+            found[path.parent.name] = _read_manifest(path)
+    return found
+
+
+def _link(paths: Iterable[Path], folder: Path) -> None:
+    for path in paths:
+        try:
+            os.link(path, folder / path.name)
+        except OSError:  # a file system without links
+            shutil.copy(path, folder)
+
+
+def _metadata(data: bytes) -> Any:
+    [length] = struct.unpack_from("<Q", data)
+    return json.loads(data[8 : 8 + length]).get("__metadata__", {})
 
 
 def _serialise(arrays: Arrays, policy_checksum: str) -> bytes:
@@ -185,6 +269,7 @@ def _read_manifest(path: Path) -> Manifest:
             dict(stored["methods"]),
             str(stored["tensors_checksum"]),
             int(stored.get("labels", 0)),
+            int(stored.get("last_label", 0)),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise CorruptFileError(f"{path}: damaged ({error!r}).") from error

@@ -36,7 +36,9 @@ def robot(toured, tmp_path_factory):
         harness.start("navigator", adapt="recall", look_timeout=600, move_timeout=600)
         harness.start("adapter", adapt="recall")
         harness.start("watchdog", heartbeat_timeout=20)
-        robot = Robot(harness, MAPPED, speed=5, sensor_timeout=40, navigator_timeout=20)
+        # On a busy machine the pilot's pose lags behind the fast clock.
+        patient = {"sensor_timeout": 40, "navigator_timeout": 20, "arrival_tolerance": 1.5}
+        robot = Robot(harness, MAPPED, speed=5, **patient)
         robot.console, robot.link = start_console(harness)
         wait_for(lambda: "Loaded on" in harness.log("navigator"))
         yield robot

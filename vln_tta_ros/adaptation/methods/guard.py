@@ -88,12 +88,14 @@ class Guard(Method):
         return report
 
     def state(self) -> MethodState:
-        return MethodState({"trust": self._update_share})
+        """Save the checkpoint that a rollback would use. The next one is taken anew."""
+        return MethodState({"trust": self._update_share}, self.branches.changed(self._checkpoint))
 
     def restore(self, state: MethodState) -> None:
         self._recent: deque[Episode] = deque()
         self._samples: dict[str, Sample] = {}
-        self._checkpoint, self._next_checkpoint, self._good_updates = {}, {}, 0
+        self._checkpoint = self.branches.completed(state.tensors) if state.tensors else {}
+        self._next_checkpoint, self._good_updates = self._checkpoint, 0
         self._update_share, self._last = state.values.get("trust", 1.0), {}
 
     def reset(self) -> None:

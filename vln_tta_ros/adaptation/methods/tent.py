@@ -59,9 +59,14 @@ class Tent(Method):
             except InputError as error:  # the robot is on its way, so the episode goes on
                 _log.warning("%s", error)
 
+    def state(self) -> MethodState:
+        return MethodState({}, self._optimiser.tensors())
+
     def restore(self, state: MethodState) -> None:
         rate = self.settings.learning_rate
         self._optimiser = Optimiser(step_norms(self.branches), rate, "tent.learning_rate")
+        if state.tensors:
+            self._optimiser.restore(state.tensors)
 
     def reset(self) -> None:
         super().reset()

@@ -1,6 +1,5 @@
 """The rows that start from pixels: the ViT, the way on to a waypoint, and the captioner."""
 
-import importlib.util
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -13,8 +12,9 @@ import torch
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.bench.speed import baseline, policy_rows, workload
 from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Pixels
+from vln_tta_ros.core.plugins import require_extra
 from vln_tta_ros.perception.camera import images
 from vln_tta_ros.perception.encoders import captioner
 from vln_tta_ros.perception.encoders.names import VIT
@@ -55,8 +55,7 @@ def captions(device: str, runs: int) -> dict[str, Any]:
 
 
 def require_transformers() -> None:
-    if not importlib.util.find_spec("transformers"):
-        raise RunError("It needs transformers. Install requirements/captions.txt.")
+    require_extra("captions", "transformers", "This row's baseline")
 
 
 def real_panorama(data: Path | None) -> Path | None:
@@ -96,7 +95,7 @@ def _whole_steps(architecture: str, device: torch.device) -> Work:
         for _ in episode.steps:
             encode()
         with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
-            policy_rows.walk(branches, episode, Path(scratch))
+            policy_rows.walk(branches, episode, Path(scratch), reduced=True)
 
     return work
 

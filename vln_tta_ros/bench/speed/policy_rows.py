@@ -20,7 +20,10 @@ from vln_tta_ros.bench.speed import baseline, workload
 from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.system import keep_freed_memory
+from vln_tta_ros.inference import products
 from vln_tta_ros.storage.episodes.activations import read_activations, write_activations
+
+_COMPARED_EPISODES = 24
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Case:
     network: Mapping[str, object]
     light: bool
     scratch: Path
+    reduced: bool = False
 
 
 class _DrawnGate(Eam):
@@ -61,9 +65,42 @@ def measure(
     return {"ratio": min(each["ratio"] for each in models.values()), **models}
 
 
-def walk(branches: Branches, episode: Episode, folder: Path) -> list[list[Tensor]]:
+def measure_fast_step(
+    device: str, runs: int, network: Mapping[str, object] = workload.FULL_SIZE
+) -> dict[str, Any]:
+    """Time a step in reduced precision, and count the decisions that stay as they were."""
+    models = {}
+    for name, architecture in workload.MODELS.items():
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+            case = Case(architecture, network, False, Path(scratch), reduced=True)
+            sides = [partial(side, case) for side in (_step, _plain_step)]
+            ours, theirs = time_interleaved(sides, device, runs)
+            [same] = time_interleaved([partial(_same_decisions, case)], device, 0)
+        models[name] = compare_timings(ours, theirs, workload.STEPS) | same.result
+    worst = {key: min(each[key] for each in models.values()) for key in ("ratio", "same_decisions")}
+    return worst | models
+
+
+def _same_decisions(case: Case, device: torch.device) -> Work:
+    eam, _ = _prepare(case, device, in_full=False)
+    episodes = workload.varied_episodes(eam.branches.frozen, _COMPARED_EPISODES)
+
+    def decisions(reduced: bool) -> list[int]:
+        steps = (both for e in episodes for both in walk(eam.branches, e, case.scratch, reduced))
+        return [int(eam.combine(*both).logits.argmax()) for both in steps]
+
+    def work() -> dict[str, float]:
+        same = np.equal(decisions(True), decisions(False))
+        return {"same_decisions": float(same.mean()), "decisions": len(same)}
+
+    return work
+
+
+def walk(
+    branches: Branches, episode: Episode, folder: Path, reduced: bool = False
+) -> list[list[Tensor]]:
     """Score an episode as the navigator does, including writing its activations."""
-    runner = BranchRunner(branches, episode.instruction, both=True)
+    runner = BranchRunner(branches, episode.instruction, both=True, reduced=reduced)
     logits = list(runner.retrace(branches.frozen.trace(episode)))
     write_activations(folder, runner.activations())
     return logits
@@ -79,7 +116,7 @@ def _prepare(case: Case, device: torch.device, in_full: bool) -> tuple[Eam, list
 
 def _step(case: Case, device: torch.device) -> Work:
     eam, episodes = _prepare(case, device, in_full=False)
-    return lambda: _combined(eam, walk(eam.branches, episodes[0], case.scratch))
+    return lambda: _combined(eam, walk(eam.branches, episodes[0], case.scratch, case.reduced))
 
 
 def _plain_step(case: Case, device: torch.device) -> Work:
@@ -96,6 +133,7 @@ def _update(case: Case, device: torch.device) -> Work:
     eam, (new, *earlier) = _prepare(case, device, in_full=False)
     replayed = [make_sample(eam.branches, each) for each in earlier]
     walk(eam.branches, new, case.scratch)
+    products.forget_packed()  # that was the navigator's work, in another process
     keep_freed_memory()  # as the adapter does, and on both sides
 
     def work() -> Any:

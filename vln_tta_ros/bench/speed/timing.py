@@ -42,6 +42,8 @@ def time_interleaved(sides: Sequence[Side], device: str, runs: int) -> list[Timi
             turns = [[pool.submit(_run).result() for pool in pools] for _ in range(runs)]
     except BrokenProcessPool as error:
         raise RunError("A side of the benchmark was killed. A row needs up to 12 GB.") from error
+    if not turns:
+        return [Timing(0.0, 0.0, result) for result in results]
     return [
         Timing(statistics.median(ms for ms, _ in own), own[-1][1], result)
         for own, result in zip(zip(*turns, strict=True), results, strict=True)

@@ -33,16 +33,23 @@ def random_policy(architecture: str, network: Mapping[str, object]) -> Policy:
     return build_policy(config, tokenizer).eval()
 
 
-def grid_tasks(policy: Policy) -> tuple[GraphWorld, list[Task]]:
+def grid_tasks(policy: Policy, seed: int = 0) -> tuple[GraphWorld, list[Task]]:
     """Return one batch of tasks. Each starts in its own row of a grid, away from the edges."""
     world = CachedWorld({"grid": grid(BATCH + 2)}, RandomViewSource(policy))
-    words, rng = policy.tokenizer.vocabulary[len(SPECIAL_TOKENS) :], random.Random(0)
+    words, rng = policy.tokenizer.vocabulary[len(SPECIAL_TOKENS) :], random.Random(seed)
     texts = (" ".join(rng.choices(words, k=_WORDS)) for _ in range(BATCH))
-    return world, [Task("", "grid", f"1,{n}", 0.0, Instruction(t)) for n, t in enumerate(texts, 1)]
+    return world, [
+        Task("", "grid", f"1,{n}", float(seed), Instruction(t)) for n, t in enumerate(texts, 1)
+    ]
 
 
-def straight_episodes(policy: Policy) -> list[Episode]:
-    (world, tasks), episodes = grid_tasks(policy), []
+def varied_episodes(policy: Policy, count: int) -> list[Episode]:
+    """Return such walks with other words and other first headings."""
+    return [each for seed in range(count // BATCH) for each in straight_episodes(policy, seed)]
+
+
+def straight_episodes(policy: Policy, seed: int = 0) -> list[Episode]:
+    (world, tasks), episodes = grid_tasks(policy, seed), []
     for task in tasks:
         seen, steps = world.start(task), []
         for number in range(STEPS):

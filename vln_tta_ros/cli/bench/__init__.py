@@ -49,6 +49,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         flags.add_limit(own, limit)
     own = add("cancel", _cancel)
     flags.add_limit(own, 20)
+    flags.add_limit(add("journal", _journal), 100_000)
+    add("gpu", _gpu)
     flags.add_limit(add("console", _console), 20)
     running.add_setting_flags(add("recall", _recall), None)
 
@@ -60,6 +62,8 @@ def run(args: argparse.Namespace) -> None:
     for name, value in () if args.json else figures.items():
         for row in value if isinstance(value, list) else [{name: value}]:
             print("  ".join(f"{key} {_short(each)}" for key, each in row.items()))
+    if figures.get("failed"):
+        raise RunError(f"These do not match the CPU: {figures['failed']}.")
     if figures.get("lost"):
         raise RunError(f"Something was lost in {figures['lost']} of the faults.")
 
@@ -136,6 +140,27 @@ def _console(args: argparse.Namespace) -> Figures:
 
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         return time_console(args.limit, Path(scratch))
+
+
+def _journal(args: argparse.Namespace) -> Figures:
+    """Time a long journal against a short one, and count what an episode writes to the disk."""
+    from vln_tta_ros.bench.journal import time_journal
+
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        return time_journal(args.limit, Path(scratch))
+
+
+def _gpu(args: argparse.Namespace) -> Figures:
+    """Check each CUDA path against the CPU, and time it, with no ROS and no download."""
+    from vln_tta_ros.bench.gpu import check_device
+    from vln_tta_ros.bench.speed import image_rows, policy_rows
+    from vln_tta_ros.inference.device import prepare_device
+
+    paths = check_device(prepare_device("cuda", threads=1))
+    if failed := [each["path"] for each in paths if not each["ok"]]:
+        return {"paths": paths, "failed": ", ".join(failed)}
+    waypoint, update = image_rows.waypoint("cuda", 5), policy_rows.measure(True, False, "cuda", 5)
+    return {"paths": paths, "waypoint": waypoint, "update": update}
 
 
 def _recall(args: argparse.Namespace) -> Figures:

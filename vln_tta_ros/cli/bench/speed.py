@@ -13,12 +13,20 @@ from vln_tta_ros.core.errors import VlnTtaError
 from vln_tta_ros.runtime import settings
 
 Row = Mapping[str, object]
-_NETWORK_ROWS = ("camera_step", "step", "update", "light_step", "light_update", "panorama")
-USUAL_ROWS = (*_NETWORK_ROWS, "ros", "simulator")
+_NETWORK_ROWS = (
+    "camera_step",
+    "step",
+    "fast_step",
+    "update",
+    "light_step",
+    "light_update",
+    "panorama",
+)
+USUAL_ROWS = (*_NETWORK_ROWS, "evaluation", "ros", "simulator")
 OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory")
 _GPU_ROWS = (*_NETWORK_ROWS, "waypoint")
 # The first two updates of a process are slow, as its heap still grows.
-_RUNS = {"step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
+_RUNS = {"step": 9, "fast_step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
 _log = logging.getLogger(__name__)
 
 
@@ -52,13 +60,21 @@ def measure(args: argparse.Namespace) -> dict[str, Row]:
 
 
 def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
-    from vln_tta_ros.bench.speed import camera_row, image_rows, policy_rows, simulator_row
+    from vln_tta_ros.bench.speed import (
+        camera_row,
+        evaluation_row,
+        image_rows,
+        policy_rows,
+        simulator_row,
+    )
 
     if name in ("step", "update", "light_step", "light_update"):
         update, light = name.endswith("update"), name.startswith("light")
         return policy_rows.measure(update, light, args.device, runs)
     offline: dict[str, Callable[[], Row]] = {
         "camera_step": lambda: camera_row.measure(args.data, args.device, runs),
+        "fast_step": lambda: policy_rows.measure_fast_step(args.device, runs),
+        "evaluation": lambda: evaluation_row.measure(*_r2r(args, "none")),
         "panorama": lambda: image_rows.panorama(args.data, args.device, runs),
         "waypoint": lambda: image_rows.waypoint(args.device, runs),
         "captioner": lambda: image_rows.captions(args.device, runs),

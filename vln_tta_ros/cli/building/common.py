@@ -7,13 +7,20 @@ from typing import Any
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core.errors import InputError, RunError, unknown_name
 from vln_tta_ros.runtime.pilot.settings import PilotSettings
-from vln_tta_ros.storage.place_names import named_buildings
+from vln_tta_ros.storage.files import safe_name
+from vln_tta_ros.storage.place_names import named_buildings, names_file
 from vln_tta_ros.storage.places import count_places, is_temporary
 
 
 def buildings(state: Path, name: str) -> list[str]:
     """Return the building of that name, or all of a state folder's."""
-    known = sorted({*count_places(state), *named_buildings(state)})
+    # A long name is shortened in the name of its file, so the places' own comes last and wins.
+    found = (
+        *named_buildings(state),
+        *count_places(state),
+        *([name] * names_file(state, name).exists()),
+    )
+    known = sorted({safe_name(each): each for each in found}.values())
     if name and known and name not in known:
         raise unknown_name("building", name, known)
     return [name] if name else known

@@ -7,6 +7,7 @@ from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.runtime import settings
+from vln_tta_ros.storage import files
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +39,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Each run of a comparison starts from nothing. Leave out state_dir.")
     variants = {name: _variant(name, shared) for name in names}
     selection = running.selection(args, seed=shared["seed"])
-    print(Study(selection, variants, args.orders, args.out, running.run_mode(args)).run(args.jobs))
+    study = Study(selection, variants, args.orders, args.out, running.run_mode(args))
+    with files.only_run_in(args.out):
+        print(study.run(args.jobs))
     print(f"Results: {args.out}")
 
 

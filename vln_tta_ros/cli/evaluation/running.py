@@ -157,6 +157,8 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
             from sim_bridge.nodes.replay import replay
 
             print(replay(benchmark, values, Path(scratch)))
+        elif benchmark.can_batch:
+            print(benchmark.run_batched())
         else:
             from vln_tta_ros.runtime.lockstep import Lockstep
 

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     if all(map(runner.missing, table.rows)):
         other = "" if args.compact else "\n--compact runs it on our small policies."
         raise InputError(f"No row of {args.table} can run. {needs}{other}")
-    with redirect_stdout(sys.stderr):  # each run's own summary
+    with files.only_run_in(args.out), redirect_stdout(sys.stderr):  # each run's own summary
         parts = [f"{args.table}: {table.title}", runner.table(table)]
     parts += [f"Some rows have not run. {needs}"] if needs else []
     text = "\n\n".join(parts + [_COMPACT_NOTE] * args.compact) + "\n"

@@ -14,7 +14,7 @@ from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
 
 if TYPE_CHECKING:
-    from vln_tta_ros.storage.episodes.journal import Entry, Journal
+    from vln_tta_ros.storage.episodes.journal import Entry, Journal, Summary
 
 _NEWEST = 50  # in a report, unless episodes are named
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
-    rows = list(map(_summary, entries))
+    rows = list(map(_row, entries, journal.summaries(entries)))
     if args.json:
         print(json.dumps(rows))
         return
@@ -64,21 +64,14 @@ def _list(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> N
     print(f"{len(rows)} episodes, {sum(row['bytes'] for row in rows) / 1e6:.1f} MB")
 
 
-def _summary(entry: Entry) -> dict[str, Any]:
+def _row(entry: Entry, summary: Summary) -> dict[str, Any]:
     row = {"number": entry.number, "id": entry.episode_id, "encoder": entry.encoder}
-    row |= {"labelled": entry.labelled, "bytes": entry.size()}
-    try:
-        episode = entry.read()
-    except InputError as error:
-        unknown = {"started": "", "ending": "unreadable", "steps": 0, "instruction": ""}
-        return row | unknown | {"message": str(error)}
-    return row | {
-        "started": datetime.fromtimestamp(episode.started_ns // 10**9, timezone.utc).isoformat(),
-        "ending": episode.ending.name.lower(),
-        "steps": len(episode.steps),
-        "instruction": episode.instruction.text,
-        "message": episode.message,
-    }
+    row |= summary._asdict()
+    del row["started_ns"]
+    if summary.started_ns is None:
+        return row | {"started": ""}
+    started = datetime.fromtimestamp(summary.started_ns // 10**9, timezone.utc)
+    return row | {"started": started.isoformat()}
 
 
 def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
@@ -90,14 +83,22 @@ def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
         if target.exists():
             raise InputError(f"{target}: exists already. Choose another --out.")
     args.out.mkdir(parents=True, exist_ok=True)
+    damaged = 0
     for entry, target in targets.items():
         if args.format == "bag":
             shutil.copytree(entry.path, target, ignore=shutil.ignore_patterns(activations.FILE))
-        else:
+            continue
+        try:
             episode = dataclasses.asdict(entry.read())
-            del episode["activations"]
-            target.write_text(json.dumps(episode, default=lambda array: array.tolist()))
-    print(f"Exported {len(entries)} episodes to {args.out}")
+        except InputError as error:
+            logging.getLogger(__name__).warning("Episode %d is left out. %s", entry.number, error)
+            damaged += 1
+            continue
+        del episode["activations"]
+        target.write_text(json.dumps(episode, default=lambda array: array.tolist()))
+    print(f"Exported {len(entries) - damaged} episodes to {args.out}")
+    if damaged:
+        raise InputError(f"{damaged} damaged episodes are left out. The messages above name them.")
 
 
 def _report(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:

@@ -17,5 +17,6 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.storage.episodes.journal import Journal
 
     entry = Journal(flags.state(args)).label(args.episode, args.verdict == "success")
-    print(f"Episode {entry.number}, {entry.episode_id}, is labelled a {args.verdict}.")
-    print("An adapter learns from it if its adapt setting includes feedback.")
+    name = flags.printable(entry.episode_id)
+    print(f"Episode {entry.number}, {name}, is labelled a {args.verdict}.")
+    print("An adapter learns from it once its adapt setting includes feedback.")

@@ -1,6 +1,6 @@
 """A node's health on /diagnostics, once a second."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -47,7 +47,9 @@ def publish_diagnostics(node: Node, health: Callable[[], Health]) -> None:
     every(node, 1.0, publish)
 
 
-def learning_health(summary: str, stats: NodeStats, version: int) -> Health:
+def learning_health(
+    summary: str, stats: NodeStats, version: int, failures: Iterable[str]
+) -> Health:
     values = {"weights_version": version, "rollbacks": 0, **stats.counts}
     recent = stats.seconds_since_rollback() < _ROLLBACK_SECONDS
-    return Health(summary, values, stats.last_rollback if recent else "")
+    return Health(summary, values, stats.last_rollback if recent else "", " ".join(failures))

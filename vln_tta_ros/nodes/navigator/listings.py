@@ -34,7 +34,7 @@ def list_places(directory: Directory, building: str, known_revision: str) -> Lis
 
 def list_episodes(journal: Journal, building: str) -> ListEpisodes.Response:
     response = ListEpisodes.Response()
-    for entry in journal.entries()[-_EPISODES:]:
+    for entry in journal.newest(_EPISODES):
         with suppress(InputError, OSError):  # it is damaged, or has just been dropped
             episode, verdict = entry.read(), response.NONE
             if entry.labelled:

@@ -206,7 +206,8 @@ class Navigator(LifecycleNode):
         if (agent := self._agent) is None:
             return Health("Not configured.", {})
         summary = goal.activity if (goal := self._instruction_server.next()) else "Idle."
-        health = learning_health(summary, agent.stats, agent.model.weights.version)
+        failures = list(agent.model.method_chain.failures.values())
+        health = learning_health(summary, agent.stats, agent.model.weights.version, failures)
         return (
             health._replace(warning=NO_ADAPTER)
             if self._weights_subscriber.is_missing(agent)

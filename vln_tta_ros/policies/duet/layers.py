@@ -1,9 +1,49 @@
 """DUET's three encoders."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
+from vln_tta_ros.inference.linear import Linear, linear
 from vln_tta_ros.policies.duet.inputs import GEOMETRY
 from vln_tta_ros.policies.layers import bert
+
+
+class PanoramaLayer(nn.Module):
+    """A transformer layer that, unlike all others, normalises first, with torch's own epsilon."""
+
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        self.self_attn = nn.MultiheadAttention(sizes.width, sizes.heads)  # for its weights alone
+        self.linear1 = Linear(sizes.width, sizes.feed_forward)
+        self.linear2 = Linear(sizes.feed_forward, sizes.width)
+        self.norm1, self.norm2 = nn.LayerNorm(sizes.width), nn.LayerNorm(sizes.width)
+        self.dropout = nn.Dropout(bert.DROPOUT)
+
+    def forward(self, tokens: Tensor, valid: Tensor) -> Tensor:
+        own = self.self_attn
+        stacked = linear(self.norm1(tokens), own.in_proj_weight, own.in_proj_bias)
+        queries, keys, values = stacked.unflatten(2, (3, own.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        read = functional.scaled_dot_product_attention(queries, keys, values, valid[:, None, None])
+        update = linear(read.transpose(1, 2).flatten(2), own.out_proj.weight, own.out_proj.bias)
+        tokens = tokens + self.dropout(update)
+        hidden = self.dropout(functional.gelu(self.linear1(self.norm2(tokens))))
+        updated: Tensor = tokens + self.dropout(self.linear2(hidden))
+        return updated
+
+
+class PanoramaStack(nn.Module):
+    """The panorama's layers, and a last norm."""
+
+    def __init__(self, sizes: bert.BertSizes) -> None:
+        super().__init__()
+        self.layers = bert.Layers(PanoramaLayer(sizes) for _ in range(sizes.panorama_layers))
+        self.norm = bert.layer_norm(sizes.width)
+
+    def forward(self, tokens: Tensor, valid: Tensor) -> Tensor:
+        for layer in self.layers:
+            tokens = layer(tokens, valid)
+        normalised: Tensor = self.norm(tokens)
+        return normalised
 
 
 class PanoramaEncoder(nn.Module):
@@ -16,14 +56,7 @@ class PanoramaEncoder(nn.Module):
         self.loc_linear, self.loc_layer_norm = _projection(GEOMETRY, width)
         self.nav_type_embedding = nn.Embedding(3, width)
         self.layer_norm = bert.layer_norm(width)
-        # Unlike all others, these layers normalise first, and with torch's own epsilon.
-        layer = nn.TransformerEncoderLayer(
-            width, sizes.heads, sizes.feed_forward, bert.DROPOUT, "gelu",
-            batch_first=True, norm_first=True,
-        )  # fmt: skip
-        self.pano_encoder = nn.TransformerEncoder(
-            layer, sizes.panorama_layers, bert.layer_norm(width), enable_nested_tensor=False
-        )
+        self.pano_encoder = PanoramaStack(sizes)
 
     def forward(
         self, features: Tensor, geometry: Tensor, kinds: Tensor, mark: Tensor, valid: Tensor
@@ -31,7 +64,7 @@ class PanoramaEncoder(nn.Module):
         tokens = self.img_layer_norm(self.img_linear(features))
         tokens = tokens + self.loc_layer_norm(self.loc_linear(geometry))
         tokens = self.layer_norm(tokens + self.nav_type_embedding(kinds) + mark)
-        encoded: Tensor = self.pano_encoder(tokens, src_key_padding_mask=~valid)
+        encoded: Tensor = self.pano_encoder(tokens, valid)
         return encoded
 
 
@@ -80,4 +113,4 @@ class MapEncoder(nn.Module):
 
 
 def _projection(inputs: int, width: int) -> tuple[nn.Linear, nn.LayerNorm]:
-    return nn.Linear(inputs, width), bert.layer_norm(width)
+    return Linear(inputs, width), bert.layer_norm(width)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from vln_tta_ros.inference.linear import Linear
 from vln_tta_ros.policies.layers import bert
 from vln_tta_ros.policies.layers.transformer import ANGLE_WIDTH, BOX_WIDTH
 
@@ -12,7 +13,7 @@ class ViewEmbeddings(nn.Module):
 
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
-        self.img_linear = nn.Linear(sizes.feature_width, sizes.width)
+        self.img_linear = Linear(sizes.feature_width, sizes.width)
         self.ang_linear = nn.Linear(ANGLE_WIDTH, sizes.width)
         self.img_layer_norm = bert.layer_norm(sizes.width)
         self.ang_layer_norm = bert.layer_norm(sizes.width)
@@ -55,7 +56,7 @@ class HistoryEmbeddings(ViewEmbeddings):
         self.cls_token = nn.Parameter(torch.zeros(1, 1, sizes.width))
         self.position_embeddings = nn.Embedding(sizes.step_rows, sizes.width)
         self.type_embedding = nn.Embedding(1, sizes.width)
-        self.pano_img_linear = nn.Linear(sizes.feature_width, sizes.width)
+        self.pano_img_linear = Linear(sizes.feature_width, sizes.width)
         self.pano_ang_linear = nn.Linear(ANGLE_WIDTH, sizes.width)
         self.pano_img_layer_norm = bert.layer_norm(sizes.width)
         self.pano_ang_layer_norm = bert.layer_norm(sizes.width)

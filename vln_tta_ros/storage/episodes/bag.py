@@ -1,5 +1,6 @@
 """One episode as one rosbag2 folder, in MCAP."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
@@ -15,6 +16,7 @@ from vln_tta_ros.storage.episodes import messages
 
 FORMAT_VERSION = 1
 _FORMAT_KEY = "vln_tta_ros.format_version"
+_OWN_FORMAT = re.compile(rf"^ +{_FORMAT_KEY}: '{FORMAT_VERSION}'$", re.MULTILINE)
 _STEPS, _EPISODE = "/journal/step", "/journal/episode"
 _TYPES = {_STEPS: "vln_tta_ros/msg/Step", _EPISODE: "vln_tta_ros/msg/Episode"}
 _ROSBAG2_VERSION: Final = 8
@@ -58,6 +60,8 @@ def read_bag(folder: Path) -> Episode:
 
 
 def _check_format(path: Path) -> None:
+    if _OWN_FORMAT.search(files.read_text(path)):  # parsing it a second time would be slow
+        return
     entry: Any = files.read_yaml_mapping(path)
     for key in ("rosbag2_bagfile_information", "custom_data", _FORMAT_KEY):
         entry = entry.get(key) if isinstance(entry, dict) else None

@@ -119,4 +119,17 @@ def approximately(vit: Vit) -> Callable[[Pixels, float], NDArray[np.float32]]:
         return GpuVit(vit).encode
     if cpu_has("avx512_bf16"):  # elsewhere torch emulates it, slowly
         return copy.deepcopy(vit).bfloat16().encode
-    return lambda panorama, heading: vit.encode(panorama, heading, merging=True)
+    quick = _in_int8(vit)
+    return lambda panorama, heading: quick.encode(panorama, heading, merging=True)
+
+
+def _in_int8(vit: Vit) -> Vit:
+    from vln_tta_ros.inference.onnx import OnnxGraph
+
+    vit = copy.deepcopy(vit)
+    for layers in (each for block in vit.blocks for each in (block.attn, block.mlp)):
+        for name, layer in list(layers.items()):
+            graph = OnnxGraph()
+            output = graph.int8_linear(graph.INPUT, layer, scale_each_token=name == "fc2")
+            layers[name] = graph.compile(output, keeps_buffers=False)
+    return vit

@@ -1,0 +1,70 @@
+"""A linear layer's matrix products on ONNX Runtime."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
+
+from vln_tta_ros.inference.onnx import OnnxGraph, OnnxModule
+
+# By weight. They are kept outside the layers, because a session cannot be copied.
+_packed: Any = WeakIdKeyDictionary()
+
+
+def infer(tokens: Tensor, weight: Tensor, bias: Tensor, in_int8: bool) -> Tensor:
+    """Apply a layer without gradients. Weights that adapt are packed only for int8."""
+    rows = tokens.reshape(-1, tokens.shape[-1])
+    if weight.requires_grad and not in_int8:
+        product = _product(transB=1)(rows, weight).add_(bias.detach())
+    else:
+        product = _packed_layer(weight, bias, in_int8)(rows)
+    result: Tensor = product.view(*tokens.shape[:-1], -1)
+    return result
+
+
+def forget_packed() -> None:
+    _packed.clear()
+
+
+def with_gradients(tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    apply: Callable[..., Tensor] = _Differentiable.apply
+    return apply(tokens.reshape(-1, tokens.shape[-1]), weight, bias).view(*tokens.shape[:-1], -1)
+
+
+class _Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight)
+        product: Tensor = _product(transB=1)(rows, weight).add_(bias)
+        return product
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (rows, weight), needed = context.saved_tensors, context.needs_input_grad
+        return (
+            _product()(gradient, weight) if needed[0] else None,
+            gradient.T @ rows if needed[1] else None,
+            gradient.sum(0) if needed[2] else None,
+        )
+
+
+@cache
+def _product(**transposed: int) -> OnnxModule:
+    graph = OnnxGraph(inputs=2)
+    return graph.compile(graph.node("Gemm", *graph.inputs, **transposed), keeps_buffers=False)
+
+
+def _packed_layer(weight: Tensor, bias: Tensor, in_int8: bool) -> OnnxModule:
+    version = weight.data_ptr(), weight._version, bias._version, in_int8
+    if weight not in _packed or _packed[weight][0] != version:
+        graph = OnnxGraph()
+        if in_int8:
+            output = graph.int8_product(graph.INPUT, weight, bias, scale_each_token=True)
+        else:
+            output = graph.node("Gemm", graph.INPUT, weight, bias, transB=1)
+        _packed[weight] = version, graph.compile(output, keeps_buffers=False)
+    layer: OnnxModule = _packed[weight][1]
+    return layer
