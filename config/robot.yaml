@@ -56,3 +56,10 @@
     most_moves: 40              # in an episode: goals,
     most_metres: 100.0          # metres driven,
     most_seconds: 1800.0        # and seconds
+
+    # The console; see docs/console.md.
+    console_host: 127.0.0.1     # 0.0.0.0 admits phones, with a token
+    console_port: 8080
+    console_names: ""           # further host names that browsers may use, with commas
+    console_certificate: ""     # a PEM file, which turns TLS on
+    console_key: ""             # its private key, if that is in another file

@@ -10,6 +10,7 @@ from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.runtime.learner import Learner
 from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.fleet.checkpoints import read_personal
@@ -140,3 +141,22 @@ def test_a_blocked_episode_embeddings_and_a_temporary_building_carry_on(stored, 
     assert (embeddings.ravel() * 512).tolist() == list(range(36 * 8))
     memory.remember(episode)  # the robot is in another building now
     assert building not in count_places(state)
+
+
+@samples("long-life-*")
+def test_shelved_weights_tents_norms_and_the_index_carry_on(stored, tmp_path):
+    def total(holder):
+        return sum(each.double().sum().item() for each in holder.model.branches.adaptable.values())
+
+    folder = shutil.copytree(stored, tmp_path / "copy")
+    facts, values = load(folder / "facts.json"), {"state_dir": str(folder / "state")}
+    agent = Agent(values | {"policy": str(folder / "policy"), "adapt": "tent"})
+    assert total(agent) == pytest.approx(facts["tent_sum"], abs=1e-6)
+    learner = Learner(values | {"policy": str(folder / "prior"), "adapt": "feedback"})
+    assert total(learner) == pytest.approx(facts["shelved_sum"], abs=1e-6)
+    assert list(learner.catch_up()) == [] and learner.stats.counts["updates"] == 1
+    learner.close()
+    follow(agent)
+    entries = learner.journal.entries()
+    assert [each.number for each in entries] == list(range(1, facts["episodes"] + 2))
+    assert [each.labelled for each in learner.journal.summaries(entries)] == [True, False, False]

@@ -153,7 +153,7 @@ class MethodChain:
     def restore(self, name: str, state: MethodState) -> bool:
         """Give a method its state. Return False if it is not in use, or has failed on it."""
         own = self.methods.get(name)
-        list(self._each(lambda method: method is own and method.restore(state)))
+        list(self._each(lambda method: method.restore(state) if method is own else None))
         return name in self.methods
 
     def reset(self) -> None:

@@ -41,7 +41,7 @@ def mix_layers(
             reached = [n for n, p in parameters.items() if p.grad is not None]
             if reached := [name for name in reached if mixed[name].requires_grad]:
                 gradients = [parameters[name].grad for name in reached]
-                torch.autograd.backward([mixed[name] for name in reached], gradients)  # type: ignore[arg-type]
+                torch.autograd.backward([mixed[name] for name in reached], gradients)
                 adam.step()
 
     odds = {_layer(name): each.new_zeros((), requires_grad=True) for name, each in own.items()}

@@ -103,7 +103,12 @@ class OnnxModule(nn.Module):
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads would otherwise keep cores busy that Nav2 needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # From a file in memory, as a session that is given the bytes keeps them for good.
+        with open(os.memfd_create("onnx"), "wb") as file:
+            file.write(model)
+            file.flush()
+            path = f"/proc/self/fd/{file.fileno()}"
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
     def forward(self, *tensors: Tensor) -> Tensor:
         inputs = dict(zip(self._inputs, map(_array, tensors), strict=True))

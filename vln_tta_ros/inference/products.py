@@ -62,7 +62,9 @@ def _packed_layer(weight: Tensor, bias: Tensor, in_int8: bool) -> OnnxModule:
     if weight not in _packed or _packed[weight][0] != version:
         graph = OnnxGraph()
         if in_int8:
-            output = graph.int8_product(graph.INPUT, weight, bias, scale_each_token=True)
+            # Only the inside of a feed-forward block has a few huge tokens.
+            is_narrowing = weight.shape[1] > weight.shape[0]
+            output = graph.int8_product(graph.INPUT, weight, bias, scale_each_token=is_narrowing)
         else:
             output = graph.node("Gemm", graph.INPUT, weight, bias, transB=1)
         _packed[weight] = version, graph.compile(output, keeps_buffers=False)

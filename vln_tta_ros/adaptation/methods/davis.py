@@ -37,6 +37,9 @@ class Davis(Method):
     Settings = DavisSettings
     uses_auxiliary = True
     settings: DavisSettings
+    _episodes: int
+    _queue: Tensor | None
+    _optimiser: Optimiser
 
     def __init__(self, branches: Branches, settings: DavisSettings, seed: int) -> None:
         super().__init__(branches, settings, seed)

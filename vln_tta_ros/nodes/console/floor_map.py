@@ -62,7 +62,8 @@ class FloorMap:
         kinds = free.astype(np.uint8) + np.uint8(2) * (~free & (grid.cells >= 0))
         step = math.ceil(max(kinds.shape) / _MOST_PIXELS)
         # The dilation keeps thin walls in a map that is scaled down.
-        kinds = cv2.dilate(kinds, np.ones((step, step), np.uint8))[::step, ::step]
+        thickened = cv2.dilate(kinds, np.ones((step, step), np.uint8))
+        kinds = np.ascontiguousarray(thickened[::step, ::step], np.uint8)
         self._png = cv2.imencode(".png", _SHADES[kinds])[1].tobytes()
         metres = grid.resolution * step
         left, top, width, height = cv2.boundingRect(kinds)

@@ -56,7 +56,7 @@ class PlacePrior(nn.Module):
         features = torch.cat([phases.sin(), phases.cos()], 2) / math.sqrt(_WAVES)
         moving, stopping = (features @ coefficients.unflatten(1, (2, -1)).mT).unbind(2)
         stop = valid.sum(1, keepdim=True) - 1
-        rises = moving - moving.gather(1, stop)
+        rises: Tensor = moving - moving.gather(1, stop)
         return rises.scatter(1, stop, _STOP_WEIGHT * stopping.gather(1, stop))
 
 
