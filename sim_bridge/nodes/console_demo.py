@@ -66,4 +66,4 @@ def _in_the_house(first: Assignment) -> str:
     room = "kitchen" if "kitchen" in rooms else rooms[-1]
     thing = next(each.words for each in goals if not each.is_room)
     requests = [f"go to the {room}", f"find the {thing}", "where are you?", "go back"]
-    return "\n  ".join(["Press 'Start a tour'. When it is done, type:", *requests])
+    return "\n  ".join(["Press 'Start a tour', which takes two minutes. Then type:", *requests])

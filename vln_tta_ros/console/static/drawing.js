@@ -17,8 +17,7 @@ export function drawFloor(canvas, view, picture) {
     pen.drawImage(picture.image, 0, 0);
     pen.restore();
   }
-  const ways = state.ways.map((way) => [way.slice(0, 2), way.slice(2)]);
-  lines(pen, view, ways, "way", 1);
+  lines(pen, view, ways(), "way", 1);
   const radius = Math.min(Math.max(view.scale / 9, 1.2), 5);
   dots(pen, view, (state.places ?? []).map(([, x, y]) => [x, y]), "accent", radius);
   dots(pen, view, state.names.map((name) => name.at), "good", 6);
@@ -54,6 +53,15 @@ export function drawMoving(canvas, view) {
     dots(pen, view, [selected.at], "page", 6);
   }
   if (pose) drawRobot(pen, view, pose);
+}
+
+/** Returns the roadmap's ways. A remembered place is where the robot stood, a little beside it. */
+function ways() {
+  if (!state.roadmap) return [];
+  const remembered = new Map((state.places ?? []).map(([place, x, y]) => [place, [x, y]]));
+  const points = state.roadmap.places.map(([place, x, y]) => remembered.get(place) ?? [x, y]);
+  const ends = state.roadmap.ways.map((index) => points[index]);
+  return ends.flatMap((end, index) => (index % 2 ? [[ends[index - 1], end]] : []));
 }
 
 function drawRobot(pen, view, { at, yaw }) {

@@ -98,7 +98,7 @@ export function showMap() {
     fitAll();
   };
   watch(["map"], () => loadPicture(state.map));
-  watch(["map", "places", "names", "ways"], fitIfUntouched);
+  watch(["map", "places", "names", "roadmap"], fitIfUntouched);
   watch(["pose"], () => {
     if (view.isUntouched && !state.map.corners) fitAll();
   });

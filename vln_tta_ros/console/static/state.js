@@ -7,7 +7,7 @@ export const state = {
   map: {},
   places: null,
   names: [],
-  ways: [],
+  roadmap: null,
   route: [],
   track: [],
   errands: [],

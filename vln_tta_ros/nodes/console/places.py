@@ -21,7 +21,7 @@ class Places:
         self._service = Service(node, ListPlaces, topics.LIST_PLACES, DOWN["navigator"])
         self._revision, self._roadmap = "", msg.Roadmap()
         self.building: str | None = None
-        self._sections: dict[str, object] = {"places": None, "names": [], "ways": []}
+        self._sections: dict[str, object] = {"places": None, "names": [], "roadmap": None}
         topics.ROADMAP.subscribe(node, self._on_roadmap)
 
     def sections(self) -> dict[str, object]:
@@ -33,18 +33,16 @@ class Places:
             if not found.message and found.revision != self._revision:
                 own = found.remembered
                 self._revision, self.building = found.revision, own.building
-                places = zip(own.places, map(number, own.x), map(number, own.y), strict=True)
-                self._sections.update(places=list(places), names=matches(found.names))
+                self._sections.update(places=_places(own), names=matches(found.names))
 
     def _on_roadmap(self, message: msg.Roadmap) -> None:
         before, self._roadmap = self._roadmap, message
         if (before.x, before.y, before.ways) == (message.x, message.y, message.ways):
             return  # it comes with every episode
         with suppress(InputError):  # the navigator reports it
-            roadmap = read_roadmap_message(message)
-            ends = (
-                [[*roadmap.places[a], *roadmap.places[b]] for a, b in roadmap.ways]
-                if roadmap
-                else []
-            )
-            self._sections["ways"] = [list(map(number, way)) for way in ends]
+            read_roadmap_message(message)
+            self._sections["roadmap"] = {"places": _places(message), "ways": list(message.ways)}
+
+
+def _places(roadmap: msg.Roadmap) -> list[tuple[str, float, float]]:
+    return list(zip(roadmap.places, map(number, roadmap.x), map(number, roadmap.y), strict=True))
