@@ -27,6 +27,7 @@ def harness(tmp_path):
 def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip):
     office = CodaOffice(data_root / "robot")
     robot, acknowledgement = CodaRobot(harness.node, office), harness.inbox(topics.ACKNOWLEDGEMENT)
+    captions = harness.inbox(topics.CAPTIONS)
     shared = {"policy": "r2r-captions", "adapt": "eam+recall", "eam.entropy_threshold": 2}
     harness.start("pilot", camera_topic=robot.CAMERA, sensor_timeout=30, navigator_timeout=30)
     harness.start("navigator", look_timeout=80, **shared)
@@ -47,6 +48,7 @@ def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip
     [step] = Journal(harness.folder / "state").entries()[0].read().steps
     seen = step.observation
     assert step.proposed.auxiliary_used and "hallway" in " ".join(seen.views.captions)
+    assert tuple(captions().captions) == seen.views.captions
     memory = PlaceMemory(harness.folder / "state", seen.views.encoder)
     assert memory.observation(seen.building, seen.place).views.embeddings.shape == (36, 768)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sim_bridge.datasets.dataset import ReferenceTeacher
 from sim_bridge.datasets.selection import Selection
-from sim_bridge.fleet.dataset import build_fleet_dataset
+from sim_bridge.fleet.dataset import Division, build_fleet_dataset
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.federated.app import client_app, server_app
 from vln_tta_ros.federated.client import Client
@@ -25,7 +25,7 @@ SAME_ROUTES += ["--taught", TAUGHT, "--policy", DEMO_POLICY, "--device", "cpu"]
 
 def teach_robots(folder):
     selection = Selection("house", "val_unseen", buildings=",".join(HOUSES))
-    stage = build_fleet_dataset(selection, read_config(DEMO_POLICY), None, TAUGHT).taught
+    stage = build_fleet_dataset(selection, read_config(DEMO_POLICY), None, Division(TAUGHT)).taught
     teacher = ReferenceTeacher(stage.dataset)
     for task in stage.dataset.tasks:
         route = [stage.world.start(task)]

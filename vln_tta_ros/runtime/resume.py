@@ -3,7 +3,7 @@
 import logging
 from typing import NamedTuple
 
-from vln_tta_ros.core.errors import CorruptFileError
+from vln_tta_ros.core.errors import CorruptFileError, describe_error
 from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
 from vln_tta_ros.storage.weights import Arrays, Manifest
 
@@ -26,13 +26,8 @@ def resume(model: AdaptiveModel) -> Resumed:
         manifest = model.store.manifest() or manifest
         if not model.fits(manifest.weights):
             remedy = "The auxiliary branch starts afresh."
-            if (
-                shelved := model.store.switch_policy(manifest, model.weights.policy_checksum)
-            ) is None:
-                _log.warning(
-                    "The policy has changed, so the auxiliary branch starts afresh. What the other "
-                    "one had learnt is kept for its return."
-                )
+            if (shelved := _switch_policy(model, manifest)) is None:
+                _log.warning("The policy has changed, so the auxiliary branch starts afresh.")
                 return Resumed(manifest, {})
             manifest = shelved
         remedy = "The auxiliary branch starts afresh."
@@ -42,3 +37,11 @@ def resume(model: AdaptiveModel) -> Resumed:
     except CorruptFileError as error:
         aside = model.store.set_aside()
         return Resumed(manifest, {}, f"{error} {remedy} The old files are in {aside}.")
+
+
+def _switch_policy(model: AdaptiveModel, manifest: Manifest) -> Manifest | None:
+    try:
+        return model.store.switch_policy(manifest, model.weights.policy_checksum)
+    except OSError as error:  # a full disk must not keep the adapter from starting
+        _log.warning("What the other policy has learnt may be lost. %s", describe_error(error))
+        return None

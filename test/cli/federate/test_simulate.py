@@ -9,7 +9,7 @@ from support import load, require_flower
 require_flower()
 
 from sim_bridge.datasets.selection import Selection
-from sim_bridge.fleet.dataset import build_fleet_dataset
+from sim_bridge.fleet.dataset import Division, build_fleet_dataset
 from support import R2R_POLICY
 from support.fleet import HOUSES, SAME_ROUTES
 from vln_tta_ros.federated.plan import METHODS
@@ -19,7 +19,10 @@ from vln_tta_ros.policies.config import read_config
 
 @pytest.fixture
 def simulate(cli, toy_root):
-    records = load(toy_root / "R2R/R2R_train.json")[:3]
+    records = load(toy_root / "R2R/R2R_train.json")
+    records[3]["instructions"][1] = "Go down the hallway."  # or all clients would learn alike
+    (toy_root / "R2R/R2R_train.json").write_text(json.dumps(records))
+    records = records[:3]
     records[0]["instructions"][0] = "Walk <b>on</b>."
     (toy_root / "R2R/R2R_val_seen.json").write_text(json.dumps(records))
     small = ["--set", "network.width=12", "--set", "epochs=2", "--set", "batch_size=2"]
@@ -31,7 +34,7 @@ def simulate(cli, toy_root):
 def test_every_method_sees_as_many_episodes_and_the_report_pairs_them(simulate, cli, tmp_path):
     runs = [tmp_path / method for method in METHODS]
     for run in runs:
-        simulate(run, "--method", run.name)
+        simulate(run, "--method", run.name, "--set", "architecture=compact")
     metrics = {run.name: load(run / "metrics.json") for run in runs}
     assert {each["episodes_seen"] for each in metrics.values()} == {16}
     assert len({each["rounds"][-1]["loss"] for each in metrics.values()}) == len(METHODS)
@@ -95,8 +98,8 @@ def test_a_given_policy_is_scored_as_eval_scores_it(cli, tmp_path):
 def test_taught_routes_are_never_asked_and_clients_can_differ(data_root):
     buildings = "2azQ1b91cZZ,QUCTc6BB5sX"
     selection, config = Selection(data=str(data_root), buildings=buildings), read_config(R2R_POLICY)
-    few = build_fleet_dataset(selection, config, None, 10)
-    many = build_fleet_dataset(selection, config, data_root / "captions/navgpt", 100)
+    few = build_fleet_dataset(selection, config, None, Division(10))
+    many = build_fleet_dataset(selection, config, data_root / "captions/navgpt", Division(100))
     route = many.taught.dataset.route
     taught, asked = ({*map(route, each.dataset.tasks)} for each in (many.taught, many.asked))
     assert (len(taught), len(asked)) == (96, 97) and not taught & asked

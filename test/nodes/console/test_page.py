@@ -136,6 +136,18 @@ def test_pause_resume_and_stop_reach_nav2_and_every_page(robot, operator, open_p
     expect(other.activity).to_contain_text("The operator has stopped the robot.")
 
 
+@pytest.mark.parametrize("size", ["desktop"])
+def test_a_stop_right_behind_a_request_is_not_overtaken(robot, operator):
+    robot.base.is_stuck = True
+    operator.page.get_by_label("Request").fill(f"go to the {far_room(robot).words}")
+    both = "document.forms[0].requestSubmit(); document.getElementById('stop').click()"
+    operator.page.evaluate(both)
+    expect(operator.page.locator("#toast")).to_have_text("The robot stops.")
+    later = robot.base.time + 15  # a goal that had got through would still run then
+    wait_for(lambda: robot.base.time > later)
+    wait_for(lambda: robot.base.nav_goal.progress is not Progress.RUNNING)
+
+
 @both_sizes
 def test_places_are_found_named_visited_and_renamed_and_markup_stays_text(robot, operator):
     room, page = far_room(robot), operator.page

@@ -53,8 +53,8 @@ def _serve_console(args: argparse.Namespace) -> None:
     from vln_tta_ros.roadmap.map_file import read_map
 
     values = running.run_settings(args, adapt=args.adapt or "auto") | {"lockstep": False}
-    server = console.server_values(args) | {"state_dir": values["state_dir"]}
-    settings, grid = options.build(ConsoleSettings, server), args.map and read_map(args.map)
+    settings = options.build(ConsoleSettings, console.server_values(args))
+    grid = read_map(args.map) if args.map else None
     spec = replace(running.robot_spec(args, values), has_map=True)
     running.require_ros(for_pilot=True)
     from sim_bridge.nodes.console_demo import run_console_demo
@@ -63,6 +63,7 @@ def _serve_console(args: argparse.Namespace) -> None:
     print("Starting the robot's nodes.", flush=True)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch, suppress(KeyboardInterrupt):
         values["state_dir"] = values["state_dir"] or f"{scratch}/state"
+        settings = replace(settings, state_dir=str(values["state_dir"]))
         run_console_demo(spec, values, settings, grid, Path(scratch), args.out / "nodes.log")
 
 

@@ -36,6 +36,7 @@ class Commands:
         self._tours = ActionClient(node, Tour, topics.TOUR)
         self._cancel = topics.CANCEL.publisher(node)
         self._last_goal: Future | None = None
+        self._stops = 0
         self._stop, self._pause, self._resume = (
             Service(node, Trigger, name, _NO_PILOT, _PILOT_SECONDS)
             for name in (topics.STOP, topics.PAUSE, topics.RESUME)
@@ -64,6 +65,7 @@ class Commands:
         return await handlers[command["do"]]()
 
     async def _stop_robot(self) -> Answer:
+        self._stops += 1
         # The navigator hears of it even if the pilot does not.
         self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
         self._node.executor.create_task(self._cancel_last_goal)
@@ -85,8 +87,11 @@ class Commands:
         if not (self._health.is_up("navigator") and client.server_is_ready()):
             raise RunError(DOWN["navigator"])
 
+        stops = self._stops
+
         def send() -> None:
-            self._last_goal = client.send_goal_async(goal)
+            if stops == self._stops:  # the executor may run a later stop's task first
+                self._last_goal = client.send_goal_async(goal)
 
         self._node.executor.create_task(send)
         return {}
