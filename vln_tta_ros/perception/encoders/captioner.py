@@ -28,7 +28,7 @@ class Captioner(ViewEncoder):
             import transformers
         except ImportError as error:
             raise InputError(
-                "The BLIP encoder needs transformers. Install requirements/captions.txt."
+                "BLIP needs transformers. Install the extra 'captions': docs/install.md."
             ) from error
         name = os.path.expanduser(options.weights or DEFAULT_CAPTIONER)
         model_file(name, "config.json")  # without a network, transformers would retry for minutes
