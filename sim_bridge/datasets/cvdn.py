@@ -63,11 +63,17 @@ def _hamt_examples(record: Record) -> Examples:
 def _newest_first(record: Record) -> str:
     """The target, then the exchanges from the newest, so that a token limit cuts the oldest."""
     by_place = itertools.groupby(record["dialog_history"], lambda turn: turn["nav_idx"])
-    exchanges = [" ".join(turn["message"] for turn in turns) for _, turns in by_place]
+    exchanges = [" ".join(map(_message, turns)) for _, turns in by_place]
     target = records.text(record["target"], "the target")
     return " ".join([f"Find the {target}.", *reversed(exchanges)])
 
 
+def _message(turn: Record) -> str:
+    if not isinstance(message := turn["message"], str):
+        raise ValueError(f"a message is {message!r}")
+    return message
+
+
 def _with_speakers(record: Record) -> str:
-    turns = [f"{_SPEAKERS[turn['role']]} {turn['message']}" for turn in record["dialog_history"]]
+    turns = [f"{_SPEAKERS[turn['role']]} {_message(turn)}" for turn in record["dialog_history"]]
     return " ".join([*turns, TARGET, records.text(record["target"], "the target")])

@@ -148,6 +148,10 @@ def test_cvdn_puts_the_newest_exchange_first(toy_root):
     loaded = load_dataset(Selection("cvdn", "test", str(toy_root)))
     assert loaded.tasks[0].instruction.text == "Find the bed. And now? Go on. Left? No."
     assert not loaded.references
+    record["dialog_history"][0]["message"] = None
+    (toy_root / "CVDN/test.json").write_text(json.dumps([record]))
+    with pytest.raises(InputError, match="record 0: a message is None"):
+        load_dataset(Selection("cvdn", "test", str(toy_root)))
 
 
 @pytest.mark.parametrize(
