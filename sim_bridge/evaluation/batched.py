@@ -36,8 +36,11 @@ def run_together(policy: Policy, bodies: Sequence[SimBody]) -> None:
                 )
             planner, actions, here = planners[index], situation.actions, seen[index]
             decision = planner.decide(own[: len(actions)], None, scores.best_object(row, here))
-            choice = {"actions": actions, "probabilities": tuple(shares[: len(actions)])}
-            waypoint = replace(plain_waypoint(here, decision), **choice)  # type: ignore[arg-type]
+            waypoint = replace(
+                plain_waypoint(here, decision),
+                actions=actions,
+                probabilities=tuple(shares[: len(actions)]),
+            )
             seen[index] = bodies[index].answer(BodyRequest("", 0, waypoint)).observation
             if not decision.stop:
                 planner.record(decision.action, Outcome.ARRIVED)

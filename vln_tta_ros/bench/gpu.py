@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -61,12 +61,12 @@ def _paths(small: Mapping[str, object] | None) -> Iterator[tuple[str, float, Che
         _copies(Vit(*((768, 12) if small is None else (64, 2))).eval()),
         image_rows.frame(None),
     )
-    quick: dict[torch.device, GpuVit] = {}
+    quick = cache(lambda device: GpuVit(vit(device)))
     yield (
         "ViT with its shortcuts",
         _REDUCED,
         lambda device: vit(device).encode(picture, 0.3),
-        lambda device: quick.setdefault(device, GpuVit(vit(device))).encode(picture, 0.3),
+        lambda device: quick(device).encode(picture, 0.3),
     )
     sizes = TowerConfig() if small is None else TowerConfig(32, 32, 1, 2)
     tower, images = _copies(ImageTower(sizes).eval()), torch.rand(4, 3, 224, 224)
@@ -75,14 +75,7 @@ def _paths(small: Mapping[str, object] | None) -> Iterator[tuple[str, float, Che
 
 def _copies(network: Any) -> Callable[[torch.device], Any]:
     """Return a function that gives the network on a device, and copies it there only once."""
-    found = {_CPU: network}
-
-    def on(device: torch.device) -> Any:
-        if device not in found:
-            found[device] = copy.deepcopy(network).to(device)
-        return found[device]
-
-    return on
+    return cache(lambda device: network if device == _CPU else copy.deepcopy(network).to(device))
 
 
 def _logits(on: Callable[[torch.device], Policy], reduced: bool, device: torch.device) -> Any:
