@@ -9,8 +9,9 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from vln_tta_ros.console.settings import ConsoleSettings, is_loopback
+from vln_tta_ros.console.settings import ConsoleSettings
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.system import is_loopback
 from vln_tta_ros.storage import files
 
 TOKEN_FILE = "console.token"

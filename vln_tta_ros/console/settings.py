@@ -1,10 +1,10 @@
 """The console's settings."""
 
-import ipaddress
 from dataclasses import dataclass
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.core.system import is_loopback
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,3 @@ class ConsoleSettings:
     def is_local(self) -> bool:
         """Whether only browsers on this computer are meant to reach the page."""
         return is_loopback(self.console_host) and not self.console_names
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

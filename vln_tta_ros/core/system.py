@@ -1,6 +1,7 @@
-"""Linux facilities: CPU features, the heap, and child processes."""
+"""Linux facilities: CPU features, the heap, child processes, and loopback."""
 
 import ctypes
+import ipaddress
 import signal
 from collections.abc import Callable
 from functools import cache
@@ -34,3 +35,11 @@ def dies_with_parent() -> Callable[[], object]:
     """Return a `preexec_fn` for Popen that sends the child SIGTERM when its parent dies."""
     prctl = ctypes.CDLL(None).prctl
     return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def is_loopback(host: str) -> bool:
+    """Return whether a host is a loopback address, or localhost."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

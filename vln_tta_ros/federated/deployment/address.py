@@ -1,11 +1,11 @@
 """Parsing the address of a fleet's server."""
 
-import ipaddress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.system import is_loopback
 
 DEFAULT = "127.0.0.1:8000"
 
@@ -30,16 +30,9 @@ def read_address(text: str, keys: Path | None) -> Address:
         raise InputError(
             f"'{text}' is not an address. Write HOST:PORT, as in {DEFAULT}."
         ) from error
-    if keys is None and not _is_loopback(parts.hostname):
+    if keys is None and not is_loopback(parts.hostname):
         raise InputError(
             f"{text} is not on loopback, so it needs TLS and node authentication. "
             "Make keys with 'vln-tta federate keys', and add --keys DIR."
         )
     return Address(parts.hostname, parts.port)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
