@@ -30,6 +30,7 @@
     least_confidence: 0.0     # below this, it offers its choices and does not move
     journal_cap_mb: 2000.0    # past this, the oldest episodes that nothing needs are dropped
     lockstep: false           # wait for the adapter after each episode, as benchmarks do
+    benchmark: false          # follow every text to its end, and refuse or ask nothing
     adapter_timeout: 120.0    # in lockstep, seconds for the adapter to appear
     ring_headings: 0          # without a body, choose among this many headings; 0 is off
     ring_distance: 2.0        # metres to that unchecked waypoint

@@ -13,9 +13,9 @@ from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.method_chain import built_in_methods
 from vln_tta_ros.bench.faults.kinds import KINDS
 from vln_tta_ros.cli.main import build_parser
+from vln_tta_ros.configuration.settings import complete, method_fields, read_settings
 from vln_tta_ros.core import limits, options
 from vln_tta_ros.federated.plan import FROM_SCRATCH, METHODS, Plan
-from vln_tta_ros.runtime.settings import complete, method_fields, read_settings
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]
 

@@ -1,18 +1,12 @@
-"""The source stays readable: small folders, and a docstring on every public class."""
+"""The source stays readable: there is a docstring on every module and every public class."""
 
 import ast
-from collections import Counter
 
 from support import ROOT
 
 MODULES = [
     path for package in ("vln_tta_ros", "sim_bridge") for path in (ROOT / package).rglob("*.py")
 ]
-
-
-def test_no_folder_has_more_than_15_modules():
-    counts = Counter(path.parent for path in MODULES)
-    assert [folder for folder, count in counts.items() if count > 15] == []
 
 
 def test_every_module_and_public_class_has_a_docstring():

@@ -11,8 +11,8 @@ import torch
 from sim_bridge.datasets.loading import find_features, load_dataset
 from sim_bridge.datasets.selection import Selection
 from sim_bridge.features.views import CaptionFolder
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.perception.encoders.caption_bank import INCLUDED_BANK, CaptionBank
-from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.included_models import included_model

@@ -13,7 +13,7 @@ from sim_bridge.features.views import FEATURE_FILES, open_features
 from sim_bridge.house import splits
 from sim_bridge.simulator.world import GraphWorld, TurnedViewSource, ViewSource
 from vln_tta_ros.core.errors import InputError, unknown_name
-from vln_tta_ros.perception.encoders.names import COLOURS
+from vln_tta_ros.core.feature_names import COLOURS
 from vln_tta_ros.perception.encoders.plugins import has_default_encoder
 from vln_tta_ros.policies.config import LABELS, PolicyConfig
 from vln_tta_ros.policies.tokenizer import DialogueTokenizer, XlmTokenizer

@@ -16,6 +16,7 @@ from sim_bridge.evaluation.batched import run_together
 from sim_bridge.evaluation.bodies import GraphBodies, RobotBodies
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.evaluation.confidence import confidence_scores
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.evaluation.results import result_record
 from sim_bridge.evaluation.resume_state import ResumeState, open_resume_state
@@ -27,6 +28,7 @@ from sim_bridge.reports.house import write_report
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from vln_tta_ros import __version__
+from vln_tta_ros.adaptation.adaptive_model import methods_in_force
 from vln_tta_ros.adaptation.memory_method import MemoryMethod
 from vln_tta_ros.adaptation.method_chain import overrides
 from vln_tta_ros.core.episode import Instruction
@@ -50,8 +52,6 @@ from vln_tta_ros.policies.config import (
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.tokenizer import read_tokenizer
-from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 
 _REPORTED_EPISODES, _BATCH, _LARGE_POLICY_BATCH = 24, 128, 8

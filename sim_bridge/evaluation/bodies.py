@@ -13,7 +13,7 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.roadmap.free_space import length_of
+from vln_tta_ros.memory.roadmap.free_space import length_of
 
 
 class GraphBodies:

@@ -3,10 +3,10 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.core.protocols import Attempt, Task
-from vln_tta_ros.runtime.lockstep import Lockstep
 
 
 def quick_run(

@@ -10,13 +10,13 @@ from typing import Any
 
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.adaptation.adaptive_model import methods_in_force
 from vln_tta_ros.adaptation.method_chain import built_in_methods, overrides
+from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.core.decision import BodyRequest, Decision, Waypoint
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.observation import Candidate, Pose
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.runtime.settings import methods_in_force
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.episodes.journal import Journal
 

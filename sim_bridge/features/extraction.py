@@ -12,7 +12,7 @@ from sim_bridge.features.panoramas import PanoramaFolder
 from sim_bridge.progress import progress_bar
 from sim_bridge.simulator.graph import connectivity_file, read_graph
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.perception.encoders.names import CAPTIONS
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.storage import files
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CAPTIONS, CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_COUNT
 from vln_tta_ros.core.observation import PRECOMPUTED, ViewFeatures
-from vln_tta_ros.perception.encoders.names import CAPTIONS, CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.storage import files
 
 FEATURE_FILES = {

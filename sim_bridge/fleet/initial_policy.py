@@ -10,8 +10,8 @@ import torch
 from sim_bridge.fleet.dataset import TaskSet
 from sim_bridge.training.training_data import build_vocabulary, default_features
 from vln_tta_ros.core import options
+from vln_tta_ros.core.feature_names import RESNET
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.perception.encoders.names import RESNET
 from vln_tta_ros.policies.compact.model import CompactSizes
 from vln_tta_ros.policies.config import LABELS, Limits, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy

@@ -20,7 +20,7 @@ from sim_bridge.floors.floor_set import (
 from sim_bridge.robot.map_floor import MapFloor
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.roadmap.free_space import length_of
+from vln_tta_ros.memory.roadmap.free_space import length_of
 
 
 class DrivableTasks:

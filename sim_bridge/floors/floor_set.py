@@ -9,8 +9,8 @@ import numpy as np
 from sim_bridge.simulator.graph import Graph
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.transforms import Points
-from vln_tta_ros.roadmap.free_space import FreeSpace
-from vln_tta_ros.roadmap.map_file import read_map
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace
+from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.storage import files
 
 RADIUS = 0.15

@@ -13,12 +13,12 @@ from sim_bridge.floors.floor_set import RADIUS, BuildingFloor
 from sim_bridge.robot.map_floor import MapFloor
 from sim_bridge.simulator.graph import Graph
 from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.memory.roadmap.builder import build_roadmap
+from vln_tta_ros.memory.roadmap.entry import enter_roadmap
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
-from vln_tta_ros.roadmap.builder import build_roadmap
-from vln_tta_ros.roadmap.entry import enter_roadmap
-from vln_tta_ros.runtime.pilot.places import FoundPlaces
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.places import FoundPlaces
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _BEAMS = np.arange(360) * math.tau / 360
 

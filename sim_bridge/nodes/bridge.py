@@ -11,6 +11,8 @@ from sim_bridge.datasets.selection import BridgeSettings, Selection
 from sim_bridge.evaluation.benchmark import Benchmark
 from sim_bridge.simulator.body import SimBody
 from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.adaptation.settings import SharedSettings
+from vln_tta_ros.configuration import settings
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.episode import Instruction
@@ -19,7 +21,6 @@ from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.process import on_executor, run_node
-from vln_tta_ros.runtime import settings
 from vln_tta_ros.srv import Feedback
 from vln_tta_ros.storage.episodes.messages import read_waypoint
 
@@ -125,7 +126,7 @@ class SimBridge(Node):
         out = Path(options.build(BridgeSettings, values).out).expanduser()
         # The launch gives all three nodes the same settings, so this one can record them.
         given = parameters.overrides(self)
-        known = settings.known_fields(options.build(settings.SharedSettings, given).adapt)
+        known = settings.known_fields(options.build(SharedSettings, given).adapt)
         parameters.warn_of_unknown(self, known | fields)
         in_force = settings.complete({key: given[key] for key in given if key in known})
         benchmark = Benchmark(options.build(Selection, values), in_force, out)

@@ -20,7 +20,7 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.lidar.grid import Grid
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 _COSTMAP = topics.Topic("global_costmap/costmap", OccupancyGrid, 1, latched=True)
 _UPDATES = topics.Topic(f"{_COSTMAP.name}_updates", OccupancyGridUpdate, 1, latched=True)

@@ -23,11 +23,11 @@ from sim_bridge.robot.rig import BEAMS, LASER_RANGE, RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
 from vln_tta_ros.core.transforms import Transform
+from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.pilot.goals import pose_message
-from vln_tta_ros.roadmap.map_file import read_map
 
 _TICK = 0.1
 _TICKS_FOR = {"laser": 2, "camera": 5, "costmap": 10}

@@ -9,9 +9,9 @@ from sim_bridge.reports.pages import render
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.memory.roadmap.drawing import draw_route
+from vln_tta_ros.memory.stores.roadmaps import read_roadmap, roadmap_file
 from vln_tta_ros.perception.lidar.grid import Grid
-from vln_tta_ros.roadmap.drawing import draw_route
-from vln_tta_ros.storage.roadmaps import read_roadmap, roadmap_file
 
 
 def episodes_page(episodes: Iterable[Episode], state: Path, grid: Grid | None) -> bytes:

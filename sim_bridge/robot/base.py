@@ -11,7 +11,7 @@ from sim_bridge.robot.map_floor import MapFloor
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.transforms import Points, Transform, planar
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 _SPEED, _TURN_RATE = 0.5, 1.5
 _TOLERANCE = 0.25  # Nav2's goal checker, in metres and in radians

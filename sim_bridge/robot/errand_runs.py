@@ -16,13 +16,13 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.transforms import yaw_of
+from vln_tta_ros.memory.stores.place_names import editing_names, names_file
+from vln_tta_ros.navigator.agent import Agent
+from vln_tta_ros.navigator.errands.naming import give_name
+from vln_tta_ros.navigator.errands.runner import ErrandRunner
+from vln_tta_ros.navigator.errands.sorting import RequestSorter
+from vln_tta_ros.pilot.robot import Picture, Progress
 from vln_tta_ros.policies.config import policy_folder
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.errands.naming import give_name
-from vln_tta_ros.runtime.errands.runner import ErrandRunner
-from vln_tta_ros.runtime.errands.sorting import RequestSorter
-from vln_tta_ros.runtime.pilot.robot import Picture, Progress
-from vln_tta_ros.storage.place_names import editing_names, names_file
 
 _IN_A_HOUSE = 10  # errands of each kind
 _LOOK_SECONDS, _TICK = 2.0, 0.2

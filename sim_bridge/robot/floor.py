@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import dijkstra
 from sim_bridge.house.furniture import Box
 from sim_bridge.house.layout import House
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.roadmap.free_space import length_of
 from vln_tta_ros.perception.lidar.grid import INSCRIBED, LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Numbers, unit
-from vln_tta_ros.roadmap.free_space import length_of
 
 RADIUS = 0.22
 LASER_HEIGHT = 0.2

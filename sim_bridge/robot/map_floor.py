@@ -7,9 +7,9 @@ import numpy as np
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
 from vln_tta_ros.perception.lidar.grid import INSCRIBED, LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Numbers, unit
-from vln_tta_ros.roadmap.free_space import FreeSpace, length_of
 
 _FARTHEST = 12.0
 _ROOM_WITHIN = 0.5

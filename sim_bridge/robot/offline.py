@@ -13,9 +13,9 @@ from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
-from vln_tta_ros.runtime.pilot.pilot import Pilot
-from vln_tta_ros.runtime.pilot.robot import Goal, Picture
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.pilot import Pilot
+from vln_tta_ros.pilot.robot import Goal, Picture
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 class OfflineRobot:

@@ -20,8 +20,8 @@ from vln_tta_ros.perception.camera.panorama import turn
 from vln_tta_ros.perception.camera.stitching import Lens
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Scan
-from vln_tta_ros.runtime.pilot.robot import Picture
-from vln_tta_ros.runtime.pilot.settings import CAMERAS
+from vln_tta_ros.pilot.robot import Picture
+from vln_tta_ros.pilot.settings import CAMERAS
 
 LASER_RANGE = 12.0
 BEAMS = np.arange(-360, 360) * math.tau / 720

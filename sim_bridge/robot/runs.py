@@ -10,6 +10,7 @@ import numpy as np
 
 from sim_bridge.evaluation import metrics
 from sim_bridge.evaluation.comparison import gains
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.house.layout import generate_house
 from sim_bridge.house.splits import HouseCamera, generate_split, generate_tasks
@@ -18,7 +19,6 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Assignment, Trial, assignments
 from sim_bridge.simulator.world import GraphWorld
-from vln_tta_ros.runtime.lockstep import Lockstep
 
 _BLOCKS = 5
 

@@ -19,8 +19,8 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
 from vln_tta_ros.perception.lidar.grid import Grid
-from vln_tta_ros.roadmap.free_space import FreeSpace, length_of
 
 _COUNTS = ("waypoints", "waypoints_in_walls", "collisions")
 

@@ -18,7 +18,7 @@ from sim_bridge.training.camera_words import CameraWords
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.core.roadmap import is_passing
-from vln_tta_ros.roadmap.builder import SPACING
+from vln_tta_ros.memory.roadmap.builder import SPACING
 from vln_tta_ros.training.recipe import MixSettings
 
 _LASER = 0.0  # in place of a roadmap's spacing

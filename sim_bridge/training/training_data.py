@@ -15,10 +15,10 @@ from sim_bridge.simulator.graph import Graph
 from sim_bridge.simulator.world import CachedWorld, ViewSource
 from sim_bridge.training.task_mix import TaskMix
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CAPTIONS, COLOURS
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.perception.encoders.colours import COLOUR_BINS
-from vln_tta_ros.perception.encoders.names import CAPTIONS, COLOURS
 from vln_tta_ros.policies.config import LABELS, PolicyConfig, policy_folder
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.tokenizer import SPECIAL_TOKENS, frequent_words

@@ -2,9 +2,9 @@ import textwrap
 
 import pytest
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support.episodes import follow, quick_settings
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.lockstep import Lockstep
 
 OUTSIDE_METHOD = """
     from dataclasses import dataclass

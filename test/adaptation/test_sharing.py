@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support.episodes import failing_at, follow, quick_settings, same_tensors, snapshot
 from support.golden import MODELS
 from support.policies import save_tiny_policy
@@ -13,15 +14,14 @@ from vln_tta_ros.adaptation.branch_runner import BranchRunner
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.methods.eam import Eam, EamSettings
 from vln_tta_ros.adaptation.replay import make_sample
+from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.bench.speed import baseline
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.policy import as_table
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.episodes.journal import Journal
 
 either_mode = pytest.mark.parametrize("light", [False, True])

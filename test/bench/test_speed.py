@@ -16,8 +16,8 @@ from vln_tta_ros.bench import gpu
 from vln_tta_ros.bench.journal import ROBOT_SETTINGS
 from vln_tta_ros.bench.speed import evaluation_row, policy_rows, workload
 from vln_tta_ros.bench.speed.timing import compare_timings, time_interleaved
+from vln_tta_ros.configuration import settings
 from vln_tta_ros.inference import linear
-from vln_tta_ros.runtime import settings
 
 TINY = {"width": 16, "feature_width": 8, "heads": 2, "feed_forward": 24, "vocabulary": 128}
 TINY |= {"text_layers": 1, "cross_layers": 2}

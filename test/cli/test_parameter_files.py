@@ -3,8 +3,8 @@
 import pytest
 
 from support import load, require_ros
+from vln_tta_ros.configuration.parameter_file import ParameterFile
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.parameter_file import ParameterFile
 
 SHARED_FILE = """
 /**: {ros__parameters: {seed: 1, device: cpu, eam: {learning_rate: 0.1}}}

@@ -18,8 +18,8 @@ from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.perception.camera.images import decode_compressed
-from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.episodes.journal import Journal
 

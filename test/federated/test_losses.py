@@ -7,10 +7,10 @@ from sim_bridge.datasets.dataset import ReferenceTeacher
 from support.episodes import failing_at, follow, house
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.federated.local_training import discrepancy, gate_changes
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import build_policy, load_policy
 from vln_tta_ros.policies.policy import PolicyOutput, Retraced
-from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.training.actor_critic import Critic, Environment, actor_critic_loss, reward
 from vln_tta_ros.training.demonstrations import demonstration_loss, recorded_demonstration
 

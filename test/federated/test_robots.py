@@ -11,6 +11,7 @@ from support import require_flower
 
 require_flower()
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
@@ -20,15 +21,14 @@ from support.robot import ASSIGNMENTS, Driver
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.memory.stores.places import count_places
+from vln_tta_ros.navigator.agent import Agent
+from vln_tta_ros.navigator.demonstration_writer import DemonstrationWriter
+from vln_tta_ros.pilot.demonstration_recorder import DemonstrationRecorder
+from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_checksum
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
-from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.runtime.pilot.demonstration_recorder import DemonstrationRecorder
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
-from vln_tta_ros.storage.places import count_places
 
 
 class SimulatedRobot:

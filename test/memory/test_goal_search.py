@@ -13,11 +13,11 @@ from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.observation import Observation, Pose
 from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.perception.camera.images import decode_compressed
 from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 from vln_tta_ros.policies.folder import load_goal_scorer
-from vln_tta_ros.storage.places import PlaceMemory
 
 
 def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(

@@ -8,7 +8,7 @@ def toured(tmp_path_factory):
     from sim_bridge.robot.trial import Trial
     from support.robot import ASSIGNMENTS
     from support.robot_on_topics import MAPPED
-    from vln_tta_ros.runtime.agent import Agent
+    from vln_tta_ros.navigator.agent import Agent
 
     state, trial = tmp_path_factory.mktemp("toured"), Trial(MAPPED)
     trial.put(ASSIGNMENTS[0])

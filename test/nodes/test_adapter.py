@@ -17,9 +17,9 @@ from support.ros import RosHarness, outcome, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.runtime.agent import Agent
 from vln_tta_ros.srv import Feedback
 from vln_tta_ros.storage.episodes import messages
 from vln_tta_ros.storage.episodes.journal import Journal

@@ -12,10 +12,10 @@ from support.coda import CodaOffice
 from support.coda_robot import CodaRobot
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
+from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.storage.episodes.journal import Journal
-from vln_tta_ros.storage.places import PlaceMemory
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from support.policies import save_tiny_policy
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.policies.layers.attention import Attention
-from vln_tta_ros.runtime.agent import Agent
 
 
 @pytest.fixture(params=["compact", *MODELS])

@@ -5,19 +5,19 @@ import shutil
 
 import pytest
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support import ROOT, load, require_flower
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
+from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.core.episode import EndReason
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.runtime.lockstep import Lockstep
+from vln_tta_ros.memory.stores.place_map import map_file, read_places
+from vln_tta_ros.memory.stores.place_names import names_file, read_names
+from vln_tta_ros.memory.stores.places import PlaceMemory, count_places
+from vln_tta_ros.memory.stores.roadmaps import read_roadmap, roadmap_file
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.fleet.checkpoints import read_personal
-from vln_tta_ros.storage.place_map import map_file, read_places
-from vln_tta_ros.storage.place_names import names_file, read_names
-from vln_tta_ros.storage.places import PlaceMemory, count_places
-from vln_tta_ros.storage.roadmaps import read_roadmap, roadmap_file
 
 
 def samples(pattern):

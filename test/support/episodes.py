@@ -10,7 +10,7 @@ from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split
 from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.core.decision import BodyResponse
-from vln_tta_ros.perception.encoders.names import COLOURS
+from vln_tta_ros.core.feature_names import COLOURS
 
 
 @cache

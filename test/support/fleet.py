@@ -12,9 +12,9 @@ from vln_tta_ros.federated.local_grid import LocalGrid
 from vln_tta_ros.federated.plan import Plan
 from vln_tta_ros.federated.robot_data import RobotData
 from vln_tta_ros.federated.server import Server
+from vln_tta_ros.navigator.demonstration_writer import DemonstrationWriter
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_checksum, read_config
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
 from vln_tta_ros.storage.fleet.policy_store import PolicyStore
 
 HOUSES, TAUGHT = ("unseen-0", "unseen-1", "unseen-2"), 4

@@ -5,10 +5,10 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support import maps
-from vln_tta_ros.roadmap.free_space import FreeSpace
-from vln_tta_ros.roadmap.map_file import read_map
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.storage.place_archive import remembered
+from vln_tta_ros.memory.archive import remembered
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace
+from vln_tta_ros.memory.roadmap.map_file import read_map
+from vln_tta_ros.navigator.agent import Agent
 
 
 class MappedRobot:

@@ -9,9 +9,9 @@ from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, Decision, Waypoint
 from vln_tta_ros.core.transforms import planar
-from vln_tta_ros.runtime.pilot.pilot import Pilot
-from vln_tta_ros.runtime.pilot.robot import Progress
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.pilot import Pilot
+from vln_tta_ros.pilot.robot import Progress
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _DATASET, _HOUSES = generate_split("demo")
 ASSIGNMENTS = assignments(_DATASET, _HOUSES.values())

@@ -12,7 +12,7 @@ from support.ros import wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 TEXT = ASSIGNMENTS[0].task.instruction.text
 MAPPED = RobotSpec(has_map=True)

@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 from sim_bridge.features.objects import OBJECT_FILES
 from sim_bridge.features.views import FEATURE_FILES
 from support import load
-from vln_tta_ros.perception.encoders.names import RESNET, VIT
+from vln_tta_ros.core.feature_names import RESNET, VIT
 from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES
 
 WIDTH = 20

@@ -9,9 +9,9 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.transforms import OPTICAL, TransformTree, planar
 from vln_tta_ros.perception.camera.stitching import directions
 from vln_tta_ros.perception.lidar.ranges import Scan, unit
-from vln_tta_ros.runtime.pilot.pilot import Pilot
-from vln_tta_ros.runtime.pilot.robot import Picture, Progress
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.pilot import Pilot
+from vln_tta_ros.pilot.robot import Picture, Progress
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 def box(left, bottom, right, top):

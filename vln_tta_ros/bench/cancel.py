@@ -18,7 +18,7 @@ from vln_tta_ros.adaptation.method import Method, StepContext
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.perception.encoders.vit.model import Vit
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 _BUSY_SECONDS, _PATIENCE = 2.0, 60
 

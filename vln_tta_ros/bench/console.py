@@ -21,14 +21,14 @@ from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.memory.stores.place_names import editing_names, names_file
+from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
 from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
+from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.pilot.robot import Progress
-from vln_tta_ros.storage.place_names import editing_names, names_file
-from vln_tta_ros.storage.places import PlaceMemory
 
 _PAGES, _HALL_METRES, _RESOLUTION = 5, 90, 0.1
 _PATIENCE, _IDLE_SECONDS, _DRIVE_SECONDS = 120, 20, 1.5

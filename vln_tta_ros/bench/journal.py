@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.bench.grid import RandomViewSource, grid
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage.episodes.journal import Journal
 
 _COMMIT_EVERY = 200

@@ -10,16 +10,16 @@ from collections.abc import Mapping
 from functools import partial
 
 from sim_bridge.simulator.world import GraphWorld
+from vln_tta_ros.adaptation.adaptive_model import AdaptiveModel
+from vln_tta_ros.adaptation.settings import SharedSettings
 from vln_tta_ros.bench.grid import RandomViewSource, grid
 from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction
 from vln_tta_ros.core.matches import Location
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.navigator.errands.directory import Directory
 from vln_tta_ros.policies.config import policy_folder
 from vln_tta_ros.policies.folder import load_goal_scorer
-from vln_tta_ros.runtime.adaptive_model import AdaptiveModel
-from vln_tta_ros.runtime.errands.directory import Directory
-from vln_tta_ros.runtime.settings import SharedSettings
 
 _INSTRUCTIONS = 30
 _GOAL = "the lamp by the sofa in the living room"

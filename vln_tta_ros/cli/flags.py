@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 
+from vln_tta_ros.adaptation.settings import DEVICES
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.settings import DEVICES, state_folder
+from vln_tta_ros.storage.state import state_folder
 
 
 def path(text: str) -> Path:

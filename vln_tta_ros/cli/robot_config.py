@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Mapping
 
+from vln_tta_ros.adaptation.settings import DEVICES
+from vln_tta_ros.adapter.settings import AdapterSettings
 from vln_tta_ros.cli import flags
+from vln_tta_ros.configuration import settings
+from vln_tta_ros.configuration.parameter_file import NODES, ParameterFile
 from vln_tta_ros.core import options
-from vln_tta_ros.runtime import settings
-from vln_tta_ros.runtime.parameter_file import NODES, ParameterFile
+from vln_tta_ros.navigator.settings import NavigatorSettings
 
 _FLAGS = {"policy": "policy", "device": "device", "state": "state_dir"}
 
@@ -15,7 +18,7 @@ def add_flags(parser: argparse.ArgumentParser, with_state: bool) -> None:
     parser.add_argument("--config", type=flags.path, metavar="FILE", help="as config/robot.yaml")
     flags.add_set(parser, "camera=ring")
     parser.add_argument("--policy", metavar="DIR", help="default: the config's")
-    devices = ("", *settings.DEVICES)  # a launch file gives an empty one
+    devices = ("", *DEVICES)  # a launch file gives an empty one
     parser.add_argument("--device", choices=devices, metavar="NAME", help="auto, cpu or cuda")
     if with_state:
         flags.add_state(parser)
@@ -38,7 +41,7 @@ def values(args: argparse.Namespace, node: str) -> dict[str, object]:
 
 def check(args: argparse.Namespace) -> None:
     """Refuse misspelt settings, and sections that miss the robot's namespace."""
-    own = options.describe(settings.NavigatorSettings) | options.describe(settings.AdapterSettings)
+    own = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
     known = [*own, *settings.robot_fields(), "use_sim_time"]
     keys = (key for node in NODES for key in values(args, node) if "." not in key)
     options.refuse_unknown("setting", keys, known)

@@ -28,6 +28,10 @@ class RunError(VlnTtaError):
     """A run cannot go on, for a reason other than its input."""
 
 
+class SensorError(RunError):
+    """A camera, a range sensor, the odometry or the localisation is silent or on another clock."""
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """Return an error for a misspelt name, which suggests the nearest known one."""
     names = sorted(known)

@@ -15,12 +15,12 @@ from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_ROWS, VIEW_STEP, wrap
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.memory.stores.place_names import names_file, read_names
 from vln_tta_ros.policies.calibration import log_odds
 from vln_tta_ros.policies.goals.inputs import place_contents, place_set
 from vln_tta_ros.policies.goals.model import EncodedPlaces, GoalScorer
 from vln_tta_ros.requests.names import plain_name
 from vln_tta_ros.requests.parsing import destination_of, key_words
-from vln_tta_ros.storage.place_names import names_file, read_names
 
 PhraseEmbedder = Callable[[str], NDArray[np.float32] | None]
 """Gives a phrase's unit vector in the space of the views' image-text embeddings, if it can."""

@@ -12,8 +12,8 @@ from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import nearest_view, view_angles
 from vln_tta_ros.core.observation import STOP, Candidate, Observation, Pose
+from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.policies.policy import Policy, Trace
-from vln_tta_ros.storage.places import PlaceMemory
 
 _CACHED_VIEWS = 4096
 _MOST_PLACES = 400  # in one search, so that its time does not grow with the building

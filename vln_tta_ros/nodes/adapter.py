@@ -10,6 +10,8 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 import vln_tta_ros.msg as msg
+from vln_tta_ros.adapter.learner import Learner
+from vln_tta_ros.adapter.settings import AdapterSettings
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.core.system import keep_freed_memory
@@ -19,8 +21,6 @@ from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publis
 from vln_tta_ros.nodes.common.process import run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.common.worker_calls import WorkerCalls
-from vln_tta_ros.runtime.learner import Learner
-from vln_tta_ros.runtime.settings import AdapterSettings
 from vln_tta_ros.srv import Feedback
 
 # Navigators in other namespaces may share the journal, and their end messages do not come here.

@@ -15,7 +15,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import every, run_node
-from vln_tta_ros.runtime.pilot.settings import WatchdogSettings
+from vln_tta_ros.pilot.settings import WatchdogSettings
 
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _CHECK_SECONDS = 0.05

@@ -9,7 +9,7 @@ from typing import Any
 
 from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation.benchmark import Benchmark
-from vln_tta_ros.runtime.lockstep import Lockstep
+from sim_bridge.evaluation.lockstep import Lockstep
 from vln_tta_ros.storage import files
 
 _ACTIVITY = "activity.json"

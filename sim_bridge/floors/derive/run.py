@@ -17,8 +17,8 @@ from sim_bridge.floors.derive.renders import Level, read_levels, read_table
 from sim_bridge.floors.floor_set import FLOORS_FILE, RADIUS, ROUTES_FILE
 from sim_bridge.progress import progress_bar
 from sim_bridge.simulator.graph import connectivity_file
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
 from vln_tta_ros.perception.lidar.grid import Grid
-from vln_tta_ros.roadmap.free_space import FreeSpace, length_of
 from vln_tta_ros.storage import files
 
 _ROOM_WITHIN = 0.3

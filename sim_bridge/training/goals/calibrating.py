@@ -19,10 +19,10 @@ from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.route_choice import choose_route
 from vln_tta_ros.memory.route_search import RouteSearch
+from vln_tta_ros.memory.stores.places import PlaceMemory
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies import calibration
 from vln_tta_ros.policies.folder import load_goal_scorer, load_policy, load_speaker
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.storage.places import PlaceMemory
 
 Sample = tuple[Sequence[float], bool]
 """An episode's evidence, and whether it was a success."""

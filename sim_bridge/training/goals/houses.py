@@ -13,10 +13,10 @@ from sim_bridge.simulator.world import CachedWorld
 from sim_bridge.training.goals.examples import GoalExamples
 from sim_bridge.training.training_data import TrainingData
 from vln_tta_ros.core.observation import ViewFeatures
+from vln_tta_ros.memory.roadmap.builder import build_roadmap
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 from vln_tta_ros.perception.encoders.plugins import load_encoder
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
-from vln_tta_ros.roadmap.builder import build_roadmap
-from vln_tta_ros.roadmap.free_space import FreeSpace
 
 _FORMS = (
     "go to the {}",

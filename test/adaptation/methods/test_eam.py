@@ -10,9 +10,9 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.methods.eam import Eam, EamSettings
 from vln_tta_ros.core.decision import Outcome, Situation
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.agent import Agent
 
 
 @pytest.fixture(scope="module")

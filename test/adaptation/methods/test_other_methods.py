@@ -6,13 +6,13 @@ from statistics import fmean
 import pytest
 import torch
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.methods.fstta import fast_direction, slow_direction
 from vln_tta_ros.adaptation.methods.guard import BranchStats, GuardSettings, diagnose
 from vln_tta_ros.adaptation.reservoir import Reservoir
 from vln_tta_ros.core.observation import STOP
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.lockstep import Lockstep
+from vln_tta_ros.navigator.agent import Agent
 
 
 def changed(branches):

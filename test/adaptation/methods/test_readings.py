@@ -5,8 +5,8 @@ import math
 import pytest
 import torch
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support.episodes import follow, quick_settings, same_tensors, snapshot
-from vln_tta_ros.runtime.lockstep import Lockstep
 
 
 def run(state, numbers, **changes):

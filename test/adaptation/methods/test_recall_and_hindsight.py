@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from sim_bridge.datasets import loading
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.simulator.body import SimBody
 from support import R2R_POLICY, load
 from support.episodes import failing_at, follow, house, house_body, same_tensors, snapshot
@@ -21,10 +22,9 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.memory.legs import split_legs
 from vln_tta_ros.memory.place_graph import trace_route
 from vln_tta_ros.memory.route_search import RouteSearch
+from vln_tta_ros.memory.stores.places import PlaceMemory, count_places
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.config import DEMO_POLICY
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.storage.places import PlaceMemory, count_places
 
 QUICK = {
     "hindsight.every": 2,

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from sim_bridge.evaluation.lockstep import Lockstep
 from support.episodes import house, house_body, same_tensors, snapshot
 from support.policies import save_tiny_policy
 from vln_tta_ros.policies.config import DEMO_POLICY
-from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.storage import activity
 from vln_tta_ros.training.rollout import greedy_attempts
 

@@ -12,8 +12,8 @@ from vln_tta_ros.adaptation.methods.feedback import Feedback, FeedbackSettings
 from vln_tta_ros.adaptation.methods.guard import Guard, GuardSettings
 from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.core.observation import STOP
+from vln_tta_ros.navigator.demonstration_writer import DemonstrationWriter
 from vln_tta_ros.policies.folder import load_policy
-from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
 
 either_action_order = pytest.mark.parametrize("architecture", ["compact", "duet-r2r"])
 

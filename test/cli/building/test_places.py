@@ -9,8 +9,8 @@ from support import maps
 from support.mapped_robot import MappedRobot
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.runtime.errands.naming import give_name
-from vln_tta_ros.storage.place_names import editing_names, names_file
+from vln_tta_ros.memory.stores.place_names import editing_names, names_file
+from vln_tta_ros.navigator.errands.naming import give_name
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from PIL import Image
 
 from support import load, maps
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.storage.roadmaps import read_roadmap
+from vln_tta_ros.memory.stores.roadmaps import read_roadmap
 
 
 @pytest.fixture

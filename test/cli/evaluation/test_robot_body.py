@@ -10,12 +10,12 @@ import pytest
 
 from sim_bridge.datasets import loading
 from sim_bridge.datasets.selection import Selection
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.floors.drivable import DrivableTasks
 from support import ROOT, load, maps
 from support.episodes import same_tensors, snapshot
 from vln_tta_ros.core.episode import Instruction
-from vln_tta_ros.runtime.lockstep import Lockstep
-from vln_tta_ros.storage.roadmaps import read_roadmap
+from vln_tta_ros.memory.stores.roadmaps import read_roadmap
 
 SCAN = "pLe4wQe7qrG"
 QUICK = ["--set", "study.routes_per_place=2", "--set", "study.steps=1"]

@@ -4,7 +4,7 @@ import pytest
 
 from support import load
 from support.episodes import assert_same_episode, follow, quick_settings
-from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.bag import read_bag
 from vln_tta_ros.storage.episodes.journal import Journal
 

@@ -14,9 +14,9 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support.robot import ASSIGNMENTS, Driver
 from support.ros import PATIENCE, RosHarness, wait_for
+from vln_tta_ros.memory.stores.place_map import map_file, read_places
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
-from vln_tta_ros.storage.place_map import map_file, read_places
 
 
 def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):

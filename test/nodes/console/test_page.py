@@ -21,7 +21,7 @@ from support.robot_on_topics import MAPPED, Robot, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
 
 ROOMS = [each for each in house_goals(ASSIGNMENTS[0].house) if each.is_room]

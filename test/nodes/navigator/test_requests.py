@@ -25,7 +25,7 @@ from support.ros import RosHarness, wait_for
 from vln_tta_ros.nodes.clients.commander import Commander
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.instruction_server import Result
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 GOALS = {each.words: each for each in house_goals(ASSIGNMENTS[0].house)}
 

@@ -21,7 +21,7 @@ from vln_tta_ros.msg import Observation, PilotStatus
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_answer
 from vln_tta_ros.nodes.navigator.instruction_server import Result
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 pytestmark = pytest.mark.xdist_group("operator")
 

@@ -19,11 +19,11 @@ from support import maps
 from support.robot_on_topics import TEXT, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros.action import Tour
+from vln_tta_ros.memory.roadmap.map_file import read_map
+from vln_tta_ros.memory.stores.places import count_places
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.instruction_server import Result
-from vln_tta_ros.roadmap.map_file import read_map
-from vln_tta_ros.runtime.pilot.robot import Progress
-from vln_tta_ros.storage.places import count_places
+from vln_tta_ros.pilot.robot import Progress
 
 NAVIGATOR = {"adapt": "auto", "look_timeout": 600, "move_timeout": 600, "use_sim_time": True}
 

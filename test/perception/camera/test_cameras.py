@@ -5,9 +5,9 @@ import torch
 
 from support import skip_or_fail
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.perception.camera import stitching
 from vln_tta_ros.perception.camera.images import decode_compressed, decode_raw
-from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.plugins import load_encoder
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 

@@ -9,6 +9,8 @@ import torch
 
 from vln_tta_ros.bench.speed.camera_row import fidelity
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.encoder_loading import load_policy_encoder
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.perception.camera.images import decode_compressed, encode_jpeg
 from vln_tta_ros.perception.camera.panorama import turn
 from vln_tta_ros.perception.camera.stitching import Panorama
@@ -17,8 +19,6 @@ from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
 from vln_tta_ros.perception.encoders.siglip.checkpoint import DEFAULT_SIGLIP, SiglipCheckpoint
 from vln_tta_ros.perception.encoders.siglip.faces import cut_faces
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
-from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
-from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.storage.hub import model_file
 
 WALL, MEETING_ROOM, WINDOWS, HALLWAY = 0, 3, 6, 9

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from sim_bridge.datasets.dataset import ReferenceTeacher
+from sim_bridge.evaluation.lockstep import Lockstep
 from support import load
 from support.episodes import follow, house, quick_settings, same_tensors, snapshot
 from support.policies import save_tiny_policy
@@ -17,7 +18,6 @@ from vln_tta_ros.policies.folder import build_policy, load_policy, save_policy
 from vln_tta_ros.policies.layers.attention import Adapter, Attention
 from vln_tta_ros.policies.personal.gates import opened
 from vln_tta_ros.policies.policy import Policy, as_table
-from vln_tta_ros.runtime.lockstep import Lockstep
 from vln_tta_ros.training.demonstrations import demonstration_loss, teacher_demonstration
 from vln_tta_ros.training.rollout import greedy_attempts
 

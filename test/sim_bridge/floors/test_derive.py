@@ -9,7 +9,7 @@ import pytest
 from sim_bridge.floors.derive import renders
 from sim_bridge.floors.derive.alignment import align
 from support import edit_json, load, maps
-from vln_tta_ros.roadmap.map_file import read_map
+from vln_tta_ros.memory.roadmap.map_file import read_map
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import SeenObject, ViewFeatures
-from vln_tta_ros.runtime.agent import Agent
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes import bag
 from vln_tta_ros.storage.episodes.journal import LABEL_FILE, Journal
 

@@ -17,8 +17,8 @@ from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.bench.faults import nan_injector
 from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, RestartableNodes, require
 from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.feature_names import COLOURS
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.perception.encoders.names import COLOURS
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.weights import WeightStore
 

@@ -16,7 +16,7 @@ from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.process import on_executor
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.lidar.grid import LETHAL
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 Result = FollowInstruction.Result
 _QUIET_SECONDS = 3  # simulated, in which no further goal may come

@@ -25,7 +25,7 @@ from vln_tta_ros.bench.faults.restartable_nodes import (
 )
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
 
 # Only a fault may end a goal, and not the pilot's own limit on its time.

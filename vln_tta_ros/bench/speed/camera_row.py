@@ -13,18 +13,18 @@ import torch
 from vln_tta_ros.bench.speed import image_rows
 from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
 from vln_tta_ros.core.episode import Instruction
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
+from vln_tta_ros.navigator.agent import Agent
+from vln_tta_ros.navigator.encoder_loading import load_policy_encoder
+from vln_tta_ros.navigator.episode_runner import EpisodeRunner
+from vln_tta_ros.navigator.ring import ring_observation
 from vln_tta_ros.perception.camera import images
 from vln_tta_ros.perception.camera.panorama import cut_views
 from vln_tta_ros.perception.encoders.caption_bank import load_bank
-from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.siglip.checkpoint import DEFAULT_SIGLIP, SiglipCheckpoint
 from vln_tta_ros.perception.encoders.vit.approximate import least_cosine
 from vln_tta_ros.policies.tokenizer import content_words
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
-from vln_tta_ros.runtime.episode_runner import EpisodeRunner
-from vln_tta_ros.runtime.ring import ring_observation
 from vln_tta_ros.storage.hub import model_file
 
 Encode = Callable[[Pixels, float], ViewFeatures]

@@ -13,11 +13,11 @@ from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.bench.speed import baseline, policy_rows, workload
 from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import VIT
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.plugins import require_extra
 from vln_tta_ros.perception.camera import images
 from vln_tta_ros.perception.encoders import captioner
-from vln_tta_ros.perception.encoders.names import VIT
 from vln_tta_ros.perception.encoders.vit.approximate import approximately, least_cosine
 from vln_tta_ros.perception.encoders.vit.model import Vit
 from vln_tta_ros.perception.encoders.vit.weights import load_vit, weights_file

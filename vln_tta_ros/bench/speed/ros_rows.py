@@ -20,8 +20,8 @@ from vln_tta_ros.bench.speed import workload
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.folder import save_policy
-from vln_tta_ros.runtime.agent import Agent
 
 Follow = Callable[[Instruction, SimBody], object]
 _SMALL = {"feature_width": 768}

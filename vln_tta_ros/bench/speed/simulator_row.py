@@ -8,10 +8,10 @@ from typing import Any
 
 from sim_bridge.datasets.selection import Selection
 from sim_bridge.evaluation.benchmark import Benchmark
+from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.simulator.body import SimBody
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode, Instruction
-from vln_tta_ros.runtime.lockstep import Lockstep
 
 
 class _Clocked:

@@ -11,9 +11,9 @@ from vln_tta_ros.adaptation.method import Method
 from vln_tta_ros.bench.grid import RandomViewSource, grid
 from vln_tta_ros.core.decision import Decision, Outcome, Situation, Waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
+from vln_tta_ros.core.feature_names import VIT
 from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.perception.encoders.names import VIT
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.folder import build_policy
 from vln_tta_ros.policies.layers.bert import BertSizes

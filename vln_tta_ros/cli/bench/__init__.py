@@ -13,7 +13,7 @@ from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.plugins import require_extra
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.settings import PilotSettings
 
 Figures = Mapping[str, object]
 _KINDS = f"may be repeated: {', '.join(kinds.KINDS)}"

@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from sim_bridge.datasets.selection import Selection
+from vln_tta_ros.adaptation.settings import DEVICES
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.configuration import settings
 from vln_tta_ros.core.errors import VlnTtaError
-from vln_tta_ros.runtime import settings
 
 Row = Mapping[str, object]
 _NETWORK_ROWS = (
@@ -38,7 +39,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--runs", type=flags.positive, metavar="N", help="timed runs of a side (default: 3 to 9)"
     )
     parser.add_argument("--policy", metavar="DIR", help="for R2R (default: r2r-captions)")
-    parser.add_argument("--device", choices=settings.DEVICES, default="cpu", help="default: cpu")
+    parser.add_argument("--device", choices=DEVICES, default="cpu", help="default: cpu")
     flags.add_data(parser)
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core.errors import InputError, RunError, unknown_name
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.memory.stores.place_names import named_buildings, names_file
+from vln_tta_ros.memory.stores.places import count_places, is_temporary
+from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage.files import safe_name
-from vln_tta_ros.storage.place_names import named_buildings, names_file
-from vln_tta_ros.storage.places import count_places, is_temporary
 
 
 def buildings(state: Path, name: str) -> list[str]:

@@ -11,12 +11,12 @@ from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.building import common
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.memory import archive
+from vln_tta_ros.memory.stores.place_names import editing_names, names_file, read_names
+from vln_tta_ros.memory.stores.places import is_temporary
+from vln_tta_ros.navigator.errands import naming
 from vln_tta_ros.policies.tokenizer import main_words
-from vln_tta_ros.runtime.errands import naming
-from vln_tta_ros.runtime.settings import state_folder
-from vln_tta_ros.storage import place_archive
-from vln_tta_ros.storage.place_names import editing_names, names_file, read_names
-from vln_tta_ros.storage.places import is_temporary
+from vln_tta_ros.storage.state import state_folder
 
 _WORDS = 6
 
@@ -71,7 +71,7 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _rows(state: Path, building: str) -> Iterator[dict[str, Any]]:
-    stored = place_archive.remembered(state, building).values()
+    stored = archive.remembered(state, building).values()
     for seen in {each.place: each for own in stored for each in own}.values():
         x, y, _ = seen.pose.position
         words = main_words(" ".join(seen.views.captions if seen.views else ()), _WORDS)
@@ -137,12 +137,12 @@ def _remove(args: argparse.Namespace) -> None:
 def _export(args: argparse.Namespace) -> None:
     state = flags.state(args)
     building = common.one_building(state, args.building)
-    if is_temporary(building) or not place_archive.remembered(state, building):
+    if is_temporary(building) or not archive.remembered(state, building):
         raise InputError(f"{state}: remembers no place of a map. Run 'vln-tta tour' first.")
     if args.out.exists():
         raise InputError(f"{args.out}: exists already. Choose another --out.")
     args.out.parent.mkdir(parents=True, exist_ok=True)
-    count = place_archive.export_places(state, building, args.out)
+    count = archive.export_places(state, building, args.out)
     print(flags.printable(f"Exported {count} places of '{building}' to {args.out}"))
 
 
@@ -156,6 +156,6 @@ def _import(args: argparse.Namespace) -> None:
                 naming.give_name(names, name, pose)
         print(flags.printable(f"Imported {len(poses)} names of '{building}'."))
         return
-    building, count = place_archive.import_places(args.file, state, args.building)
+    building, count = archive.import_places(args.file, state, args.building)
     print(flags.printable(f"Imported {count} new places of '{building}'."))
     print("Give the pilot that name as its building, and start it again if it runs.")

@@ -5,7 +5,7 @@ import json
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg")
 _GRAPHS = (".geojson", ".json")
@@ -34,12 +34,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from vln_tta_ros.roadmap.builder import build_roadmap
-    from vln_tta_ros.roadmap.free_space import FreeSpace
-    from vln_tta_ros.roadmap.map_file import read_map
-    from vln_tta_ros.roadmap.matching import check_matches
-    from vln_tta_ros.roadmap.ways import Ways
-    from vln_tta_ros.storage.roadmaps import read_roadmap, write_roadmap
+    from vln_tta_ros.memory.roadmap.builder import build_roadmap
+    from vln_tta_ros.memory.roadmap.free_space import FreeSpace
+    from vln_tta_ros.memory.roadmap.map_file import read_map
+    from vln_tta_ros.memory.roadmap.matching import check_matches
+    from vln_tta_ros.memory.roadmap.ways import Ways
+    from vln_tta_ros.memory.stores.roadmaps import read_roadmap, write_roadmap
 
     if args.radius <= 0:
         raise InputError(f"--radius is {args.radius:g}. Give more than 0 metres.")
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out and args.out.suffix.lower() in _GRAPHS:
         write_roadmap(args.out, roadmap, grid.frame)
     elif args.out:
-        from vln_tta_ros.roadmap.drawing import draw_roadmap  # imports matplotlib
+        from vln_tta_ros.memory.roadmap.drawing import draw_roadmap  # imports matplotlib
 
         args.out.parent.mkdir(parents=True, exist_ok=True)
         draw_roadmap(grid, roadmap, keep_out).savefig(args.out, bbox_inches="tight")

@@ -49,11 +49,11 @@ def _ask_robot(args: argparse.Namespace, text: str) -> tuple[Sequence[Any], Sequ
 
 
 def _search_state(args: argparse.Namespace, text: str) -> tuple[Sequence[Any], Sequence[str], str]:
-    from vln_tta_ros.perception.encoders.names import COLOURS
+    from vln_tta_ros.core.feature_names import COLOURS
+    from vln_tta_ros.memory.stores.places import encoders_of
+    from vln_tta_ros.navigator.errands.directory import Directory
     from vln_tta_ros.policies.config import policy_folder, read_config
     from vln_tta_ros.policies.folder import load_goal_scorer
-    from vln_tta_ros.runtime.errands.directory import Directory
-    from vln_tta_ros.storage.places import encoders_of
 
     state = flags.state(args)
     building = common.one_building(state, args.building)

@@ -5,7 +5,7 @@ import os
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.perception.encoders.names import VIT
+from vln_tta_ros.core.feature_names import VIT
 from vln_tta_ros.perception.encoders.plugins import BUILT_IN, load_encoder
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 

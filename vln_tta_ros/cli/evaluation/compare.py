@@ -4,9 +4,9 @@ import argparse
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.configuration import settings
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.runtime import settings
 from vln_tta_ros.storage import files
 
 

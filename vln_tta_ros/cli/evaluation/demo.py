@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _serve_console(args: argparse.Namespace) -> None:
-    from vln_tta_ros.roadmap.map_file import read_map
+    from vln_tta_ros.memory.roadmap.map_file import read_map
 
     values = running.run_settings(args, adapt=args.adapt or "auto") | {"lockstep": False}
     settings = options.build(ConsoleSettings, console.server_values(args))

@@ -17,12 +17,12 @@ from sim_bridge.datasets.selection import (
     Selection,
 )
 from vln_tta_ros.cli import flags
+from vln_tta_ros.configuration import settings
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError, SettingError
-from vln_tta_ros.perception.encoders.names import CAPTIONS
+from vln_tta_ros.core.feature_names import CAPTIONS
+from vln_tta_ros.pilot.settings import CAMERAS
 from vln_tta_ros.policies.config import policy_folder, read_config
-from vln_tta_ros.runtime import settings
-from vln_tta_ros.runtime.pilot.settings import CAMERAS
 
 if TYPE_CHECKING:
     from sim_bridge.robot.rig import RobotSpec
@@ -160,7 +160,7 @@ def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) 
         elif benchmark.can_batch:
             print(benchmark.run_batched())
         else:
-            from vln_tta_ros.runtime.lockstep import Lockstep
+            from sim_bridge.evaluation.lockstep import Lockstep
 
             with Lockstep(values) as both:
                 print(benchmark.run_in_process(both))

@@ -2,11 +2,12 @@
 
 import argparse
 
+from vln_tta_ros.adaptation.settings import SharedSettings
 from vln_tta_ros.cli import robot_config
 from vln_tta_ros.core import options
 from vln_tta_ros.policies.config import policy_checksum, policy_folder, read_config
-from vln_tta_ros.runtime.settings import SharedSettings, state_folder
 from vln_tta_ros.storage.fleet.policy_store import PolicyStore
+from vln_tta_ros.storage.state import state_folder
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

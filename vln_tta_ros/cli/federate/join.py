@@ -4,11 +4,12 @@ import argparse
 import logging
 from contextlib import suppress
 
+from vln_tta_ros.adaptation.settings import SharedSettings
 from vln_tta_ros.cli import robot_config
 from vln_tta_ros.cli.federate import common
 from vln_tta_ros.core import options
 from vln_tta_ros.federated.deployment.address import read_address
-from vln_tta_ros.runtime.settings import SharedSettings, state_folder
+from vln_tta_ros.storage.state import state_folder
 
 _log = logging.getLogger(__name__)
 

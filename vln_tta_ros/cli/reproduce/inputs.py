@@ -9,8 +9,8 @@ from sim_bridge.features.objects import OBJECT_FILES
 from sim_bridge.features.views import FEATURE_FILES
 from vln_tta_ros.cli.reproduce.fednasp_tables import VILBERT
 from vln_tta_ros.cli.reproduce.table import Run
+from vln_tta_ros.core import feature_names
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.perception.encoders import names
 from vln_tta_ros.policies import config
 from vln_tta_ros.storage.included_models import POLICY_NAMES
 
@@ -21,7 +21,11 @@ _FETCH, _DERIVE = "'vln-tta data fetch'", "'vln-tta data derive', or " + _HAMT
 _RELEASES = {"recbert": _RECBERT, "hamt": _HAMT, "duet": _DUET, "vilbert": _AIRBERT}
 _ANNOTATIONS = {"r2r": _FETCH, "reverie": _FETCH, "rxr": "github.com/google-research-datasets/RxR"}
 _ANNOTATIONS |= {"cvdn": "cvdn.dev/dataset/NDH/train_val"}
-_FEATURES = {names.CAPTIONS: _FETCH, names.RESNET: _RECBERT, names.VIT: _DUET}
+_FEATURES = {
+    feature_names.CAPTIONS: _FETCH,
+    feature_names.RESNET: _RECBERT,
+    feature_names.VIT: _DUET,
+}
 _OBJECTS = {
     config.BOXED_FEATURES: _HAMT,
     config.SIZED_FEATURES: _DUET,
@@ -29,10 +33,10 @@ _OBJECTS = {
 }
 # What each release reads, for as long as it is not imported.
 _USUAL_INPUTS = {
-    "recbert": (names.RESNET, ""),
-    "hamt": (names.VIT_END_TO_END, config.BOXED_FEATURES),
-    "duet": (names.VIT, config.SIZED_FEATURES),
-    "vilbert": (names.RESNET, config.FEATURES_BY_VIEW),
+    "recbert": (feature_names.RESNET, ""),
+    "hamt": (feature_names.VIT_END_TO_END, config.BOXED_FEATURES),
+    "duet": (feature_names.VIT, config.SIZED_FEATURES),
+    "vilbert": (feature_names.RESNET, config.FEATURES_BY_VIEW),
 }
 
 
@@ -44,12 +48,17 @@ def missing_inputs(run: Run, root: Path, policies: Path) -> Iterator[str]:
     """Yield a line for each file that is missing, with its source."""
     folder, model = policy_path(run, policies), run.policy.partition("-")[0]
     if not run.policy:
-        encoder, objects = names.RESNET if run.dataset == "cvdn" else names.CAPTIONS, ""
+        encoder, objects = (
+            feature_names.RESNET if run.dataset == "cvdn" else feature_names.CAPTIONS,
+            "",
+        )
     elif (folder / config.CONFIG_FILE).exists():
         own = config.read_config(folder)
         encoder, objects = own.view_encoder, own.object_input
     else:
-        encoder, objects = (names.CLIP, "") if run.dataset == "rxr" else _USUAL_INPUTS[model]
+        encoder, objects = (
+            (feature_names.CLIP, "") if run.dataset == "rxr" else _USUAL_INPUTS[model]
+        )
         what = "r2rM_bnbMS_2capt.pth1.4.bin" if run.policy == VILBERT else "the tuned checkpoint"
         yield f"{folder}: 'vln-tta import --task {run.dataset}' of {what}, from {_RELEASES[model]}"
     wanted: dict[str, tuple[Callable[[Path], Path], str]] = {

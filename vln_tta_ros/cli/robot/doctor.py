@@ -7,11 +7,11 @@ from itertools import chain
 
 from vln_tta_ros.cli import flags, robot_config
 from vln_tta_ros.cli.evaluation import running
+from vln_tta_ros.configuration.parameter_file import NODES
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
-from vln_tta_ros.runtime.checks import Check, CheckWarning, local_checks
-from vln_tta_ros.runtime.parameter_file import NODES
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.navigator.checks import Check, CheckWarning, local_checks
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -103,7 +103,7 @@ def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
 
 def _report(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
     from sim_bridge.reports.episodes import episodes_page
-    from vln_tta_ros.roadmap.map_file import read_map
+    from vln_tta_ros.memory.roadmap.map_file import read_map
     from vln_tta_ros.storage import files
 
     grid, episodes = read_map(args.map) if args.map else None, []

@@ -8,10 +8,10 @@ from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.errands.sorting import RequestSorter
 from vln_tta_ros.policies.config import policy_folder, read_config
 from vln_tta_ros.requests.parsing import Kind, Request, key_words
-from vln_tta_ros.runtime.errands.sorting import RequestSorter
-from vln_tta_ros.runtime.settings import state_folder
+from vln_tta_ros.storage.state import state_folder
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

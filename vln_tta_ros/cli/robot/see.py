@@ -14,8 +14,8 @@ from vln_tta_ros.core import limits, options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, view_angles
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.policies.config import policy_folder, read_config
-from vln_tta_ros.runtime.settings import NavigatorSettings
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.included_models import show_terms
 
@@ -38,10 +38,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.navigator.encoder_loading import load_policy_encoder
     from vln_tta_ros.perception.camera.annotation import draw_words
     from vln_tta_ros.perception.camera.images import encode_png
     from vln_tta_ros.policies.tokenizer import main_words
-    from vln_tta_ros.runtime.encoder_loading import load_policy_encoder
 
     _check_flags(args)
     settings, panorama = _settings(args), _read_panorama(args.picture)

@@ -12,7 +12,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from vln_tta_ros.storage import node_stats, places
+    from vln_tta_ros.memory.stores import places
+    from vln_tta_ros.storage import node_stats
 
     state = flags.state(args)
     counts, last_rollback = node_stats.totals(state)

@@ -7,7 +7,7 @@ import sys
 from vln_tta_ros.cli import flags, robot_config
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import limits, options
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +20,9 @@ def run(args: argparse.Namespace) -> None:
     limits.check_instruction(text := " ".join(args.instruction).strip())
     values, pilot = robot_config.checked_values(args), robot_config.values(args, "pilot")
     running.require_ros(for_pilot=True)
+    from vln_tta_ros.navigator.demonstration_writer import DemonstrationWriter
     from vln_tta_ros.nodes.clients.teach import record_drive
     from vln_tta_ros.nodes.common.process import own_node
-    from vln_tta_ros.runtime.demonstration_writer import DemonstrationWriter
     from vln_tta_ros.storage import activity
 
     values["robot_name"] = values.get("robot_name") or args.namespace.strip("/")

@@ -8,8 +8,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.navigator.checks import CheckWarning
 from vln_tta_ros.nodes.clients.services import call
-from vln_tta_ros.runtime.checks import CheckWarning
 
 
 def compare(node: Node, name: str, wanted: Mapping[str, object], seconds: float) -> str:

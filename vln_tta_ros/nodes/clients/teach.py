@@ -9,8 +9,8 @@ from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
-from vln_tta_ros.runtime.pilot.demonstration_recorder import DemonstrationRecorder
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.demonstration_recorder import DemonstrationRecorder
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 def record_drive(

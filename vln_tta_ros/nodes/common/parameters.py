@@ -7,17 +7,12 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from vln_tta_ros.adaptation.settings import SharedSettings
+from vln_tta_ros.adapter.settings import AdapterSettings
+from vln_tta_ros.configuration.settings import Fields, known_fields, method_fields, robot_fields
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import unknown_name
-from vln_tta_ros.runtime.settings import (
-    AdapterSettings,
-    Fields,
-    NavigatorSettings,
-    SharedSettings,
-    known_fields,
-    method_fields,
-    robot_fields,
-)
+from vln_tta_ros.navigator.settings import NavigatorSettings
 
 _log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from vln_tta_ros.nodes.console.floor_map import FloorMap
 from vln_tta_ros.nodes.console.health import NodeHealth
 from vln_tta_ros.nodes.console.history import History
 from vln_tta_ros.nodes.console.places import Places
-from vln_tta_ros.runtime.settings import state_folder
+from vln_tta_ros.storage.state import state_folder
 
 
 class RosRobot:

@@ -15,13 +15,13 @@ from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.navigator.ring import ring_observation
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import ERROR_CODES, MESSAGES, read_answer, read_image
 from vln_tta_ros.nodes.common.process import every
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.runtime.ring import ring_observation
-from vln_tta_ros.runtime.settings import NavigatorSettings
 
 _HEARTBEAT_SECONDS = 0.25
 _PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer

@@ -12,8 +12,8 @@ from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.tour import Renewal, TourProgress
 from vln_tta_ros.requests.parsing import Kind, Request, destination_of
-from vln_tta_ros.runtime.tour import Renewal, TourProgress
 
 _ECHOED = 2000  # characters of a request that its reply repeats
 

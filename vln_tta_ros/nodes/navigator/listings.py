@@ -11,9 +11,9 @@ from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.navigator.errands.directory import Directory
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
-from vln_tta_ros.runtime.errands.directory import Directory
 from vln_tta_ros.srv import ListEpisodes, ListPlaces
 from vln_tta_ros.storage.episodes.journal import Journal
 

@@ -14,6 +14,11 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.navigator.agent import Agent
+from vln_tta_ros.navigator.errands.reply import Refusal, Reply
+from vln_tta_ros.navigator.errands.runner import ErrandRunner
+from vln_tta_ros.navigator.errands.sorting import RequestSorter
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.common import parameters
 from vln_tta_ros.nodes.common.conversion import ERROR_CODES
 from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
@@ -31,11 +36,7 @@ from vln_tta_ros.nodes.navigator.weights_subscriber import (
 )
 from vln_tta_ros.policies.config import policy_folder
 from vln_tta_ros.requests.parsing import Kind, Request, is_goal
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.errands.reply import Refusal, Reply
-from vln_tta_ros.runtime.errands.runner import ErrandRunner
-from vln_tta_ros.runtime.errands.sorting import RequestSorter
-from vln_tta_ros.runtime.settings import NavigatorSettings, state_folder
+from vln_tta_ros.storage.state import state_folder
 
 _SHUT_DOWN = "The navigator was shut down."
 _REFUSALS = {Refusal.UNSURE: msg.Reply.UNSURE, Refusal.UNKNOWN_PLACE: msg.Reply.UNKNOWN_PLACE}

@@ -13,15 +13,15 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError, RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.matches import Location
+from vln_tta_ros.memory.stores.places import count_places
+from vln_tta_ros.navigator.agent import Agent
+from vln_tta_ros.navigator.errands.directory import Directory
+from vln_tta_ros.navigator.errands.reply import Reply
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.listings import list_episodes, list_places, match_message
 from vln_tta_ros.requests.parsing import Request
-from vln_tta_ros.runtime.agent import Agent
-from vln_tta_ros.runtime.errands.directory import Directory
-from vln_tta_ros.runtime.errands.reply import Reply
 from vln_tta_ros.srv import ListEpisodes, ListPlaces, NamePlace, RenamePlace, Where
 from vln_tta_ros.storage.episodes.journal import Journal
-from vln_tta_ros.storage.places import count_places
 
 T = TypeVar("T")
 _MOST_WAITING = 20

@@ -9,10 +9,10 @@ from rclpy.node import Node
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.core.learning import Weights
+from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_weights
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.runtime.agent import Agent
 
 NO_ADAPTER = "There is no adapter, so the weights stay as they are."
 _log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.runtime.pilot.robot import Robot
+from vln_tta_ros.pilot.robot import Robot
 
 PAUSED = "The robot is paused. 'vln-tta resume' lets it go on."
 

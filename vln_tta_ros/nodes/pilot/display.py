@@ -15,7 +15,7 @@ from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.topics import Topic
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.camera.annotation import annotate
-from vln_tta_ros.runtime.pilot.pilot import Pilot
+from vln_tta_ros.pilot.pilot import Pilot
 
 MARKERS = Topic("pilot/markers", MarkerArray, depth=1, latched=True)
 PATH = Topic("pilot/path", Path, depth=1, latched=True)

@@ -17,7 +17,7 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.runtime.pilot.robot import Progress
+from vln_tta_ros.pilot.robot import Progress
 
 _REJECTED = -1  # a rejected goal has no GoalStatus
 _ENDINGS = {

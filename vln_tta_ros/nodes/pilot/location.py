@@ -10,7 +10,7 @@ from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.transforms import TransformTree
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _METRES, _RADIANS = 0.05, 0.05
 

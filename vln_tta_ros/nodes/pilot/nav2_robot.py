@@ -27,8 +27,8 @@ from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.goals import ActionGoal, TopicGoal, pose_message
 from vln_tta_ros.nodes.pilot.other_goals import ERRANDS, MOVES, OtherGoals
 from vln_tta_ros.nodes.pilot.sensors import Sensors
-from vln_tta_ros.runtime.pilot.robot import Goal, Progress
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.robot import Goal, Progress
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _HEARTBEAT_SECONDS = 0.05
 _CLOCK_SECONDS = 5

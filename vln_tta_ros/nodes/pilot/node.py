@@ -26,9 +26,9 @@ from vln_tta_ros.nodes.pilot.location import LocationPublisher
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.requests import Requests
 from vln_tta_ros.nodes.pilot.status import Status
-from vln_tta_ros.runtime.pilot.motion import check_pose
-from vln_tta_ros.runtime.pilot.pilot import Pilot
-from vln_tta_ros.runtime.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.motion import check_pose
+from vln_tta_ros.pilot.pilot import Pilot
+from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage.episodes.messages import read_waypoint
 
 _HALT_SECONDS = 2.0  # for a cancel to reach Nav2 before the process ends

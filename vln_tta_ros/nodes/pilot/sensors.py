@@ -27,9 +27,9 @@ from vln_tta_ros.nodes.pilot.sensor_messages import (
 from vln_tta_ros.perception.camera.stitching import Lens
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
-from vln_tta_ros.runtime.pilot.motion import describe_clock_offset
-from vln_tta_ros.runtime.pilot.robot import Picture
-from vln_tta_ros.runtime.pilot.settings import PilotSettings, names
+from vln_tta_ros.pilot.motion import describe_clock_offset
+from vln_tta_ros.pilot.robot import Picture
+from vln_tta_ros.pilot.settings import PilotSettings, names
 
 CLOCK_SLACK = 1.0
 """Seconds by which the clocks of two computers may differ."""

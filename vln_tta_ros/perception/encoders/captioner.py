@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.perception.camera.panorama import cut_views
-from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
 from vln_tta_ros.storage.hub import ENCODER_REMEDY, model_file
 

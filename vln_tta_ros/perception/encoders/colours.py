@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from vln_tta_ros.core.feature_names import COLOURS
 from vln_tta_ros.core.geometry import VIEW_COUNT
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.perception.camera.panorama import cut_views
-from vln_tta_ros.perception.encoders.names import COLOURS
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.storage import files
 

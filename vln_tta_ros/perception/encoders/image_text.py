@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.core.geometry import VIEW_COUNT, VIEW_ROWS
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.perception.camera.coverage import seen_mask
 from vln_tta_ros.perception.camera.stitching import Panorama
 from vln_tta_ros.perception.encoders.caption_bank import load_bank, read_phrases
-from vln_tta_ros.perception.encoders.names import CAPTIONS
 from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
 from vln_tta_ros.perception.encoders.siglip.faces import cut_faces, seen_patches, view_patches
 from vln_tta_ros.perception.encoders.siglip.model import ImageTower, TextTower

@@ -3,8 +3,8 @@
 from importlib.metadata import entry_points
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CAPTIONS, COLOURS, VIT, VIT_END_TO_END
 from vln_tta_ros.core.plugins import find_class
-from vln_tta_ros.perception.encoders.names import CAPTIONS, COLOURS, VIT, VIT_END_TO_END
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
 
 _GROUP = "vln_tta_ros.encoders"

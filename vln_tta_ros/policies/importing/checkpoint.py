@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError, unknown_name
+from vln_tta_ros.core.feature_names import CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.core.observation import PRECOMPUTED
-from vln_tta_ros.perception.encoders.names import CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.policies.layers.bert import BertSizes
 from vln_tta_ros.policies.tokenizer import TOKENIZER_FILE, Tokenizer, XlmTokenizer, read_tokenizer
 from vln_tta_ros.storage.hub import model_file

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.feature_names import CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.core.observation import PRECOMPUTED
-from vln_tta_ros.perception.encoders.names import CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, check_tensors
 from vln_tta_ros.policies.importing.checkpoint import XLM_ROBERTA_WORDS, Checkpoint, Hints

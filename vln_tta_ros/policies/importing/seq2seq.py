@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.perception.encoders.names import RESNET
+from vln_tta_ros.core.feature_names import RESNET
 from vln_tta_ros.policies.config import PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, check_tensors
 from vln_tta_ros.policies.importing.checkpoint import Checkpoint, Hints

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 import torch
 from torch import Tensor
 
-from vln_tta_ros.perception.encoders.names import RESNET
+from vln_tta_ros.core.feature_names import RESNET
 from vln_tta_ros.policies.config import FEATURES_BY_VIEW, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, check_tensors
 from vln_tta_ros.policies.importing.checkpoint import Checkpoint, Hints

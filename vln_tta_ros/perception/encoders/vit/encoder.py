@@ -1,7 +1,7 @@
 """The ViT as a view encoder."""
 
+from vln_tta_ros.core.feature_names import VIT, VIT_END_TO_END
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
-from vln_tta_ros.perception.encoders.names import VIT, VIT_END_TO_END
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
 from vln_tta_ros.perception.encoders.vit.approximate import approximately
 from vln_tta_ros.perception.encoders.vit.weights import load_vit, weights_file

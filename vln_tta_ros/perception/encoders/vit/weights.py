@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.perception.encoders.names import VIT, VIT_END_TO_END
+from vln_tta_ros.core.feature_names import VIT, VIT_END_TO_END
 from vln_tta_ros.perception.encoders.vit.model import Vit
 from vln_tta_ros.policies.config import WEIGHTS_FILE
 from vln_tta_ros.policies.folder import check_tensors

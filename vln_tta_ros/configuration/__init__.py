@@ -1,0 +1,1 @@
+"""Reading parameter files, which hold the settings of all nodes."""

@@ -1,0 +1,36 @@
+"""Telling an edited map from another map, and fitting a given roadmap to a map."""
+
+import numpy as np
+
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace
+
+_LEAST_SHARE = 0.7
+
+
+def check_matches(roadmap: Roadmap, space: FreeSpace, source: object, remedy: str) -> None:
+    """Refuse places of which many are in walls, or have walls between. Errors name `source`."""
+    on_floor = space.clearance(np.array(list(roadmap.places.values())).reshape(-1, 2)) > 0
+    checks = {"places are not on its free space": on_floor}
+    checks["ways cross its walls"] = space.can_see(*_ends(roadmap))
+    for problem, is_sound in checks.items():
+        if is_sound.sum() < _LEAST_SHARE * len(is_sound):
+            raise InputError(
+                f"{source}: does not match the map, as {(~is_sound).sum()} of {len(is_sound)} "
+                f"{problem}. {remedy}"
+            )
+
+
+def drivable_part(roadmap: Roadmap, space: FreeSpace) -> Roadmap:
+    """Return the places that have room, and the ways between them that no wall or mask crosses."""
+    places = {name: at for name, at in roadmap.places.items() if space.has_room(np.array(at))}
+    is_clear = space.can_see(*_ends(roadmap))
+    ways = [way for way, ok in zip(roadmap.ways, is_clear, strict=True) if ok]
+    return Roadmap(places, [way for way in ways if places.keys() >= set(way)])
+
+
+def _ends(roadmap: Roadmap) -> tuple[Points, Points]:
+    ends = np.array([[roadmap.places[name] for name in way] for way in roadmap.ways])
+    return ends.reshape(-1, 2, 2)[:, 0], ends.reshape(-1, 2, 2)[:, 1]

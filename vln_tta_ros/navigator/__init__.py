@@ -1,0 +1,1 @@
+"""The navigator's logic, without ROS: it carries out each step of a plan with a body."""

@@ -1,0 +1,288 @@
+"""The pilot: a body for the navigator, made of a camera, a laser and Nav2."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from vln_tta_ros.core import transforms
+from vln_tta_ros.core.decision import DOCKING, BodyRequest, BodyResponse, Outcome, Waypoint
+from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.core.observation import Candidate, Observation, Pose
+from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.core.roadmap import Point, Roadmap, is_passing
+from vln_tta_ros.core.transforms import Points, Transform
+from vln_tta_ros.memory.roadmap.entry import enter_roadmap
+from vln_tta_ros.memory.roadmap.free_space import length_of
+from vln_tta_ros.memory.stores.place_map import map_file
+from vln_tta_ros.memory.stores.places import temporary_building
+from vln_tta_ros.perception.lidar.footprint import Footprint
+from vln_tta_ros.perception.lidar.ranges import Surroundings
+from vln_tta_ros.pilot.motion import Motion
+from vln_tta_ros.pilot.panorama_capture import PanoramaCapture
+from vln_tta_ros.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
+from vln_tta_ros.pilot.range_capture import RangeCapture
+from vln_tta_ros.pilot.roadmap_source import MappedFloor, RoadmapSource
+from vln_tta_ros.pilot.robot import Robot
+from vln_tta_ros.pilot.settings import PilotSettings
+from vln_tta_ros.pilot.shortcuts import goal_indices
+from vln_tta_ros.storage.state import state_folder
+
+_HALF_BLIND, _PARTLY_BLIND = math.radians(150), math.radians(20)
+_OFF_THE_FLOOR = 0.25  # metres by which a named pose may be too near to a wall
+_NO_WAYPOINT = (
+    "There is no waypoint that the robot can reach from here. Move it to open floor, and check "
+    "robot_radius, the localisation and the range sensor with 'vln-tta doctor'."
+)
+_log = logging.getLogger(__name__)
+
+
+class Pilot:
+    """Answers the navigator's requests: it drives to waypoints, and observes.
+
+    An episode's frame is the map frame at its start, fixed to the odometry from then on. So it does
+    not jump, and still agrees with the places of earlier episodes.
+    """
+
+    _motion: Motion
+    _to_episode: Transform
+    _next_places: Neighbours
+
+    def __init__(
+        self,
+        robot: Robot,
+        settings: PilotSettings,
+        approves: Callable[[Waypoint], bool] = lambda waypoint: True,
+        is_paused: Callable[[], bool] = lambda: False,
+        may_turn: bool = True,
+    ) -> None:
+        """Without `may_turn`, observing moves nothing, and sees only what the sensors face."""
+        self._robot, self._settings, self._approves = robot, settings, approves
+        self._is_paused, self._may_turn = is_paused, may_turn
+        footprint = Footprint(settings.robot_radius, settings.footprint)
+        self.capture = PanoramaCapture(robot, settings)
+        self._ranges = RangeCapture(robot, settings, footprint)
+        self.building = settings.building
+        file: Path | None = map_file(state_folder(settings.state_dir), settings.building)
+        if settings.map_frame == settings.odom_frame:
+            # Odometry starts anew with the robot, so no earlier place can be found again.
+            file, self.building = None, temporary_building(settings.building)
+        graph = Path(settings.graph).expanduser()
+        self._survey = SurveyedPlaces(graph) if settings.graph else None
+        self.found = FoundPlaces(settings, footprint, None if self._survey else file)
+        self._roadmap_source = (
+            RoadmapSource(robot, settings, footprint.half_width) if settings.wants_roadmap else None
+        )
+        self.unseen_views: list[int] = []
+        self.failure = ""
+        """Why the last blocked waypoint was not reached."""
+        self._here = self._came_from = ""
+        self._missed = ""  # the waypoint that the robot has just failed to reach
+        self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
+        self._unseen: dict[str, Point] = {}  # of those, the ones that no look has shown, on the map
+
+    @property
+    def roadmap(self) -> Roadmap | None:
+        """The surveyed graph, or the map's roadmap as of the last `refresh_roadmap`."""
+        if self._survey:
+            return self._survey.roadmap
+        return self._floor.roadmap if self._floor else None
+
+    @property
+    def known_places(self) -> Mapping[str, Point]:
+        """The positions of the places in the map frame, which a route may name."""
+        if roadmap := self.roadmap:
+            return roadmap.places
+        return {name: (each.x, each.y) for name, each in self.found.places.items()}
+
+    @property
+    def _floor(self) -> MappedFloor | None:
+        return self._roadmap_source.floor if self._roadmap_source else None
+
+    def refresh_roadmap(self) -> None:
+        if self._roadmap_source:
+            self._roadmap_source.refresh(self.found.places)
+
+    def answer(self, request: BodyRequest) -> BodyResponse:
+        """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""
+        waypoint = request.waypoint
+        if waypoint is None:
+            self.begin()
+            return BodyResponse(Outcome.ARRIVED, self._observe(needs_waypoint=True))
+        outcome = self._travel(waypoint)
+        if waypoint.decision.stop and self._here:  # nothing is decided there, so it need not look
+            return BodyResponse(outcome, self._observation(self._motion.pose(), {}))
+        return BodyResponse(outcome, self._observe(needs_waypoint=outcome is Outcome.ARRIVED))
+
+    def begin(self) -> None:
+        self._motion = Motion(self._robot, self._settings, self._is_paused)
+        self._to_episode = self._motion.to_map()
+        self._here, self._came_from, self._missed, self._offered = "", "", "", {}
+        self._unseen = {}
+        if self._survey:
+            self._check_survey(self._survey)
+        self.refresh_roadmap()
+
+    def end(self) -> None:
+        try:
+            self.found.save()
+        except (OSError, InputError) as error:
+            _log.warning("The map of places cannot be saved. %s", describe_error(error))
+
+    def to_map(self) -> Transform:
+        """Return the transform from the episode's frame to the map frame."""
+        return self._motion.to_map() @ transforms.inverse(self._to_episode)
+
+    def _travel(self, waypoint: Waypoint) -> Outcome:
+        self._motion.check_limits()
+        hops = waypoint.decision.route
+        if (route := [hop.place for hop in hops]) == [DOCKING]:
+            return self._dock(waypoint)
+        self._offer_known_ways(route)
+        if route and is_passing(route[-1]) and route[-1] not in self._offered:  # a named pose
+            to_odom = transforms.inverse(self._to_episode)
+            self._offered[route[-1]] = transforms.moved(to_odom, np.array(hops[-1].position[:2]))
+            self._unseen[route[-1]] = hops[-1].position[:2]
+        if not set(route) <= self._offered.keys() or (route and not self._approves(waypoint)):
+            return Outcome.REJECTED
+        done, end_yaw = 0, math.pi / 2 - waypoint.pose.heading - transforms.yaw_of(self._to_episode)
+        for index in self._goal_indices(route):
+            has_heading = index == len(route) - 1 and (index or waypoint.decision.stop)
+            place = route[index]
+            if failure := self._drive(route[done : index + 1], end_yaw if has_heading else None):
+                self._here, self._came_from, self.failure = "", "", failure
+                self._missed = "" if self._motion.is_at(self._offered[place]) else place
+                return Outcome.BLOCKED
+            self._came_from = route[index - 1] if index else self._here
+            self._here, done = place, index + 1
+        return Outcome.ARRIVED
+
+    def _dock(self, waypoint: Waypoint) -> Outcome:
+        if not self._robot.can_dock():
+            return Outcome.REJECTED
+        if not self._approves(waypoint):
+            raise Cancelled("The docking was refused.")
+        if not self._motion.dock():
+            self.failure = self._motion.failure
+            return Outcome.BLOCKED
+        return Outcome.ARRIVED
+
+    def _goal_indices(self, route: list[str]) -> Sequence[int]:
+        """Without a roadmap, or with obstacles that Nav2 does not see, each place is a goal."""
+        settings = self._settings
+        if len(route) < 2 or self._floor is None or settings.cloud_topic or settings.goal_topic:
+            return range(len(route))
+        path, to_map = [self._here, *route], self._motion.to_map()
+        ends = {name: _point(transforms.moved(to_map, self._offered[name])) for name in path}
+        straight = bool(settings.keepout_file or settings.roadmap_file)
+        return [n - 1 for n in goal_indices(path, ends, self._next_places, self._floor, straight)]
+
+    def _offer_known_ways(self, route: list[str]) -> None:
+        """Let a route go on over known ways to places that were not offered, as a tour's does."""
+        for here, there in pairwise([self._here, *route]):
+            if there not in self._offered and here in self._offered and self._has_way(here, there):
+                to_odom = transforms.inverse(self._motion.to_map())
+                self._offered[there] = transforms.moved(to_odom, np.array(self.known_places[there]))
+                self._unseen[there] = self.known_places[there]
+
+    def _has_way(self, one: str, other: str) -> bool:
+        if roadmap := self.roadmap:
+            return other in roadmap.neighbours.get(one, ())
+        places = self.found.places
+        ends = (one, other), (other, one)
+        return any(a in places and b in places[a].neighbours for a, b in ends)
+
+    def _drive(self, places: list[str], yaw: float | None) -> str:
+        """Drive to the last of these offered places. Return why the robot is not there, or ''."""
+        if (place := places[-1]) in self._unseen:
+            # No look has checked it, and the odometry drifts on a long route.
+            point, veto = np.array(self._unseen[place]), self._ranges.veto()
+            self._offered[place] = transforms.moved(
+                transforms.inverse(self._motion.to_map()), point
+            )
+            if veto is not None and veto(point[None])[0]:
+                return "the costmap has an obstacle on the waypoint"
+            if self._floor and self._floor.space.nearest_room(point, _OFF_THE_FLOOR) is None:
+                return "the map has no room for the robot there, or a keep-out zone"
+        way = np.array([self._motion.pose()[:2, 3], *(self._offered[each] for each in places)])
+        self._motion.drive(self._offered[place], yaw, length_of(way), len(places))
+        return self._motion.failure
+
+    def _observe(self, needs_waypoint: bool = False) -> Observation:
+        arrival = self._motion.pose()
+        self._next_places = neighbours = self.neighbours()
+        if needs_waypoint and not neighbours:
+            raise Cancelled(_NO_WAYPOINT, EndReason.NO_WAYPOINT)
+        to_odom = transforms.inverse(self._motion.to_map())
+        self._offered |= {
+            n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
+        }
+        self._unseen = {n: at for n, at in self._unseen.items() if n not in neighbours}
+        self._offered.setdefault(self._here, arrival[:2, 3])
+        observation = self._observation(arrival, neighbours)
+        panorama = self.capture.look(self._motion, arrival, self._may_turn)
+        self.unseen_views = panorama.unseen_views(observation.pose.heading)
+        return replace(observation, panorama=panorama.completed())
+
+    def _observation(self, pose: Transform, neighbours: Neighbours) -> Observation:
+        pose, candidates = self._to_episode @ pose, []
+        for name, (_, _, rise) in neighbours.items():
+            x, y = transforms.moved(self._to_episode, self._offered[name]).tolist()
+            candidates.append(Candidate(name, (x, y, rise)))
+        x, y = pose[:2, 3].tolist()
+        facing = Pose((x, y, 0.0), math.pi / 2 - transforms.yaw_of(pose))
+        frame = self._settings.map_frame
+        return Observation(self.building, self._here, facing, tuple(candidates), frame=frame)
+
+    def neighbours(self) -> Neighbours:
+        """Return the places that can be reached from here. It first finds the present place."""
+        if self._survey:
+            self._here = self._here or self._survey.locate(self._map_position(), self._missed)
+            return self._survey.neighbours(self._here, self._ranges.veto())
+        if self._floor:
+            return self._roadmap_neighbours(self._floor)
+        around = self._ranges.begin(self._motion)
+        if self._may_turn and self._must_turn(around):
+            around = self._ranges.turn_round(self._motion)
+        self._here = self._here or self.found.locate(around, self._missed)
+        return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())
+
+    def _roadmap_neighbours(self, floor: MappedFloor) -> Neighbours:
+        space, roadmap = floor
+        if self._here in roadmap.places:
+            names: Sequence[str] = roadmap.neighbours[self._here]
+        else:
+            place, names = enter_roadmap(roadmap, space, self._map_position(), self._missed)
+            self._here = self._here or place
+        points = np.array([roadmap.places[name] for name in names]).reshape(-1, 2)
+        is_open = np.ones(len(names), bool)
+        if self._settings.cloud_topic:  # table tops are on no map
+            around = self._ranges.begin(self._motion)
+            is_open &= around.clearance(points - around.origin) >= space.radius
+        if veto := self._ranges.veto():
+            is_open &= ~veto(points)
+        return {name: (*roadmap.places[name], 0.0) for name in compress(names, is_open)}
+
+    def _must_turn(self, around: Surroundings) -> bool:
+        if around.blind_angle >= _HALF_BLIND:
+            return True
+        is_partly_blind = around.blind_angle >= _PARTLY_BLIND
+        return is_partly_blind and not len(self.found.proposals(around, self._ranges.veto()))
+
+    def _map_position(self) -> Points:
+        return (self._motion.to_map() @ self._motion.pose())[:2, 3]
+
+    def _check_survey(self, survey: SurveyedPlaces) -> None:
+        floor_map = self._robot.floor_map()
+        if grid := floor_map or self._robot.costmap():
+            to_grid = self._robot.transforms.between(grid.frame, self._settings.map_frame)
+            survey.check_fits(grid, to_grid, is_whole=floor_map is not None)
+
+
+def _point(point: Points) -> Point:
+    return float(point[0]), float(point[1])
