@@ -28,6 +28,7 @@
     <push-ros-namespace namespace="$(var namespace)"/>
     <set_parameters_from_file filename="$(var config)" if="$(eval '\'$(var config)\' != \'\'')"/>
     <set_parameter name="lockstep" value="true"/>
+    <set_parameter name="benchmark" value="true"/>
     <set_parameter name="state_dir" value="$(var state_dir)"/>
     <set_parameter name="policy" value="$(var policy)" if="$(eval '\'$(var policy)\' != \'\'')"/>
     <set_parameter name="adapt" value="$(var adapt)" if="$(eval '\'$(var adapt)\' != \'\'')"/>

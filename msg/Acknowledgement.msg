@@ -7,3 +7,4 @@ string episode_id
 uint8 verdict
 string message
 Weights weights                 # The current ones.
+bool is_missing                 # With REJECTED: the episode is not in the adapter's journal.

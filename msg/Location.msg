@@ -1,4 +1,4 @@
-# Where a body is, in the map frame.
+# Where a body is, in the map frame. The pilot repeats it for as long as it knows the pose.
 std_msgs/Header header
 string building
 float64 x

@@ -2,3 +2,4 @@
 std_msgs/Header header
 string episode_id
 uint32 sequence
+bool pose_only                  # No answer in this episode needs a picture or view features.

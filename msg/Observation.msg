@@ -1,7 +1,7 @@
 # The body's one answer to a LookRequest or a Waypoint.
 uint8 ARRIVED=0                 # Also the answer to a look.
 uint8 BLOCKED=1                 # The body is at the place below, short of the waypoint.
-uint8 CANCELLED=2               # The body calls the episode off. No field after outcome is read.
+uint8 CANCELLED=2               # The body calls the episode off. Only the last two fields are read.
 uint8 REJECTED=3                # The body, or its operator, refused to try.
 
 std_msgs/Header header          # The frame must not jump during an episode.
@@ -19,3 +19,8 @@ SeenObject[] objects            # Only for policies that name an object.
 ViewFeatures views
 sensor_msgs/Image panorama
 sensor_msgs/CompressedImage compressed_panorama
+
+bool between_places             # The body stands at no place, so this is not remembered.
+bool docked                     # It has docked, as the waypoint asked.
+uint16 error_code               # Optional, with CANCELLED: why, as a constant of Reply.
+string message                  # Optional, with CANCELLED or BLOCKED: why, for people.

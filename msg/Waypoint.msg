@@ -15,3 +15,6 @@ string[] actions                # Place ids and "STOP".
 float64[] probabilities         # Of each action, with the branches combined.
 bool auxiliary_used             # Whether the auxiliary branch took part.
 uint64 weights_version          # Of the auxiliary branch. 0 is the policy as it was loaded.
+
+bool dock                       # With no route: dock. A body that cannot answers REJECTED.
+bool turn                       # With no route: turn on the spot until the body faces as the pose does.

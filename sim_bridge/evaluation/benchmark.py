@@ -216,7 +216,7 @@ class Benchmark:
 
         def follow(instruction: Instruction, body: SimBody | FloorRobot) -> None:
             (both.follow if self._mode.body == "graph" else both.attempt)(instruction, body)
-            body.episode_log.confidence.append(both.agent.assessment.confidence)
+            body.episode_log.confidence.append(both.agent.last_result.confidence)
 
         return self._run(start, follow, both.give_feedback)
 

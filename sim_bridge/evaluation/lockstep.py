@@ -4,11 +4,11 @@ import logging
 from collections.abc import Mapping
 
 from vln_tta_ros.adapter.learner import Learner
-from vln_tta_ros.core.episode import EndReason, Episode, Instruction
+from vln_tta_ros.core.episode import EndReason, Episode, Instruction, ending_of
 from vln_tta_ros.core.errors import RunError
-from vln_tta_ros.core.protocols import Body, TouringBody
+from vln_tta_ros.core.protocols import Body
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.tour import TourProgress
+from vln_tta_ros.navigator.tasks.tour import TourProgress
 
 _log = logging.getLogger(__name__)
 
@@ -45,12 +45,12 @@ class Lockstep:
         self.hand_over()
         return episode
 
-    def tour(self, body: TouringBody) -> TourProgress:
-        episode, progress = self.agent.tour(body)
-        if episode.ending is EndReason.FAULT:
-            raise RunError(f"The tour failed. {episode.message}")
-        if episode.message:
-            _log.warning("The tour of %s ended early. %s", progress.building, episode.message)
+    def tour(self, body: Body) -> TourProgress:
+        result, progress = self.agent.tour(body)
+        if ending_of(result.code) is EndReason.FAULT:
+            raise RunError(f"The tour failed. {result.message}")
+        if result.message:
+            _log.warning("The tour of %s ended early. %s", progress.building, result.message)
         return progress
 
     def study(self) -> None:

@@ -28,7 +28,7 @@ class Layout(NamedTuple):
 
     graph: Graph
     starts: Mapping[str, str]
-    """For each viewpoint, the place or the passing spot of a robot that stands there."""
+    """For each viewpoint, the place or the spot of a robot that stands there."""
     goals: Mapping[str, str]
     """For each viewpoint, the nearest place."""
     viewpoints: Mapping[str, str]
@@ -71,6 +71,7 @@ def _layout(floor: BuildingFloor, roadmap: Roadmap) -> Layout:
             points.setdefault(place, (x, y))
             neighbours[place], starts[viewpoint] = onward, place
             goals[viewpoint] = place if place in roadmap.places else onward[0]
-    graph = Graph({name: (x, y, 0.0) for name, (x, y) in points.items()}, neighbours)
+    positions = {name: (x, y, 0.0) for name, (x, y) in points.items()}
+    graph = Graph(positions, neighbours, spots=points.keys() - roadmap.places.keys())
     seen = {name: floor.viewpoint_at(np.array(point)) for name, point in points.items()}
     return Layout(graph, starts, goals, seen)

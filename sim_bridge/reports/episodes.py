@@ -9,8 +9,8 @@ from sim_bridge.reports.pages import render
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.roadmap.drawing import draw_route
-from vln_tta_ros.memory.stores.roadmaps import read_roadmap, roadmap_file
 from vln_tta_ros.perception.lidar.grid import Grid
 
 
@@ -19,8 +19,8 @@ def episodes_page(episodes: Iterable[Episode], state: Path, grid: Grid | None) -
 
     @cache
     def roadmap_of(building: str) -> Roadmap | None:
-        path = roadmap_file(state, building)
-        return read_roadmap(path)[0] if path.exists() else None
+        stored = Buildings(state)[building].roadmap()
+        return stored[0] if stored else None
 
     sections = []
     for episode in episodes:

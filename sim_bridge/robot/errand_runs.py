@@ -16,13 +16,10 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.transforms import yaw_of
-from vln_tta_ros.memory.stores.place_names import editing_names, names_file
+from vln_tta_ros.language.plan import Intent
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.errands.naming import give_name
-from vln_tta_ros.navigator.errands.runner import ErrandRunner
-from vln_tta_ros.navigator.errands.sorting import RequestSorter
+from vln_tta_ros.navigator.dialogue import parse_with_names
 from vln_tta_ros.pilot.robot import Picture, Progress
-from vln_tta_ros.policies.config import policy_folder
 
 _IN_A_HOUSE = 10  # errands of each kind
 _LOOK_SECONDS, _TICK = 2.0, 0.2
@@ -53,7 +50,7 @@ def run_errands(spec: RobotSpec, settings: Mapping[str, object], count: int) -> 
             trial = Trial(replace(spec, has_map=True))
             trial.put(start)
             with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
-                own = {**settings, "state_dir": state, "lockstep": False}
+                own = {**settings, "state_dir": state}
                 for row in _errands(
                     trial, spec, start.house, own, min(_IN_A_HOUSE, count - number)
                 ):
@@ -82,12 +79,12 @@ def _errands(
         robot, spec.pilot_settings() | {"state_dir": str(state), "building": house.name}
     )
     agent.tour(body)
-    runner, sorter = ErrandRunner(agent), RequestSorter(policy_folder(agent.settings.policy), state)
 
     def ask(text: str) -> tuple[float, float]:
         start, began, robot.looks = base.pose, base.time, 0
-        if (parts := sorter.sort(text, house.name))[0].kind.moves:
-            runner.run(parts, lambda part: body)
+        plan = parse_with_names(text, state, house.name)
+        if plan.intent is Intent.RUN:
+            agent.run(plan, body)
         end, seconds = base.pose, base.time - began + _LOOK_SECONDS * robot.looks
         if math.dist(start[:2, 3], end[:2, 3]) < _AT_A_NAME:
             return seconds, 0.0
@@ -106,7 +103,7 @@ def _errands(
             yield kind, goal.is_reached(base.pose[:2, 3].tolist()), *times
     spots = [each.position[:2] for each in house.places.values()]
     for number, (x, y) in enumerate(rng.sample(spots, count)):
-        with editing_names(names_file(state, house.name)) as names:
-            give_name(names, f"Station {number}", PlaceMatch("", x, y, rng.uniform(-3, 3)))
+        with agent.model.buildings[house.name].edit() as edit:
+            edit.names.give({f"Station {number}": PlaceMatch("", x, y, rng.uniform(-3, 3))})
         times = ask(f"go to station {number}")
         yield "name", math.dist(base.pose[:2, 3], (x, y)) <= _AT_A_NAME, *times

@@ -42,7 +42,7 @@ class OfflineRobot:
                 return False
             self.base.step(self._tick)
 
-    def check_sensors(self) -> None:
+    def check_sensors(self, with_cameras: bool = True) -> None:
         """Do nothing: these sensors measure on demand, so they are never silent."""
 
     def pictures(self, after: float) -> list[Picture]:
@@ -92,6 +92,7 @@ class PilotBody:
     _request: BodyRequest
 
     def __init__(self, robot: OfflineRobot, values: Mapping[str, object]) -> None:
+        self._robot = robot
         self.pilot = Pilot(robot, options.build(PilotSettings, values))
 
     def send(self, request: BodyRequest) -> None:
@@ -102,6 +103,9 @@ class PilotBody:
 
     def roadmap(self) -> Roadmap | None:
         return self.pilot.roadmap
+
+    def wait(self, seconds: float) -> None:
+        self._robot.wait(lambda: False, seconds)
 
     def end(self, episode: Episode) -> None:
         self.pilot.end()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.core.decision import (
-    DOCKING,
     BodyRequest,
     BodyResponse,
     Decision,
@@ -15,7 +14,7 @@ from vln_tta_ros.core.decision import (
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.core.protocols import Attempt, Task
-from vln_tta_ros.core.roadmap import Roadmap, is_passing
+from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Points
 
 Visit = tuple[str, float, float]
@@ -61,10 +60,10 @@ class SimBody:
         self.episode_id = request.episode_id
         if request.waypoint is not None:
             self.episode_log.decisions.append((self.episode_log.trajectory[-1], request.waypoint))
+            if request.waypoint.decision.dock:
+                return BodyResponse(Outcome.REJECTED, self._here)
             for hop in request.waypoint.decision.route:
-                if hop.place == DOCKING:
-                    return BodyResponse(Outcome.REJECTED, self._here)
-                if is_passing(hop.place):  # the graph has nothing between its places
+                if hop.between_places:  # the graph has nothing between its places
                     break
                 if all(hop.place != candidate.place for candidate in self._here.candidates):
                     return BodyResponse(Outcome.BLOCKED, self._here)
@@ -79,6 +78,9 @@ class SimBody:
 
     def roadmap(self) -> Roadmap:
         return self._world.graph(self.episode_log.task.building).roadmap
+
+    def wait(self, seconds: float) -> None:
+        """Do nothing, as the graph has no time."""
 
     def end(self, episode: Episode) -> None:
         """Nothing moves between requests, so there is nothing to halt."""

@@ -1,7 +1,7 @@
 """A building as a graph of viewpoints, with the Matterport3D simulator's candidate order."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -27,8 +27,13 @@ class Graph:
         positions: Mapping[str, Position],
         neighbours: Mapping[str, Sequence[str]],
         rotations: Mapping[str, Sequence[float]] | None = None,
+        spots: Collection[str] = (),
     ) -> None:
-        """`rotations` turn each viewpoint's camera into the world: 3 x 3, row by row."""
+        """`rotations` turn each viewpoint's camera into the world: 3 x 3, row by row.
+
+        `spots` are starts between a roadmap's places, which no way leads back to.
+        """
+        self.spots = spots
         self.rotations = rotations or {}
         self.positions, self.neighbours = positions, neighbours
         self._index = {place: index for index, place in enumerate(positions)}

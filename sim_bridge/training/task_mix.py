@@ -17,7 +17,6 @@ from sim_bridge.simulator.world import CachedWorld, ViewSource
 from sim_bridge.training.camera_words import CameraWords
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.core.roadmap import is_passing
 from vln_tta_ros.memory.roadmap.builder import SPACING
 from vln_tta_ros.training.recipe import MixSettings
 
@@ -95,7 +94,9 @@ class TaskMix:
             if start in floor.positions:
                 name, layout = self._layout(floor, SPACING)
                 seen = layout.viewpoints.items()
-                right = frozenset(p for p, at in seen if at in goals and not is_passing(p))
+                right = frozenset(
+                    p for p, at in seen if at in goals and p not in layout.graph.spots
+                )
                 if right and start in layout.starts:
                     return name, layout.starts[start], text, right
         return None

@@ -69,7 +69,7 @@ class WalledRobot:
     def wait(self, ready, seconds):
         return ready()
 
-    def check_sensors(self):
+    def check_sensors(self, with_cameras=True):
         pass
 
     def cancel(self):

@@ -9,15 +9,15 @@ from vln_tta_ros.adaptation.method import Method, reset_optimisers
 from vln_tta_ros.adaptation.method_chain import MethodChain, method_classes
 from vln_tta_ros.adaptation.settings import SharedSettings
 from vln_tta_ros.core import options
+from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.inference.device import prepare_device
-from vln_tta_ros.memory.goal_search import GoalSearch
-from vln_tta_ros.memory.place_graph import PlaceGraph
-from vln_tta_ros.memory.stores.places import PlaceMemory
+from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.unrolling import unroll
 from vln_tta_ros.policies.calibration import read_calibration
 from vln_tta_ros.policies.config import has_speaker, policy_checksum, policy_folder
-from vln_tta_ros.policies.folder import load_goal_scorer, load_policy, load_speaker
+from vln_tta_ros.policies.folder import load_policy, load_speaker
 from vln_tta_ros.policies.instruction_checker import InstructionChecker
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.tensors import to_tensors
@@ -40,35 +40,27 @@ class AdaptiveModel:
     The policy is that of the settings, or the newest that a fleet has trained from it.
     """
 
-    def __init__(self, settings: SharedSettings, values: Mapping[str, object]) -> None:
-        """`values` holds the methods' own settings."""
-        self._settings, self._values = settings, values
-        self._base = self._offered = policy_folder(settings.policy)
+    def __init__(
+        self, settings: SharedSettings, values: Mapping[str, object], robot: str = ""
+    ) -> None:
+        """`values` holds the methods' own settings. `robot` is the name of a navigator's."""
+        self._settings = settings
+        self._values = values
+        self._base = policy_folder(settings.policy)
+        self._offered = self._base
         self._device = prepare_device(settings.device, settings.threads)
-        policy, checksum = load_policy(self._base), policy_checksum(self._base)
+        policy = load_policy(self._base)
+        checksum = policy_checksum(self._base)
         self.encoder = policy.config.view_encoder
         self.state_folder = state_folder(settings.state_dir)
         self.store = WeightStore(self.state_folder, self.encoder, settings.light)
-        self._policy_store, self._last_error = PolicyStore(self.state_folder, checksum), ""
+        self.buildings = Buildings(self.state_folder, self.encoder, robot)
+        self.calibration = read_calibration(self._base)
+        self._policy_store = PolicyStore(self.state_folder, checksum)
+        self._last_error = ""
         self._classes = methods_in_force(values)
-        self.memory: PlaceMemory | None = None
-        self._memory_context = None
-        self.calibration, self.goal_scorer = read_calibration(self._base), None
-        self.goal_search: GoalSearch | None = None
-        if hasattr(settings, "robot_name") and (scorer := load_goal_scorer(self._base)):
-            self.goal_scorer = scorer.to(self._device)
-        if any(issubclass(kind, MemoryMethod) for kind in self._classes.values()):
-            if not policy.chooses_places:
-                raise InputError(
-                    f"{self._base}: its actions are turns, so it cannot score remembered routes, "
-                    "as recall, hindsight and study need. Choose another method."
-                )
-            robot = getattr(settings, "robot_name", "")
-            self.memory = PlaceMemory(self.state_folder, self.encoder, robot)
-            speaker = load_speaker(self._base).to(self._device)
-            graph = PlaceGraph(self.memory)
-            self.goal_search = GoalSearch(self.goal_scorer, graph) if self.goal_scorer else None
-            self._memory_context = MemoryContext(graph, speaker, self.goal_search, self.calibration)
+        self.uses_memory = any(issubclass(kind, MemoryMethod) for kind in self._classes.values())
+        self._memory_context = self._load_memory_context(policy) if self.uses_memory else None
         self.take(*self.next_policy() or (policy, checksum))
 
     def next_policy(self) -> tuple[Policy, str] | None:
@@ -80,7 +72,8 @@ class AdaptiveModel:
             self._offered = folder
             found = load_policy(folder), policy_checksum(folder)
         except (InputError, OSError) as error:
-            if self._last_error != (error_text := describe_error(error)):
+            error_text = describe_error(error)
+            if self._last_error != error_text:
                 _log.warning("The fleet's policy is not used. %s", error_text)
             self._last_error = error_text
             return None
@@ -90,11 +83,16 @@ class AdaptiveModel:
     def take(self, policy: Policy, checksum: str) -> None:
         """Switch to a policy. The auxiliary branch and the methods restart; the places stay."""
         branches = Branches(policy.to(self._device), self._settings.light)
-        seed = self._settings.seed
         self.method_chain = MethodChain(
-            self._classes, branches, self._values, seed, self._memory_context
+            self._classes,
+            branches,
+            self._values,
+            self._settings.seed,
+            self._memory_context,
+            self._unroll,
         )
-        self.branches, self.weights = branches, Weights(0, "", checksum)
+        self.branches = branches
+        self.weights = Weights(0, "", checksum)
         self.instruction_checker = InstructionChecker(policy.config, policy.tokenizer)
 
     def is_out_of_step(self, weights: Weights) -> bool:
@@ -105,6 +103,7 @@ class AdaptiveModel:
         return not self.fits(weights) and self._policy_store.has_known(weights.policy_checksum)
 
     def fits(self, weights: Weights) -> bool:
+        """Return whether the weights are for the policy in force."""
         return weights.policy_checksum == self.weights.policy_checksum
 
     def adopt(self, weights: Weights) -> None:
@@ -124,6 +123,19 @@ class AdaptiveModel:
         except InputError:
             self.branches.reset()
         reset_optimisers(self.method_chain.methods.values())
+
+    def _load_memory_context(self, policy: Policy) -> MemoryContext:
+        if not policy.chooses_places:
+            raise InputError(
+                f"{self._base}: its actions are turns, so it cannot score remembered routes, "
+                "as recall, hindsight and study need. Choose another method."
+            )
+        speaker = load_speaker(self._base).to(self._device)
+        return MemoryContext(self.buildings.graph, speaker, self.calibration)
+
+    def _unroll(self, episode: Episode) -> Episode:
+        max_steps = self.branches.frozen.step_limit(episode.instruction)
+        return unroll(episode, self.buildings.graph, max_steps)
 
     def _load(self, weights: Weights) -> None:
         source = f"{self.store.folder}, version {weights.version}"

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.method import Method
-from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.policies.calibration import Calibration
 from vln_tta_ros.policies.speaker.model import Speaker
@@ -15,7 +14,6 @@ class MemoryContext(NamedTuple):
 
     place_graph: PlaceGraph
     speaker: Speaker
-    goal_search: GoalSearch | None = None
     calibration: Calibration = Calibration()
 
 
@@ -29,5 +27,6 @@ class MemoryMethod(Method):
         self, branches: Branches, settings: Any, seed: int, context: MemoryContext
     ) -> None:
         super().__init__(branches, settings, seed)
-        self.place_graph, self.speaker = context.place_graph, context.speaker
-        self._goal_search, self._calibration = context.goal_search, context.calibration
+        self.place_graph = context.place_graph
+        self.speaker = context.speaker
+        self._calibration = context.calibration

@@ -1,6 +1,6 @@
 """The interface of an adaptation method. The base class itself is the method `none`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,6 +9,8 @@ from torch import Tensor
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.core.decision import Situation, Waypoint
 from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.matches import Assessment
+from vln_tta_ros.core.observation import Candidate
 from vln_tta_ros.policies.policy import State
 
 
@@ -45,6 +47,17 @@ class StepContext:
 
 
 @dataclass(frozen=True)
+class Proposal:
+    """The places that a method wants to pass from here. With none, it wants to stop."""
+
+    places: tuple[str, ...]
+    hops: tuple[Candidate, ...] = ()
+    """The same places, if the body may pass them all without looking."""
+    assessment: Assessment | None = None
+    """How sure the method is, if they lead to the end that was asked for."""
+
+
+@dataclass(frozen=True)
 class NoSettings:
     """The settings of a method that has none."""
 
@@ -63,17 +76,21 @@ class Method:
     """If it learns from more than the policy's own choices, the guard lets it grow surer."""
 
     def __init__(self, branches: Branches, settings: Any, seed: int) -> None:
-        self.branches, self.settings, self.seed = branches, settings, seed
+        self.branches = branches
+        self.settings = settings
+        self.seed = seed
 
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         """Combine the branches' logits of [actions]. Masked actions are minus infinity."""
         return CombinedLogits(frozen, False)
 
-    def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
+    def propose(
+        self, instruction: Instruction, situation: Situation
+    ) -> Proposal | Sequence[str] | None:
         """Propose the places to pass from here: [] to stop, or None to abstain (navigator)."""
         return None
 
-    def after_step(self, moment: StepContext) -> None:
+    def after_step(self, step: StepContext) -> None:
         """Learn from a step, once its waypoint is sent (navigator)."""
 
     def end_episode(self, episode: Episode) -> None:
@@ -92,6 +109,28 @@ class Method:
     ) -> bool:
         """Learn from an operator's verdict, and return whether the weights changed (adapter)."""
         return False
+
+    def idle_progress(self) -> tuple[int, int]:
+        """Return the rounds of `on_idle` that are done, and how many are due in all (adapter)."""
+        return 0, 0
+
+    def on_idle(self) -> bool:
+        """Run a short round of learning, and return whether the weights changed (adapter).
+
+        It is called while the robot is idle, as long as `idle_progress` has rounds left.
+        """
+        return False
+
+    def idle_examples(self) -> Iterable[Episode]:
+        """Return episodes like those that `on_idle` has just learnt from, for the guard."""
+        return ()
+
+    def before_update(self, episode: Episode) -> None:
+        """See an episode before any method learns from it, with a step at every place passed."""
+
+    def after_update(self, methods: Collection["Method"], examples: Iterable[Episode]) -> str:
+        """Check weights that the methods have changed. Return why they were undone, or ''."""
+        return ""
 
     def kept_episodes(self) -> Sequence[str]:
         """Return the ids of the episodes that must stay when the journal is trimmed."""
@@ -116,8 +155,3 @@ def reset_optimisers(methods: Iterable[Method]) -> None:
     """
     for method in methods:
         method.restore(MethodState(method.state().values))
-
-
-# Released names, kept for programs that use them.
-Moment = StepContext
-Combined = CombinedLogits

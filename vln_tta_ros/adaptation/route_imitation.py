@@ -20,7 +20,8 @@ from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.observation import STOP, Observation
 from vln_tta_ros.core.options import option
-from vln_tta_ros.memory.place_graph import Path, trace_route
+from vln_tta_ros.core.roadmap import Path
+from vln_tta_ros.memory.route_search import trace_route
 from vln_tta_ros.memory.student_forcing import student_loss
 from vln_tta_ros.policies.policy import Trace, as_table
 from vln_tta_ros.training.demonstrations import UNLABELLED

@@ -22,7 +22,8 @@ from vln_tta_ros.storage.node_stats import NodeStats
 from vln_tta_ros.storage.weights import Arrays, Manifest
 
 _UNDONE = "The update left weights that are not finite, and was undone."
-_ROUNDS_BETWEEN_COMMITS, _CACHED_ENTRIES = 20, 1000
+_ROUNDS_BETWEEN_COMMITS = 20
+_CACHED_ENTRIES = 1000
 _log = logging.getLogger(__name__)
 
 
@@ -30,7 +31,8 @@ class _EpisodesById(Mapping[str, Episode]):
     """One encoder's episodes in the journal. A bag is read only when its episode is asked for."""
 
     def __init__(self, journal: Journal, encoder: str) -> None:
-        self._journal, self._encoder = journal, encoder
+        self._journal = journal
+        self._encoder = encoder
         self._found: dict[str, Entry] = {}  # a reservoir asks for the same ones every time
 
     def __getitem__(self, episode_id: str) -> Episode:
@@ -69,14 +71,17 @@ class Learner:
         self.journal = Journal(self.model.state_folder)
         self.episodes = _EpisodesById(self.journal, self.model.encoder)
         self.stats = NodeStats(self.model.state_folder, f"adapter {self.model.encoder}")
-        self._cursor = self._labels = self._last_label = self._uncommitted = (
-            self._committed_version
-        ) = 0
+        self._cursor = 0  # the number of the last episode that was learnt from
+        self._labels = 0  # how many verdicts were learnt from
+        self._last_label = 0
+        self._uncommitted = 0
+        self._committed_version = 0
         self._idle: dict[str, MethodState] = {}  # of methods that are not in use in this run
         self._idle_episodes: list[str] = []
         self._unpublished = 0.0  # updates that no navigator has; infinite if they cannot wait
         self._verdicts: deque[tuple[str, Verdict, str]] = deque()  # until their weights are out
-        self._mid_update, self._study_error = False, ""
+        self._mid_update = False
+        self._study_error = ""
         self.model.store.lock()
         try:
             self._resume()
@@ -101,13 +106,14 @@ class Learner:
             self.model.take(*offered)
             self._resume()
         labels = self._read_labels()  # first, so that their episodes are among the entries
-        episodes, waiting = self.episodes, self.journal.after(self._cursor, self.model.encoder)
+        waiting = self.journal.after(self._cursor, self.model.encoder)
         while waiting and not stopping():
             count = max(self.settings.commit_every - self._uncommitted, 1)
-            batch, waiting = waiting[:count], waiting[count:]
+            batch = waiting[:count]
+            waiting = waiting[count:]
             for entry in batch:
                 if not stopping():
-                    self._verdicts.append((entry.episode_id, *self._learn(entry, episodes)))
+                    self._verdicts.append((entry.episode_id, *self._learn(entry)))
             release_gpu_memory()
             yield from self._publish_and_acknowledge()
         # Without a method that learns from them, the verdicts wait for one.
@@ -120,18 +126,22 @@ class Learner:
         """Run a round of study, if one is due and the robot is idle. Return whether it did."""
         chain = self.model.method_chain
         try:
-            done, due = chain.study_progress()
+            done, due = chain.idle_progress()
             is_due = done < due and self.settings.study_share > 0
-            if is_due := is_due and not activity.is_busy(self.model.state_folder):
-                self._mid_update, done = True, done + 1
-                self._keep_or_revert(chain.study())
+            is_due = is_due and not activity.is_busy(self.model.state_folder)
+            if is_due:
+                self._mid_update = True
+                done += 1
+                self._keep_or_revert(chain.on_idle())
         except InputError as error:
             if self._study_error != str(error):
                 _log.warning("The study waits. %s", error)
-            self._study_error, self._mid_update = str(error), False
+            self._study_error = str(error)
+            self._mid_update = False
             self._keep_or_revert(False)
             return False
-        self._mid_update, self._uncommitted = False, self._uncommitted + is_due
+        self._mid_update = False
+        self._uncommitted += is_due
         self.stats.set(study_done=done, study_due=due)
         if is_due and (done == due or done % _ROUNDS_BETWEEN_COMMITS == 0):
             self._commit()
@@ -140,11 +150,14 @@ class Learner:
     def reset(self) -> list[Acknowledgement]:
         """Publish the policy's own weights as a new version. No earlier episode trains again."""
         self.model.method_chain.reset()
-        self._idle, self._idle_episodes, self._unpublished = {}, [], math.inf
+        self._idle = {}
+        self._idle_episodes = []
+        self._unpublished = math.inf
         waiting = self.journal.after(self._cursor, self.model.encoder)
         self._cursor = max((entry.number for entry in waiting), default=self._cursor)
         labels = self.journal.labels()
-        self._labels, self._last_label = len(labels), labels[-1] if labels else 0
+        self._labels = len(labels)
+        self._last_label = labels[-1] if labels else 0
         self._commit()
         skipped = Verdict.SKIPPED, "It came before a reset.", self.weights
         return [Acknowledgement(entry.episode_id, *skipped) for entry in waiting]
@@ -158,13 +171,15 @@ class Learner:
         finally:
             self.model.store.unlock()
 
-    def _learn(self, entry: Entry, episodes: Mapping[str, Episode]) -> tuple[Verdict, str]:
+    def _learn(self, entry: Entry) -> tuple[Verdict, str]:
         self._mid_update = True
         try:
             episode = _checked(entry.read(self.weights.policy_checksum))
             if not episode.ending.complete:
                 verdict = Verdict.SKIPPED, f"It ended as {episode.ending.name}."
-            elif self.model.method_chain.after_episode(episode, episodes):
+            elif not episode.has_views:
+                verdict = Verdict.SKIPPED, "No policy took part in it."
+            elif self.model.method_chain.after_episode(episode, self.episodes):
                 verdict = Verdict.UPDATED, ""
             else:
                 verdict = Verdict.SKIPPED, "The method made no update."
@@ -173,7 +188,8 @@ class Learner:
             verdict = Verdict.REJECTED, str(error)
         if not self._keep_or_revert(verdict[0] is Verdict.UPDATED):
             verdict = Verdict.REJECTED, _UNDONE
-        self._cursor, self._uncommitted = entry.number, self._uncommitted + 1
+        self._cursor = entry.number
+        self._uncommitted += 1
         self._mid_update = False
         return verdict
 
@@ -186,20 +202,23 @@ class Learner:
 
     def _learn_from_feedback(self, number: int) -> None:
         """Train on one verdict, unless its episode is gone, or of another kind of features."""
-        self._mid_update, chain = True, self.model.method_chain
-        for entry in (
-            e for e in self.journal.with_number(number) if e.encoder == self.model.encoder
-        ):
+        self._mid_update = True
+        chain = self.model.method_chain
+        for entry in self.journal.with_number(number):
+            if entry.encoder != self.model.encoder:
+                continue
             changed = False
             try:
-                episode, learn = _checked(entry.read()), chain.after_feedback
-                changed = episode.ending.complete and learn(episode, entry.success(), self.episodes)
+                episode = _checked(entry.read())
+                if episode.ending.complete and episode.has_views:
+                    changed = chain.after_feedback(episode, entry.success(), self.episodes)
             except InputError as error:
                 _log.warning("The feedback on %s is not used. %s", entry.episode_id, error)
             if self._keep_or_revert(changed) and changed:
                 self._unpublished = math.inf  # an operator expects it to count at once
         if chain.takes_feedback:  # and else the verdict waits for the failed method's repair
-            self._labels, self._last_label = self._labels + 1, number
+            self._labels += 1
+            self._last_label = number
         self._uncommitted += 1
         self._mid_update = False
 
@@ -224,7 +243,8 @@ class Learner:
     def _publish(self, after_updates: int = 1) -> None:
         if self._unpublished >= after_updates:
             self.stats.save()
-            model, after = self.model, max(self.weights.version, self._committed_version)
+            model = self.model
+            after = max(self.weights.version, self._committed_version)
             arrays = to_arrays(model.branches.adaptable)
             model.weights = model.store.write_weights(arrays, self.weights.policy_checksum, after)
             self._unpublished = 0
@@ -246,14 +266,13 @@ class Learner:
             f"{n}/{key}": t for n, state in states.items() for key, t in state.tensors.items()
         }
         self.model.store.commit(manifest, to_arrays(tensors))
-        self._uncommitted, self._committed_version = 0, self.weights.version
+        self._uncommitted = 0
+        self._committed_version = self.weights.version
 
     def _keep_states_of_failed_methods(self) -> None:
         """Carry their last committed states on, for when they have been repaired."""
-        failed, store = (
-            self.model.method_chain.failures.keys() - self._idle.keys(),
-            self.model.store,
-        )
+        failed = self.model.method_chain.failures.keys() - self._idle.keys()
+        store = self.model.store
         with suppress(InputError):
             if failed and (manifest := store.manifest()) and self.model.fits(manifest.weights):
                 stored = _method_states(manifest, store.read_tensors(manifest))
@@ -267,11 +286,14 @@ class Learner:
         self._idle = {}
         for name, state in _method_states(manifest, arrays).items():
             if not model.method_chain.restore(name, state):
-                self._idle[name], self._idle_episodes = state, list(manifest.kept_episodes)
-        self._labels, self._last_label = manifest.labels, manifest.last_label
+                self._idle[name] = state
+                self._idle_episodes = list(manifest.kept_episodes)
+        self._labels = manifest.labels
+        self._last_label = manifest.last_label
         if not self._last_label:  # as in an earlier release's manifest
             self._labels = min(self._labels, len(self.journal.labels()))
-        self._cursor, self._committed_version = manifest.cursor, manifest.weights.version
+        self._cursor = manifest.cursor
+        self._committed_version = manifest.weights.version
         # Navigators may hold a later version, from before a crash or of another policy.
         self._unpublished = math.inf if model.store.newest_version() > self.weights.version else 0
         if damage:

@@ -21,7 +21,7 @@ from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.roadmap import Roadmap
-from vln_tta_ros.memory.stores.place_names import editing_names, names_file
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
@@ -41,8 +41,8 @@ _NOTE_CLICKS = """addEventListener("click", (event) => {
 def time_console(count: int, scratch: Path) -> dict[str, float]:
     """Click Stop `count` times in one of five open pages, while the robot crosses a large hall."""
     state, log = scratch / "state", scratch / "nodes.log"
-    with editing_names(names_file(state, RobotStack.MAP_BUILDING)) as names:
-        names.named[_FAR.name] = _FAR
+    with Buildings(state)[RobotStack.MAP_BUILDING].edit() as edit:
+        edit.names.give({_FAR.name: _FAR})
     with NodeProcesses(scratch, log) as processes, headless_browser() as browser:
         values = {"adapt": "auto", "state_dir": str(state)}
         stack = RobotStack(processes, RobotSpec(has_map=True), values, _hall(), speed=1.0)

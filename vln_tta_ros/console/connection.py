@@ -12,7 +12,7 @@ from aiohttp import WSMsgType, web
 from vln_tta_ros.console.robot import Command, Robot, check_command
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError, VlnTtaError
-from vln_tta_ros.requests.parsing import Kind, parse_requests
+from vln_tta_ros.language.parser import is_stop
 
 _UPDATE_SECONDS = 0.1
 _BEAT_SECONDS = 0.5  # the page takes a longer silence for a lost connection
@@ -69,7 +69,7 @@ class Connection:
             command = _read_command(text)
             number = command.get("id") if isinstance(command.get("id"), int) else None
             check_command(command)
-            if command["do"] == "say" and parse_requests(command["text"])[0].kind is Kind.STOP:
+            if command["do"] == "say" and is_stop(command["text"], self._robot.names()):
                 command = {"do": "stop"}
             if command["do"] != "stop":
                 self._rate.count()

@@ -1,6 +1,6 @@
 """What the web server needs of a robot, and the commands that the page may send."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
 from vln_tta_ros.core import limits
@@ -13,6 +13,7 @@ _FIELDS: dict[str, dict[str, type]] = {
     "resume": {},
     "approve": {"approved": bool},
     "say": {"text": str},
+    "confirm": {"text": str},
     "go": {"text": str, "place": str},
     "tour": {"renew": bool},
     "search": {"text": str},
@@ -28,6 +29,9 @@ class Robot(Protocol):
 
     def state(self) -> Mapping[str, object]:
         """Return the page's state by sections. A section is replaced, and never changed."""
+
+    def names(self) -> Collection[str]:
+        """Return the names of its places, as far as they are known."""
 
     async def refresh(self) -> None:
         """Fetch what no topic announces. It is called regularly while a page is open."""

@@ -1,14 +1,11 @@
 """The data of one step: the choice, the decision, and the body's request and response."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.geometry import bearing
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
-
-DOCKING = "(dock)"
-"""As the only place of a route, it asks the body to dock. One that cannot answers REJECTED."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,10 @@ class Decision:
     """The places to pass, in order. A stop may have a route too."""
     stop: bool = False
     object_id: str = ""
+    dock: bool = False
+    """Asks the body to dock. One that cannot answers REJECTED."""
+    turn: bool = False
+    """Asks the body to turn on the spot, until it faces as the waypoint's pose does."""
 
 
 @dataclass(frozen=True)
@@ -51,20 +52,14 @@ class Waypoint:
     """True when no body has confirmed that the way is free."""
 
 
-class WholeWay(list[str]):
-    """A proposal of places that the body may pass without looking, and a heading for its end."""
-
-    def __init__(self, hops: Sequence[Candidate], heading: float | None = None) -> None:
-        super().__init__(each.place for each in hops)
-        self.hops, self.heading = tuple(hops), heading
-
-
 def destination(
     observation: Observation, decision: Decision, heading: float | None = None
 ) -> tuple[str, Pose]:
     """Return where a decision leads. Without a `heading`, the body faces along its last hop."""
     if not decision.route:
-        return observation.place, observation.pose
+        if heading is None:
+            return observation.place, observation.pose
+        return observation.place, Pose(observation.pose.position, heading)
     before, last = [observation.pose.position, *(each.position for each in decision.route)][-2:]
     heading = bearing(before, last).heading if heading is None else heading
     return decision.route[-1].place, Pose(last, heading)
@@ -97,6 +92,8 @@ class BodyRequest:
     episode_id: str
     sequence: int
     waypoint: Waypoint | None = None
+    pose_only: bool = False
+    """With a look: no response in this episode needs a picture or view features."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +102,8 @@ class BodyResponse:
 
     outcome: Outcome
     observation: Observation
-
-
-# Released names, kept for programs that use them.
-Request = BodyRequest
-Answer = BodyResponse
+    message: str = ""
+    """Why the body is blocked, or calls the episode off."""
+    code: Code = Code.NONE
+    """Why it calls the episode off, if it says."""
+    docked: bool = False

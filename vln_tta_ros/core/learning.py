@@ -32,3 +32,5 @@ class Acknowledgement:
     verdict: Verdict
     message: str
     weights: Weights
+    is_missing: bool = False
+    """Whether the adapter does not find the episode in its journal."""

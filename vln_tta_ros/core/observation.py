@@ -40,6 +40,11 @@ class Pose:
         object.__setattr__(self, "heading", heading)
         object.__setattr__(self, "elevation", round(self.elevation, _ANGLE_DIGITS) + 0.0)
 
+    @property
+    def yaw(self) -> float:
+        """The heading as a ROS yaw."""
+        return geometry.wrap(math.pi / 2 - self.heading)
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -47,6 +52,8 @@ class Candidate:
 
     place: str
     position: Position
+    between_places: bool = False
+    """True for a pose at the end of a route that is no place of the body's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +109,8 @@ class Observation:
     panorama: Pixels | None = None
     frame: str = "map"
     objects: tuple[SeenObject, ...] = ()
+    between_places: bool = False
+    """True if the body stands at no place. No way leads back there, so it is not remembered."""
 
     @cached_property
     def bearings(self) -> tuple[Bearing, ...]:

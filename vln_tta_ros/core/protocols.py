@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
-from vln_tta_ros.core.episode import EndReason, Episode, Instruction
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse
+from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.errors import SensorError
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.roadmap import Roadmap
 
@@ -50,11 +52,18 @@ class Teacher(Protocol):
 
 
 class Cancelled(Exception):
-    """Raised by a body's `receive` when the episode is called off. The text says why."""
+    """Raised when an episode is called off. The text says why."""
 
-    def __init__(self, message: str, ending: EndReason = EndReason.CANCELLED) -> None:
+    def __init__(self, message: str, code: Code = Code.CANCELLED) -> None:
         super().__init__(message)
-        self.ending = ending
+        self.code = code
+
+
+def code_of(error: Exception) -> Code:
+    """Return the result code of an episode that an exception has ended."""
+    if isinstance(error, Cancelled):
+        return error.code
+    return Code.SENSOR_FAULT if isinstance(error, SensorError) else Code.FAULT
 
 
 class Body(Protocol):
@@ -63,24 +72,17 @@ class Body(Protocol):
     drives: bool
     """False for a stand-in that only looks: its one waypoint is unchecked."""
 
-    def send(self, request: BodyRequest) -> None: ...
+    def send(self, request: BodyRequest) -> None:
+        """Ask the body to look or to move."""
 
     def receive(self) -> BodyResponse:
         """Wait for the answer to the last request."""
 
-    def end(self, episode: Episode) -> None: ...
-
-
-class TouringBody(Body, Protocol):
-    """A body that can be sent on a tour."""
-
     def roadmap(self) -> Roadmap | None:
         """Return its roadmap, if it has one. Call it after the answer to a look."""
 
+    def wait(self, seconds: float) -> None:
+        """Let this much time pass on the body's clock."""
 
-def receive(body: Body) -> BodyResponse:
-    """Wait for the body's answer, and raise `Cancelled` if it has called the episode off."""
-    answer = body.receive()
-    if answer.outcome is Outcome.CANCELLED:
-        raise Cancelled("The body cancelled the episode.")
-    return answer
+    def end(self, episode: Episode) -> None:
+        """Tell the body that the episode is over."""

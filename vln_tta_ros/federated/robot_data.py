@@ -78,7 +78,7 @@ def _is_success(entry: Entry) -> bool:
 def _demonstration(policy: Policy, entry: Entry) -> Demonstration | None:
     try:
         episode = entry.read()
-        if episode.ending is not EndReason.STOPPED or not episode.steps:
+        if episode.ending is not EndReason.STOPPED or not (episode.has_views and episode.steps):
             return None
         for step in episode.steps:
             policy.view_features(step.observation)

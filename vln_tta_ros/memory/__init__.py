@@ -1,1 +1,1 @@
-"""The graph of remembered places, and route search over it."""
+"""What the robot knows of its buildings, and the search for routes and goals in that."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +15,25 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_ROWS, VIEW_STEP, wrap
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import Observation
+from vln_tta_ros.core.roadmap import Point
+from vln_tta_ros.language.plan import Description
 from vln_tta_ros.memory.place_graph import PlaceGraph
-from vln_tta_ros.memory.stores.place_names import names_file, read_names
 from vln_tta_ros.policies.calibration import log_odds
 from vln_tta_ros.policies.goals.inputs import place_contents, place_set
 from vln_tta_ros.policies.goals.model import EncodedPlaces, GoalScorer
-from vln_tta_ros.requests.names import plain_name
-from vln_tta_ros.requests.parsing import destination_of, key_words
 
 PhraseEmbedder = Callable[[str], NDArray[np.float32] | None]
 """Gives a phrase's unit vector in the space of the views' image-text embeddings, if it can."""
 
-_NEAR, _ONE_CHOICE = 3.0, 5.0  # metres within which ends count as one, and choices do
-_CHOICES, _LEAST_SCORE, _TIE = 4, 0.02, 0.6
-_NATS_FOR_A_COSINE, _SEEN = 40.0, 0.045
-_FEW_WORDS, _MOST = 2, 0.9
+_SAME_GOAL_RADIUS_M = 3.0
+_SAME_CHOICE_RADIUS_M = 5.0
+_MAX_CHOICES = 4
+_MIN_CHOICE_SCORE = 0.02
+_TIE_RATIO = 0.6  # of the best choice's score
+_NATS_PER_COSINE = 40.0
+_MIN_SEEN_COSINE = 0.045
+_SHORT_REQUEST_WORDS = 2
+_WELL_EXPLORED_SHARE = 0.9
 _IN_CAPTIONS = {
     **dict.fromkeys(("lounge", "livingroom", "familyroom", "family", "sofa"), "couch"),
     **dict.fromkeys(("restroom", "washroom", "toilet", "bath"), "bathroom"),
@@ -60,150 +65,173 @@ class _Index:
     encoded: EncodedPlaces
     seen_share: float
 
+    @cached_property
+    def embeddings(self) -> tuple[Tensor, Tensor]:
+        """Which places a camera has seen, and their vectors of [places, views, width]."""
+        stored = [each.views.embeddings if each.views else None for each in self.places.values()]
+        vectors = [each for each in stored if each is not None]
+        has_vectors = torch.tensor([each is not None for each in stored])
+        return has_vectors, torch.from_numpy(np.array(vectors))
+
 
 class GoalSearch:
     """Ranks places with the goal scorer, and with their image-text vectors where they have any."""
 
-    def __init__(self, scorer: GoalScorer, graph: PlaceGraph) -> None:
-        self._scorer, self._graph = scorer, graph
-        self.embed_phrase: PhraseEmbedder = lambda text: None
+    def __init__(
+        self,
+        scorer: GoalScorer,
+        graph: PlaceGraph,
+        embed_phrase: PhraseEmbedder = lambda text: None,
+    ) -> None:
+        self._scorer = scorer
+        self._graph = graph
+        self._embed_phrase = embed_phrase
         self._indices: dict[str, _Index] = {}
-        self._embeddings: tuple[_Index, Tensor] | None = None
 
     @torch.no_grad()
     def search(
         self,
-        text: str,
+        wanted: Description,
         building: str,
         origin: Observation | None = None,
+        ruled_out: Sequence[Point] = (),
     ) -> GoalResult | None:
         """Return the best places, or None if nothing fits.
 
         With an `origin`, only places that can be reached count, and nearer ones are preferred.
-        Places that an operator has ruled out for these words are left out.
+        Places near the points that are `ruled_out` do not count.
         """
-        if (index := self._index(building)) is None:
+        index = self._index(building)
+        if index is None:
             return None
-        request, names = Instruction(text), list(index.places)
-        cosines = self._cosines(index, text)
-        if not self._knows(index, text) and (cosines is None or cosines.max() < _SEEN):
+        cosines = self._cosines(index, wanted.phrase)
+        looks_alike = cosines is not None and cosines.max() >= _MIN_SEEN_COSINE
+        if not looks_alike and not self._knows(index, wanted.key_words):
             return None
-        heights = index.encoded.places.heights
-        height = heights.new_tensor([origin.pose.position[2]]) if origin else heights.min()[None]
-        fits = self._scorer([request], index.encoded, height)[0].cpu()
-        if cosines is not None:
-            fits = fits + _NATS_FOR_A_COSINE * cosines.amax(1)
-        wrong = read_names(names_file(self._graph.memory.state, building)).wrong
-        metres = self._metres(index, origin, wrong.get(plain_name(destination_of(text)), ()))
+        metres = self._metres(index, origin, ruled_out)
         if not metres.isfinite().any():
             return None
-        fits = fits.masked_fill(metres.isinf(), -math.inf)
+        fits = self._fits(index, wanted, origin, cosines).masked_fill(metres.isinf(), -math.inf)
         shares = (fits - self._scorer.sizes.nearer * metres.nan_to_num(posinf=0)).softmax(0)
-        scores, alone = (
-            dict(zip(names, e.tolist(), strict=True)) for e in (shares, fits.softmax(0))
-        )
+        scores = dict(zip(index.places, shares.tolist(), strict=True))
         groups = self._groups(index, scores)
         matches = []
-        for best, group in groups.items():
-            seen, own = index.places[best], None if cosines is None else cosines[names.index(best)]
-            yaw, score = self._yaw(request, seen, own), sum(map(scores.__getitem__, group))
-            matches.append(PlaceMatch(best, *seen.pose.position[:2], yaw, score))
-        best = matches[0].place
-        near = sum(scores.get(each, 0.0) for each in self._around(index.places[best], _NEAR))
-        entropy = float(torch.special.entr(shares).sum())
-        first, *others = (sum(map(alone.__getitem__, group)) for group in groups.values())
-        evidence = log_odds(near), log_odds(scores[best]), entropy
-        return GoalResult(
-            matches, evidence, max(others, default=0) >= _TIE * first, index.seen_share
+        for best_id, group in groups.items():
+            place = index.places[best_id]
+            view_cosines = None if cosines is None else cosines[list(index.places).index(best_id)]
+            yaw = self._best_yaw(wanted, place, view_cosines)
+            score = sum(scores[place_id] for place_id in group)
+            matches.append(PlaceMatch(best_id, *place.pose.position[:2], yaw, score))
+        best_id = matches[0].place
+        near_best = self._around(index.places[best_id], _SAME_GOAL_RADIUS_M)
+        evidence = (
+            log_odds(sum(scores.get(place_id, 0.0) for place_id in near_best)),
+            log_odds(scores[best_id]),
+            float(torch.special.entr(shares).sum()),
         )
+        return GoalResult(matches, evidence, _is_tie(index, fits, groups), index.seen_share)
 
     def places(self, building: str) -> Collection[Observation]:
         """Return a building's places, without reading those that it has read before."""
-        return index.places.values() if (index := self._index(building)) else ()
+        index = self._index(building)
+        return index.places.values() if index else ()
 
     def has_seen_most(self, building: str) -> bool:
         """Return whether few of the places that the robot knows of are unvisited."""
-        return (index := self._index(building)) is not None and index.seen_share >= _MOST
+        index = self._index(building)
+        return index is not None and index.seen_share >= _WELL_EXPLORED_SHARE
 
-    def unknown_words(self, text: str) -> list[str]:
-        return [word for word in key_words(text) if word not in self._scorer.tokenizer.ids]
+    def unknown_words(self, wanted: Description) -> list[str]:
+        """Return the words of a description that the scorer lacks."""
+        return [word for word in wanted.key_words if word not in self._scorer.tokenizer.ids]
 
     @torch.no_grad()
     def _index(self, building: str) -> _Index | None:
         """Encode a building's places. Only those that have changed are read again."""
-        memory, earlier = self._graph.memory, self._indices.get(building)
-        if not (revisions := dict(sorted(memory.known(building).items()))):
+        memory = self._graph.memory
+        revisions = dict(sorted(memory.known(building).items()))
+        if not revisions:
             return None
+        earlier = self._indices.get(building)
         if earlier and earlier.revisions == revisions:
             return earlier
-        places, contents = {}, {}
+        places = {}
+        contents = {}
         for name, revision in revisions.items():
             if earlier and earlier.revisions.get(name) == revision:
-                places[name], contents[name] = earlier.places[name], earlier.contents[name]
+                places[name] = earlier.places[name]
+                contents[name] = earlier.contents[name]
             else:
-                places[name] = seen = memory.observation(building, name)
+                seen = memory.observation(building, name)
                 assert seen.views is not None, "places are stored with their views"
+                places[name] = seen
                 contents[name] = place_contents(seen.views, self._scorer.tokenizer.ids)
         device = self._scorer.words.weight.device
         encoded = self._scorer.encode(place_set([*places.values()], [*contents.values()], device))
         heard_of = {each.place for seen in places.values() for each in seen.candidates}
-        index = _Index(
-            revisions, places, contents, encoded, len(places) / len({*heard_of, *places})
-        )
-        self._indices = {building: index}
-        return index
+        seen_share = len(places) / len(heard_of | places.keys())
+        self._indices = {building: _Index(revisions, places, contents, encoded, seen_share)}
+        return self._indices[building]
 
-    def _knows(self, index: _Index, text: str) -> bool:
+    def _knows(self, index: _Index, words: Sequence[str]) -> bool:
         """Return whether the scorer knows a word that could name a place here.
 
         In captions, a short request's words must have been seen. A long one may say it otherwise.
         """
-        words, ids = key_words(text), self._scorer.tokenizer.ids
+        ids = self._scorer.tokenizer.ids
         known = [ids[word] for word in words if word in ids]
-        if self._scorer.sizes.feature_width or len(words) > _FEW_WORDS:
+        if self._scorer.sizes.feature_width or len(words) > _SHORT_REQUEST_WORDS:
             return bool(known)
-        known += (ids[_IN_CAPTIONS[w]] for w in words if _IN_CAPTIONS.get(w) in ids)
+        known += (ids[_IN_CAPTIONS[word]] for word in words if _IN_CAPTIONS.get(word) in ids)
         return bool(index.encoded.places.contents[:, known].any())
 
-    def _cosines(self, index: _Index, text: str) -> Tensor | None:
+    def _cosines(self, index: _Index, phrase: str) -> Tensor | None:
         """Return [places, views]. Places that no camera has seen get the others' mean."""
-        stored = [each.views.embeddings if each.views else None for each in index.places.values()]
-        has_own = torch.tensor([each is not None for each in stored])
-        if not has_own.any() or (phrase := self.embed_phrase(destination_of(text))) is None:
+        has_vectors, vectors = index.embeddings
+        if not has_vectors.any():
             return None
-        if self._embeddings is None or self._embeddings[0] is not index:
-            self._embeddings = (
-                index,
-                torch.from_numpy(np.stack([e for e in stored if e is not None])),
-            )
-        if self._embeddings[1].shape[2] != len(phrase):  # of another image-text model
+        embedded = self._embed_phrase(phrase)
+        if embedded is None or vectors.shape[2] != len(embedded):  # of another image-text model
             return None
-        own = (self._embeddings[1] @ torch.from_numpy(phrase).half()).float()
-        cosines = own.amax(1).mean().expand(len(stored), own.shape[1]).clone()
-        cosines[has_own] = own
+        seen = (vectors @ torch.from_numpy(embedded).half()).float()
+        cosines = seen.amax(1).mean().expand(len(has_vectors), seen.shape[1]).clone()
+        cosines[has_vectors] = seen
         return cosines
 
-    def _metres(
-        self, index: _Index, origin: Observation | None, avoided: Sequence[Sequence[float]]
+    def _fits(
+        self, index: _Index, wanted: Description, origin: Observation | None, cosines: Tensor | None
     ) -> Tensor:
+        """Return each place's logit, whatever its distance."""
+        heights = index.encoded.places.heights
+        height = heights.new_tensor([origin.pose.position[2]]) if origin else heights.min()[None]
+        fits: Tensor = self._scorer([Instruction(wanted.text)], index.encoded, height)[0].cpu()
+        return fits if cosines is None else fits + _NATS_PER_COSINE * cosines.amax(1)
+
+    def _metres(
+        self, index: _Index, origin: Observation | None, ruled_out: Sequence[Point]
+    ) -> Tensor:
+        """Return the length of the path to each place: infinity for one that does not count."""
         metres = dict.fromkeys(index.places, math.inf if origin else 0.0)
-        # The memory's own cache is smaller than a large building.
-        graph = self._graph.in_episode(index.places, ())
-        for length, path in graph.nearest_first(origin) if origin else ():
-            metres[path[-1]] = length
-        for name, seen in index.places.items() if avoided else ():
-            if any(math.dist(seen.pose.position[:2], point) <= _NEAR for point in avoided):
-                metres[name] = math.inf
+        if origin:
+            # The memory's own cache is smaller than a large building.
+            graph = self._graph.in_episode(index.places, ())
+            for length, path in graph.nearest_first(origin):
+                metres[path[-1]] = length
+        for point in ruled_out:
+            for name, seen in index.places.items():
+                if math.dist(seen.pose.position[:2], point) <= _SAME_GOAL_RADIUS_M:
+                    metres[name] = math.inf
         return torch.tensor([metres[name] for name in index.places])
 
     def _groups(self, index: _Index, scores: Mapping[str, float]) -> dict[str, list[str]]:
         """Return the best places, each with those round it that no better one has."""
         groups: dict[str, list[str]] = {}
         left = dict(scores)
-        while left and len(groups) < _CHOICES:
+        while left and len(groups) < _MAX_CHOICES:
             best = max(left, key=left.__getitem__)
-            group = [each for each in self._around(index.places[best], _ONE_CHOICE) if each in left]
-            if groups and sum(left[each] for each in group) < _LEAST_SCORE:
+            around = self._around(index.places[best], _SAME_CHOICE_RADIUS_M)
+            group = [each for each in around if each in left]
+            if groups and sum(left[each] for each in group) < _MIN_CHOICE_SCORE:
                 break
             groups[best] = group
             for each in group:
@@ -213,16 +241,22 @@ class GoalSearch:
     def _around(self, seen: Observation, metres: float) -> list[str]:
         return [path[-1] for path in self._graph.paths_within(seen, metres)]
 
-    def _yaw(self, request: Instruction, seen: Observation, cosines: Tensor | None) -> float:
+    def _best_yaw(self, wanted: Description, seen: Observation, cosines: Tensor | None) -> float:
         assert seen.views is not None, "places are stored with their views"
         if cosines is not None and seen.views.embeddings is not None:
             scores = cosines.reshape(VIEW_ROWS, VIEW_COLUMNS).amax(0)
         else:
-            ids, device = self._scorer.tokenizer.ids, self._scorer.words.weight.device
-            contents = [place_contents(seen.views, ids, [each]) for each in range(VIEW_COLUMNS)]
-            scores = self._scorer.directions(
-                request, torch.from_numpy(np.stack(contents)).to(device)
-            )
+            ids = self._scorer.tokenizer.ids
+            columns = [place_contents(seen.views, ids, [each]) for each in range(VIEW_COLUMNS)]
+            contents = torch.from_numpy(np.stack(columns)).to(self._scorer.words.weight.device)
+            scores = self._scorer.directions(Instruction(wanted.text), contents)
         # Views overlap, so a thing shows in about three columns. Their middle one faces it.
         column = int((2 * scores + scores.roll(1) + scores.roll(-1)).argmax())
         return wrap(math.pi / 2 - column * VIEW_STEP)
+
+
+def _is_tie(index: _Index, fits: Tensor, groups: Mapping[str, Sequence[str]]) -> bool:
+    """Return whether another choice fits about as well as the first, whatever their distances."""
+    shares = dict(zip(index.places, fits.softmax(0).tolist(), strict=True))
+    first, *others = (sum(shares[place] for place in group) for group in groups.values())
+    return bool(max(others, default=0) >= _TIE_RATIO * first)

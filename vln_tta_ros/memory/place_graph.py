@@ -1,24 +1,19 @@
 """The place memory as a graph, in which routes can be walked without moving the robot."""
 
 import copy
-import heapq
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import nearest_view, view_angles
-from vln_tta_ros.core.observation import STOP, Candidate, Observation, Pose
+from vln_tta_ros.core.observation import Candidate, Observation, Pose
+from vln_tta_ros.core.roadmap import Path, ShortestPath, nearest_first
 from vln_tta_ros.memory.stores.places import PlaceMemory
-from vln_tta_ros.policies.policy import Policy, Trace
 
 _CACHED_VIEWS = 4096
-_MOST_PLACES = 400  # in one search, so that its time does not grow with the building
-
-Path = tuple[str, ...]
+_MAX_PLACES = 400  # in one search, so that its time does not grow with the building
 
 
 class PlaceGraph:
@@ -33,7 +28,8 @@ class PlaceGraph:
     def in_episode(self, seen: Mapping[str, Observation], closed: Collection[str]) -> "PlaceGraph":
         """Return this graph with the places that an episode has seen, and without closed ones."""
         graph = copy.copy(self)
-        graph._recent, graph._closed = seen, closed
+        graph._recent = seen
+        graph._closed = closed
         return graph
 
     def is_known(self, building: str, place: str) -> bool:
@@ -42,6 +38,7 @@ class PlaceGraph:
         return is_visited and place not in self._closed
 
     def is_unvisited(self, building: str, place: str) -> bool:
+        """Return whether a place is open, and has not been visited."""
         return not self.is_known(building, place) and place not in self._closed
 
     def refresh(self) -> None:
@@ -77,7 +74,7 @@ class PlaceGraph:
 
     def shortest_paths(self, start: Observation, most_hops: int) -> list[Path]:
         """Return a path to each visited place within reach, nearest first, with both its ends."""
-        return [path for _, path in islice(self.nearest_first(start, most_hops), 1, _MOST_PLACES)]
+        return [path for _, path in islice(self.nearest_first(start, most_hops), 1, _MAX_PLACES)]
 
     def paths_within(
         self, start: Observation, metres: float, most_hops: float = math.inf
@@ -93,9 +90,11 @@ class PlaceGraph:
 
     def hops(self, start: Observation, places: Sequence[str]) -> list[Candidate]:
         """Return the candidates that lead from `start` over these places, as far as they do."""
-        hops, here = [], start
+        hops = []
+        here = start
         for place in places:
-            if (hop := next((e for e in here.candidates if e.place == place), None)) is None:
+            hop = next((each for each in here.candidates if each.place == place), None)
+            if hop is None:
                 break
             hops.append(hop)
             if self.is_known(start.building, place):
@@ -104,25 +103,16 @@ class PlaceGraph:
 
     def nearest_first(
         self, start: Observation, most_hops: float = math.inf
-    ) -> Iterator[tuple[float, Path]]:
-        """Yield the metres and the shortest path to each visited place, the start's first."""
-        reached = set()
-        waiting: list[tuple[float, Path]] = [(0.0, (start.place,))]
-        while waiting:
-            length, path = heapq.heappop(waiting)
-            if path[-1] in reached:
-                continue
-            reached.add(path[-1])
-            yield length, path
-            if len(path) > most_hops:
-                continue
-            here = self._observation(start.building, path[-1]) if path[1:] else start
+    ) -> Iterator[ShortestPath]:
+        """Yield the shortest path to each visited place, the start's own first."""
+
+        def edges_from(place: str) -> Iterator[tuple[str, float]]:
+            here = start if place == start.place else self._observation(start.building, place)
             for candidate in here.candidates:
-                if candidate.place not in reached and self.is_known(
-                    start.building, candidate.place
-                ):
-                    step = math.dist(here.pose.position, candidate.position)
-                    heapq.heappush(waiting, (length + step, (*path, candidate.place)))
+                if self.is_known(start.building, candidate.place):
+                    yield candidate.place, math.dist(here.pose.position, candidate.position)
+
+        return nearest_first(start.place, edges_from, most_hops)
 
     def _observation(self, building: str, place: str) -> Observation:
         return self._recent.get(place) or self.memory.observation(building, place)
@@ -130,13 +120,3 @@ class PlaceGraph:
 
 def _facing(remembered: Observation, view: int) -> Observation:
     return replace(remembered, pose=Pose(remembered.pose.position, *view_angles(view)))
-
-
-def trace_route(policy: Policy, instruction: Instruction, route: Sequence[Observation]) -> Trace:
-    """Return the trace of a policy that takes this route and stops at its end."""
-    planner, situations, moves = policy.planner(instruction), [], []
-    for here, action in zip(route, [*(each.place for each in route[1:]), STOP], strict=True):
-        situations.append(planner.observe(here))
-        moves.append(situations[-1].actions.index(action))
-        planner.record(action, Outcome.ARRIVED)
-    return Trace(instruction, situations, moves)

@@ -11,8 +11,9 @@ import torch
 from vln_tta_ros.core.decision import Outcome, Situation
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.observation import STOP, Observation
-from vln_tta_ros.memory.place_graph import Path, PlaceGraph, trace_route
-from vln_tta_ros.policies.policy import Policy, State, mask
+from vln_tta_ros.core.roadmap import Path
+from vln_tta_ros.memory.place_graph import PlaceGraph
+from vln_tta_ros.policies.policy import Policy, State, Trace, mask
 from vln_tta_ros.policies.speaker.model import Speaker
 
 _BEAM = 64
@@ -159,6 +160,19 @@ class RouteSearch:
 
     def _situation(self, route: list[Observation]) -> Situation:
         return trace_route(self._policy, self._instruction, route).situations[-1]
+
+
+def trace_route(policy: Policy, instruction: Instruction, route: Sequence[Observation]) -> Trace:
+    """Return the trace of a policy that takes this route and stops at its end."""
+    planner = policy.planner(instruction)
+    actions = [*(each.place for each in route[1:]), STOP]
+    situations = []
+    moves = []
+    for here, action in zip(route, actions, strict=True):
+        situations.append(planner.observe(here))
+        moves.append(situations[-1].actions.index(action))
+        planner.record(action, Outcome.ARRIVED)
+    return Trace(instruction, situations, moves)
 
 
 def _likeliest(routes: Sequence[ScoredRoute], count: int) -> list[ScoredRoute]:

@@ -10,7 +10,8 @@ from vln_tta_ros.core.decision import Decision, Outcome, Waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import STOP, Observation
-from vln_tta_ros.memory.stores.places import PlaceMemory, is_temporary
+from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.stores.places import is_temporary
 from vln_tta_ros.navigator.encoder_loading import load_policy_encoder
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.policies.config import policy_folder, read_config
@@ -50,8 +51,8 @@ class DemonstrationWriter:
         self._journal.append(episode)
         entry = self._journal.label(episode.id, success=True)
         if not is_temporary(route[0].building):  # no pilot could find those places again
-            memory = PlaceMemory(self.state, episode.encoder, self._settings.robot_name)
-            memory.remember(episode)
+            buildings = Buildings(self.state, episode.encoder, self._settings.robot_name)
+            buildings[episode.building].remember(episode)
         return entry
 
     def _encoded(self, seen: Observation) -> Observation:

@@ -25,6 +25,10 @@ from vln_tta_ros.srv import Feedback
 
 # Navigators in other namespaces may share the journal, and their end messages do not come here.
 _POLL_SECONDS = 2.0
+_NOT_IN_JOURNAL = (
+    "The adapter does not find the episode in its journal. "
+    "Give it the navigator's state_dir and policy."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -100,11 +104,14 @@ class Adapter(Node):
 
     def _reject_unknown_episodes(self) -> None:
         """Reject episodes that are not in this journal, or a navigator in lockstep would hang."""
-        ended, learner = [self._awaited.popleft() for _ in range(len(self._awaited))], self._learner
+        ended = [self._awaited.popleft() for _ in range(len(self._awaited))]
+        learner = self._learner
         for episode_id in (each for each in set(ended) if each not in learner.episodes):
-            _log.warning("%s: %s", episode_id, topics.NOT_IN_JOURNAL)
-            answer = episode_id, Verdict.REJECTED, topics.NOT_IN_JOURNAL, learner.weights
-            self._acknowledgements.publish(acknowledgement_message(Acknowledgement(*answer)))
+            _log.warning("%s: %s", episode_id, _NOT_IN_JOURNAL)
+            answer = Acknowledgement(
+                episode_id, Verdict.REJECTED, _NOT_IN_JOURNAL, learner.weights, is_missing=True
+            )
+            self._acknowledgements.publish(acknowledgement_message(answer))
 
     def _health(self) -> Health:
         learner = self._learner
@@ -118,8 +125,7 @@ class Adapter(Node):
             self._weights.publish(weights_message(self._announced))
 
     def _on_episode_end(self, message: msg.Episode) -> None:
-        # A tour has no instruction, and is not in the journal.
-        if message.instruction and message.ending in (message.STOPPED, message.STEP_LIMIT):
+        if message.ending in (message.STOPPED, message.STEP_LIMIT):
             self._awaited.append(message.episode_id)
         self._ended.set()
         self._waiter.notify()

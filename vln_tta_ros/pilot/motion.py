@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from vln_tta_ros.core import transforms
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.protocols import Cancelled
@@ -25,10 +25,19 @@ class Motion:
     """Sends and supervises one episode's goals, and enforces the episode's limits."""
 
     def __init__(
-        self, robot: Robot, settings: PilotSettings, is_paused: Callable[[], bool] = lambda: False
+        self,
+        robot: Robot,
+        settings: PilotSettings,
+        is_paused: Callable[[], bool] = lambda: False,
+        needs_camera: bool = True,
     ) -> None:
-        self._robot, self._settings, self._is_paused = robot, settings, is_paused
-        self._began, self._moves, self.metres = robot.now(), 0, 0.0
+        self._robot = robot
+        self._settings = settings
+        self._is_paused = is_paused
+        self._needs_camera = needs_camera
+        self._began = robot.now()
+        self._moves = 0
+        self.metres = 0.0
         self.still_since = self._began
         self.failure = ""
         """Why the last goal was not reached."""
@@ -67,7 +76,7 @@ class Motion:
         """
         self._moves += 1
         if self._moves > self._settings.most_moves:
-            raise Cancelled(f"The episode has used its {self._moves - 1} goals (most_moves).")
+            raise _limit_reached(f"{self._moves - 1} goals (most_moves)")
         in_map = transforms.moved(self.to_map(), target)
 
         def start() -> tuple[Goal, float]:
@@ -97,9 +106,9 @@ class Motion:
     def check_limits(self) -> None:
         settings = self._settings
         if self.metres > settings.most_metres:
-            raise Cancelled(f"The episode has used its {settings.most_metres:g} m (most_metres).")
+            raise _limit_reached(f"{settings.most_metres:g} m (most_metres)")
         if self._robot.now() - self._began > settings.most_seconds:
-            raise Cancelled(f"The episode has used its {settings.most_seconds:g} s (most_seconds).")
+            raise _limit_reached(f"{settings.most_seconds:g} s (most_seconds)")
 
     def _run(self, start: Callable[[], tuple[Goal, float]], hops: int = 1) -> bool:
         """Run a goal, and start it again after each pause. `start` also gives its most metres."""
@@ -130,7 +139,7 @@ class Motion:
 
         def is_over() -> bool:
             nonlocal last, to_map, is_paused
-            self._robot.check_sensors()
+            self._robot.check_sensors(self._needs_camera)
             pose, before, to_map = self.pose(), to_map, self.to_map()
             if (step_metres := float(np.linalg.norm(pose[:2, 3] - last))) > MIN_STEP_METRES:
                 self.metres, last = self.metres + step_metres, pose[:2, 3]
@@ -149,7 +158,7 @@ class Motion:
             raise Cancelled(
                 "Nav2 has rejected the goal, so it is probably not active. Activate it, and give "
                 "its localisation an initial pose.",
-                EndReason.GOAL_REJECTED,
+                Code.GOAL_REJECTED,
             )
         elif goal.progress is Progress.CANCELLED:
             raise Cancelled("Something else cancelled the robot's goal.")
@@ -186,6 +195,10 @@ def describe_clock_offset(source: str, lag: float) -> str:
         "clock. Synchronise the computers, with chrony for one, and give all nodes the same "
         "use_sim_time."
     )
+
+
+def _limit_reached(limit: str) -> Cancelled:
+    return Cancelled(f"The episode has used its {limit}.", Code.LIMIT_REACHED)
 
 
 def _shift(one: Transform, other: Transform) -> float:

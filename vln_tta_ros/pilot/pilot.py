@@ -10,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from vln_tta_ros.core import transforms
-from vln_tta_ros.core.decision import DOCKING, BodyRequest, BodyResponse, Outcome, Waypoint
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.core.roadmap import Point, Roadmap, is_passing
+from vln_tta_ros.core.roadmap import Point, Roadmap
 from vln_tta_ros.core.transforms import Points, Transform
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.roadmap.entry import enter_roadmap
 from vln_tta_ros.memory.roadmap.free_space import length_of
-from vln_tta_ros.memory.stores.place_map import map_file
 from vln_tta_ros.memory.stores.places import temporary_building
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
@@ -33,7 +34,9 @@ from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.pilot.shortcuts import goal_indices
 from vln_tta_ros.storage.state import state_folder
 
-_HALF_BLIND, _PARTLY_BLIND = math.radians(150), math.radians(20)
+_HALF_BLIND = math.radians(150)
+_PARTLY_BLIND = math.radians(20)
+_FACING_TOLERANCE = math.radians(2)
 _OFF_THE_FLOOR = 0.25  # metres by which a named pose may be too near to a wall
 _NO_WAYPOINT = (
     "There is no waypoint that the robot can reach from here. Move it to open floor, and check "
@@ -62,22 +65,25 @@ class Pilot:
         may_turn: bool = True,
     ) -> None:
         """Without `may_turn`, observing moves nothing, and sees only what the sensors face."""
-        self._robot, self._settings, self._approves = robot, settings, approves
-        self._is_paused, self._may_turn = is_paused, may_turn
+        self._robot = robot
+        self._settings = settings
+        self._approves = approves
+        self._is_paused = is_paused
+        self._may_turn = may_turn
+        self._pose_only = False
         footprint = Footprint(settings.robot_radius, settings.footprint)
         self.capture = PanoramaCapture(robot, settings)
         self._ranges = RangeCapture(robot, settings, footprint)
-        self.building = settings.building
-        file: Path | None = map_file(state_folder(settings.state_dir), settings.building)
-        if settings.map_frame == settings.odom_frame:
-            # Odometry starts anew with the robot, so no earlier place can be found again.
-            file, self.building = None, temporary_building(settings.building)
-        graph = Path(settings.graph).expanduser()
-        self._survey = SurveyedPlaces(graph) if settings.graph else None
-        self.found = FoundPlaces(settings, footprint, None if self._survey else file)
-        self._roadmap_source = (
-            RoadmapSource(robot, settings, footprint.half_width) if settings.wants_roadmap else None
-        )
+        # Odometry starts anew with the robot, so without localisation no place can be found again.
+        is_localised = settings.map_frame != settings.odom_frame
+        self.building = settings.building if is_localised else temporary_building(settings.building)
+        building = Buildings(state_folder(settings.state_dir))[self.building]
+        self._survey = SurveyedPlaces(Path(settings.graph).expanduser()) if settings.graph else None
+        stores_places = is_localised and not self._survey
+        self.found = FoundPlaces(settings, footprint, building if stores_places else None)
+        self._roadmap_source: RoadmapSource | None = None
+        if settings.wants_roadmap:
+            self._roadmap_source = RoadmapSource(robot, settings, footprint.half_width, building)
         self.unseen_views: list[int] = []
         self.failure = ""
         """Why the last blocked waypoint was not reached."""
@@ -112,17 +118,33 @@ class Pilot:
         """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""
         waypoint = request.waypoint
         if waypoint is None:
-            self.begin()
+            self.begin(request.pose_only)
             return BodyResponse(Outcome.ARRIVED, self._observe(needs_waypoint=True))
-        outcome = self._travel(waypoint)
-        if waypoint.decision.stop and self._here:  # nothing is decided there, so it need not look
-            return BodyResponse(outcome, self._observation(self._motion.pose(), {}))
-        return BodyResponse(outcome, self._observe(needs_waypoint=outcome is Outcome.ARRIVED))
+        self._motion.check_limits()
+        decision = waypoint.decision
+        if decision.dock:
+            outcome = self._dock(waypoint)
+        elif decision.turn:
+            outcome = self._turn(waypoint)
+        else:
+            outcome = self._travel(waypoint)
+        if (decision.stop or decision.dock) and self._here:  # nothing is decided there
+            observation = self._observation(self._motion.pose(), {})
+        else:
+            observation = self._observe(needs_waypoint=outcome is Outcome.ARRIVED)
+        message = f"The last goal failed: {self.failure}." if outcome is Outcome.BLOCKED else ""
+        docked = decision.dock and outcome is Outcome.ARRIVED
+        return BodyResponse(outcome, observation, message, docked=docked)
 
-    def begin(self) -> None:
-        self._motion = Motion(self._robot, self._settings, self._is_paused)
+    def begin(self, pose_only: bool = False) -> None:
+        """Begin an episode. With `pose_only`, it needs no camera, and never turns to look."""
+        self._pose_only = pose_only
+        self._motion = Motion(self._robot, self._settings, self._is_paused, not pose_only)
         self._to_episode = self._motion.to_map()
-        self._here, self._came_from, self._missed, self._offered = "", "", "", {}
+        self._here = ""
+        self._came_from = ""
+        self._missed = ""
+        self._offered = {}
         self._unseen = {}
         if self._survey:
             self._check_survey(self._survey)
@@ -139,38 +161,53 @@ class Pilot:
         return self._motion.to_map() @ transforms.inverse(self._to_episode)
 
     def _travel(self, waypoint: Waypoint) -> Outcome:
-        self._motion.check_limits()
         hops = waypoint.decision.route
-        if (route := [hop.place for hop in hops]) == [DOCKING]:
-            return self._dock(waypoint)
+        route = [hop.place for hop in hops]
         self._offer_known_ways(route)
-        if route and is_passing(route[-1]) and route[-1] not in self._offered:  # a named pose
+        if hops and hops[-1].between_places:
             to_odom = transforms.inverse(self._to_episode)
             self._offered[route[-1]] = transforms.moved(to_odom, np.array(hops[-1].position[:2]))
             self._unseen[route[-1]] = hops[-1].position[:2]
         if not set(route) <= self._offered.keys() or (route and not self._approves(waypoint)):
             return Outcome.REJECTED
-        done, end_yaw = 0, math.pi / 2 - waypoint.pose.heading - transforms.yaw_of(self._to_episode)
+        done = 0
         for index in self._goal_indices(route):
-            has_heading = index == len(route) - 1 and (index or waypoint.decision.stop)
             place = route[index]
-            if failure := self._drive(route[done : index + 1], end_yaw if has_heading else None):
-                self._here, self._came_from, self.failure = "", "", failure
+            has_heading = index == len(route) - 1 and (index or waypoint.decision.stop)
+            yaw = self._odom_yaw(waypoint) if has_heading else None
+            failure = self._drive(route[done : index + 1], yaw)
+            if failure:
+                self._here = ""
+                self._came_from = ""
+                self.failure = failure
                 self._missed = "" if self._motion.is_at(self._offered[place]) else place
                 return Outcome.BLOCKED
             self._came_from = route[index - 1] if index else self._here
-            self._here, done = place, index + 1
+            self._here = place
+            done = index + 1
         return Outcome.ARRIVED
 
     def _dock(self, waypoint: Waypoint) -> Outcome:
         if not self._robot.can_dock():
             return Outcome.REJECTED
         if not self._approves(waypoint):
-            raise Cancelled("The docking was refused.")
-        if not self._motion.dock():
-            self.failure = self._motion.failure
-            return Outcome.BLOCKED
-        return Outcome.ARRIVED
+            raise Cancelled("The docking was refused.", Code.NOT_APPROVED)
+        return self._outcome_of(self._motion.dock())
+
+    def _turn(self, waypoint: Waypoint) -> Outcome:
+        yaw = self._odom_yaw(waypoint)
+        if abs(wrap(yaw - transforms.yaw_of(self._motion.pose()))) <= _FACING_TOLERANCE:
+            return Outcome.ARRIVED
+        if not self._approves(waypoint):
+            return Outcome.REJECTED
+        return self._outcome_of(self._motion.face(yaw))
+
+    def _outcome_of(self, has_succeeded: bool) -> Outcome:
+        self.failure = self._motion.failure
+        return Outcome.ARRIVED if has_succeeded else Outcome.BLOCKED
+
+    def _odom_yaw(self, waypoint: Waypoint) -> float:
+        return math.pi / 2 - waypoint.pose.heading - transforms.yaw_of(self._to_episode)
 
     def _goal_indices(self, route: list[str]) -> Sequence[int]:
         """Without a roadmap, or with obstacles that Nav2 does not see, each place is a goal."""
@@ -216,8 +253,8 @@ class Pilot:
     def _observe(self, needs_waypoint: bool = False) -> Observation:
         arrival = self._motion.pose()
         self._next_places = neighbours = self.neighbours()
-        if needs_waypoint and not neighbours:
-            raise Cancelled(_NO_WAYPOINT, EndReason.NO_WAYPOINT)
+        if needs_waypoint and not neighbours and not self._pose_only:
+            raise Cancelled(_NO_WAYPOINT, Code.NO_WAYPOINT)
         to_odom = transforms.inverse(self._motion.to_map())
         self._offered |= {
             n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
@@ -225,19 +262,28 @@ class Pilot:
         self._unseen = {n: at for n, at in self._unseen.items() if n not in neighbours}
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, neighbours)
+        if self._pose_only:
+            return observation
         panorama = self.capture.look(self._motion, arrival, self._may_turn)
         self.unseen_views = panorama.unseen_views(observation.pose.heading)
         return replace(observation, panorama=panorama.completed())
 
     def _observation(self, pose: Transform, neighbours: Neighbours) -> Observation:
-        pose, candidates = self._to_episode @ pose, []
+        pose = self._to_episode @ pose
+        candidates = []
         for name, (_, _, rise) in neighbours.items():
             x, y = transforms.moved(self._to_episode, self._offered[name]).tolist()
             candidates.append(Candidate(name, (x, y, rise)))
         x, y = pose[:2, 3].tolist()
         facing = Pose((x, y, 0.0), math.pi / 2 - transforms.yaw_of(pose))
-        frame = self._settings.map_frame
-        return Observation(self.building, self._here, facing, tuple(candidates), frame=frame)
+        return Observation(
+            self.building,
+            self._here,
+            facing,
+            tuple(candidates),
+            frame=self._settings.map_frame,
+            between_places=self._here not in self.known_places,
+        )
 
     def neighbours(self) -> Neighbours:
         """Return the places that can be reached from here. It first finds the present place."""
@@ -247,7 +293,7 @@ class Pilot:
         if self._floor:
             return self._roadmap_neighbours(self._floor)
         around = self._ranges.begin(self._motion)
-        if self._may_turn and self._must_turn(around):
+        if self._may_turn and not self._pose_only and self._must_turn(around):
             around = self._ranges.turn_round(self._motion)
         self._here = self._here or self.found.locate(around, self._missed)
         return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())

@@ -10,9 +10,9 @@ import numpy as np
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import Position
-from vln_tta_ros.core.roadmap import passing_name, place_name, roadmap_of_graph
+from vln_tta_ros.core.roadmap import place_name, roadmap_of_graph, spot_name
 from vln_tta_ros.core.transforms import Points, Transform
-from vln_tta_ros.memory.stores import place_map
+from vln_tta_ros.memory.building import Building
 from vln_tta_ros.memory.stores.place_map import Place
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -37,15 +37,20 @@ class FoundPlaces:
     A place is named after the position where it was first seen, and keeps that name.
     """
 
-    def __init__(self, settings: PilotSettings, footprint: Footprint, file: Path | None) -> None:
-        self._settings, self._footprint, self._file = settings, footprint, file
-        self.places = place_map.read_places(file, settings.map_frame) if file else {}
+    def __init__(
+        self, settings: PilotSettings, footprint: Footprint, building: Building | None
+    ) -> None:
+        """Without a `building`, the places are not stored."""
+        self._settings = settings
+        self._footprint = footprint
+        self._building = building
+        self.places = building.laser_places(settings.map_frame) if building else {}
         self._changed: dict[str, Place] = {}
 
     def locate(self, around: Surroundings, missed: str = "") -> str:
         """Return the known place where the robot stands, but never `missed`.
 
-        Between known places it adds none, and returns the name of a passing spot.
+        Between known places it adds none, and returns the id of the spot.
         """
         position, radius = around.origin, self._footprint.half_width
         near = [
@@ -57,7 +62,7 @@ class FoundPlaces:
         if seen.any():
             return near[int(seen.argmax())]
         if self._open(self._near(position, _SPACING), around, None):
-            return passing_name(*position.tolist())
+            return spot_name(*position.tolist())
         return self._add(position)
 
     def neighbours(
@@ -104,10 +109,9 @@ class FoundPlaces:
         return turnable if len(turnable) else where(footprint.nose_fits)
 
     def save(self) -> None:
-        if self._file is not None:
-            self.places = place_map.merge_places(
-                self._file, self._settings.map_frame, self._changed
-            )
+        """Store the changed places, and take in those that other robots have found."""
+        if self._building is not None:
+            self.places = self._building.add_laser_places(self._settings.map_frame, self._changed)
         self._changed = {}
 
     def _near(self, point: Points, radius: float) -> list[str]:

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.memory.building import Building
 from vln_tta_ros.memory.roadmap.builder import build_roadmap
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.memory.roadmap.matching import check_matches, drivable_part
-from vln_tta_ros.memory.stores import place_map
 from vln_tta_ros.memory.stores.place_map import Place
-from vln_tta_ros.memory.stores.roadmaps import read_roadmap, roadmap_file, write_roadmap
+from vln_tta_ros.memory.stores.roadmaps import read_roadmap
+from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.pilot.robot import Robot
 from vln_tta_ros.pilot.settings import PilotSettings
-from vln_tta_ros.storage.state import state_folder
 
 _OTHER_MAP = "Load that building's map, or name another building. What is stored is unchanged."
 _log = logging.getLogger(__name__)
@@ -35,9 +35,14 @@ class MappedFloor(NamedTuple):
 class RoadmapSource:
     """Builds the roadmap of the map, and stores it. Places that are still valid keep their ids."""
 
-    def __init__(self, robot: Robot, settings: PilotSettings, radius: float) -> None:
-        self._robot, self._settings, self._radius = robot, settings, radius
-        self._state, frame = state_folder(settings.state_dir), settings.map_frame
+    def __init__(
+        self, robot: Robot, settings: PilotSettings, radius: float, building: Building
+    ) -> None:
+        self._robot = robot
+        self._settings = settings
+        self._radius = radius
+        self._building = building
+        frame = settings.map_frame
         self._map, self._keep_out = (
             read_map(Path(name).expanduser(), frame) if name else None
             for name in (settings.map_file, settings.keepout_file)
@@ -71,19 +76,19 @@ class RoadmapSource:
     def _build(
         self, space: FreeSpace, unmasked: FreeSpace, checksum: str, found: Mapping[str, Place]
     ) -> Roadmap:
-        frame, building = self._settings.map_frame, self._settings.building
-        source = path = roadmap_file(self._state, building)
-        if path.exists():
-            earlier, built_from = read_roadmap(path, frame)
+        frame = self._settings.map_frame
+        stored = self._building.roadmap(frame)
+        if stored:
+            earlier, built_from = stored
             if built_from == checksum:
                 return earlier
         else:  # the places that the laser has led to have memories too
-            source = place_map.map_file(self._state, building)
             earlier = Roadmap({n: (at.x, at.y) for n, at in found.items() if at.neighbours}, [])
+        source = self._building.file(Store.ROADMAP if stored else Store.LASER_PLACES)
         check_matches(earlier, unmasked, source, _OTHER_MAP)
         roadmap = build_roadmap(space, earlier.places)
         try:
-            write_roadmap(path, roadmap, frame, checksum)
+            self._building.save_roadmap(roadmap, frame, checksum)
         except OSError as error:
             _log.warning("The roadmap cannot be saved. %s", describe_error(error))
         return roadmap

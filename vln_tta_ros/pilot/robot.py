@@ -53,7 +53,7 @@ class Robot(Protocol):
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
         """Wait until `ready`, or return False on timeout. Raise `Cancelled` if the episode is."""
 
-    def check_sensors(self) -> None:
+    def check_sensors(self, with_cameras: bool = True) -> None:
         """Raise `RunError` if the camera or the laser has gone silent."""
 
     def pictures(self, after: float) -> list[Picture]:

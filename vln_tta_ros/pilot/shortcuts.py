@@ -6,11 +6,12 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from vln_tta_ros.core.roadmap import Point
-from vln_tta_ros.memory.roadmap.ways import Ways
+from vln_tta_ros.core.roadmap import Point, Roadmap
 from vln_tta_ros.pilot.roadmap_source import MappedFloor
 
-_LONGER, _LONGER_METRES = 1.1, 0.5  # by which a part of a route may exceed the shortest way
+# By how much a part of a route may exceed the shortest way, and still be one goal.
+_MAX_DETOUR_RATIO = 1.1
+_MAX_DETOUR_M = 0.5
 
 
 def goal_indices(
@@ -28,17 +29,19 @@ def goal_indices(
     """
     places = {**ends, **floor.roadmap.places}
     joined = [*pairwise(path), *((path[0], each) for each in first_hops if each in places)]
-    ways, line = Ways(places, [*floor.roadmap.ways, *joined]), [places[name] for name in path]
-    along, kept = [0.0, *accumulate(math.dist(*hop) for hop in pairwise(line))], [0]
-    while (first := kept[-1]) < len(path) - 1:
-        routes = ways.routes_from(path[first])
-        direct = [
-            end
-            for end in range(first + 1, len(path))
-            if along[end] - along[first] <= _LONGER * routes.metres(path[end]) + _LONGER_METRES
-            and (
-                not straight or floor.space.can_drive(np.array(line[first]), np.array(line[end]))[0]
-            )
-        ]
-        kept.append(max(direct, default=first + 1))
+    roadmap = Roadmap(places, [*floor.roadmap.ways, *joined])
+    line = [places[name] for name in path]
+    along = [0.0, *accumulate(math.dist(*hop) for hop in pairwise(line))]
+    kept = [0]
+    while kept[-1] < len(path) - 1:
+        first = kept[-1]
+        shortest = roadmap.paths_from(path[first])
+        farthest = first + 1
+        for end in range(first + 1, len(path)):
+            max_metres = _MAX_DETOUR_RATIO * shortest[path[end]].metres + _MAX_DETOUR_M
+            if along[end] - along[first] > max_metres:
+                continue
+            if not straight or floor.space.can_drive(np.array(line[first]), np.array(line[end]))[0]:
+                farthest = end
+        kept.append(farthest)
     return kept[1:]

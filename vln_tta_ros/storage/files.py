@@ -126,8 +126,13 @@ def remove_partials(folder: Path, name: str = "*") -> None:
         abandoned.unlink(missing_ok=True)
 
 
+def encode_json(value: object, indent: int | None = 2) -> bytes:
+    """Return the contents of a JSON file."""
+    return (json.dumps(value, indent=indent) + "\n").encode()
+
+
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
-    write_atomically(path, (json.dumps(value, indent=indent) + "\n").encode())
+    write_atomically(path, encode_json(value, indent))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from sim_bridge.training.goals.examples import GoalExamples
 from sim_bridge.training.training_data import TrainingData
 from vln_tta_ros.adaptation.methods.recall import RecallSettings
 from vln_tta_ros.core.protocols import Task
+from vln_tta_ros.language.routes import benchmark_step
 from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.route_choice import choose_route
@@ -91,7 +92,10 @@ def _searched(folder: Path, examples: GoalExamples, state: Path) -> Iterator[Sam
     assert scorer is not None, "it has just been trained"
     search = GoalSearch(scorer, _toured(examples, examples.held_out, state))
     for task in sorted(examples.held_out, key=lambda each: each.building):
-        if found := search.search(task.instruction.text, task.building, examples.world.start(task)):
+        wanted = benchmark_step(task.instruction.text).description
+        assert wanted is not None, "a benchmark's step has a description"
+        found = search.search(wanted, task.building, examples.world.start(task))
+        if found:
             yield found.evidence, found.matches[0].place in examples.goals(task)
 
 

@@ -8,7 +8,6 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.geometry import VIEW_COLUMNS
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.protocols import Task
-from vln_tta_ros.core.roadmap import is_passing
 
 
 class GoalExamples:
@@ -28,7 +27,8 @@ class GoalExamples:
 
     def places(self, building: str) -> Sequence[Observation]:
         if building not in self._places:
-            names = (each for each in self._graphs[building].positions if not is_passing(each))
+            graph = self._graphs[building]
+            names = (each for each in graph.positions if each not in graph.spots)
             self._places[building] = [self.world.observe(building, n, VIEW_COLUMNS) for n in names]
         return self._places[building]
 

@@ -49,11 +49,11 @@ class Fstta(Method):
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         return CombinedLogits(auxiliary, True)
 
-    def after_step(self, moment: StepContext) -> None:
-        if moment.waypoint.weights_version != self._version:  # the adapter has replaced them
-            self._version = moment.waypoint.weights_version
+    def after_step(self, step: StepContext) -> None:
+        if step.waypoint.weights_version != self._version:  # the adapter has replaced them
+            self._version = step.waypoint.weights_version
             self.restore(MethodState())
-        if (entropy := decision_entropy(self.branches, moment)) is None:
+        if (entropy := decision_entropy(self.branches, step)) is None:
             return
         parts = torch.autograd.grad(entropy, self._parameters, materialize_grads=True)
         if (gradient := parameters_to_vector(parts).double()).isfinite().all():

@@ -1,8 +1,9 @@
 """The guard, which detects a collapse of the auxiliary branch without labels, and rolls it back."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -16,10 +17,11 @@ from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.options import option
 from vln_tta_ros.policies.policy import as_table
 
-_LEAST_STEPS = 20
-_LEAST_STOPS = 4
+_MIN_STEPS = 20
+_MIN_STOPS = 4
 _SURE = 0.8
-_DAMPING, _UPDATES_TO_DOUBLE = 0.1, 250
+_DAMPING = 0.1
+_UPDATES_TO_DOUBLE = 250
 
 
 @dataclass(frozen=True)
@@ -64,24 +66,22 @@ class Guard(Method):
         super().__init__(branches, settings, seed)
         self.restore(MethodState())
 
-    @property
-    def episodes_missing(self) -> int:
-        """How many more episodes it would compare the branches on."""
-        return max(self.settings.episodes - len(self._recent), 0)
-
-    def watch(self, episode: Episode) -> None:
+    def before_update(self, episode: Episode) -> None:
         """Add an episode to those on which the branches are compared."""
         if self._update_share < 1 and not self._last:  # after a restart
             self._last = self._weights()
         if episode.steps and all(each.id != episode.id for each in self._recent):
             self.branches.frozen.trace(episode)  # refuses one of another policy
             self._recent.append(episode)
-        # An errand on known ground has two steps, so a few episodes may be too little to judge by.
+        # A few short episodes may be too little to judge by.
         while len(self._recent) > self.settings.episodes and self._can_spare_oldest():
             self._recent.popleft()
 
-    def check(self, methods: Collection[Method]) -> str:
+    def after_update(self, methods: Collection[Method], examples: Iterable[Episode] = ()) -> str:
         """Check weights that have changed. Return why they were rolled back, or ''."""
+        missing = max(self.settings.episodes - len(self._recent), 0)
+        for episode in islice(examples, missing):
+            self.before_update(episode)
         self._damp()
         report = self._check_or_roll_back(methods)
         self._last = self._weights() if self._update_share < 1 else {}
@@ -103,7 +103,7 @@ class Guard(Method):
         self.restore(MethodState())
 
     def _can_spare_oldest(self) -> bool:
-        return sum(len(each.steps) for each in list(self._recent)[1:]) >= _LEAST_STEPS
+        return sum(len(each.steps) for each in list(self._recent)[1:]) >= _MIN_STEPS
 
     @torch.no_grad()
     def _damp(self) -> None:
@@ -156,15 +156,15 @@ def diagnose(frozen: BranchStats, auxiliary: BranchStats, settings: GuardSetting
     """Return how the auxiliary branch has collapsed, or '' if it has not."""
     if not auxiliary.entropy.isfinite().all():
         return "gives scores that are not finite"
-    if len(frozen.choice) < _LEAST_STEPS:
+    if len(frozen.choice) < _MIN_STEPS:
         return ""
     stops, usual_stops = int(auxiliary.stops.sum()), int(frozen.stops.sum())
     if stops > max(0.8 * len(frozen.stops), 2 * usual_stops):
         return "stops nearly everywhere"
-    if not stops and usual_stops >= _LEAST_STOPS:
+    if not stops and usual_stops >= _MIN_STOPS:
         return "never stops"
     changed = (auxiliary.choice != frozen.choice)[frozen.sure]
-    if changed.sum() > settings.drift * max(len(changed), _LEAST_STEPS):
+    if changed.sum() > settings.drift * max(len(changed), _MIN_STEPS):
         return f"has drifted from {changed.float().mean():.0%} of the frozen branch's sure choices"
     # A policy that is sure of everything has no entropy to lose.
     usual, now = float(frozen.entropy.mean()), float(auxiliary.entropy.mean())

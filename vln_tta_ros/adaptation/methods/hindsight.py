@@ -15,7 +15,6 @@ from vln_tta_ros.adaptation.methods.study import Study, StudySettings
 from vln_tta_ros.adaptation.route_imitation import DescribedRoute, stored_routes
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.options import option
-from vln_tta_ros.core.roadmap import is_passing
 from vln_tta_ros.memory.route_search import RouteSearch
 
 _RELABELLING = RecallSettings(routes=10)
@@ -86,7 +85,7 @@ class Hindsight(Study):
         """Pair the instruction with the known route that fits it best, as recall would now."""
         policy, start = self.branches.frozen, episode.steps[0].observation
         hops = min(_RELABELLING.most_hops, policy.config.max_steps - 1)
-        if not is_passing(start.place) and (paths := self.place_graph.shortest_paths(start, hops)):
+        if not start.between_places and (paths := self.place_graph.shortest_paths(start, hops)):
             search = RouteSearch(policy, self.place_graph, episode.instruction, start)
             choices = search.best_routes(paths, _RELABELLING.routes)
             best = search.rerank(choices, self.speaker, _RELABELLING.speaker_weight)

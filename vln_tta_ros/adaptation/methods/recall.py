@@ -4,31 +4,28 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
 import torch
 
 from vln_tta_ros.adaptation.memory_method import MemoryMethod
-from vln_tta_ros.core.decision import Situation, WholeWay
+from vln_tta_ros.adaptation.method import Proposal
+from vln_tta_ros.core.decision import Situation
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import Assessment
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.options import option
-from vln_tta_ros.core.roadmap import is_passing
-from vln_tta_ros.memory.goal_search import GoalSearch
-from vln_tta_ros.memory.legs import split_legs
-from vln_tta_ros.memory.place_graph import Path, PlaceGraph
+from vln_tta_ros.core.roadmap import Path
+from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.route_choice import choose_route
 from vln_tta_ros.memory.route_search import Exit, Found, RouteSearch
-from vln_tta_ros.policies.calibration import GOAL, ROUTE
+from vln_tta_ros.policies.calibration import ROUTE
 from vln_tta_ros.policies.tokenizer import words
-from vln_tta_ros.requests.parsing import is_goal
 
 _CHANGED_IN_A_ROW = 2  # one place may differ only because the robot stands a little elsewhere
-_WORTH_GOING = 0.25  # the confidence in a remembered goal, below which the policy explores
 _log = logging.getLogger(__name__)
 
 
@@ -71,20 +68,17 @@ class _Plan:
     is_dropped: bool = False
     hops: int = 0
     """Those that have been driven. A waypoint may have many."""
-    heading: float | None = None
-    """For the end of `ahead`, if it matters."""
     is_careful: bool = False
     """After a blocked waypoint, the robot looks at every place."""
     was_sent: bool = False
     """Whether all of `ahead` went out as the last waypoint."""
-    is_goal: bool = False
     assessment: Assessment | None = None
     confidence_so_far: float = 1.0
     """Of the legs that are done."""
 
 
 class Recall(MemoryMethod):
-    """Proposes the remembered route that best fits the instruction. It trains nothing.
+    """Proposes the remembered route that best fits a described one. It trains nothing.
 
     While a way to an unvisited place is about as likely as the best known route, the robot goes
     and looks, and then chooses again. It drives round a blocked way, and drops the route if
@@ -95,22 +89,15 @@ class Recall(MemoryMethod):
     settings: RecallSettings
     _plan: _Plan | None = None
 
-    @property
-    def assessment(self) -> Assessment | None:
-        """How sure it is of this episode's end. None while it explores, or the policy drives."""
-        plan = self._plan
-        return plan.assessment if plan and plan.ends_leg and not plan.is_dropped else None
-
     @torch.no_grad()
-    def propose(self, instruction: Instruction, situation: Situation) -> Sequence[str] | None:
+    def propose(self, instruction: Instruction, situation: Situation) -> Proposal | None:
         is_start = self._plan is None
-        plan = self._plan = self._plan or _Plan(split_legs(instruction), situation.observation)
+        plan = self._plan or _Plan(_legs(instruction), situation.observation)
+        self._plan = plan
         try:
             if is_start:
                 self.place_graph.refresh()
             self._take_in(plan, situation)
-            if is_start and self._goal_search and is_goal(instruction.text):
-                self._choose_goal(plan, self._goal_search, instruction.text)
             steps = self.branches.frozen.step_limit(instruction) - plan.hops
             # The stop needs a step too.
             return None if plan.is_dropped else self._go_on(plan, situation, steps - 1)
@@ -132,57 +119,49 @@ class Recall(MemoryMethod):
         plan.was_sent = False
         if here.place in plan.ahead:
             passed = plan.ahead.index(here.place) + 1
-            plan.ahead, plan.hops = plan.ahead[passed:], plan.hops + passed
+            plan.ahead = plan.ahead[passed:]
+            plan.hops += passed
             plan.changed = plan.changed + 1 if self._has_changed(plan.expected, here) else 0
             if plan.changed >= _CHANGED_IN_A_ROW:
                 _log.debug("The recalled route is dropped: '%s' has changed.", here.place)
                 plan.is_dropped = True
         plan.hops = max(plan.hops, len(situation.trail))
-        if not is_passing(here.place):
+        if not here.between_places:
             plan.seen[here.place] = here
         # A planner may mask visited places too, and they stay part of routes from the start.
         masked = zip(situation.actions, situation.allowed, strict=True)
         plan.closed |= {place for place, is_allowed in masked if not is_allowed} - plan.seen.keys()
 
-    def _go_on(self, plan: _Plan, situation: Situation, moves_left: int) -> list[str] | None:
-        here, graph = situation.observation, self.place_graph.in_episode(plan.seen, plan.closed)
+    def _go_on(self, plan: _Plan, situation: Situation, moves_left: int) -> Proposal | None:
+        here = situation.observation
+        graph = self.place_graph.in_episode(plan.seen, plan.closed)
         offered = {each.place for each in here.candidates} - plan.closed
         if plan.ahead and plan.ahead[0] not in offered:
             plan.ahead = list(graph.path_to(here, plan.ahead[-1])[1:])
-            # Another route may fit an instruction, but another place is not the goal.
-            plan.ends_leg = plan.ends_leg and (bool(plan.ahead) or plan.is_goal)
+            plan.ends_leg = plan.ends_leg and bool(plan.ahead)  # another route may fit too
         while not plan.ahead:
             if plan.ends_leg and len(plan.legs) == 1:
-                return []
+                return Proposal((), assessment=plan.assessment)
             if plan.ends_leg:
-                plan.legs, plan.start, plan.ends_leg = plan.legs[1:], here, False
+                plan.legs = plan.legs[1:]
+                plan.start = here
+                plan.ends_leg = False
                 plan.confidence_so_far = plan.assessment.confidence if plan.assessment else 1.0
             if not self._choose(plan, graph, situation, moves_left // len(plan.legs)):
                 return None
         plan.policy_drives = False
-        if plan.is_careful or not self.settings.non_stop:
-            return plan.ahead
-        plan.was_sent = True
-        return WholeWay(graph.hops(here, plan.ahead), plan.heading)
-
-    def _choose_goal(self, plan: _Plan, search: GoalSearch, text: str) -> None:
-        """Set out for the place that fits best. If much is unseen, that takes some confidence."""
-        here = plan.start
-        if (found := search.search(text, here.building, here)) is None:
-            if search.has_seen_most(here.building):
-                plan.is_goal, plan.ends_leg, plan.assessment = True, True, Assessment(0.0)
-            return
-        confidence = self._calibration.confidence(GOAL, found.evidence) * found.seen_share**4
-        if confidence >= _WORTH_GOING or search.has_seen_most(here.building):
-            best = found.matches[0]
-            plan.ahead = list(self.place_graph.path_to(here, best.place)[1:])
-            plan.legs, plan.is_goal, plan.ends_leg = plan.legs[:1], True, True
-            plan.heading = math.pi / 2 - best.yaw
-            plan.assessment = Assessment(confidence, found.matches, found.is_tie)
+        plan.was_sent = self.settings.non_stop and not plan.is_careful
+        assessment = plan.assessment if plan.ends_leg else None
+        if not plan.was_sent:
+            return Proposal(tuple(plan.ahead), assessment=assessment)
+        hops = tuple(graph.hops(here, plan.ahead))
+        return Proposal(tuple(hop.place for hop in hops), hops, assessment)
 
     def _choose(self, plan: _Plan, graph: PlaceGraph, situation: Situation, moves: int) -> bool:
         """Set the places ahead. Return False to leave this step to the policy."""
-        here, settings, instruction = situation.observation, self.settings, plan.legs[0]
+        here = situation.observation
+        settings = self.settings
+        instruction = plan.legs[0]
         policy = self.branches.frozen
         hops = min(settings.most_hops, policy.step_limit(instruction) - 1)
         search = RouteSearch(policy, graph, instruction, plan.start)
@@ -192,10 +171,12 @@ class Recall(MemoryMethod):
         policy_drives = plan.policy_drives and len(plan.legs) == 1
         if policy_drives and own_exits and moves <= 1:
             return False  # a route that is cut short ends at the step limit, and not as a success
-        if way_out := self._exit_to_try(found, graph, here, moves):
+        way_out = self._exit_to_try(found, graph, here, moves)
+        if way_out:
             if policy_drives and (way_out in own_exits or not found.routes):
                 return False
-            plan.ahead, plan.expected = _way_along(way_out.path, graph, here), []
+            plan.ahead = _way_along(way_out.path, graph, here)
+            plan.expected = []
             return True
         if not found.routes:
             return False
@@ -204,7 +185,8 @@ class Recall(MemoryMethod):
         )
         so_far = plan.confidence_so_far * self._calibration.confidence(ROUTE, evidence)
         plan.assessment = Assessment(so_far, ends)
-        plan.ahead, plan.expected = _way_along(best.path, graph, here), best.route
+        plan.ahead = _way_along(best.path, graph, here)
+        plan.expected = best.route
         plan.ends_leg = bool(plan.ahead) or best.path[-1] == here.place
         return plan.ends_leg
 
@@ -231,6 +213,11 @@ class Recall(MemoryMethod):
             return False
         usual = fmean(_view_distance(remembered, each) for each in route if each is not remembered)
         return _view_distance(remembered, here) > self.settings.change * usual
+
+
+def _legs(instruction: Instruction) -> list[Instruction]:
+    legs = [replace(instruction, text=text, token_ids=(), legs=()) for text in instruction.legs]
+    return legs or [instruction]
 
 
 def _way_along(path: Path, graph: PlaceGraph, here: Observation) -> list[str]:

@@ -41,7 +41,7 @@ class Study(RouteImitation):
             return CombinedLogits(frozen, False)
         return CombinedLogits((frozen + auxiliary) / 2, True)
 
-    def progress(self) -> tuple[int, int]:
+    def idle_progress(self) -> tuple[int, int]:
         """Return the rounds that are done, and those that all the tours so far call for."""
         self.place_graph.refresh()
         due = self._rounds_due()
@@ -49,8 +49,8 @@ class Study(RouteImitation):
         self._rounds = {name: min(self._rounds.get(name, 0), due[name]) for name in due}
         return sum(self._rounds.values()), sum(due.values())
 
-    def run_round(self) -> bool:
-        """Run the next round that `progress` has found due. Return whether the weights changed."""
+    def on_idle(self) -> bool:
+        """Run the next round that is due. Return whether the weights changed."""
         due = self._rounds_due()
         building = next(name for name in due if self._rounds[name] < due[name])
         self._enter(building)
@@ -58,10 +58,10 @@ class Study(RouteImitation):
         self.has_teacher = True
         return self._run_round(f"{building}/{self._rounds[building]}")
 
-    def examples(self, count: int) -> Iterator[Episode]:
+    def idle_examples(self) -> Iterator[Episode]:
         """Yield studied routes as episodes, on which the guard can compare the branches."""
         described = (each for each in self._pool if self._is_open(each.path))
-        for number, each in enumerate(islice(described, count)):
+        for number, each in enumerate(described):
             steps = []
             for seen, action in zip(self._route(each), (*each.path[1:], STOP), strict=True):
                 waypoint = plain_waypoint(seen, Decision(action, stop=action == STOP))

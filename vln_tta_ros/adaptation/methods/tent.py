@@ -23,12 +23,12 @@ def step_norms(branches: Branches) -> dict[str, nn.Parameter]:
     raise InputError("The policy has no LayerNorm to adapt. Choose another method.")
 
 
-def decision_entropy(branches: Branches, moment: StepContext) -> Tensor | None:
+def decision_entropy(branches: Branches, step: StepContext) -> Tensor | None:
     """Return a step's entropy, with gradients through that step alone. None if it had no choice."""
-    valid = [index for index, allowed in enumerate(moment.situation.allowed) if allowed]
+    valid = [index for index, allowed in enumerate(step.situation.allowed) if allowed]
     if len(valid) < 2:
         return None
-    logits = branches.auxiliary.score(moment.auxiliary_state, [moment.situation]).logits[0, valid]
+    logits = branches.auxiliary.score(step.auxiliary_state, [step.situation]).logits[0, valid]
     return -(logits.softmax(0) * logits.log_softmax(0)).sum()
 
 
@@ -52,8 +52,8 @@ class Tent(Method):
     def combine(self, frozen: Tensor, auxiliary: Tensor) -> CombinedLogits:
         return CombinedLogits(auxiliary, True)
 
-    def after_step(self, moment: StepContext) -> None:
-        if (entropy := decision_entropy(self.branches, moment)) is not None:
+    def after_step(self, step: StepContext) -> None:
+        if (entropy := decision_entropy(self.branches, step)) is not None:
             try:
                 self._optimiser.descend(entropy)
             except InputError as error:  # the robot is on its way, so the episode goes on

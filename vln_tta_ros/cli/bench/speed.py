@@ -98,4 +98,4 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
 def _r2r(args: argparse.Namespace, adapt: str) -> tuple[Selection, dict[str, object]]:
     values = {"policy": args.policy or "r2r-captions", "adapt": adapt, "device": args.device}
     selection = Selection(data=str(flags.data_root(args)))
-    return selection, settings.complete(values | {"lockstep": True})
+    return selection, settings.complete(values | {"lockstep": True, "benchmark": True})

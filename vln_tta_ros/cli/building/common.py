@@ -6,32 +6,31 @@ from typing import Any
 
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core.errors import InputError, RunError, unknown_name
-from vln_tta_ros.memory.stores.place_names import named_buildings, names_file
-from vln_tta_ros.memory.stores.places import count_places, is_temporary
+from vln_tta_ros.memory.building import Building, Buildings
+from vln_tta_ros.memory.stores.places import is_temporary
 from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage.files import safe_name
 
 
-def buildings(state: Path, name: str) -> list[str]:
+def buildings(state: Path, name: str) -> list[Building]:
     """Return the building of that name, or all of a state folder's."""
-    # A long name is shortened in the name of its file, so the places' own comes last and wins.
-    found = (
-        *named_buildings(state),
-        *count_places(state),
-        *([name] * names_file(state, name).exists()),
-    )
-    known = sorted({safe_name(each): each for each in found}.values())
-    if name and known and name not in known:
+    stored = Buildings(state)
+    known = stored.known()
+    if not name:
+        return [stored[each] for each in known]
+    if known and safe_name(name) not in map(safe_name, known):
         raise unknown_name("building", name, known)
-    return [name] if name else known
+    return [stored[name]]
 
 
-def one_building(state: Path, name: str) -> str:
+def one_building(state: Path, name: str) -> Building:
     """Return the named building, the only one, or in an empty folder the pilot's default."""
     found = buildings(state, name)
-    if len(found := [each for each in found if not is_temporary(each)] or found) > 1:
-        raise InputError(f"{state}: has the buildings {', '.join(found)}. Add --building.")
-    return found[0] if found else PilotSettings.building
+    found = [each for each in found if not is_temporary(each.name)] or found
+    if len(found) > 1:
+        names = ", ".join(each.name for each in found)
+        raise InputError(f"{state}: has the buildings {names}. Add --building.")
+    return found[0] if found else Buildings(state)[PilotSettings.building]
 
 
 def ask_navigator(args: argparse.Namespace, service: str, **fields: object) -> Any:

@@ -38,7 +38,6 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.memory.roadmap.free_space import FreeSpace
     from vln_tta_ros.memory.roadmap.map_file import read_map
     from vln_tta_ros.memory.roadmap.matching import check_matches
-    from vln_tta_ros.memory.roadmap.ways import Ways
     from vln_tta_ros.memory.stores.roadmaps import read_roadmap, write_roadmap
 
     if args.radius <= 0:
@@ -65,7 +64,8 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps({"places": roadmap.places, "edges": roadmap.ways}))
         return
     print(f"{len(roadmap.places)} places and {len(roadmap.ways)} ways.")
-    if len(parts := Ways(roadmap.places, roadmap.ways).part_sizes()) > 1:
+    parts = roadmap.part_sizes()
+    if len(parts) > 1:
         print(
             f"They are in {len(parts)} parts that the robot cannot drive between. The largest has "
             f"{max(parts)} places."

@@ -50,17 +50,19 @@ def _ask_robot(args: argparse.Namespace, text: str) -> tuple[Sequence[Any], Sequ
 
 def _search_state(args: argparse.Namespace, text: str) -> tuple[Sequence[Any], Sequence[str], str]:
     from vln_tta_ros.core.feature_names import COLOURS
-    from vln_tta_ros.memory.stores.places import encoders_of
-    from vln_tta_ros.navigator.errands.directory import Directory
+    from vln_tta_ros.language.parser import describe
+    from vln_tta_ros.navigator.finder import Finder
     from vln_tta_ros.policies.config import policy_folder, read_config
     from vln_tta_ros.policies.folder import load_goal_scorer
 
     state = flags.state(args)
     building = common.one_building(state, args.building)
-    usual = "demo" if encoders_of(state, building) == [COLOURS] else "indoor"
+    usual = "demo" if building.encoders() == [COLOURS] else "indoor"
     folder = policy_folder(args.policy or usual)
-    encoder, scorer = read_config(folder).view_encoder, load_goal_scorer(folder)
-    found = Directory(state, encoder, scorer, _embed_phrase).where(text, building)
+    finder = Finder(
+        state, read_config(folder).view_encoder, load_goal_scorer(folder), _embed_phrase
+    )
+    found = finder.where(describe(text), building.name)
     return found.choices, found.unknown_words, found.message
 
 

@@ -52,7 +52,10 @@ def run(args: argparse.Namespace) -> None:
 def _serve_console(args: argparse.Namespace) -> None:
     from vln_tta_ros.memory.roadmap.map_file import read_map
 
-    values = running.run_settings(args, adapt=args.adapt or "auto") | {"lockstep": False}
+    values = running.run_settings(args, adapt=args.adapt or "auto") | {
+        "lockstep": False,
+        "benchmark": False,
+    }
     settings = options.build(ConsoleSettings, console.server_values(args))
     grid = read_map(args.map) if args.map else None
     spec = replace(running.robot_spec(args, values), has_map=True)

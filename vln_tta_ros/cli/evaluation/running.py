@@ -177,7 +177,7 @@ def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
 
 
 def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
-    """Return the settings: flags beat --set, which beats the file. Lockstep is always on."""
+    """Return the settings: flags beat --set, which beats the file. They are always a benchmark's."""
     from_file = settings.read_settings(args.config) if args.config else {}
     given = flags.assignments(args.set)
     given |= {
@@ -185,7 +185,7 @@ def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]
         for name in _SETTING_FLAGS
         if getattr(args, name, None) is not None
     }
-    fixed |= {"lockstep": True, "autostart": True, "ring_headings": 0}
+    fixed |= {"lockstep": True, "benchmark": True, "autostart": True, "ring_headings": 0}
     try:
         return settings.complete(from_file | given | fixed)
     except SettingError as error:

@@ -8,7 +8,7 @@ from vln_tta_ros.cli import flags
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("verdict", choices=("success", "failure"))
     parser.add_argument(
-        "episode", nargs="?", default="", help="an id or a number (default: the newest)"
+        "episode", nargs="?", default="", help="an id or a number (default: the last errand)"
     )
     flags.add_state(parser)
 
@@ -19,4 +19,4 @@ def run(args: argparse.Namespace) -> None:
     entry = Journal(flags.state(args)).label(args.episode, args.verdict == "success")
     name = flags.printable(entry.episode_id)
     print(f"Episode {entry.number}, {name}, is labelled a {args.verdict}.")
-    print("An adapter learns from it once its adapt setting includes feedback.")
+    print("An adapter learns from routes and goals once its adapt setting includes feedback.")

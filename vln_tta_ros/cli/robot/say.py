@@ -3,14 +3,15 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.navigator.errands.sorting import RequestSorter
-from vln_tta_ros.policies.config import policy_folder, read_config
-from vln_tta_ros.requests.parsing import Kind, Request, key_words
+from vln_tta_ros.language.plan import Intent, Plan
+from vln_tta_ros.policies.config import GOALS_FOLDER, VOCABULARY_FILE, policy_folder, read_config
+from vln_tta_ros.storage import files
 from vln_tta_ros.storage.state import state_folder
 
 
@@ -20,10 +21,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ask",
         action="store_true",
-        help="choose between equally good places, even without a terminal",
+        help="answer the robot's questions from standard input, even without a terminal",
     )
     dry = parser.add_argument_group("without a robot")
-    dry.add_argument("--dry-run", action="store_true", help="only print the kind of request")
+    dry.add_argument("--dry-run", action="store_true", help="only print how the request is read")
     dry.add_argument("--json", action="store_true", help="print that as JSON")
     dry.add_argument(
         "--policy", default="indoor", metavar="DIR", help="for its words (default: indoor)"
@@ -48,21 +49,43 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _dry_run(args: argparse.Namespace, text: str) -> None:
-    read_config(policy := policy_folder(args.policy))
-    sorter = RequestSorter(policy, flags.state(args) if args.state else state_folder(""))
+    from vln_tta_ros.navigator.dialogue import parse_with_names
+
+    vocabulary = _vocabulary(policy_folder(args.policy))
+    state = flags.state(args) if args.state else state_folder("")
     try:
         limits.check_instruction(text)
     except InputError as error:
-        parts = [Request(Kind.REFUSED, "", str(error))]
+        plan = Plan("", Intent.REFUSED, message=str(error))
     else:
-        parts = sorter.sort(text)
-    searched = (each.text for each in parts if each.kind in (Kind.GOAL, Kind.ROUTE))
-    unknown = [word for own in searched for word in key_words(own) if word not in sorter.vocabulary]
+        plan = parse_with_names(text, state)
+    descriptions = [step.description for step in plan.steps if step.description]
+    unknown = [word for each in descriptions for word in each.key_words if word not in vocabulary]
+    parts = _parts(plan)
     if args.json:
-        rows = [{"kind": e.kind.value, "text": e.text, "subject": e.subject} for e in parts]
-        print(json.dumps({"kind": parts[0].kind.value, "parts": rows, "unknown_words": unknown}))
+        printed = {"kind": plan.kind, "parts": parts, "unknown_words": unknown}
+        print(json.dumps(printed | {"message": plan.message, "repeats": plan.repeats}))
         return
-    for each in parts:
-        print(flags.printable(f"{each.kind.value}: {each.subject or each.text}"))
+    if plan.intent is Intent.CONFIRM:
+        print(flags.printable(f"confirm: {plan.message}"))
+    for part in parts:
+        print(flags.printable(f"{part['kind']}: {part['subject'] or part['text']}"))
+    if plan.repeats:
+        print("These steps repeat until the robot is stopped.")
     if unknown:
         print(f"Unknown words: {', '.join(unknown)}")
+
+
+def _parts(plan: Plan) -> list[dict[str, str]]:
+    """Return an entry for each step, or one for a request that has no steps."""
+    if plan.steps:
+        return [{"kind": e.kind, "text": e.text, "subject": e.subject} for e in plan.steps]
+    subject = plan.question.subject if plan.question else plan.message
+    return [{"kind": plan.kind, "text": plan.text, "subject": subject}]
+
+
+def _vocabulary(policy: Path) -> set[str]:
+    """Return the words that a policy or its goal scorer knows."""
+    read_config(policy)  # names a folder that holds no policy
+    paths = [folder / VOCABULARY_FILE for folder in (policy, policy / GOALS_FOLDER)]
+    return {word for path in paths if path.exists() for word in files.read_text(path).split()}

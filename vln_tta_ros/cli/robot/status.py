@@ -12,12 +12,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from vln_tta_ros.memory.stores import places
+    from vln_tta_ros.memory.building import Buildings
     from vln_tta_ros.storage import node_stats
 
     state = flags.state(args)
     counts, last_rollback = node_stats.totals(state)
-    known, decisions = places.count_places(state), max(counts["decisions"], 1)
+    known = Buildings(state).place_counts()
+    decisions = max(counts["decisions"], 1)
     status = {
         "episodes": counts["episodes"],
         "updates": counts["updates"],

@@ -13,9 +13,12 @@ export const OUTCOMES = {
   blocked: ["Blocked", "error"],
   unsure: ["Which one?", "warning"],
   unknown_place: ["Unknown place", "warning"],
+  confirm: ["Please confirm", "warning"],
+  no_answer: ["No answer", "warning"],
   failed: ["Failed", "error"],
 };
-const DONE = { question: "Answer", stop: "Stopped", tour: "The tour is done" };
+const TITLES = { question: "Answer", stop: "Stopped", pause: "Paused", tour: "The tour is done" };
+const MOVING_KINDS = ["goal", "route", "place"];
 const UNSURE = "The robot is not sure, and has not moved. Pick a place here or on the map.";
 const progress = element("p", "muted");
 const bar = element("progress");
@@ -36,10 +39,10 @@ function underWay(request, awaitsApproval, notice) {
   const answer = (approved) => () => act({ do: "approve", approved });
   return [
     element("h2", "", isTour ? "On a tour" : request.text),
-    !isTour && element("p", "", `Taken as ${request.meaning}.`),
+    !isTour && element("p", "", `Taken as: ${request.meaning}.`),
     progress,
     isTour && bar,
-    notice && element("p", "warning", notice),
+    notice && !awaitsApproval && element("p", "warning", notice),
     awaitsApproval && row(
       element("p", "grow", "May it drive the dotted route?"),
       button("Approve", answer(true), { className: "primary" }),
@@ -50,13 +53,17 @@ function underWay(request, awaitsApproval, notice) {
 
 function outcome(reply) {
   const [title, tone] = OUTCOMES[reply.outcome];
-  const hasMoved = ["goal", "route", "place"].includes(reply.kind) && ["done", "gave_up"].includes(reply.outcome);
+  const isMove = MOVING_KINDS.includes(reply.kind);
+  const hasMoved = isMove && ["done", "gave_up"].includes(reply.outcome);
   const skipped = reply.kind === "tour" && state.tour?.skipped;
   return [
-    element("h2", tone, (reply.outcome === "done" && DONE[reply.kind]) || title,
+    element("h2", tone, reply.outcome === "done" && !isMove ? TITLES[reply.kind] ?? "Done" : title,
       hasMoved && ` · ${percent(reply.confidence)} sure`),
     reply.text && element("p", "muted", reply.text),
     reply.message && element("p", "", reply.outcome === "unsure" ? UNSURE : reply.message),
+    reply.outcome === "confirm" && row(
+      button("Yes", () => act({ do: "confirm", text: reply.text }), { className: "primary" }),
+    ),
     skipped && element("p", "warning", `${skipped} places were blocked. Clear the way, and tour again.`),
     reply.unknown_words.length && element("p", "muted", `Unknown words: ${reply.unknown_words.join(", ")}.`),
     choices().length && matchList(choices(), reply.text),
@@ -104,7 +111,7 @@ export function showActivity() {
   watchValue(["request", "reply", "pilot", "notice", "health", "places"], read, (now) => {
     const cards = now.request ? underWay(now.request, now.awaitsApproval, now.notice) : [];
     // During a request, only the answer to something that moved nothing is news.
-    if (now.reply && (!now.request || ["question", "refused"].includes(now.reply.kind))) {
+    if (now.reply && (!now.request || ["question", "refused", "confirm"].includes(now.reply.kind))) {
       cards.push(...outcome(now.reply));
     }
     fill(byId("activity"), ...(cards.length ? cards : [element("p", "muted", now.idleText)]));

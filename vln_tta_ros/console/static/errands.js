@@ -26,7 +26,7 @@ function errandRow(errand) {
     button(word, () => act({ do: "feedback", episode: errand.id, success }), { label: `${word}: ${text}` }),
     errand.verdict === success,
   );
-  const canBeJudged = errand.is_recorded && ["done", "gave_up"].includes(errand.outcome);
+  const canBeJudged = ["done", "gave_up"].includes(errand.outcome);
   return row(pressed(title, isShown), ...(canBeJudged ? [verdict("Right", true), verdict("Wrong", false)] : []));
 }
 

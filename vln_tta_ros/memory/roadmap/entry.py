@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vln_tta_ros.core.roadmap import Roadmap, passing_name
+from vln_tta_ros.core.roadmap import Roadmap, spot_name
 from vln_tta_ros.core.transforms import Points
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
 
@@ -27,9 +27,10 @@ def enter_roadmap(roadmap: Roadmap, space: FreeSpace, position: Points, missed: 
     """Return the place at a position, but never `missed`; or else the places near it."""
     names, points = list(roadmap.places), np.array(list(roadmap.places.values()))
     gaps = np.linalg.norm(points - position, axis=1)
-    order, passing = np.argsort(gaps, kind="stable"), passing_name(*position.tolist())
+    order = np.argsort(gaps, kind="stable")
+    spot = spot_name(*position.tolist())
     if (start := space.nearest_room(position, _ROOM_WITHIN)) is None:
-        return Entry(passing, [])
+        return Entry(spot, [])
     near = order[gaps[order] <= _FARTHEST]
     in_line = near[space.can_drive(start, points[near])]
     if len(in_line) and gaps[in_line[0]] <= _AT_A_PLACE and names[in_line[0]] != missed:
@@ -44,4 +45,4 @@ def enter_roadmap(roadmap: Roadmap, space: FreeSpace, position: Points, missed: 
         paths = {each: space.path(start, points[each]) for each in reachable[:_NEAREST_BY_AIR]}
         lengths = {each: length_of(np.array([start, *p])) for each, p in paths.items() if p}
         chosen = sorted(lengths, key=lengths.__getitem__)[:1]
-    return Entry(passing, [names[each] for each in chosen])
+    return Entry(spot, [names[each] for each in chosen])

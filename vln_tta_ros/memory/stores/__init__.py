@@ -1,1 +1,1 @@
-"""The files in which a building is stored. Only `Building` reads and writes a state folder's."""
+"""The files in which a building is stored. Go through `Building` to read or change them."""

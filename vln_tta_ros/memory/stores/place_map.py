@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
@@ -22,11 +20,8 @@ class Place:
     """The places that were offered on the last visit. Empty if there has been none."""
 
 
-def map_file(state: Path, building: str) -> Path:
-    return state / "maps" / f"{files.safe_name(building)}.json"
-
-
 def read_places(path: Path, frame: str) -> dict[str, Place]:
+    """Read the file, which must be of this frame. One that does not exist holds no places."""
     if not path.exists():
         return {}
     stored = files.read_versioned_json(path, FORMAT_VERSION)
@@ -50,17 +45,11 @@ def read_places(path: Path, frame: str) -> dict[str, Place]:
     return places
 
 
-def merge_places(path: Path, frame: str, changed: dict[str, Place]) -> dict[str, Place]:
-    """Add places to the file, which other robots may write too. Return all that it holds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.parent / ".lock"):
-        places = read_places(path, frame) | changed
-        if changed:
-            files.remove_partials(path.parent)
-            entries = {
-                name: {"x": place.x, "y": place.y, "ways": place.neighbours}
-                for name, place in places.items()
-            }
-            stored = {"format_version": FORMAT_VERSION, "frame": frame, "places": entries}
-            files.write_json(path, stored, None)
-    return places
+def encode_places(places: dict[str, Place], frame: str) -> bytes:
+    """Return the contents of the file."""
+    entries = {
+        name: {"x": place.x, "y": place.y, "ways": place.neighbours}
+        for name, place in places.items()
+    }
+    stored = {"format_version": FORMAT_VERSION, "frame": frame, "places": entries}
+    return files.encode_json(stored, indent=None)

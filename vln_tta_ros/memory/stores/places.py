@@ -5,7 +5,7 @@ import re
 import sqlite3
 import uuid
 from collections import OrderedDict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -17,7 +17,7 @@ from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Episode, Step
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
-from vln_tta_ros.core.roadmap import Point, is_passing
+from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
@@ -47,6 +47,7 @@ _TOUR_TABLES = (
     "CREATE TABLE IF NOT EXISTS toured ("
     "encoder TEXT, building TEXT, looks INTEGER, PRIMARY KEY (encoder, building))",
 )
+_EDIT_TABLE = "CREATE TABLE IF NOT EXISTS edits (building TEXT PRIMARY KEY, id TEXT)"
 _COUNT_LOOK = """
     INSERT INTO toured VALUES (?, ?, 1)
     ON CONFLICT (encoder, building) DO UPDATE SET looks = looks + 1
@@ -72,16 +73,15 @@ class PlaceMemory:
     """
 
     def __init__(self, state: Path, encoder: str, robot: str = "") -> None:
-        self._path, self._encoder, self._robot = state / _FILE, encoder, robot
-        self._revision = self._file_id = 0
+        self._path = state / _FILE
+        self._encoder = encoder
+        self._robot = robot
+        self._revision = 0
+        self._file_id = 0
         self._known: dict[str, dict[str, int]] = {}
         self.toured: dict[str, int] = {}
         """For each building, the looks that its tours have stored, as of the last `refresh`."""
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
-
-    @property
-    def state(self) -> Path:
-        return self._path.parent
 
     def remember(self, episode: Episode) -> None:
         """Store every place where the episode looked around, without its blocked edges."""
@@ -92,17 +92,9 @@ class PlaceMemory:
         self.store([_without(each, blocked) for each in seen.values()])
 
     def store(self, observations: Sequence[Observation], on_tour: bool = False) -> None:
-        """Store observations of one building. Those of passing spots are left out."""
-        places = [each for each in observations if not is_passing(each.place)]
-        keys = [(self._encoder, each.building, each.place) for each in places]
-        rows = [(*key, *_encode(each)) for key, each in zip(keys, places, strict=True)]
+        """Store observations of one building. Those made between places are left out."""
         with self._writing() as database:
-            database.executemany(_REMEMBER, rows)
-            database.executemany(
-                "DELETE FROM stale WHERE encoder = ? AND building = ? AND place = ?", keys
-            )
-            if on_tour:
-                database.executemany(_COUNT_LOOK, [key[:2] for key in keys])
+            _insert(database, self._encoder, observations, on_tour)
             if observations:
                 self._note_building(database, observations[0].building)
 
@@ -206,6 +198,28 @@ class PlaceMemory:
             ) from error
 
 
+def commit_edit(
+    state: Path, building: str, edit_id: str, toured: Mapping[str, Sequence[Observation]]
+) -> None:
+    """Add observations, by their kind of view features, and note the edit, in one transaction."""
+    with _connected(state / _FILE) as database, database:
+        for table in (*_TOUR_TABLES, _EDIT_TABLE):
+            database.execute(table)
+        for encoder, observations in toured.items():
+            _insert(database, encoder, observations, on_tour=True)
+        database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?)", (building, edit_id))
+
+
+def has_edit(state: Path, edit_id: str) -> bool:
+    """Return whether an edit was committed. Only each building's last one is known."""
+    if not (state / _FILE).exists():
+        return False
+    with _connected(state / _FILE) as database:
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'edits'").fetchone():
+            return False
+        return bool(database.execute("SELECT 1 FROM edits WHERE id = ?", [edit_id]).fetchone())
+
+
 def count_places(state: Path) -> dict[str, int]:
     """Return the number of stored places in each building."""
     if not (state / _FILE).exists():
@@ -235,10 +249,26 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
                 database.executescript(_SCHEMA)
             yield database
     except (sqlite3.Error, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: cannot be used ({error}). Check the disk; or remove the file, and the "
-            "places are learnt again."
-        ) from error
+        raise InputError(f"{path}: cannot be used ({error}). {_remedy(error)}") from error
+
+
+def _remedy(error: Exception) -> str:
+    if isinstance(error, sqlite3.OperationalError):  # the file itself is sound
+        return "Check that the disk has room and can be written."
+    return "Check the disk; or remove the file, and the places are learnt again."
+
+
+def _insert(
+    database: sqlite3.Connection, encoder: str, observations: Sequence[Observation], on_tour: bool
+) -> None:
+    for seen in observations:
+        if seen.between_places:
+            continue
+        key = encoder, seen.building, seen.place
+        database.execute(_REMEMBER, (*key, *_encode(seen)))
+        database.execute("DELETE FROM stale WHERE encoder = ? AND building = ? AND place = ?", key)
+        if on_tour:
+            database.execute(_COUNT_LOOK, (encoder, seen.building))
 
 
 def _blocked_edge(step: Step) -> tuple[str, str]:

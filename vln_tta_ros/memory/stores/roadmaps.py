@@ -14,10 +14,6 @@ FORMAT_VERSION = 1
 _REMEDY = "Give a graph that Nav2's route server reads."
 
 
-def roadmap_file(state: Path, building: str) -> Path:
-    return state / "roadmaps" / f"{files.safe_name(building)}.geojson"
-
-
 def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
     """Return a file's roadmap, and the checksum of the map that it was built from, or ''.
 
@@ -71,8 +67,14 @@ def _node(feature: Any, frame: str) -> tuple[str, Point]:
     return name, (x, y)
 
 
-def write_roadmap(path: Path, roadmap: Roadmap, frame: str, map_checksum: str = "") -> None:
-    """Write a roadmap. A node's `metadata.place` is its id here, and a way is two edges."""
+def write_roadmap(path: Path, roadmap: Roadmap, frame: str) -> None:
+    """Write a roadmap for Nav2's route server."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    files.write_atomically(path, encode_roadmap(roadmap, frame))
+
+
+def encode_roadmap(roadmap: Roadmap, frame: str, map_checksum: str = "") -> bytes:
+    """Return a roadmap's GeoJSON. A node's `metadata.place` is its id, and a way is two edges."""
     numbers = {name: number for number, name in enumerate(roadmap.places)}
     features = [
         _feature("Point", point, id=numbers[name], frame=frame, metadata={"place": name})
@@ -83,8 +85,7 @@ def write_roadmap(path: Path, roadmap: Roadmap, frame: str, map_checksum: str = 
         ends = {"startid": numbers[start], "endid": numbers[end]}
         features.append(_feature("MultiLineString", line, id=len(features), **ends))
     header = {"format_version": FORMAT_VERSION, "map_checksum": map_checksum}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    files.write_json(path, {"type": "FeatureCollection", **header, "features": features}, None)
+    return files.encode_json({"type": "FeatureCollection", **header, "features": features}, None)
 
 
 def _feature(kind: str, coordinates: object, **properties: object) -> dict[str, object]:

@@ -5,10 +5,12 @@ from typing import Any
 
 from rclpy.node import Node
 
-from vln_tta_ros.action import Errand, FollowInstruction
+from vln_tta_ros.action import Errand
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.episode import MOVING_KINDS
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
-from vln_tta_ros.nodes.clients.notices import show_notices
+from vln_tta_ros.nodes.clients.notices import is_yes, show_notices
 
 
 def say(node: Node, text: str, seconds: float, may_ask: bool) -> None:
@@ -18,17 +20,30 @@ def say(node: Node, text: str, seconds: float, may_ask: bool) -> None:
 
     def send(**fields: Any) -> Any:
         with client.cancelling_on_interrupt():
-            client.send_errand(Errand.Goal(text=text, **fields), _print_waypoint)
+            client.send_errand(Errand.Goal(**fields), _print_waypoint)
             return client.result().reply
 
-    reply = send(may_ask=may_ask)
+    reply = send(text=text, may_ask=may_ask)
+    if reply.error_code == Code.NEEDS_CONFIRMATION:
+        if not may_ask:
+            raise RunError(f"{reply.message} To confirm, run 'vln-tta say yes'.")
+        print(f"{reply.message} [y/N] ", end="", flush=True)
+        if not is_yes(sys.stdin.readline()):
+            raise RunError("The request was not confirmed, so nothing is done.")
+        reply = send(text="yes", confirms=reply.text, may_ask=may_ask)
     if reply.unknown_words:
         print(f"The robot does not know these words: {', '.join(reply.unknown_words)}.")
-    if reply.error_code == reply.UNSURE and may_ask and (place := _choose(reply)):
-        reply = send(place=place)
-    if reply.error_code != FollowInstruction.Result.NONE:
+    if reply.error_code == Code.UNSURE and may_ask:
+        place = _choose(reply)
+        if place:
+            reply = send(text=reply.text, place=place)
+    _print_result(reply)
+
+
+def _print_result(reply: Any) -> None:
+    if reply.error_code != Code.NONE:
         raise RunError(reply.message)
-    if not reply.episode_id:
+    if reply.kind not in MOVING_KINDS:
         print(reply.message)
         return
     print(f"Confidence: {reply.confidence:.0%}")
@@ -47,14 +62,15 @@ def _choose(reply: Any) -> str:
 
 def _print_waypoint(message: Any) -> None:
     waypoint = message.feedback.waypoint
-    at, shares = (
-        waypoint.pose.position,
-        dict(zip(waypoint.actions, waypoint.probabilities, strict=True)),
-    )
+    if message.feedback.kind not in MOVING_KINDS:
+        return
+    if waypoint.dock:
+        print(f"{waypoint.sequence}. Dock", flush=True)
+        return
+    at = waypoint.pose.position
     move = "Stop at" if waypoint.stop else "Go to"
-    how = (
-        f"{len(waypoint.route)} places on"
-        if waypoint.route[1:]
-        else f"{shares[waypoint.action]:.0%}"
-    )
+    if len(waypoint.route) > 1:
+        how = f"{len(waypoint.route)} places on"
+    else:
+        how = f"{waypoint.probabilities[waypoint.actions.index(waypoint.action)]:.0%}"
     print(f"{waypoint.sequence}. {move} ({at.x:.1f}, {at.y:.1f}): {how}", flush=True)

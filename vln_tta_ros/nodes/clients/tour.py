@@ -4,7 +4,8 @@ from typing import Any
 
 from rclpy.node import Node
 
-from vln_tta_ros.action import FollowInstruction, Tour
+from vln_tta_ros.action import Tour
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
 from vln_tta_ros.nodes.clients.notices import show_notices
@@ -29,7 +30,7 @@ def tour(node: Node, seconds: float, **goal: Any) -> None:
     for each in result.skipped:
         print(f"Skipped ({each.position.x:.1f}, {each.position.y:.1f}): the way there is blocked.")
     print(f"The tour has stored {result.visited} places, in {result.metres:.0f} m.")
-    if result.error_code != FollowInstruction.Result.NONE:
+    if result.error_code != Code.NONE:
         raise RunError(f"{result.error_msg} 'vln-tta tour' carries on from there.")
     if result.skipped:
         print("Clear the way, and 'vln-tta tour' visits the skipped places.")

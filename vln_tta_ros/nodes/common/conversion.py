@@ -10,9 +10,8 @@ import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
 
 import vln_tta_ros.msg as msg
-from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.core.codes import Code, read_code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
-from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.learning import Acknowledgement, Weights
 from vln_tta_ros.core.observation import Observation, Pixels, Pose
@@ -35,30 +34,24 @@ def _make(kind: str, **fields: Any) -> Any:
 
 
 MESSAGES = messages.Messages(_make)
-_Result = FollowInstruction.Result
-ERROR_CODES: dict[EndReason, int] = {
-    EndReason.STOPPED: _Result.NONE,
-    EndReason.UNCHECKED: _Result.NONE,
-    EndReason.STEP_LIMIT: _Result.STEP_LIMIT,
-    EndReason.CANCELLED: _Result.CANCELLED,
-    EndReason.FAULT: _Result.FAULT,
-    EndReason.BLOCKED: _Result.BLOCKED,
-    EndReason.NO_WAYPOINT: _Result.NO_WAYPOINT,
-    EndReason.GOAL_REJECTED: _Result.GOAL_REJECTED,
-    EndReason.TAKEN_OVER: _Result.TAKEN_OVER,
-}
-CANCELLED = BodyResponse(Outcome.CANCELLED, Observation("", "", Pose((0.0, 0.0, 0.0)), ()))
+_NOWHERE = Observation("", "", Pose((0.0, 0.0, 0.0)), ())
+
+
+def cancellation(code: Code, message: str) -> BodyResponse:
+    """Return the answer of a body that calls its episode off."""
+    return BodyResponse(Outcome.CANCELLED, _NOWHERE, message, code)
 
 
 def read_answer(message: msg.Observation) -> BodyResponse:
+    """Convert an Observation message, with its panorama."""
     outcome = messages.read_outcome(message.outcome)
     if outcome is Outcome.CANCELLED:
-        return CANCELLED
+        return cancellation(read_code(message.error_code), message.message)
     observation = messages.read_observation(message)
-    for image in (message.panorama, message.compressed_panorama):
-        if observation.views is None and len(image.data):
-            return BodyResponse(outcome, replace(observation, panorama=read_image(image)))
-    return BodyResponse(outcome, observation)
+    pictures = [each for each in (message.panorama, message.compressed_panorama) if len(each.data)]
+    if observation.views is None and pictures:
+        observation = replace(observation, panorama=read_image(pictures[0]))
+    return BodyResponse(outcome, observation, message.message, docked=message.docked)
 
 
 def answer_message(
@@ -112,4 +105,5 @@ def acknowledgement_message(acknowledgement: Acknowledgement) -> msg.Acknowledge
         verdict=int(acknowledgement.verdict),
         message=acknowledgement.message,
         weights=weights_message(acknowledgement.weights),
+        is_missing=acknowledgement.is_missing,
     )

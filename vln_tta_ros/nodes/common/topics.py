@@ -1,7 +1,6 @@
 """The names, types and qualities of service that the nodes agree on. All names are relative."""
 
 from collections.abc import Callable
-from enum import Enum
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -28,22 +27,6 @@ GOAL_MARK = b"vlnt"
 """The pilot's goal ids begin with this, so that the watchdog can tell them from others."""
 STOPPED_BY_OPERATOR = "The operator has stopped the robot."
 AWAITING_APPROVAL = "A waypoint awaits approval."
-NOT_IN_JOURNAL = (
-    "The adapter does not find the episode in its journal. "
-    "Give it the navigator's state_dir and policy."
-)
-
-
-class KnownText(Enum):
-    """Decodes the released sentences on topics that a receiver acts on. Any other is `OTHER`."""
-
-    AWAITING_APPROVAL = AWAITING_APPROVAL
-    NOT_IN_JOURNAL = NOT_IN_JOURNAL
-    OTHER = ""
-
-    @classmethod
-    def _missing_(cls, value: object) -> "KnownText":
-        return cls.OTHER
 
 
 def publishers(node: Node, name: str) -> set[bytes]:

@@ -52,11 +52,12 @@ class Activity:
 
     def _on_status(self, status: msg.PilotStatus) -> None:
         state = _STATES[status.state] if status.state < len(_STATES) else "idle"
+        if self._sections["pilot"] == "awaiting_approval" != state:
+            self._set(notice=None)  # it told of that wait
         self._set(pilot=state)
 
     def _on_notice(self, notice: String) -> None:
-        if topics.KnownText(notice.data) is not topics.KnownText.AWAITING_APPROVAL:
-            self._set(notice=notice.data)
+        self._set(notice=notice.data)
 
     def _on_request(self, request: msg.Reply) -> None:
         if not request.kind:

@@ -8,27 +8,30 @@ from typing import Any
 from rclpy.node import Node
 
 import vln_tta_ros.msg as msg
-from vln_tta_ros.action import FollowInstruction
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.episode import MOVING_KINDS
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import ERROR_CODES
 from vln_tta_ros.nodes.console.calls import Service
 from vln_tta_ros.nodes.console.geometry import Point, point
 from vln_tta_ros.nodes.console.health import DOWN
-from vln_tta_ros.requests.parsing import Kind
 from vln_tta_ros.srv import ListEpisodes
 
-_KEPT, _MOST_POINTS = 30, 200
-_OUTCOMES = {
-    FollowInstruction.Result.NONE: "done",
-    FollowInstruction.Result.STEP_LIMIT: "gave_up",
-    FollowInstruction.Result.CANCELLED: "cancelled",
-    FollowInstruction.Result.TAKEN_OVER: "cancelled",
-    FollowInstruction.Result.REFUSED: "refused",
-    FollowInstruction.Result.BLOCKED: "blocked",
-    msg.Reply.UNSURE: "unsure",
-    msg.Reply.UNKNOWN_PLACE: "unknown_place",
+_KEPT = 30
+_MAX_POINTS = 200
+_OUTCOMES: dict[int, str] = {
+    Code.NONE: "done",
+    Code.STEP_LIMIT: "gave_up",
+    Code.LIMIT_REACHED: "cancelled",
+    Code.CANCELLED: "cancelled",
+    Code.TAKEN_OVER: "cancelled",
+    Code.REFUSED: "refused",
+    Code.NOT_APPROVED: "refused",
+    Code.NO_ANSWER: "no_answer",
+    Code.BLOCKED: "blocked",
+    Code.UNSURE: "unsure",
+    Code.UNKNOWN_PLACE: "unknown_place",
+    Code.NEEDS_CONFIRMATION: "confirm",
 }
 _VERDICTS = {ListEpisodes.Response.SUCCESS: True, ListEpisodes.Response.FAILURE: False}
 
@@ -54,14 +57,15 @@ class History:
         # Without a track, it is a latched reply from before the console started.
         if not (reply.episode_id and track) or outcome in ("unsure", "unknown_place"):
             return
-        step = len(track) // _MOST_POINTS + 1
+        if reply.kind not in MOVING_KINDS:
+            return
+        step = len(track) // _MAX_POINTS + 1
         errand = {
             "id": reply.episode_id,
             "text": reply.text,
             "outcome": outcome,
             "time": round(time.time()),
             "route": [*track[:-1:step], track[-1]],
-            "is_recorded": reply.kind != Kind.PLACE.value,
             "verdict": None,
         }
         with self._lock:
@@ -97,9 +101,8 @@ def _recorded(episode: msg.Episode, route: Any, verdict: int) -> dict[str, Any]:
     return {
         "id": episode.episode_id,
         "text": episode.instruction,
-        "outcome": outcome_of(ERROR_CODES[EndReason(episode.ending)]),
+        "outcome": outcome_of(episode.error_code),
         "time": episode.started.sec,
         "route": list(map(point, route.points)),
-        "is_recorded": True,
         "verdict": _VERDICTS.get(verdict),
     }

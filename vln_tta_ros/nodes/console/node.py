@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from rclpy.node import Node
 
@@ -36,6 +36,9 @@ class RosRobot:
     def state(self) -> Mapping[str, object]:
         parts = self._health, self._history, self._map, self._camera, self._places, self._activity
         return {name: value for part in parts for name, value in part.sections().items()}
+
+    def names(self) -> Collection[str]:
+        return self._places.names
 
     async def refresh(self) -> None:
         await asyncio.to_thread(self._map.refresh)

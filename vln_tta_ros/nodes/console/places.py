@@ -21,6 +21,7 @@ class Places:
         self._service = Service(node, ListPlaces, topics.LIST_PLACES, DOWN["navigator"])
         self._revision, self._roadmap = "", msg.Roadmap()
         self.building: str | None = None
+        self.names: list[str] = []
         self._sections: dict[str, object] = {"places": None, "names": [], "roadmap": None}
         topics.ROADMAP.subscribe(node, self._on_roadmap)
 
@@ -33,6 +34,7 @@ class Places:
             if not found.message and found.revision != self._revision:
                 own = found.remembered
                 self._revision, self.building = found.revision, own.building
+                self.names = [each.name for each in found.names]
                 self._sections.update(places=_places(own), names=matches(found.names))
 
     def _on_roadmap(self, message: msg.Roadmap) -> None:

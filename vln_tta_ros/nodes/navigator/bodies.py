@@ -10,26 +10,20 @@ from std_msgs.msg import Empty, String
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
-from vln_tta_ros.core.episode import EndReason, Episode
+from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.observation import ViewFeatures
-from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.navigator.ring import ring_observation
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import ERROR_CODES, MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer, read_image
 from vln_tta_ros.nodes.common.process import every
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 
 _HEARTBEAT_SECONDS = 0.25
 _PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer
-_REASON_SECONDS = 2.0  # the pilot's status travels apart from its answer
-_PILOT_ENDINGS = {
-    ERROR_CODES[ending]: ending
-    for ending in (EndReason.NO_WAYPOINT, EndReason.GOAL_REJECTED, EndReason.TAKEN_OVER)
-}
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
 
 
@@ -37,12 +31,14 @@ class BodyTopics:
     """The topics between the navigator and its body. They last as long as the node."""
 
     def __init__(self, node: Node, waiter: Waiter) -> None:
-        self.node, self.waiter = node, waiter
+        self.node = node
+        self.waiter = waiter
         self.look = topics.LOOK.publisher(node)
         self.waypoint = topics.WAYPOINT.publisher(node)
         self.episode_end = topics.EPISODE_END.publisher(node)
         self._captions = topics.CAPTIONS.publisher(node)
-        self._halt, heartbeat = topics.HALT.publisher(node), topics.HEARTBEAT.publisher(node)
+        self._halt = topics.HALT.publisher(node)
+        heartbeat = topics.HEARTBEAT.publisher(node)
         every(node, _HEARTBEAT_SECONDS, lambda: heartbeat.publish(Empty()))
         self._episode_id = ""
         self.answer: msg.Observation | None = None
@@ -50,8 +46,6 @@ class BodyTopics:
         self._awaited: tuple[str, int] | None = None
         self._cameras: list[Any] = []
         self._status = msg.PilotStatus()
-        self.last_failure = ""
-        """Why the pilot last failed to reach a waypoint in this episode."""
         topics.OBSERVATION.subscribe(node, self._on_observation)
         topics.STATUS.subscribe(node, self._on_status)
         self._roadmap = msg.Roadmap()
@@ -63,7 +57,8 @@ class BodyTopics:
     def expect(self, request: BodyRequest) -> None:
         self._awaited = None
         self.answer = None
-        self._awaited, self._episode_id = (request.episode_id, request.sequence), request.episode_id
+        self._episode_id = request.episode_id
+        self._awaited = request.episode_id, request.sequence
 
     def halt(self) -> None:
         """Tell the body to stop. A callback calls it, as the worker may be busy with inference."""
@@ -79,18 +74,6 @@ class BodyTopics:
     def is_paused(self) -> bool:
         is_paused = self._status.state == msg.PilotStatus.PAUSED
         return is_paused and topics.STATUS.has_publisher(self.node)
-
-    def pilots_reason(self) -> Cancelled | None:
-        """Return why the pilot has called the episode off. Other bodies give no reason."""
-
-        def has_said() -> bool:
-            return bool(self._status.ended and self._status.episode_id == self._episode_id)
-
-        seconds = _REASON_SECONDS if topics.STATUS.has_publisher(self.node) else 0
-        if not self.waiter.until(has_said, seconds, steady=True):
-            return None
-        status = self._status
-        return Cancelled(status.message, _PILOT_ENDINGS.get(status.reason, EndReason.CANCELLED))
 
     def has_roadmap_come(self) -> bool:
         return bool(self._roadmap.episode_id == self._episode_id)
@@ -110,13 +93,12 @@ class BodyTopics:
     def _on_observation(self, message: msg.Observation) -> None:
         # Late, repeated and foreign answers match no request.
         if (message.episode_id, message.sequence) == self._awaited:
-            self._awaited, self.answer = None, message
+            self._awaited = None
+            self.answer = message
             self.waiter.notify_and_yield()
 
     def _on_status(self, message: msg.PilotStatus) -> None:
         self._status = message
-        if not message.ended:
-            self.last_failure = message.message
         self.waiter.notify()
 
     def _on_roadmap(self, message: msg.Roadmap) -> None:
@@ -129,7 +111,7 @@ class BodyTopics:
 
 
 class TopicBody:
-    """A `Body` over topics, for one episode. `check` raises `Cancelled` to end a wait."""
+    """A `Body` over topics, for one request. `check` raises `Cancelled` to end a wait."""
 
     drives = True
 
@@ -140,17 +122,21 @@ class TopicBody:
         check: Callable[[], None],
         on_waypoint: Callable[[msg.Waypoint], None],
     ) -> None:
-        self._topics, self._settings = body_topics, settings
-        self._check, self._on_waypoint = check, on_waypoint
+        self._topics = body_topics
+        self._settings = settings
+        self._check = check
+        self._on_waypoint = on_waypoint
         self._timeout = "look_timeout"
         self._unanswered_look: msg.LookRequest | None = None
-        self._listeners, self._bodies = 0, set[bytes]()
+        self._listeners = 0
+        self._bodies: set[bytes] = set()
 
     def send(self, request: BodyRequest) -> None:
         link = self._topics
         self._check()
         link.expect(request)
         if request.waypoint is None:
+            self._timeout = "look_timeout"
             self._look(request)
         else:
             self._timeout = "move_timeout"
@@ -173,11 +159,11 @@ class TopicBody:
                 f"episode_id and sequence, or raise {self._timeout}."
             )
         if self._unanswered_look is not None:
-            self._unanswered_look, self._bodies = None, self._present_bodies()
+            self._unanswered_look = None
+            self._bodies = self._present_bodies()
         response = read_answer(self._topics.answer)
-        if response.outcome is Outcome.CANCELLED and (reason := self._topics.pilots_reason()):
+        if response.outcome is Outcome.CANCELLED:
             self._check()  # the pilot may only be answering our own halt
-            raise reason
         return response
 
     def roadmap(self) -> Roadmap | None:
@@ -186,6 +172,9 @@ class TopicBody:
         if topics.ROADMAP.has_publisher(link.node) and self._wait(link.has_roadmap_come):
             return link.roadmap()
         return None
+
+    def wait(self, seconds: float) -> None:
+        self._topics.waiter.until(self._check, seconds)
 
     def end(self, episode: Episode) -> None:
         self._topics.episode_end.publish(MESSAGES.episode(episode))
@@ -202,7 +191,10 @@ class TopicBody:
         header = MESSAGES.header(link.now())
         self._listeners = link.look.get_subscription_count()
         self._unanswered_look = msg.LookRequest(
-            header=header, episode_id=request.episode_id, sequence=request.sequence
+            header=header,
+            episode_id=request.episode_id,
+            sequence=request.sequence,
+            pose_only=request.pose_only,
         )
         link.look.publish(self._unanswered_look)
 
@@ -223,7 +215,8 @@ class TopicBody:
 
     def _wait(self, ready: Callable[[], object]) -> bool:
         """Wait until `ready`, or return False on timeout. A pause starts the timeout again."""
-        seconds, was_paused = getattr(self._settings, self._timeout), True
+        seconds = getattr(self._settings, self._timeout)
+        was_paused = True
 
         def ready_unless_cancelled() -> object:
             nonlocal was_paused

@@ -7,11 +7,11 @@ from geometry_msgs.msg import Point32, Polygon
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.episode import MOVING_KINDS, Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.roadmap import Roadmap
-from vln_tta_ros.navigator.errands.directory import Directory
+from vln_tta_ros.memory.building import Building
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.srv import ListEpisodes, ListPlaces
@@ -21,25 +21,30 @@ _EPISODES = 30
 
 
 def match_message(match: PlaceMatch) -> msg.PlaceMatch:
+    """Convert a match to its message."""
     return msg.PlaceMatch(**asdict(match))
 
 
-def list_places(directory: Directory, building: str, known_revision: str) -> ListPlaces.Response:
-    if (revision := directory.revision(building)) == known_revision:
+def list_places(building: Building, known_revision: str) -> ListPlaces.Response:
+    """List a building's places and names, unless the client has this revision already."""
+    revision = building.revision()
+    if revision == known_revision:
         return ListPlaces.Response(revision=revision)
-    remembered = roadmap_message(Roadmap(directory.positions(building), []), building=building)
-    names = list(map(match_message, directory.names(building)))
+    remembered = roadmap_message(Roadmap(building.positions(), []), building=building.name)
+    names = list(map(match_message, building.names().named.values()))
     return ListPlaces.Response(revision=revision, remembered=remembered, names=names)
 
 
 def list_episodes(journal: Journal, building: str) -> ListEpisodes.Response:
+    """List the newest errands that drove, or tried to, in a building."""
     response = ListEpisodes.Response()
     for entry in journal.newest(_EPISODES):
         with suppress(InputError, OSError):  # it is damaged, or has just been dropped
-            episode, verdict = entry.read(), response.NONE
+            episode = entry.read()
+            verdict = response.NONE
             if entry.labelled:
                 verdict = response.SUCCESS if entry.success() else response.FAILURE
-            if episode.steps and episode.steps[0].observation.building == building:
+            if episode.steps and episode.kind in MOVING_KINDS and episode.building == building:
                 response.episodes.append(MESSAGES.episode(episode))
                 response.routes.append(_route(episode))
                 response.verdicts.append(verdict)

@@ -1,6 +1,7 @@
 """Answering questions, searches and namings on a thread of their own, even during an errand."""
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -11,20 +12,23 @@ from rclpy.task import Future
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core import limits
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import InputError, RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.matches import Location
-from vln_tta_ros.memory.stores.places import count_places
+from vln_tta_ros.language.parser import describe
+from vln_tta_ros.language.plan import Question
+from vln_tta_ros.memory.names import NameInUse
+from vln_tta_ros.navigator import answers
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.errands.directory import Directory
-from vln_tta_ros.navigator.errands.reply import Reply
+from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.navigator.listings import list_episodes, list_places, match_message
-from vln_tta_ros.requests.parsing import Request
 from vln_tta_ros.srv import ListEpisodes, ListPlaces, NamePlace, RenamePlace, Where
 from vln_tta_ros.storage.episodes.journal import Journal
 
 T = TypeVar("T")
-_MOST_WAITING = 20
+_MAX_WAITING = 20
+_LOCATION_SECONDS = 3.0  # the pilot repeats a fresh location several times in this
 _log = logging.getLogger(__name__)
 
 
@@ -32,12 +36,14 @@ class Questions:
     """Serves searches, names and listings, and answers the requests that are questions."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._thread = node, ThreadPoolExecutor(1, "questions")
+        self._node = node
+        self._thread = ThreadPoolExecutor(1, "questions")
         self._agent: Agent | None = None
-        self._directory: Directory | None = None
         self._is_closed = False
         self._waiting: set[Future] = set()
         self._published: Location | None = None
+        self._published_at = 0.0
+        self._has_pilot = False
         topics.LOCATION.subscribe(node, self._on_location)
         group = ReentrantCallbackGroup()
         for kind, name, callback in (
@@ -50,34 +56,40 @@ class Questions:
             node.create_service(kind, name, callback, callback_group=group)
 
     @property
-    def location(self) -> Location | None:
-        """Where the body says it is; for one that does not say, where its last episode ended."""
+    def last_location(self) -> Location | None:
+        """Where the body last said it was; for one that does not say, where its last step ended."""
         return self._published or (self._agent.location if self._agent else None)
 
     def use(self, agent: Agent | None) -> None:
-        self._agent, self._directory = agent, None
-        if agent is not None:
-            model = agent.model
-            self._directory = Directory(
-                model.state_folder, model.encoder, model.goal_scorer, agent.embed_phrase
-            )
-            self.prepare()
+        """Answer with this agent from now on."""
+        self._agent = agent
+        self.prepare()
 
     def prepare(self) -> None:
         """Read new places in the background, so that the next search is quick."""
-        if self._agent and not self._agent.settings.lockstep:
-            self._submit(lambda directory: directory.prepare(self._building()))
+        if self._agent and not self._agent.settings.benchmark:
+            self._submit(lambda agent: agent.finder.prepare(self._building(agent)))
 
-    def answer(self, request: Request, done: Callable[[Reply | str], None]) -> None:
-        """Call `done` from the thread, with the reply or with why there is none."""
-        self._submit(lambda directory: directory.answer(request, self.location), done)
+    def answer(self, question: Question, done: Callable[[Result], None]) -> None:
+        """Call `done` from the thread, with the answer or with why there is none."""
+
+        def finish(result: Result | str) -> None:
+            done(Result(Code.REFUSED, result) if isinstance(result, str) else result)
+
+        self._submit(lambda agent: answers.answer(question, agent.finder, self._location()), finish)
 
     def close(self) -> None:
+        """Finish the waiting jobs, and take no more."""
         self._is_closed = True
         self._thread.shutdown()
 
+    def _location(self) -> Location | None:
+        """Return where the robot is now. Bodies other than the pilot need not repeat that."""
+        is_stale = time.monotonic() - self._published_at > _LOCATION_SECONDS
+        return None if self._has_pilot and is_stale else self.last_location
+
     def _submit(
-        self, job: Callable[[Directory], T], done: Callable[[T | str], None] = lambda result: None
+        self, job: Callable[[Agent], T], done: Callable[[T | str], None] = lambda result: None
     ) -> Future:
         """Run a job on the thread. Its result, or its error's text, also goes to the future."""
         future = Future()
@@ -90,18 +102,19 @@ class Questions:
                 self._node.executor.wake()
 
         def run() -> None:
+            agent = self._agent
             try:
-                if (directory := self._directory) is None:
+                if agent is None:
                     raise RunError("The navigator is not configured yet. Ask again in a moment.")
-                result: T | str = job(directory)
+                result: T | str = job(agent)
             except Exception as error:  # whatever went wrong, the client must get an answer
                 if not isinstance(error, (VlnTtaError, OSError)):
                     _log.exception("A question has failed.")
                 result = describe_error(error)
             finish(result)
 
-        if len(self._waiting) >= _MOST_WAITING:
-            finish(f"Over {_MOST_WAITING} questions are waiting. Ask again in a moment.")
+        if len(self._waiting) >= _MAX_WAITING:
+            finish(f"Over {_MAX_WAITING} questions are waiting. Ask again in a moment.")
         elif self._is_closed:
             finish("The navigator was shut down.")
         else:
@@ -109,56 +122,74 @@ class Questions:
             self._thread.submit(run)
         return future
 
-    def _building(self) -> str:
-        if location := self.location:
+    def _building(self, agent: Agent) -> str:
+        location = self.last_location
+        if location:
             return location.building
-        known = list(count_places(self._agent.model.state_folder)) if self._agent else []
+        known = list(agent.model.buildings.place_counts())
         if len(known) > 1:
             raise InputError("The robot does not know which building it is in. Start its pilot.")
         return "".join(known)
 
-    async def _respond(self, job: Callable[[Directory], Any], empty: Any) -> Any:
+    async def _respond(self, job: Callable[[Agent], Any], empty: Any) -> Any:
         """Return a job's response, or the empty one with the reason why there is none."""
-        if isinstance(response := await self._submit(job), str):
+        response = await self._submit(job)
+        if isinstance(response, str):
             empty.message = response
             return empty
         return response
 
     async def _on_where(self, request: Where.Request, empty: Any) -> Any:
-        def search(directory: Directory) -> Where.Response:
+        def search(agent: Agent) -> Where.Response:
             limits.check_instruction(request.text)
-            found = directory.where(request.text, self._building(), self.location)
-            matches, unknown = list(map(match_message, found.choices)), list(found.unknown_words)
-            return Where.Response(matches=matches, unknown_words=unknown, message=found.message)
+            wanted = describe(request.text)
+            found = agent.finder.where(wanted, self._building(agent), self.last_location)
+            return Where.Response(
+                matches=list(map(match_message, found.choices)),
+                unknown_words=list(found.unknown_words),
+                message=found.message,
+            )
 
         return await self._respond(search, empty)
 
     async def _on_name(self, request: NamePlace.Request, empty: Any) -> Any:
-        def name(directory: Directory) -> NamePlace.Response:
-            message = directory.name(request.name, self.location, request.place)
+        def name(agent: Agent) -> NamePlace.Response:
+            at = self.last_location if request.place else self._location()
+            try:
+                message = answers.name_place(
+                    agent.finder, request.name, at, request.place, request.replace
+                )
+            except NameInUse as error:
+                raise InputError(f"{error} Choose another, or remove or replace it.") from error
             return NamePlace.Response(success=True, message=message)
 
         return await self._respond(name, empty)
 
     async def _on_rename(self, request: RenamePlace.Request, empty: Any) -> Any:
-        def rename(directory: Directory) -> RenamePlace.Response:
-            message = directory.rename(self._building(), request.name, request.new_name)
+        def rename(agent: Agent) -> RenamePlace.Response:
+            building = self._building(agent)
+            message = answers.rename_place(agent.finder, building, request.name, request.new_name)
             return RenamePlace.Response(success=True, message=message)
 
         return await self._respond(rename, empty)
 
     async def _on_list_places(self, request: ListPlaces.Request, empty: Any) -> Any:
-        return await self._respond(
-            lambda directory: list_places(directory, self._building(), request.revision), empty
-        )
+        def listing(agent: Agent) -> ListPlaces.Response:
+            with agent.finder.reading(self._building(agent)) as building:
+                return list_places(building, request.revision)
+
+        return await self._respond(listing, empty)
 
     async def _on_list_episodes(self, request: ListEpisodes.Request, empty: Any) -> Any:
-        return await self._respond(
-            lambda directory: list_episodes(Journal(directory.state), self._building()), empty
-        )
+        def listing(agent: Agent) -> ListEpisodes.Response:
+            return list_episodes(Journal(agent.model.state_folder), self._building(agent))
+
+        return await self._respond(listing, empty)
 
     def _on_location(self, message: msg.Location) -> None:
         is_new = self._published is None or self._published.building != message.building
         self._published = Location(message.building, message.x, message.y, message.yaw)
+        self._published_at = time.monotonic()
+        self._has_pilot = self._has_pilot or topics.STATUS.has_publisher(self._node)
         if is_new:
             self.prepare()

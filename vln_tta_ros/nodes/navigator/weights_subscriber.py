@@ -26,11 +26,10 @@ class WeightsSubscriber:
     """Receives weights and acknowledgements. A `check` argument may raise to end a wait."""
 
     def __init__(self, node: Node, waiter: Waiter) -> None:
-        self._node, self._waiter = node, waiter
+        self._node = node
+        self._waiter = waiter
         self._newest: Weights | None = None
-        self._acknowledged: deque[tuple[str, topics.KnownText]] = deque(
-            maxlen=topics.ACKNOWLEDGEMENT.depth
-        )
+        self._acknowledged: deque[msg.Acknowledgement] = deque(maxlen=topics.ACKNOWLEDGEMENT.depth)
         self._was_missing = False
         topics.WEIGHTS.subscribe(node, self._on_weights)
         topics.ACKNOWLEDGEMENT.subscribe(node, self._on_acknowledgement)
@@ -67,11 +66,11 @@ class WeightsSubscriber:
 
     def await_acknowledgement(self, episode_id: str, check: Callable[[], None]) -> None:
         def acknowledged() -> bool:
-            answer = dict(self._acknowledged.copy()).get(episode_id)
-            if answer is topics.KnownText.NOT_IN_JOURNAL:
-                raise AdapterLost(answer.value)
-            if answer is not None:
-                return True
+            for answer in self._acknowledged.copy():
+                if answer.episode_id == episode_id and answer.is_missing:
+                    raise AdapterLost(answer.message)
+                if answer.episode_id == episode_id:
+                    return True
             check()
             if not topics.ACKNOWLEDGEMENT.has_publisher(self._node):
                 raise AdapterLost(
@@ -92,5 +91,5 @@ class WeightsSubscriber:
 
     def _on_acknowledgement(self, message: msg.Acknowledgement) -> None:
         self._on_weights(message.weights)
-        self._acknowledged.append((message.episode_id, topics.KnownText(message.message)))
+        self._acknowledged.append(message)
         self._waiter.notify()

@@ -10,7 +10,7 @@ from std_srvs.srv import SetBool, Trigger
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.pilot.robot import Robot
 
-PAUSED = "The robot is paused. 'vln-tta resume' lets it go on."
+PAUSED = "The robot is paused. It moves again when it is told to resume."
 
 
 class Controls:
@@ -44,7 +44,10 @@ class Controls:
         self._interrupt(topics.STOPPED_BY_OPERATOR)
         # The navigator may hold an instruction that the pilot has not heard of yet.
         self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
-        return self._set_paused(False, "The robot stops, and its instruction is dropped.")
+        message = "The robot stops, and its instruction is dropped."
+        if self.is_paused:
+            message += " It stays paused until it is told to resume."
+        return Trigger.Response(success=True, message=message)
 
     def _set_paused(self, is_paused: bool, message: str) -> Trigger.Response:
         self.is_paused = is_paused
@@ -56,4 +59,5 @@ class Controls:
             return SetBool.Response(success=False, message="No waypoint awaits approval.")
         self._approved = request.data
         self._on_change()
-        return SetBool.Response(success=True)
+        verdict = "approved" if request.data else "refused"
+        return SetBool.Response(success=True, message=f"The waypoint is {verdict}.")

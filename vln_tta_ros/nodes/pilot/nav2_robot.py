@@ -17,7 +17,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from vln_tta_ros.core import transforms
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Transform
@@ -92,7 +92,7 @@ class Nav2Robot(Sensors):
             raise Cancelled(
                 f"Someone else has given the robot a goal on '{name}', so it is theirs. "
                 "Ask again when that goal has ended.",
-                EndReason.TAKEN_OVER,
+                Code.TAKEN_OVER,
             )
 
     def await_clock(self) -> None:

@@ -11,11 +11,10 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
-from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
-from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.core.protocols import Cancelled, code_of
 from vln_tta_ros.nodes.common import parameters, topics
-from vln_tta_ros.nodes.common.conversion import CANCELLED, MESSAGES, answer_message
+from vln_tta_ros.nodes.common.conversion import MESSAGES, answer_message, cancellation
 from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
@@ -159,7 +158,7 @@ class PilotNode(LifecycleNode):
         try:
             answer = self._answer(request, message)
         except Exception as error:  # whatever went wrong, the navigator must hear of the end
-            answer = CANCELLED
+            answer = cancellation(code_of(error), describe_error(error))
             self._report_end(request.episode_id, error)
             self._end_episode()
         quality = self._settings.jpeg_quality if self._configured else 0
@@ -178,16 +177,16 @@ class PilotNode(LifecycleNode):
         self._requests.current, self._fault, pilot = request, "", self._pilot
         if is_start:
             self._begin_episode(request.episode_id)
+            request = replace(request, pose_only=message.pose_only)
         else:
-            if self._status.has_ended(request.episode_id):
-                raise Cancelled("The episode has ended.")
+            self._status.check_is_open(request.episode_id)
             self._supervise()
             request = replace(request, waypoint=(waypoint := read_waypoint(message)))
             self._display.show_choice(pilot, waypoint)
         answer = pilot.answer(request)
         self._supervise()
         if answer.outcome is Outcome.BLOCKED:
-            self._status.update(message=f"The last goal failed: {pilot.failure}.")
+            self._status.update(message=answer.message)
             self._status.notify(f"The way is blocked: {pilot.failure}. The robot looks again.")
         seen = answer.observation
         if is_start:
@@ -212,8 +211,7 @@ class PilotNode(LifecycleNode):
         if not isinstance(error, Cancelled):
             self._fault = reason
             _log.error(reason, exc_info=not isinstance(error, (VlnTtaError, OSError)))
-        ending = error.ending if isinstance(error, Cancelled) else EndReason.FAULT
-        if self._status.end(episode_id, ending, reason):
+        if self._status.end(episode_id, code_of(error), reason):
             self._status.notify(reason)
 
     def _end_episode(self) -> None:
@@ -242,8 +240,12 @@ class PilotNode(LifecycleNode):
 
     def _approves(self, waypoint: Waypoint) -> bool:
         return not self._settings.approval or self._controls.await_approval(
-            self._robot, lambda: self._status.notify(topics.AWAITING_APPROVAL)
+            self._robot, self._ask_for_approval
         )
+
+    def _ask_for_approval(self) -> None:
+        self._status.update(msg.PilotStatus.AWAITING_APPROVAL)
+        self._status.notify(topics.AWAITING_APPROVAL)
 
     def _on_mode_change(self) -> None:
         self._waiter.notify()

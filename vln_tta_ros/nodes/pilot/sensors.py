@@ -104,9 +104,11 @@ class Sensors:
     def now(self) -> float:
         return float(self._node.get_clock().now().nanoseconds / 1e9)
 
-    def check_sensors(self) -> None:
+    def check_sensors(self, with_cameras: bool = True) -> None:
         seconds = self._settings.sensor_timeout
         for sensor in self.streams:
+            if sensor in self.cameras and not with_cameras:
+                continue
             if self.now() - sensor.heard > seconds:
                 raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
 

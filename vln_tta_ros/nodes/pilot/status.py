@@ -2,14 +2,15 @@
 
 import logging
 import threading
+from typing import Any
 
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code, read_code
+from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.msg import Episode, PilotStatus
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import ERROR_CODES
 
 _log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ class Status:
     def __init__(self, node: Node) -> None:
         self._node, self._lock = node, threading.RLock()
         self._statuses, self._notices = topics.STATUS.publisher(node), topics.NOTICE.publisher(node)
-        self._fields: dict[str, object] = {}
+        self._fields: dict[str, Any] = {}
         self._published: dict[str, object] = {}
         self._activity, self._is_active, self._is_paused = PilotStatus.IDLE, False, False
         topics.EPISODE_END.subscribe(node, self._on_episode_end)
@@ -39,18 +40,23 @@ class Status:
             self._fields |= {"episode_id": episode_id, "ended": False, "recoveries": 0}
             self.update(PilotStatus.LOOKING, reason=PilotStatus.NONE, message="")
 
-    def end(self, episode_id: str, ending: EndReason, message: str) -> bool:
+    def end(self, episode_id: str, code: Code, message: str) -> bool:
         """Report an episode's end, or return False if it has one: the first reason holds."""
         with self._lock:
             if self.has_ended(episode_id):
                 return False
-            self.update(
-                episode_id=episode_id, ended=True, reason=ERROR_CODES[ending], message=message
-            )
+            self.update(episode_id=episode_id, ended=True, reason=int(code), message=message)
             return True
 
     def has_ended(self, episode_id: str) -> bool:
         return bool(self._fields.get("ended")) and self._fields["episode_id"] == episode_id
+
+    def check_is_open(self, episode_id: str) -> None:
+        """Raise `Cancelled`, with the first reason, if the episode has ended."""
+        with self._lock:
+            if self.has_ended(episode_id):
+                code = Code(self._fields["reason"]) or Code.CANCELLED
+                raise Cancelled(self._fields["message"] or "The episode has ended.", code)
 
     def update(self, activity: int | None = None, **fields: object) -> None:
         with self._lock:
@@ -70,7 +76,4 @@ class Status:
     def _on_episode_end(self, episode: Episode) -> None:
         with self._lock:
             if episode.episode_id == self._fields.get("episode_id"):
-                known = {int(ending): ending for ending in EndReason}
-                self.end(
-                    episode.episode_id, known.get(episode.ending, EndReason.FAULT), episode.message
-                )
+                self.end(episode.episode_id, read_code(episode.error_code), episode.message)

@@ -13,10 +13,11 @@ from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.episodes import messages
+from vln_tta_ros.storage.episodes.migration import add_fields_of_format_2
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FORMAT_KEY = "vln_tta_ros.format_version"
-_OWN_FORMAT = re.compile(rf"^ +{_FORMAT_KEY}: '{FORMAT_VERSION}'$", re.MULTILINE)
+_OWN_FORMAT = re.compile(rf"^ +{_FORMAT_KEY}: '[1-{FORMAT_VERSION}]'$", re.MULTILINE)
 _STEPS, _EPISODE = "/journal/step", "/journal/episode"
 _TYPES = {_STEPS: "vln_tta_ros/msg/Step", _EPISODE: "vln_tta_ros/msg/Episode"}
 _ROSBAG2_VERSION: Final = 8
@@ -51,6 +52,8 @@ def read_bag(folder: Path) -> Episode:
         [ending] = found[_EPISODE]
         if ending.steps != len(found[_STEPS]):
             raise ValueError(f"{len(found[_STEPS])} of {ending.steps} steps are there")
+        if not hasattr(ending, "kind"):
+            add_fields_of_format_2(ending, found[_STEPS])
         return messages.read_episode(ending, found[_STEPS])
     except Exception as error:  # damaged bytes fail in many ways
         raise InputError(

@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 from filelock import FileLock
 
-from vln_tta_ros.core.episode import Episode
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.episode import MOVING_KINDS, Episode
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.storage import files, weights
 from vln_tta_ros.storage.episodes import activations, bag
@@ -21,6 +22,7 @@ from vln_tta_ros.storage.episodes.index import LABEL_FILE, JournalIndex, content
 _LABEL_VERSION = 1
 _SELECT = "SELECT number, id, folder, name FROM entries"
 _PAGE = 256
+_MAX_PARTS = 100  # more than any request has
 
 
 @dataclass(frozen=True)
@@ -149,8 +151,8 @@ class Journal:
         return found
 
     def label(self, episode: str, success: bool) -> Entry:
-        """Note an operator's verdict. `episode` is an id or a number; empty means the newest."""
-        found = self.with_id(episode) if episode else self.newest(1)
+        """Note an operator's verdict. `episode` is an id or a number; empty is the last errand."""
+        found = self.with_id(episode) if episode else self._last_errand()
         if (number := episode.partition("_")[0]).isdecimal() and len(number) < 19:
             numbered = self.with_number(int(number))
             found = [e for e in numbered if episode in (str(e.number), e.path.name)] or found
@@ -207,6 +209,17 @@ class Journal:
                     self._delete(index, entry)
                     total -= size
         return total <= cap
+
+    def _last_errand(self) -> list[Entry]:
+        """Return the newest request's last drive. A wait or a picture after it is not meant."""
+        for entry in reversed(self.newest(_MAX_PARTS)):
+            try:
+                episode = entry.read()
+            except InputError:
+                return [entry]
+            if episode.kind in MOVING_KINDS or episode.part == 0:
+                return [entry]
+        return self.newest(1)
 
     @contextmanager
     def _index(self, thorough: bool = False) -> Iterator[JournalIndex]:
@@ -277,7 +290,8 @@ def _bag_stamp(found: Mapping[str, os.stat_result]) -> list[int]:
 
 
 def _summary_text(episode: Episode, found: Mapping[str, os.stat_result]) -> str:
-    facts = episode.started_ns, episode.ending.name.lower(), len(episode.steps)
+    ending = episode.ending if episode.code is Code.NONE else episode.code
+    facts = episode.started_ns, ending.name.lower(), len(episode.steps)
     return json.dumps([_bag_stamp(found), *facts, episode.instruction.text, episode.message])
 
 

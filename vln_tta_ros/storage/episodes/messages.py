@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from vln_tta_ros.core import geometry
+from vln_tta_ros.core.codes import read_code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Decision, Outcome, Waypoint
 from vln_tta_ros.core.episode import EndReason, Episode, Instruction, Step
 from vln_tta_ros.core.errors import InputError
@@ -57,6 +58,10 @@ class Messages:
             compressed_panorama=self._make(
                 "sensor_msgs/msg/CompressedImage", header=header, format="", data=_NO_BYTES
             ),
+            between_places=seen.between_places,
+            docked=answer.docked,
+            error_code=int(answer.code),
+            message=answer.message,
         )
 
     def image(self, pixels: Pixels, header: Any) -> Any:
@@ -91,6 +96,8 @@ class Messages:
             probabilities=np.array(waypoint.probabilities, np.float64),
             auxiliary_used=waypoint.auxiliary_used,
             weights_version=waypoint.weights_version,
+            dock=waypoint.decision.dock,
+            turn=waypoint.decision.turn,
         )
 
     def step(self, episode: Episode, index: int) -> Any:
@@ -125,6 +132,10 @@ class Messages:
             message=episode.message,
             encoder=episode.encoder,
             policy_checksum=episode.policy_checksum,
+            error_code=int(episode.code),
+            kind=episode.kind,
+            building=episode.building,
+            part=episode.part,
         )
 
     def _time(self, stamp_ns: int) -> Any:
@@ -145,8 +156,13 @@ class Messages:
 
     def _candidates(self, candidates: Sequence[Candidate]) -> list[Any]:
         return [
-            self._make("vln_tta_ros/msg/Candidate", place=c.place, position=self._point(c.position))
-            for c in candidates
+            self._make(
+                "vln_tta_ros/msg/Candidate",
+                place=each.place,
+                position=self._point(each.position),
+                between_places=each.between_places,
+            )
+            for each in candidates
         ]
 
     def _object(self, seen: SeenObject) -> Any:
@@ -187,13 +203,22 @@ def read_observation(message: Any) -> Observation:
         _read_views(message.views),
         frame=message.header.frame_id,
         objects=tuple(map(_read_object, message.objects)),
+        between_places=bool(message.between_places),
     )
 
 
 def read_waypoint(message: Any) -> Waypoint:
-    route = _read_candidates(message.route)
+    """Convert a Waypoint message."""
+    decision = Decision(
+        message.action,
+        _read_candidates(message.route),
+        stop=bool(message.stop),
+        object_id=message.object_id,
+        dock=bool(message.dock),
+        turn=bool(message.turn),
+    )
     return Waypoint(
-        Decision(message.action, route, bool(message.stop), message.object_id),
+        decision,
         message.viewpoint,
         _read_pose(message.pose),
         message.header.frame_id,
@@ -221,6 +246,10 @@ def read_episode(message: Any, steps: Sequence[Any]) -> Episode:
         message.encoder,
         message.policy_checksum,
         _read_time(message.started),
+        code=read_code(message.error_code),
+        kind=message.kind,
+        building=message.building,
+        part=message.part,
     )
 
 
@@ -248,7 +277,11 @@ def _read_pose(message: Any) -> Pose:
 
 
 def _read_candidates(messages: Sequence[Any]) -> tuple[Candidate, ...]:
-    return tuple(Candidate(m.place, (m.position.x, m.position.y, m.position.z)) for m in messages)
+    candidates = []
+    for each in messages:
+        position = each.position.x, each.position.y, each.position.z
+        candidates.append(Candidate(each.place, position, bool(each.between_places)))
+    return tuple(candidates)
 
 
 def _read_object(message: Any) -> SeenObject:

@@ -1,1 +1,0 @@
-"""Carrying out typed requests: questions, named places, goals and routes."""

@@ -1,0 +1,132 @@
+"""One episode's conversation with the body."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.decision import (
+    BodyRequest,
+    BodyResponse,
+    Decision,
+    Outcome,
+    Waypoint,
+    plain_waypoint,
+)
+from vln_tta_ros.core.episode import Step
+from vln_tta_ros.core.observation import STOP, Candidate, Observation
+from vln_tta_ros.core.protocols import Body, Cancelled
+from vln_tta_ros.navigator.result import Result
+
+
+class BodySession:
+    """Numbers and sends a task's requests, and records each move. Call `look` first.
+
+    If the body calls the episode off, its methods raise `Cancelled`.
+    """
+
+    here: Observation
+    """The body's last observation."""
+
+    def __init__(
+        self,
+        body: Body,
+        id_prefix: str,
+        encode: Callable[[Observation], Observation],
+        clock: Callable[[], int],
+    ) -> None:
+        """`encode` gives an observation its view features. `clock` counts nanoseconds."""
+        self.body = body
+        self.clock = clock
+        self._id_prefix = id_prefix
+        self._encode = encode
+        self.episode_id = self._new_id()
+        self.steps: list[Step] = []
+        self.start: Observation | None = None
+        """The first observation; None until the body has answered."""
+        self.before_move: Callable[[Waypoint], None] = lambda waypoint: None
+        self._sequence = 0
+        self._is_encoded = False
+        self._last_failure = ""
+
+    def look(self, pose_only: bool = False) -> Observation:
+        """Open the episode. With `pose_only`, the body needs no camera and does not turn.
+
+        A second call opens another episode in its place, for which the pilot's limits count anew.
+        """
+        if self.start is not None:
+            self.episode_id = self._new_id()
+        self._sequence = 0
+        self.steps = []
+        self.body.send(BodyRequest(self.episode_id, 0, pose_only=pose_only))
+        self._receive()
+        self.start = self.start or self.here
+        return self.here
+
+    def views(self) -> Observation:
+        """Return the last observation with its view features, in place of its panorama."""
+        if not self._is_encoded:
+            self.here = self._encode(self.here)
+            self._is_encoded = True
+        return self.here
+
+    def move(
+        self, waypoint: Waypoint, while_moving: Callable[[], None] = lambda: None
+    ) -> BodyResponse:
+        """Send a waypoint, record it as a step, and return the body's answer."""
+        self.offer(waypoint)
+        while_moving()
+        self.steps[-1] = replace(self.steps[-1], executed=waypoint.decision.action)
+        response = self._receive()
+        step = replace(self.steps[-1], outcome=response.outcome, reached=self.here.place)
+        was_tried = response.outcome is not Outcome.REJECTED
+        self.steps[-1] = step if was_tried else replace(step, executed="")
+        return response
+
+    def offer(self, waypoint: Waypoint) -> None:
+        """Send a waypoint without waiting. Its step stands as cancelled until an answer comes."""
+        self.before_move(waypoint)
+        self.steps.append(Step(self.here, waypoint, "", Outcome.CANCELLED, "", self.clock()))
+        self._sequence += 1
+        self.body.send(BodyRequest(self.episode_id, self._sequence, waypoint))
+
+    def decide(self, decision: Decision, heading: float | None = None) -> BodyResponse:
+        """Carry out a decision that no policy has made."""
+        return self.move(plain_waypoint(self.here, decision, heading))
+
+    def drive(self, hops: Sequence[Candidate], heading: float | None = None) -> BodyResponse:
+        """Pass these places without looking, and observe at the last."""
+        return self.decide(Decision(hops[0].place, tuple(hops)), heading)
+
+    def stop(self) -> BodyResponse:
+        """Stop here. That fails if the body has called the episode off in the meantime."""
+        return self.decide(Decision(STOP, stop=True))
+
+    def blocked(
+        self, message: str = "The way there is blocked. Clear it, and ask again."
+    ) -> Result:
+        """Return the result of a blocked task, with the body's last reason."""
+        return Result(Code.BLOCKED, f"{message} {self._last_failure}".strip())
+
+    def result_of(self, response: BodyResponse) -> Result:
+        """Return the result of a task whose one move has had this answer."""
+        if response.outcome is Outcome.ARRIVED:
+            return Result(Code.NONE, confidence=1.0)
+        if response.outcome is Outcome.REJECTED:
+            return Result(Code.NOT_APPROVED, "The waypoint was refused, so the robot stays.")
+        return self.blocked()
+
+    def _new_id(self) -> str:
+        return f"{self._id_prefix}-{uuid.uuid4().hex[:12]}"
+
+    def _receive(self) -> BodyResponse:
+        response = self.body.receive()
+        if response.outcome is Outcome.CANCELLED:
+            message = response.message or "The body cancelled the episode."
+            raise Cancelled(message, response.code or Code.CANCELLED)
+        response.observation.check()
+        self.here = response.observation
+        self._is_encoded = False
+        if response.outcome is Outcome.BLOCKED:
+            self._last_failure = response.message
+        return response
