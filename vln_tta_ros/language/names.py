@@ -1,0 +1,122 @@
+"""Comparing typed words with the names of places. Only an exact name is ever driven to."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+from text_to_num import alpha2digit
+
+from vln_tta_ros.language.things import is_thing
+from vln_tta_ros.language.words import MARKS, split_words, word_set
+
+_CACHED_KEYS = 16_384
+_MAX_CACHED_LENGTH = 300
+_LENGTHS_FOR_A_TYPO = (4, 8)  # a name this long may have one typo, and then two
+_MAX_LABEL_LENGTH = 2
+_PART_OF_A_WORD = re.compile(r"(?:^[-+])?\d+(?:[.:]\d+)*(?:st|nd|rd|th)?(?![a-z]{2})|\d+|[^\d_-]+")
+_SPOKEN_FORMS = (
+    (re.compile(r"\ba (10{2,3})\b"), r"\1"),
+    (re.compile(r"\b(\d) oh (\d)\b"), r"\g<1>0\2"),
+    (re.compile(r"\b(?:minus|negative) (?=\d)"), "-"),
+)
+_SIDES = word_set(
+    "north south east west northeast northwest southeast southwest left right upper lower "
+    "front back rear top bottom inner outer old new big small"
+)
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of one name have in common, or '' if nothing can be named so.
+
+    Case, accents, articles, a `_` or `-` between words, and numbers in words make no difference.
+    """
+    return _cached_key(name) if len(name) <= _MAX_CACHED_LENGTH else _key(name)
+
+
+def find_name(text: str, names: Collection[str]) -> str:
+    """Return the stored name that the text is, or ''."""
+    return NameIndex(names).find(text)
+
+
+def similar_name(text: str, names: Collection[str]) -> str:
+    """Return a stored name that the text nearly is, or ''. Ask before driving there."""
+    return NameIndex(names).similar(text)
+
+
+class NameIndex:
+    """The stored names by their keys, for many look-ups."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self._by_key: dict[str, str] = {}
+        for name in names:
+            self._by_key.setdefault(name_key(name), name)
+        self._by_key.pop("", None)
+        self.max_words = max((key.count(" ") + 1 for key in self._by_key), default=0)
+
+    def find(self, text: str) -> str:
+        """Return the stored name that the text is, or ''. The same spelling is preferred."""
+        name = self._by_key.get(name_key(text), "")
+        return text if name and text in self._names else name
+
+    def similar(self, text: str) -> str:
+        """Return the nearest name that differs by a typo or by one label, or ''."""
+        wanted = name_key(text)
+        if not wanted or wanted in self._by_key or len(wanted) > _MAX_CACHED_LENGTH:
+            return ""
+        near = [key for key in self._by_key if _is_near(wanted, key)]
+        if not near:
+            return ""
+        return self._by_key[min(near, key=lambda key: OSA.distance(wanted, key))]
+
+
+def _key(name: str) -> str:
+    parts = []
+    for word in split_words(name):
+        if word.text not in MARKS:
+            parts += _PART_OF_A_WORD.findall(word.text.replace("'", ""))
+    key = " ".join(part for part in parts if _is_nameable(part))
+    key = alpha2digit(key, "en", 0)
+    for pattern, written in _SPOKEN_FORMS:
+        key = pattern.sub(written, key)
+    return " ".join(_without_articles(key.split()))
+
+
+_cached_key = lru_cache(maxsize=_CACHED_KEYS)(_key)
+
+
+def _is_nameable(part: str) -> bool:
+    return part == "+" or any(each.isalnum() or unicodedata.category(each) == "So" for each in part)
+
+
+def _without_articles(words: list[str]) -> list[str]:
+    words = [word for word in words if word != "the"] or words
+    # In "A 12" and "lab A" the letter is a label.
+    if len(words) > 1 and words[0] in ("a", "an") and not _is_label(words[1]):
+        return words[1:]
+    return words
+
+
+def _is_label(word: str) -> bool:
+    return len(word) <= _MAX_LABEL_LENGTH or not word.isalpha()
+
+
+def _is_near(wanted: str, key: str) -> bool:
+    if wanted.replace(" ", "") == key.replace(" ", ""):
+        return True
+    wanted_words = set(wanted.split())
+    key_words = set(key.split())
+    typed = wanted_words - key_words
+    stored = key_words - wanted_words
+    if wanted_words & key_words and typed and stored:
+        changed = typed | stored
+        if all(map(_is_label, changed)) or changed <= _SIDES:
+            return True
+    if typed and all(map(is_thing, typed)):
+        # "Bathroom" is no typo for "ballroom", but "labs" may be one for "lab".
+        return wanted.removesuffix("s") == key.removesuffix("s")
+    length = max(len(wanted), len(key))
+    max_typos = sum(length >= each for each in _LENGTHS_FOR_A_TYPO)
+    return OSA.distance(wanted, key, score_cutoff=max_typos) <= max_typos

@@ -1,0 +1,143 @@
+"""Parsing a request into a plan. The robot moves only if every word is accounted for."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from vln_tta_ros.language.benchmark import whole_description
+from vln_tta_ros.language.clauses import Clause, Reading, read_clauses
+from vln_tta_ros.language.grouping import join_routes
+from vln_tta_ros.language.offers import NOT_UNDERSTOOD, offer, offer_the_rest, refusal
+from vln_tta_ros.language.plan import (
+    MOVING_KINDS,
+    Description,
+    Intent,
+    Plan,
+    Question,
+    Step,
+    Topic,
+)
+from vln_tta_ros.language.questions import answer_in, question_in
+from vln_tta_ros.language.request import MAX_WORDS, Request
+from vln_tta_ros.language.steps import ImpossibleStepError, goal_step, place_step
+from vln_tta_ros.language.stops import heard_halt
+from vln_tta_ros.language.vocabulary import MOVING_VERBS
+from vln_tta_ros.language.words import word_set
+
+MAX_STEPS = 20
+
+_TOO_LONG = f"The request is too long. Use at most {MAX_WORDS} words."
+_TOO_MANY_STEPS = f"The request has too many steps. Ask for at most {MAX_STEPS} at a time."
+_ASKING_WORDS = word_set("you u please")
+
+
+def parse_request(text: str, names: Collection[str] = ()) -> Plan:
+    """Return what a text asks for, given the stored names of places."""
+    request = Request(text, names)
+    halt = heard_halt(request)
+    if halt:
+        return Plan(text, halt)
+    if len(request.words) > MAX_WORDS:
+        return refusal(request, _TOO_LONG)
+    answer = answer_in(request)
+    if answer:
+        return Plan(text, answer)
+    try:
+        reading = read_clauses(request)
+    except ImpossibleStepError as error:
+        return refusal(request, str(error))
+    # A name such as "Help desk" may begin as a question does.
+    if not reading.clauses or not reading.clauses[0].is_understood:
+        question = question_in(request)
+        if question:
+            return Plan(text, Intent.QUESTION, question=question)
+    plan = _plan(request, reading)
+    if len(plan.steps) > MAX_STEPS:
+        return refusal(request, _TOO_MANY_STEPS)
+    return _heed_question_mark(request, plan)
+
+
+def is_stop(text: str, names: Collection[str] = ()) -> bool:
+    """Return whether a text asks the robot to stop. It loads no dictionary, and parses nothing."""
+    return heard_halt(Request(text, names)) is Intent.STOP
+
+
+def describe(text: str) -> Description:
+    """Return what to search for, given words such as "the sofa" or "go to the kitchen"."""
+    for wording in (text, f"go to {text}"):
+        plan = parse_request(wording)
+        if plan.intent is Intent.RUN and len(plan.steps) == 1:
+            step = plan.steps[0]
+            if step.task == "goal" and step.description is not None:
+                return step.description
+    whole = whole_description(text)
+    return goal_step(whole.phrase, text).description or whole
+
+
+def _plan(request: Request, reading: Reading) -> Plan:
+    if not reading.clauses:
+        return refusal(request, NOT_UNDERSTOOD)
+    clauses, doubts = join_routes(request, reading.clauses)
+    unknown = [clause for clause in clauses if not clause.is_understood]
+    unknown += [replace(clause, rest=clause.start) for clause in doubts]
+    unknown.sort(key=lambda clause: clause.start)
+    asks_to_repeat = reading.asks_to_repeat or any(clause.repeats for clause in clauses)
+    patrol_fault = _patrol_fault(clauses) if asks_to_repeat else ""
+    repeats = asks_to_repeat and not patrol_fault
+
+    clauses, meant = _with_similar_names(request, clauses)
+    if unknown:
+        return offer_the_rest(request, clauses, unknown, repeats)
+    steps = [clause.step for clause in clauses if clause.step]
+    if patrol_fault:
+        return offer(request, steps, patrol_fault)
+    if meant:
+        plan = offer(request, steps, repeats=repeats)
+        return replace(plan, message=f"Did you mean {' and '.join(meant)}?")
+    return Plan(request.text, Intent.RUN, tuple(steps), repeats)
+
+
+def _patrol_fault(clauses: list[Clause]) -> str:
+    """Return why these steps cannot simply be repeated, or ''."""
+    steps = [clause.step for clause in clauses if clause.step]
+    if sum(step.kind in MOVING_KINDS for step in steps) < 2:
+        return "A patrol needs two places or more."
+    begins_late = any(clause.repeats for clause in clauses[1:])
+    has_an_end = any(step.kind == "place" and step.task != "place" for step in steps[2:])
+    if begins_late or has_an_end:
+        return "A patrol goes on until it is stopped, so no other trip can come before or after it."
+    return ""
+
+
+def _with_similar_names(request: Request, clauses: list[Clause]) -> tuple[list[Clause], list[str]]:
+    """Put a stored name in place of each goal that nearly is one. Return those names too."""
+    if len(clauses) > 2 * MAX_STEPS:
+        return clauses, []
+    changed = []
+    meant = []
+    for clause in clauses:
+        name = _similar_name(request, clause.step)
+        if name and clause.step:
+            clause = replace(clause, step=place_step(name, clause.step.text))
+            meant.append(name)
+        changed.append(clause)
+    return changed, meant
+
+
+def _similar_name(request: Request, step: Step | None) -> str:
+    if step is None or step.task != "goal" or step.description is None:
+        return ""
+    return request.names.similar(step.description.phrase)
+
+
+def _heed_question_mark(request: Request, plan: Plan) -> Plan:
+    """Keep "the kitchen?" from moving the robot. "Can you go to the kitchen?" is a request."""
+    if "?" not in request.words:
+        return plan
+    is_verbless = MOVING_VERBS.isdisjoint(request.words) and _ASKING_WORDS.isdisjoint(request.words)
+    if plan.intent is Intent.REFUSED and plan.message == NOT_UNDERSTOOD:
+        return Plan(request.text, Intent.QUESTION, question=Question(Topic.OTHER))
+    if plan.intent is not Intent.RUN or not _ASKING_WORDS.isdisjoint(request.words):
+        return plan
+    if is_verbless:
+        return Plan(request.text, Intent.QUESTION, question=Question(Topic.OTHER))
+    return offer(request, list(plan.steps), repeats=plan.repeats)
