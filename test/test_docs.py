@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sim_bridge.datasets.loading import LIMITS
+from sim_bridge.datasets.registry import DATASETS, find_reader
 from sim_bridge.datasets.selection import BridgeSettings
 from sim_bridge.robot.rig import RobotSpec
 from support import ROOT, require_ros
@@ -104,8 +104,11 @@ def test_every_methods_settings_are_documented_with_their_defaults():
 
 
 def test_the_benchmarks_limits_are_as_documented():
-    for name, (tokens, steps) in LIMITS.items():
-        assert re.search(rf"\| `{name}` \|.*\| {tokens} \| {steps} \|", page("benchmarks.md"))
+    for name in DATASETS:
+        limits = find_reader(name).limits
+        if limits.max_steps:
+            row = rf"\| `{name}` \|.*\| {limits.max_tokens} \| {limits.max_steps} \|"
+            assert re.search(row, page("benchmarks.md"))
 
 
 def test_the_package_has_one_version():

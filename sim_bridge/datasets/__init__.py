@@ -1,1 +1,1 @@
-"""The benchmarks: a reader for each, and where their files lie."""
+"""The data sets: one reader class for each, listed in `registry.py`."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sim_bridge.datasets.registry import DATASETS
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option, refuse_unknown
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:  # which would make --help wait for SciPy
     from sim_bridge.datasets.dataset import Dataset
     from vln_tta_ros.core.protocols import Task
 
-DATASETS = ("r2r", "reverie", "rxr", "cvdn", "r4r", "r2r-last", "r2r-back", "house")
 ORDERS = ("authors", "file", "shuffle", "by-building")
 BODIES = ("graph", "robot")
 SPL_LENGTHS = ("shortest", "annotated")
@@ -55,6 +55,7 @@ class Selection:
         return Path(given).expanduser() if given else search(self.root(name))
 
     def root(self, needed_for: str) -> Path:
+        """Return the data root, or say that this input cannot be found without one."""
         if not self.data:
             flag = f" or --{needed_for}" if hasattr(self, needed_for) else ""
             raise InputError(
@@ -64,8 +65,10 @@ class Selection:
         return Path(self.data).expanduser()
 
     def chosen(self, dataset: Dataset) -> list[Task]:
+        """Return the tasks that pass the filters, in the order of their file."""
         tasks = list(dataset.tasks)
-        if buildings := [name.strip() for name in self.buildings.split(",") if name.strip()]:
+        buildings = [name.strip() for name in self.buildings.split(",") if name.strip()]
+        if buildings:
             refuse_unknown("building of this split", buildings, {each.building for each in tasks})
             tasks = [task for task in tasks if task.building in buildings]
         if not self.once_per_route:
@@ -76,6 +79,7 @@ class Selection:
         return [task for task in tasks if first[dataset.route(task)] is task]
 
     def stream(self, tasks: Sequence[Task]) -> list[Task]:
+        """Put tasks in the order in which they run, and cut them to the limit."""
         ordered = list(tasks)
         if self.order != "file":
             # HAMT's and DUET's evaluation programs always seed their shuffle with 0.

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sim_bridge.datasets import layout
 from sim_bridge.datasets.dataset import Dataset
-from sim_bridge.datasets.loading import find_features, load_boxes, load_dataset
+from sim_bridge.datasets.loading import find_features, load_dataset
+from sim_bridge.datasets.reverie import load_boxes
 from sim_bridge.datasets.selection import Selection
 from sim_bridge.features.views import open_features
 from sim_bridge.house.splits import EncodedCamera, HouseCamera, generate_split

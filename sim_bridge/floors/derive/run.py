@@ -11,6 +11,7 @@ import numpy as np
 import yaml
 
 from sim_bridge.datasets import layout
+from sim_bridge.datasets.registry import find_annotation_reader
 from sim_bridge.floors.derive.alignment import align
 from sim_bridge.floors.derive.occupancy import occupancy_grid
 from sim_bridge.floors.derive.renders import Level, read_levels, read_table
@@ -40,16 +41,14 @@ def derive_floors(root: Path, folder: Path) -> str:
             floors = files.read_json(path)["floors"]
             edges[scan] = {frozenset(e): each["floor"] for each in floors for e in each["edges"]}
             bar.update()
-    routes = {
-        dataset: {
-            split: dict(
-                _drivable_routes(layout.annotation_file(root, dataset.lower(), split), edges)
-            )
+    routes = {}
+    for dataset, splits in _SPLITS.items():
+        annotations = find_annotation_reader(dataset.lower()).files
+        routes[dataset] = {
+            split: dict(_drivable_routes(annotations.find(root, split), edges))
             for split in splits
-            if layout.has_annotations(root, dataset.lower(), split)
+            if annotations.exists(root, split)
         }
-        for dataset, splits in _SPLITS.items()
-    }
     files.write_json(folder / ROUTES_FILE, routes, indent=None)
     counts = (
         f"{len(own)} of {name} {split}" for name in routes for split, own in routes[name].items()

@@ -5,11 +5,14 @@ import shutil
 import pytest
 
 from sim_bridge.datasets.loading import load_dataset
-from sim_bridge.datasets.r2r import read_r2r
 from sim_bridge.datasets.selection import Selection
 from sim_bridge.features.views import CaptionFolder
 from support import R2R_POLICY, ROOT, edit_json, load
 from vln_tta_ros.core.errors import InputError
+
+
+def read_r2r(annotations, connectivity):
+    return load_dataset(Selection(annotations=str(annotations), connectivity=str(connectivity)))
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sim_bridge.datasets import layout
-    from sim_bridge.datasets.derive import DERIVATIONS
     from sim_bridge.datasets.loading import load_dataset
+    from sim_bridge.datasets.registry import find_annotation_reader
     from sim_bridge.datasets.selection import Selection
     from vln_tta_ros.storage import files
 
@@ -50,12 +49,13 @@ def run(args: argparse.Namespace) -> None:
         if not r2r.references:
             raise InputError(f"{source}: has no paths to derive from. Choose another --split.")
         for name in names:
+            reader = find_annotation_reader(name)
             # Also an official file in the authors' layout, which a derived one would hide.
-            if layout.has_annotations(out, name, split):
-                print(f"{layout.annotation_file(out, name, split)}: is there already, and stays.")
+            if reader.files.exists(out, split):
+                print(f"{reader.files.find(out, split)}: is there already, and stays.")
                 continue
-            path = layout.own_annotation_file(out, name, split)
-            records = list(DERIVATIONS[name](files.read_json_records(source), r2r.graphs))
+            path = reader.files.own_path(out, split)
+            records = list(reader.derive(files.read_json_records(source), r2r.graphs))
             path.parent.mkdir(parents=True, exist_ok=True)
             files.write_json(path, records, indent=None)
             episodes = sum(len(record["instructions"]) for record in records)

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sim_bridge.datasets.registry import DATASETS
 from sim_bridge.datasets.selection import (
     BODIES,
-    DATASETS,
     ORDERS,
     SPL_LENGTHS,
     SUCCESS_RULES,

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from sim_bridge.datasets import layout
+from sim_bridge.datasets.registry import find_annotation_reader
 from sim_bridge.features.objects import OBJECT_FILES
 from sim_bridge.features.views import FEATURE_FILES
 from vln_tta_ros.cli.reproduce.fednasp_tables import VILBERT
@@ -64,9 +65,10 @@ def missing_inputs(run: Run, root: Path, policies: Path) -> Iterator[str]:
     wanted: dict[str, tuple[Callable[[Path], Path], str]] = {
         "connectivity": (layout.connectivity_folder, _FETCH)
     }
+    annotations = find_annotation_reader(run.dataset).files
     for split in ("train", "val_seen", "val_unseen") if run.split == "train" else [run.split]:
-        find = partial(layout.annotation_file, dataset=run.dataset, split=split)
-        name = str(layout.own_annotation_file(Path(), run.dataset, split))
+        find = partial(annotations.find, split=split)
+        name = str(annotations.own_path(Path(), split))
         wanted[name] = find, _ANNOTATIONS.get(run.dataset, _DERIVE)
     features = {FEATURE_FILES.get(encoder, encoder): _FEATURES.get(encoder, _HAMT)}
     if run.dataset == "reverie":
