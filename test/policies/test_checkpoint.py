@@ -11,8 +11,9 @@ from vln_tta_ros.policies.tokenizer import read_tokenizer
 
 @pytest.fixture
 def run_import(cli, golden, tmp_path):
-    def run(checkpoint, fails=False):
-        return cli("import", checkpoint, *import_flags(golden, tmp_path / "policy"), fails=fails)
+    def run(checkpoint, task="r2r", fails=False):
+        flags = import_flags(golden, tmp_path / "policy")
+        return cli("import", checkpoint, "--task", task, *flags, fails=fails)
 
     return run
 
@@ -60,7 +61,7 @@ def test_a_checkpoint_cannot_run_code(cli, tmp_path):
 
 
 def test_the_encoder_must_be_named(cli, golden, tmp_path):
-    flags = ("--heads", 4, "--out", tmp_path)
+    flags = ("--task", "r2r", "--heads", 4, "--out", tmp_path)
     assert "Add --encoder" in cli("import", golden / "hamt-r2r/checkpoint.pt", *flags, fails=True)
 
 
@@ -69,4 +70,4 @@ def test_duets_leftovers_from_pre_training_are_ignored(run_import, golden, tmp_p
     leftover = "vln_bert.local_encoder.encoder.x_layers.0.lang_inter.dense.bias"
     stored["vln_bert"]["state_dict"][leftover] = torch.zeros(80)
     torch.save(stored, tmp_path / "duet.pt")
-    assert "Wrote duet-reverie" in run_import(tmp_path / "duet.pt")
+    assert "Wrote duet-reverie" in run_import(tmp_path / "duet.pt", "reverie")

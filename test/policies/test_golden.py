@@ -25,7 +25,8 @@ def model(request):
 @pytest.fixture
 def evaluate(cli, golden, model, tmp_path):
     policy = tmp_path / "policy"
-    assert model in cli("import", golden / model / "checkpoint.pt", *import_flags(golden, policy))
+    flags = ["--task", model.partition("-")[2], *import_flags(golden, policy)]
+    assert model in cli("import", golden / model / "checkpoint.pt", *flags)
 
     def run(*settings):
         flags = [part for each in settings for part in ("--set", each)]

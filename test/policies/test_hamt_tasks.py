@@ -1,7 +1,6 @@
 """HAMT on RxR, CVDN, R4R and R2R-Back, and those benchmarks' scores."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -41,16 +40,13 @@ def test_fixed_text_gives_the_authors_logits(cli, golden, tmp_path):
         assert policy.embeddings.word_embeddings.weight.grad.any()
 
 
-def test_the_task_must_be_named_unless_the_command_is_r2rs(cli, golden, tmp_path, caplog):
-    checkpoint, flags = golden / "hamt-r2r/checkpoint.pt", import_flags(golden, tmp_path / "out")
-    assert "Add --task" in cli("import", checkpoint, *flags[2:], fails=True)
-    (tmp_path / "CVDN").mkdir()
-    assert "Add --task" in cli(
-        "import", shutil.copy(checkpoint, tmp_path / "CVDN"), *flags, fails=True
-    )
+def test_the_task_must_be_named(cli, golden, tmp_path):
+    checkpoint = golden / "hamt-r2r/checkpoint.pt"
+    flags = import_flags(golden, tmp_path / "out")
+    assert "Add --task" in cli("import", checkpoint, *flags, fails=True)
     assert "not reverie" in cli("import", checkpoint, "--task", "reverie", *flags, fails=True)
-    assert "hamt-r2r," in cli("import", checkpoint, *flags)
-    assert "taken for R2R's" in caplog.text
+    assert not (tmp_path / "out").exists()
+    assert "hamt-r2r," in cli("import", checkpoint, "--task", "r2r", *flags)
 
 
 def test_rxr_reads_other_scripts_and_prefers_its_stored_ids(cli, golden, toy_benchmarks, tmp_path):

@@ -296,7 +296,3 @@ def select(state: State, rows: Sequence[int]) -> State:
         return state
     index = torch.tensor(rows, device=next(iter(state.values())).device)
     return {name: tensor.index_select(0, index) for name, tensor in state.items()}
-
-
-# Released names, kept for programs that use them.
-Scores = PolicyOutput

@@ -22,7 +22,7 @@ OUTSIDE_PACKAGE = """
 
     from vln_tta_ros.adaptation.method import Method
     from vln_tta_ros.core.options import option
-    from vln_tta_ros.policies.policy import Policy, Scores
+    from vln_tta_ros.policies.policy import Policy, PolicyOutput
 
     @dataclass(frozen=True)
     class Patience:
@@ -46,7 +46,7 @@ OUTSIDE_PACKAGE = """
             seen = [each.observation for each in situations]
             rows = [[c.position[0] - o.pose.position[0] for c in o.candidates] + [0] for o in seen]
             east = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
-            return Scores(self.zeal * east, state["nothing"], state["nothing"], east, state)
+            return PolicyOutput(self.zeal * east, state["nothing"], state["nothing"], east, state)
 
         def advance(self, pending, situations, actions):
             return pending

@@ -85,10 +85,12 @@ def test_a_captioner_in_a_folder_describes_each_view(tmp_path):
     )
     colours = np.random.default_rng(0).integers(0, 256, (3, 12, 3), np.uint8)
     panorama = cv2.resize(colours, (240, 120), interpolation=cv2.INTER_NEAREST)
-    encoder = load_encoder(CAPTIONS, EncoderOptions(str(tmp_path)))
+    with pytest.raises(InputError, match="set 'encoder: blip'"):
+        load_encoder(CAPTIONS, EncoderOptions(str(tmp_path)))
+    encoder = load_encoder("blip", EncoderOptions(str(tmp_path)))
     views = encoder.encode(panorama, 0.0)
     views.check()
     assert views.encoder == CAPTIONS and len(set(views.captions)) > 1
     (tmp_path / "model.safetensors").write_bytes(b"damaged")
     with pytest.raises(InputError, match="cannot be loaded"):
-        load_encoder(CAPTIONS, EncoderOptions(str(tmp_path)))
+        load_encoder("blip", EncoderOptions(str(tmp_path)))

@@ -8,6 +8,7 @@ from vln_tta_ros.core.plugins import find_class
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions, ViewEncoder
 
 _GROUP = "vln_tta_ros.encoders"
+_DEFAULT_CAPTION_ENCODER = "siglip"
 BUILT_IN = {
     "siglip": "vln_tta_ros.perception.encoders.image_text:ImageTextEncoder",
     "blip": "vln_tta_ros.perception.encoders.captioner:Captioner",
@@ -28,7 +29,7 @@ def load_encoder(name: str, options: EncoderOptions, features: str = "") -> View
     If `features` is given, an encoder that makes another kind is refused before it loads.
     """
     if name == CAPTIONS:
-        name = _default_caption_encoder(options.weights)
+        name = _DEFAULT_CAPTION_ENCODER
     found = find_class("encoder", name, BUILT_IN, _GROUP)
     if not (isinstance(found, type) and issubclass(found, ViewEncoder)):
         raise InputError(f"The encoder '{name}' is not a ViewEncoder. Derive it from that class.")
@@ -41,10 +42,3 @@ def load_encoder(name: str, options: EncoderOptions, features: str = "") -> View
     if options.phrases and name in BUILT_IN and name != "siglip":
         raise InputError(f"The encoder '{name}' takes no phrases. Leave out encoder_phrases.")
     return found(options)
-
-
-def _default_caption_encoder(weights: str) -> str:
-    """SigLIP, unless the weights are those of another model, which is then run as a captioner."""
-    from vln_tta_ros.perception.encoders.siglip.checkpoint import is_siglip  # imports torch
-
-    return "siglip" if not weights or is_siglip(weights) else "blip"

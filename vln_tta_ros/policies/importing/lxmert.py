@@ -1,6 +1,5 @@
 """Importing RecBERT, HAMT and DUET, whose layers all come from LXMERT."""
 
-import logging
 import re
 from dataclasses import asdict, replace
 from typing import NamedTuple
@@ -10,18 +9,17 @@ from vln_tta_ros.core.feature_names import CLIP, RESNET, VIT, VIT_END_TO_END
 from vln_tta_ros.core.observation import PRECOMPUTED
 from vln_tta_ros.policies.config import BOXED_FEATURES, SIZED_FEATURES, PolicyConfig
 from vln_tta_ros.policies.folder import build_policy, check_tensors
-from vln_tta_ros.policies.importing.checkpoint import XLM_ROBERTA_WORDS, Checkpoint, Hints
+from vln_tta_ros.policies.importing.checkpoint import Checkpoint, Hints
 from vln_tta_ros.policies.layers.bert import BertSizes
 from vln_tta_ros.policies.layers.transformer import TransformerPolicy
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.policies.recbert import model
 
-_HEAD_WIDTH, _MAX_STEPS = 64, 15
+_HEAD_WIDTH = 64
+_MAX_STEPS = 15
 _WORDS = "vln_bert.embeddings.word_embeddings.weight"
 # DUET's pre-training has these in each cross layer, and navigation never uses them.
 _DUET_LEFTOVER = re.compile(r"x_layers\.\d+\.lang_(self_att|inter|output)\.")
-_OTHER_TASK = re.compile(r"\b(cvdn|ndh|r4r|rxr|r2r.?back|returnback)\b", re.IGNORECASE)
-_log = logging.getLogger(__name__)
 
 
 class Release(NamedTuple):
@@ -34,7 +32,7 @@ class Release(NamedTuple):
     object_input: str = ""
 
 
-# By a key that marks them, and then by task. The first task is the usual one.
+# By a key that marks them, and then by task.
 _RELEASES = {
     r"^vln_bert\.lalayer\.": {"r2r": Release("recbert-r2r", RESNET, 80)},
     r"^vln_bert\.(ref_object|obj_embeddings)\.": {
@@ -56,6 +54,7 @@ _RELEASES = {
 
 
 def import_lxmert(checkpoint: Checkpoint, hints: Hints) -> Policy:
+    """Build the policy that a checkpoint of RecBERT, HAMT or DUET holds."""
     release = _recognise(checkpoint, hints)
     if release.architecture.startswith("duet"):
         kept = {k: v for k, v in checkpoint.tensors.items() if not _DUET_LEFTOVER.search(k)}
@@ -63,11 +62,17 @@ def import_lxmert(checkpoint: Checkpoint, hints: Hints) -> Policy:
     sizes = _sizes(checkpoint, hints.heads)
     encoder = hints.view_encoder(release.encoder or "")
     kind, tokenizer = checkpoint.bert_tokenizer(hints.vocabulary, sizes.vocabulary)
-    limits = release.max_tokens, release.max_steps
     config = PolicyConfig(
-        release.architecture, kind, encoder, *limits, asdict(sizes), release.object_input
+        release.architecture,
+        kind,
+        encoder,
+        release.max_tokens,
+        release.max_steps,
+        asdict(sizes),
+        release.object_input,
     )
-    policy, tensors = build_policy(config, tokenizer), checkpoint.tensors
+    policy = build_policy(config, tokenizer)
+    tensors = checkpoint.tensors
     assert isinstance(policy, TransformerPolicy)
     check_tensors(checkpoint.path, tensors, policy.state_dict(prefix=policy.key_prefix))
     checkpoint.check_vocabulary(_WORDS, tokenizer)
@@ -83,7 +88,12 @@ def _recognise(checkpoint: Checkpoint, hints: Hints) -> Release:
             f"{path}: is not RecBERT (PREVALENT), HAMT, DUET, ViLBERT or CVDN's seq2seq agent. "
             f"Its first keys are: {', '.join(list(checkpoint.tensors)[:3])}."
         )
-    task = hints.task or (_hamt_task(checkpoint, hints) if len(tasks) > 1 else next(iter(tasks)))
+    if not hints.task and len(tasks) > 1:  # the wrong task would give wrong logits in silence
+        raise InputError(
+            f"{path}: HAMT's keys do not tell its task, and each is run differently. "
+            f"Add --task with one of: {', '.join(tasks)}. Add --encoder too for r2r."
+        )
+    task = hints.task or next(iter(tasks))
     if task not in tasks:
         raise InputError(f"{path}: is for {' or '.join(tasks)}, and not {task}. Correct --task.")
     if not (hints.encoder or tasks[task].encoder):
@@ -94,23 +104,9 @@ def _recognise(checkpoint: Checkpoint, hints: Hints) -> Release:
     return tasks[task]
 
 
-def _hamt_task(checkpoint: Checkpoint, hints: Hints) -> str:
-    """Return the task where --task is missing. The wrong one would give wrong logits."""
-    if checkpoint.size(_WORDS, 0) == XLM_ROBERTA_WORDS:
-        return "rxr"
-    problem = f"{checkpoint.path}: HAMT's keys do not tell its task, and each is run differently."
-    # R2R's has always needed --encoder, and such a command keeps its meaning.
-    if not hints.encoder or _OTHER_TASK.search(str(checkpoint.path).replace("_", " ")):
-        raise InputError(
-            f"{problem} Add --task with r2r, r2r-last, r2r-back, r4r, cvdn or rxr. "
-            "Add --encoder too for r2r."
-        )
-    _log.warning("%s It is taken for R2R's. If it is not, import it again with --task.", problem)
-    return "r2r"
-
-
 def _sizes(checkpoint: Checkpoint, heads: int | None) -> BertSizes:
-    size, layers = checkpoint.size, checkpoint.layers
+    size = checkpoint.size
+    layers = checkpoint.layers
     width = size(r"LayerNorm\.weight", 0)
     with_angles = size(r"(visn_fc|img_projection)\.weight", 1)
     steps = r"(hist_embeddings\.position|gmap_step)_embeddings\.weight"

@@ -34,7 +34,7 @@ _RENAMINGS = {
 Tower = TypeVar("Tower", ImageTower, TextTower)
 
 
-def is_siglip(source: str) -> bool:
+def _is_siglip(source: str) -> bool:
     """Return whether the model in this folder, or of this hub name, is a SigLIP."""
     config = files.read_json(model_file(source, "config.json"))
     return isinstance(config, dict) and config.get("model_type") == "siglip"
@@ -46,9 +46,10 @@ class SiglipCheckpoint:
     def __init__(self, source: str = "") -> None:
         """`source` is a folder or a hub name. Empty means the default model."""
         self._source = source or DEFAULT_SIGLIP
-        if not is_siglip(self._source):
+        if not _is_siglip(self._source):
             raise InputError(
-                f"'{self._source}' is not a SigLIP model. Name one such as {DEFAULT_SIGLIP}."
+                f"'{self._source}' is not a SigLIP model. Name one such as {DEFAULT_SIGLIP}. "
+                "If it is a captioner, such as BLIP, set 'encoder: blip' too."
             )
         self._config_file = model_file(self._source, "config.json")
         self._weights_file = model_file(self._source, "model.safetensors")
