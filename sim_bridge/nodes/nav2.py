@@ -11,13 +11,14 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from map_msgs.msg import OccupancyGridUpdate
 from nav2_msgs.action import NavigateToPose, Spin
 from nav_msgs.msg import OccupancyGrid
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action import CancelResponse, GoalResponse
 from rclpy.node import Node
 from rclpy.task import Future
 
 from sim_bridge.robot.base import MobileBase, NavGoal
 from vln_tta_ros.core import transforms
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.action_server import GoalServer
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.pilot.robot import Progress
@@ -38,7 +39,7 @@ class Nav2Actions:
         self._goals: list[tuple[Any, NavGoal, Future]] = []
         self._backup, self._backups = GoalStatus(), _BACKUP_STATUS.publisher(node)
         self.servers = [
-            ActionServer(
+            GoalServer(
                 node,
                 kind,
                 name,

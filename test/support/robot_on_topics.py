@@ -49,7 +49,7 @@ class Robot:
                 time.monotonic() + 5,
             )
             wait_for(lambda: self.base.nav_goal is not last or time.monotonic() > soon)
-            self.harness.ask(goal_handle.cancel_goal_async)
+            self.harness.cancel(goal_handle)
             self.harness.result(goal_handle)
             return self.base.nav_goal is not last
 

@@ -10,11 +10,11 @@ from contextlib import ExitStack
 import rclpy
 from ament_index_python import get_package_prefix
 from lifecycle_msgs.srv import ChangeState
-from rclpy.action import ActionClient
 
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.process import on_executor, spinning
+from vln_tta_ros.nodes.common.actions import GoalClient
+from vln_tta_ros.nodes.common.process import spinning
 
 PATIENCE = 90
 
@@ -43,7 +43,7 @@ class RosHarness(ExitStack):
         self.callback(context.try_shutdown)
         self.node = rclpy.create_node("test", namespace=self.namespace, context=context)
         self.callback(self.node.destroy_node)
-        self.action = ActionClient(self.node, FollowInstruction, topics.FOLLOW_INSTRUCTION)
+        self.action = self.client(FollowInstruction, topics.FOLLOW_INSTRUCTION)
         self.enter_context(spinning(self.node, threading.Event()))
 
     def start(self, name, **parameters):
@@ -76,13 +76,24 @@ class RosHarness(ExitStack):
         request.transition.id = number
         return self.call(ChangeState, f"{node}/change_state", transition=request.transition).success
 
-    def ask(self, request):
-        return outcome(on_executor(self.node, request))
+    def client(self, kind, name):
+        return GoalClient(self.node, kind, name, f"The server of {name}", PATIENCE)
 
-    def send_instruction(self, instruction, max_steps=0, **options):
-        wait_for(self.action.server_is_ready)
+    def send(self, client, goal, on_feedback=None):
+        """Returns the goal once it is accepted, or done."""
+        wait_for(client.server_is_ready)
+        sent = client.send(goal, on_feedback)
+        wait_for(lambda: sent.is_accepted or sent.is_done)
+        return sent
+
+    def send_instruction(self, instruction, max_steps=0, feedback_callback=None):
         goal = FollowInstruction.Goal(instruction=instruction, max_steps=max_steps)
-        return self.ask(lambda: self.action.send_goal_async(goal, **options))
+        return self.send(self.action, goal, feedback_callback)
 
-    def result(self, handle):
-        return self.ask(handle.get_result_async).result
+    def cancel(self, sent):
+        sent.cancel()
+        wait_for(lambda: sent.is_cancel_heard or sent.is_done)
+
+    def result(self, sent):
+        wait_for(lambda: sent.is_done)
+        return sent.result()

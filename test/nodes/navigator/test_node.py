@@ -114,12 +114,9 @@ def test_a_topic_instruction_with_jpeg_and_stray_answers(harness, puppet):
 def test_cancel_ends_the_episode(harness, puppet):
     handle = harness.send_instruction("Go to the kitchen.")
     puppet.set_off()
-    harness.ask(handle.cancel_goal_async)
-    answer = harness.ask(handle.get_result_async)
-    assert (answer.status, answer.result.error_code) == (
-        GoalStatus.STATUS_CANCELED,
-        Result.CANCELLED,
-    )
+    harness.cancel(handle)
+    assert harness.result(handle).error_code == Result.CANCELLED
+    assert handle.status == GoalStatus.STATUS_CANCELED
     assert puppet.end().ending == msg.Episode.CANCELLED
 
 
@@ -136,7 +133,7 @@ def test_a_new_instruction_replaces_the_old_and_a_silent_body_is_a_fault(harness
 def test_a_look_is_repeated_for_a_body_that_comes_late(harness, puppet):
     handle, look = harness.send_instruction("Go to the kitchen."), puppet.look()
     assert harness.inbox(topics.LOOK)() == look == puppet.look()
-    harness.ask(handle.cancel_goal_async)
+    harness.cancel(handle)
     assert puppet.end().ending == msg.Episode.CANCELLED
 
 

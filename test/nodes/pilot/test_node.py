@@ -17,7 +17,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
 from nav2_msgs.action import NavigateToPose
-from rclpy.action import ActionClient, GoalResponse
+from rclpy.action import GoalResponse
 from std_srvs.srv import SetBool
 
 from sim_bridge.nodes.robot import RobotOnTopics
@@ -46,7 +46,7 @@ class TestStopping:
 
     def test_a_cancel(self, robot):
         goal_handle, goal = robot.set_off()
-        robot.harness.ask(goal_handle.cancel_goal_async)
+        robot.harness.cancel(goal_handle)
         assert is_cancelled(goal)
         assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
 
@@ -54,7 +54,7 @@ class TestStopping:
         _, goal = robot.set_off()
         goal_handle, next_goal = robot.set_off()
         assert is_cancelled(goal)
-        robot.harness.ask(goal_handle.cancel_goal_async)
+        robot.harness.cancel(goal_handle)
         assert is_cancelled(next_goal)
 
     @pytest.mark.parametrize("node", ["navigator", "pilot"])
@@ -89,7 +89,7 @@ class TestStopping:
             robot.base.localise()
         assert is_cancelled(goal)
         wait_for(lambda: robot.base.nav_goal is not goal)  # the episode goes on
-        robot.harness.ask(goal_handle.cancel_goal_async)
+        robot.harness.cancel(goal_handle)
         assert is_cancelled(robot.base.nav_goal)
 
     def test_a_goal_that_is_accepted_after_the_cancel(self, robot):
@@ -111,7 +111,7 @@ class TestStopping:
             goal_handle = other.send_instruction(TEXT)
             assert asked.wait(60)
             before = endings()
-            other.ask(goal_handle.cancel_goal_async)
+            other.cancel(goal_handle)
             wait_for(lambda: endings() > before)
         wait_for(lambda: robot.base.nav_goal is not last)
         assert is_cancelled(robot.base.nav_goal)
@@ -152,13 +152,12 @@ class TestStopping:
         assert wait_for(lambda: "The navigator is silent" in robot.harness.log("pilot"))
 
     def test_the_watchdog_leaves_others_goals_alone(self, robot):
-        client = ActionClient(robot.harness.node, NavigateToPose, topics.NAVIGATE)
+        client = robot.harness.client(NavigateToPose, topics.NAVIGATE)
         goal, last = NavigateToPose.Goal(), robot.base.nav_goal
         at, (x, y) = goal.pose.pose.position, robot.base.pose[:2, 3].tolist()
         at.x, at.y = x + 1.0, y + 1.0  # the same spot, as the map has jumped
         goal.pose.pose.orientation.z, goal.pose.pose.orientation.w = 1.0, 0.0
-        wait_for(client.server_is_ready)
-        robot.harness.ask(lambda: client.send_goal_async(goal))
+        robot.harness.send(client, goal)
         wait_for(lambda: robot.base.nav_goal is not last)
         time.sleep(2.5)
         assert robot.base.nav_goal.progress is Progress.RUNNING

@@ -11,7 +11,7 @@ require_ros()
 
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs.action import NavigateToPose, Spin
-from rclpy.action import ActionClient, GoalResponse
+from rclpy.action import GoalResponse
 from std_srvs.srv import Trigger
 
 from sim_bridge.robot.rig import RobotSpec
@@ -43,12 +43,11 @@ class WatchedRobot(Robot):
         return subprocess.run(words, capture_output=True, text=True, timeout=120)
 
     def send_own_goal(self, kind=NavigateToPose, action=topics.NAVIGATE):
-        client, goal = ActionClient(self.harness.node, kind, action), kind.Goal()
+        client, goal = self.harness.client(kind, action), kind.Goal()
         if kind is NavigateToPose:
             goal.pose.pose.position.x, goal.pose.pose.position.y = self.base.pose[:2, 3].tolist()
-        wait_for(client.server_is_ready)
-        handle = self.harness.ask(lambda: client.send_goal_async(goal))
-        wait_for(lambda: self.received[-1:] == [bytes(handle.goal_id.uuid)])
+        handle = self.harness.send(client, goal)
+        wait_for(lambda: self.received[-1:] == [handle.id])
         return handle
 
     def stays_quiet(self, seconds=4):
@@ -114,10 +113,10 @@ def test_an_operators_goal_ends_the_episode_and_keeps_the_next_from_starting(rob
     assert robot.harness.result(handle).error_code == Result.TAKEN_OVER
     result = robot.harness.result(robot.harness.send_instruction(TEXT))
     assert result.error_code == Result.TAKEN_OVER and action in result.error_msg
-    assert robot.received[-1] == bytes(own.goal_id.uuid)
+    assert robot.received[-1] == own.id
     assert robot.base.nav_goal.progress is Progress.RUNNING
-    robot.harness.ask(own.cancel_goal_async)
-    robot.harness.ask(own.get_result_async)
+    robot.harness.cancel(own)
+    robot.harness.result(own)
     assert robot.stays_quiet()
 
 
@@ -172,7 +171,7 @@ def test_a_takeover_during_inference_holds_even_if_that_goal_is_over(harness):
     robot, navigator = WatchedRobot(harness, behavior_tree="no_recoveries"), FakeNavigator(harness)
     seen = read_answer(navigator.look()).observation
     robot.base.is_stuck = False
-    harness.ask(robot.send_own_goal().get_result_async)
+    harness.result(robot.send_own_goal())
     wait_for(lambda: robot.status.reason == PilotStatus.TAKEN_OVER)
     navigator.go(seen, 1)
     assert navigator.answer().outcome == Observation.CANCELLED and len(robot.received) == 1

@@ -9,7 +9,6 @@ from support import require_ros
 
 require_ros()
 
-from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from sim_bridge.nodes.robot import RobotOnTopics
@@ -38,14 +37,13 @@ class TouringRobot:
         patient = {"sensor_timeout": 30, "goal_timeout": 1000, "navigator_timeout": 20}
         harness.start("pilot", **spec.pilot_settings(), **patient, use_sim_time=True)
         self.navigator = harness.start("navigator", **NAVIGATOR)
-        self.client = ActionClient(harness.node, Tour, topics.TOUR)
+        self.client = harness.client(Tour, topics.TOUR)
         wait_for(lambda: "The roadmap has" in harness.log("pilot"))
 
     def set_off(self, **fields):
         """Returns the tour's handle, and Nav2's goal once that is under way."""
         self.base.is_stuck, last = True, self.base.nav_goal
-        wait_for(self.client.server_is_ready)
-        handle = self.harness.ask(lambda: self.client.send_goal_async(Tour.Goal(**fields)))
+        handle = self.harness.send(self.client, Tour.Goal(**fields))
         wait_for(lambda: self.base.nav_goal is not last)
         assert self.base.nav_goal.progress is Progress.RUNNING
         return handle, self.base.nav_goal
@@ -65,7 +63,7 @@ def test_stop_a_cancel_and_an_instruction_each_end_a_tour(robot):
     harness = robot.harness
     for end in (
         lambda handle: harness.call(Trigger, topics.STOP),
-        lambda handle: harness.ask(handle.cancel_goal_async),
+        lambda handle: harness.cancel(handle),
         lambda handle: harness.send_instruction(TEXT),
     ):
         handle, goal = robot.set_off()
@@ -73,7 +71,7 @@ def test_stop_a_cancel_and_an_instruction_each_end_a_tour(robot):
         assert is_cancelled(goal) and harness.result(handle).error_code == Result.CANCELLED
     wait_for(lambda: robot.base.nav_goal is not goal)
     assert harness.call(Trigger, topics.STOP).success and is_cancelled(robot.base.nav_goal)
-    bad = harness.ask(lambda: robot.client.send_goal_async(Tour.Goal(renew=True, radius=-1.0)))
+    bad = harness.send(robot.client, Tour.Goal(renew=True, radius=-1.0))
     assert harness.result(bad).error_code == Result.REFUSED
 
 

@@ -13,7 +13,6 @@ from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.clients.services import trigger
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.nodes.common.process import on_executor
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.lidar.grid import LETHAL
 from vln_tta_ros.pilot.robot import Progress
@@ -48,9 +47,7 @@ def _operator_goal(testbed: RobotTestbed) -> None:
     base, received = testbed.base, testbed.driving.robot.nav2.received
     turned = base.odom_to_map @ base.odometry @ planar(0, 0, 2.0)
     goal = NavigateToPose.Goal(pose=pose_message(turned, MESSAGES.header(0, "map")))
-    sent = on_executor(testbed.nodes.node, lambda: testbed.operator.send_goal_async(goal))
-    testbed.nodes.wait(sent.done, "Nav2 does not answer the operator.")
-    own = bytes(sent.result().goal_id.uuid)
+    own = testbed.operator.send(goal).id
     testbed.nodes.wait(lambda: own in received, "Nav2 does not take the operator's goal.")
     testbed.let_pass(_QUIET_SECONDS)
     require(received[-1] == own, "The pilot has sent a goal since.", GoalAfterTakeover)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from nav2_msgs.action import NavigateToPose
-from rclpy.action import ActionClient
 
 import vln_tta_ros.msg as msg
 from sim_bridge.house.splits import generate_split
@@ -25,6 +24,7 @@ from vln_tta_ros.bench.faults.restartable_nodes import (
 )
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.actions import GoalClient
 from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -52,7 +52,7 @@ class RobotTestbed:
         topics.WAYPOINT.subscribe(nodes.node, self.waypoints.append)
         self.notices: list[str] = []
         topics.NOTICE.subscribe(nodes.node, lambda notice: self.notices.append(notice.data))
-        self.operator = ActionClient(nodes.node, NavigateToPose, topics.NAVIGATE)
+        self.operator = GoalClient(nodes.node, NavigateToPose, topics.NAVIGATE, "Nav2")
         self.strays = topics.WAYPOINT.publisher(nodes.node)
         with self.lock:
             self.base.time += _LONG_AFTER_ZERO

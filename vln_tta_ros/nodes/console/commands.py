@@ -1,11 +1,10 @@
 """Carrying out the page's commands, through the robot's services and actions."""
 
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from rclpy.action import ActionClient
 from rclpy.node import Node
-from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
@@ -14,6 +13,7 @@ from vln_tta_ros.console.robot import Command
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.actions import LOST, GoalClient, SentGoal
 from vln_tta_ros.nodes.console.calls import Service
 from vln_tta_ros.nodes.console.geometry import matches
 from vln_tta_ros.nodes.console.health import DOWN, NodeHealth
@@ -32,10 +32,10 @@ class Commands:
 
     def __init__(self, node: Node, health: NodeHealth, history: History) -> None:
         self._node, self._health, self._history = node, health, history
-        self._errands = ActionClient(node, Errand, topics.ERRAND)
-        self._tours = ActionClient(node, Tour, topics.TOUR)
+        self._errands = GoalClient(node, Errand, topics.ERRAND, "The navigator")
+        self._tours = GoalClient(node, Tour, topics.TOUR, "The navigator")
         self._cancel = topics.CANCEL.publisher(node)
-        self._last_goal: Future | None = None
+        self._last_goal: SentGoal | None = None
         self._stops = 0
         self._stop, self._pause, self._resume = (
             Service(node, Trigger, name, _NO_PILOT, _PILOT_SECONDS)
@@ -68,14 +68,9 @@ class Commands:
         self._stops += 1
         # The navigator hears of it even if the pilot does not.
         self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
-        self._node.executor.create_task(self._cancel_last_goal)
+        if self._last_goal is not None:  # it may be on its way still, and overtaken by the stop
+            self._last_goal.cancel()
         return await _confirmed(self._stop)
-
-    def _cancel_last_goal(self) -> None:
-        """Cancel a goal that is still on its way, and that the stop would overtake."""
-        sent, self._last_goal = self._last_goal, None
-        if sent is not None:
-            sent.add_done_callback(lambda accepted: accepted.result().cancel_goal_async())
 
     async def _send_errand(self, text: str, place: str) -> Answer:
         limits.check_instruction(text)
@@ -83,17 +78,14 @@ class Commands:
             self._errands, Errand.Goal(text=text, may_ask=True, place=place)
         )
 
-    async def _send_goal(self, client: ActionClient, goal: Any) -> Answer:
+    async def _send_goal(self, client: GoalClient, goal: Any) -> Answer:
         if not (self._health.is_up("navigator") and client.server_is_ready()):
             raise RunError(DOWN["navigator"])
 
         stops = self._stops
-
-        def send() -> None:
-            if stops == self._stops:  # the executor may run a later stop's task first
-                self._last_goal = client.send_goal_async(goal)
-
-        self._node.executor.create_task(send)
+        self._last_goal = client.send(
+            goal, on_change=_log_if_lost, may_send=lambda: stops == self._stops
+        )
         return {}
 
     async def _search(self, text: str) -> Answer:
@@ -111,6 +103,11 @@ class Commands:
             raise RunError(response.message)
         self._history.note_verdict(episode, success)
         return {}
+
+
+def _log_if_lost(goal: SentGoal) -> None:
+    if goal.status == LOST:
+        logging.getLogger(__name__).error(goal.error)
 
 
 async def _confirmed(service: Service, **fields: object) -> Answer:

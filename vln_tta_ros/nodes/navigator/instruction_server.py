@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import CancelResponse
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -16,6 +16,7 @@ from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.msg import Reply
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.action_server import GoalServer
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.navigator.goals import ErrandGoal, InstructionGoal, NavigatorGoal, TourGoal
 from vln_tta_ros.requests.parsing import Kind, Request
@@ -53,7 +54,7 @@ class InstructionServer:
         topics.INSTRUCTION.subscribe(node, self._on_text)
         topics.CANCEL.subscribe(node, lambda text: self._cancel(text.data or "It was cancelled."))
         serve = partial(
-            ActionServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
+            GoalServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
         )
         self._servers = [
             serve(FollowInstruction, topics.FOLLOW_INSTRUCTION, self._on_instruction),

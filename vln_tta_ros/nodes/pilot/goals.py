@@ -1,89 +1,82 @@
 """Goals for Nav2's actions, or for another stack's topic."""
 
 import math
-import os
 import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
-from rclpy.action import ActionClient
-from rclpy.node import Node
-from unique_identifier_msgs.msg import UUID
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.transforms import Transform
-from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common import actions, topics
+from vln_tta_ros.nodes.common.actions import GoalClient, SentGoal
 from vln_tta_ros.pilot.robot import Progress
 
-_REJECTED = -1  # a rejected goal has no GoalStatus
 _ENDINGS = {
-    _REJECTED: Progress.REJECTED,
+    actions.REJECTED: Progress.REJECTED,
+    actions.WITHHELD: Progress.CANCELLED,
     GoalStatus.STATUS_SUCCEEDED: Progress.SUCCEEDED,
     GoalStatus.STATUS_CANCELED: Progress.CANCELLED,
 }
-_ANSWER_SECONDS = 10
 
 
 class ActionGoal:
-    """A goal of a Nav2 action. Its requests run on the executor: see `process.on_executor`."""
+    """A goal of a Nav2 action.
+
+    Attributes:
+        progress: A goal that is `lost` stays RUNNING, because the robot may be moving.
+        wanted: False once the pilot has cancelled it.
+        recoveries: How often Nav2 has begun a recovery.
+        ended_at: When it ended, on the steady clock.
+        lost: Why Nav2 will never say how it ended, or ''.
+    """
 
     def __init__(
         self,
-        node: Node,
-        client: ActionClient,
+        client: GoalClient,
         request: Any,
         notify: Callable[[], None],
         may_send: Callable[[], bool],
     ) -> None:
-        """`may_send` is asked at the last moment, on the thread that hears of other goals."""
-        self.id = topics.GOAL_MARK + os.urandom(16 - len(topics.GOAL_MARK))
-        self.progress, self.wanted = Progress.RUNNING, True
+        """Send the goal. `may_send` is asked on the thread that hears of other goals."""
+        self.progress = Progress.RUNNING
+        self.wanted = True
         self.recoveries = 0
         self.ended_at = math.inf
-        """On the steady clock."""
-        self._executor, self._notify, self._may_send = node.executor, notify, may_send
-        self._handle: Any = None
-        self._sent = time.monotonic()
-        self._executor.create_task(self._run, client, request)
-
-    @property
-    def is_unanswered(self) -> bool:
-        """Whether no reply has come in time. A server drops replies to an undiscovered client."""
-        is_pending = self._handle is None and self.progress is Progress.RUNNING
-        return is_pending and time.monotonic() - self._sent > _ANSWER_SECONDS
+        self.lost = ""
+        self._notify = notify
+        self._sent = client.send(
+            request,
+            self._on_feedback,
+            self._on_change,
+            may_send=lambda: self.wanted and may_send(),
+            id_prefix=topics.GOAL_MARK,
+        )
+        self.id = self._sent.id
 
     def cancel(self) -> None:
+        """Cancel the goal, even if it is accepted only later. An ended goal is left alone."""
         if self.wanted and self.progress is Progress.RUNNING:
             self.wanted = False
-            self._executor.create_task(self._send_cancel)
+            self._sent.cancel()
 
-    async def _run(self, client: ActionClient, request: Any) -> None:
-        status = GoalStatus.STATUS_CANCELED
-        if self.wanted and self._may_send():
-            uuid = UUID(uuid=np.frombuffer(self.id, np.uint8).copy())
-            handle = await client.send_goal_async(request, self._on_feedback, uuid)
-            status = _REJECTED
-            if handle.accepted:
-                self._handle, result = handle, handle.get_result_async()
-                if not self.wanted:  # it was cancelled before Nav2 accepted it
-                    self._send_cancel()
-                status = (await result).status
-        progress = _ENDINGS.get(status, Progress.FAILED)
-        own_cancel = progress is Progress.CANCELLED and not self.wanted
-        self.ended_at = time.monotonic()
-        self.progress = Progress.FAILED if own_cancel else progress
+    def _on_change(self, sent: SentGoal) -> None:
+        if not sent.is_done:
+            return
+        if sent.status == actions.LOST:
+            self.lost = sent.error
+        else:
+            progress = _ENDINGS.get(sent.status, Progress.FAILED)
+            is_own_cancel = progress is Progress.CANCELLED and not self.wanted
+            self.ended_at = time.monotonic()
+            self.progress = Progress.FAILED if is_own_cancel else progress
         self._notify()
 
     def _on_feedback(self, message: Any) -> None:
         self.recoveries = getattr(message.feedback, "number_of_recoveries", 0)
-
-    def _send_cancel(self) -> None:
-        if self._handle is not None:
-            self._handle.cancel_goal_async()
 
 
 class TopicGoal:
@@ -100,12 +93,16 @@ class TopicGoal:
         pose: Callable[[], Transform],
         tolerance: float,
     ) -> None:
-        self._target, self._send, self._pose, self._tolerance = target, send, pose, tolerance
+        self._target = target
+        self._send = send
+        self._pose = pose
+        self._tolerance = tolerance
         self._progress = Progress.RUNNING
         send(target)
 
     @property
     def progress(self) -> Progress:
+        """SUCCEEDED once the robot has been within the tolerance of the target."""
         if self._progress is Progress.RUNNING:
             error = transforms.inverse(self._pose()) @ self._target
             turn = wrap(transforms.yaw_of(error))
@@ -114,14 +111,17 @@ class TopicGoal:
         return self._progress
 
     def cancel(self) -> None:
+        """Stop the robot, with a goal where it is."""
         if self._progress is Progress.RUNNING:
             self._progress = Progress.FAILED
             self._send(self._pose())
 
 
 def pose_message(pose: Transform, header: Any) -> PoseStamped:
+    """Return a transform as a stamped pose."""
     message = PoseStamped(header=header)
-    at, turn = message.pose.position, message.pose.orientation
+    at = message.pose.position
+    turn = message.pose.orientation
     at.x, at.y, at.z = pose[:3, 3].tolist()
     turn.x, turn.y, turn.z, turn.w = transforms.quaternion_of(pose)
     return message

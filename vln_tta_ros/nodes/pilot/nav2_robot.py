@@ -12,7 +12,6 @@ from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Pose, PoseStamped
 from nav2_msgs import action as nav2_actions
 from nav2_msgs.action import NavigateToPose, Spin
-from rclpy.action import ActionClient
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -22,6 +21,7 @@ from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.actions import GoalClient
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.goals import ActionGoal, TopicGoal, pose_message
@@ -32,6 +32,7 @@ from vln_tta_ros.pilot.settings import PilotSettings
 
 _HEARTBEAT_SECONDS = 0.05
 _CLOCK_SECONDS = 5
+_ANSWER_SECONDS = 10
 _OWN_MOVES_SECONDS = 1.0  # for the status of Nav2's own moves to follow the end of our goal
 _GOAL_QUEUE = 10
 _NO_RECOVERIES = "no_recoveries"
@@ -46,12 +47,12 @@ class Nav2Robot(Sensors):
     ) -> None:
         super().__init__(node, settings, self.wait, waiter.notify)
         self._waiter, self._check = waiter, check
+        kinds = {topics.NAVIGATE: NavigateToPose, topics.SPIN: Spin, topics.DOCK: _DOCK_ROBOT}
         self.actions = {
-            topics.NAVIGATE: ActionClient(node, NavigateToPose, topics.NAVIGATE),
-            topics.SPIN: ActionClient(node, Spin, topics.SPIN),
+            name: GoalClient(node, kind, name, "Nav2", _ANSWER_SECONDS)
+            for name, kind in kinds.items()
+            if kind is not None
         }
-        if _DOCK_ROBOT:
-            self.actions[topics.DOCK] = ActionClient(node, _DOCK_ROBOT, topics.DOCK)
         self._docking: ActionGoal | None = None
         self.heartbeat = topics.PILOT_HEARTBEAT.publisher(node)
         name = settings.goal_topic
@@ -123,7 +124,7 @@ class Nav2Robot(Sensors):
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
         def ready_unless_cancelled() -> object:
             self._check()
-            self._drop_unanswered_goal()
+            self._drop_lost_goal()
             self._beat()
             if is_ready := ready():
                 self._check()  # a goal may just have ended because of a takeover
@@ -170,7 +171,7 @@ class Nav2Robot(Sensors):
             raise self._not_served(action)
         self.wait(lambda: not self._others.active(MOVES), math.inf)  # or until it is a takeover
         self._goal = ActionGoal(
-            self._node, client, request, self._waiter.notify, lambda: not self._others.new_errand
+            client, request, self._waiter.notify, lambda: not self._others.new_errand
         )
         return self._goal
 
@@ -196,13 +197,13 @@ class Nav2Robot(Sensors):
             self._taken_over_on = self._settings.goal_topic
             self._waiter.notify()
 
-    def _drop_unanswered_goal(self) -> None:
-        """Give up on a goal without a reply. If it runs after all, the watchdog cancels it."""
-        if (goal := self._goal) and goal.is_unanswered:
+    def _drop_lost_goal(self) -> None:
+        """Give up on a goal whose end Nav2 will never report. Its client has cancelled it."""
+        goal = self._goal
+        if goal is not None and goal.lost:
             self._goal = None
             if goal.wanted:
-                goal.cancel()
-                raise RunError("Nav2 has not answered a goal. Check it, and then ask again.")
+                raise RunError(goal.lost)
 
     def _beat(self) -> None:
         # From the loop that watches the goal, so a pilot that hangs goes silent too.
