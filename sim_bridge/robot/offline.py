@@ -8,7 +8,7 @@ from sim_bridge.robot.rig import SensorRig
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.errors import RunError, SensorError
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -24,7 +24,11 @@ class OfflineRobot:
     def __init__(self, base: MobileBase, rig: SensorRig, tick: float = 0.2) -> None:
         """`tick` is the simulator's step, in seconds."""
         self._tick = tick
-        self.base, self.rig, self.transforms = base, rig, TransformTree()
+        self.base = base
+        self.rig = rig
+        self.transforms = TransformTree()
+        self.silent: set[str] = set()
+        """Of camera, laser, odometry and localisation: those that have broken down."""
         for frame, mount in rig.mounts().items():
             self.transforms.set("base_link", frame, mount)
 
@@ -34,8 +38,7 @@ class OfflineRobot:
     def wait(self, ready: Callable[[], object], seconds: float) -> bool:
         deadline = self.now() + seconds
         while True:
-            self.transforms.set("map", "odom", self.base.odom_to_map, self.now())
-            self.transforms.set("odom", "base_link", self.base.odometry, self.now(), self.now())
+            self._publish_pose()
             if ready():
                 return True
             if self.now() > deadline:
@@ -43,22 +46,26 @@ class OfflineRobot:
             self.base.step(self._tick)
 
     def check_sensors(self) -> None:
-        """Do nothing: these sensors measure on demand, so they are never silent."""
+        """Raise `SensorError` if the camera or the laser is `silent`."""
+        self._check_sensor("camera")
+        self._check_sensor("laser")
 
     def pictures(self, after: float) -> list[Picture]:
         self._wait_until(after)
+        self._check_sensor("camera")
         pictures = [each._replace(stamp=self.now()) for each in self.rig.pictures()]
         self._wait_until(self.now() + self.rig.latency)
         return pictures
 
     def ranges(self, after: float) -> Scan | Cloud | Grid:
         self._wait_until(after)
+        self._check_sensor("laser")
         scan = replace(self.rig.scan(), stamp=self.now())
         self._wait_until(self.now() + self.rig.latency)
         return scan
 
     def cloud(self, after: float) -> Cloud:
-        raise RunError("The simulated robot has no depth camera. Leave cloud_topic empty.")
+        raise SensorError("The simulated robot has no depth camera. Leave cloud_topic empty.")
 
     def costmap(self) -> Grid | None:
         return self.rig.costmap()
@@ -80,6 +87,17 @@ class OfflineRobot:
 
     def dock(self) -> Goal:
         raise RunError("The simulated robot has no dock.")
+
+    def _publish_pose(self) -> None:
+        now = self.now()
+        if "localisation" not in self.silent:
+            self.transforms.set("map", "odom", self.base.odom_to_map, now, now)
+        if "odometry" not in self.silent:
+            self.transforms.set("odom", "base_link", self.base.odometry, now, now)
+
+    def _check_sensor(self, name: str) -> None:
+        if name in self.silent:
+            raise SensorError(f"Nothing comes from the simulated robot's {name}.")
 
     def _wait_until(self, time: float) -> None:
         self.wait(lambda: self.now() > time, time - self.now() + self._tick)

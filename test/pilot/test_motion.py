@@ -8,9 +8,11 @@ from sim_bridge.robot.offline import OfflineRobot
 from support.robot import PilotHarness, farthest, go_to
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import EndReason
-from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.errors import SensorError
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.pilot.motion import check_pose
 from vln_tta_ros.pilot.robot import Progress
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 @pytest.mark.parametrize(("short", "arrives"), [(0, True), (0.15, True), (0.4, False), (1, False)])
@@ -49,26 +51,53 @@ def test_a_pause_holds_the_robot_and_uses_none_of_its_time(tmp_path):
     assert len(base.goals) == 2 and math.dist(*base.goals) < 0.1
 
 
-def test_a_lost_localisation_cancels_the_goal(tmp_path):
+@pytest.mark.parametrize("sensor", ["camera", "laser", "odometry", "localisation"])
+def test_a_silent_sensor_cancels_the_goal(tmp_path, sensor):
     harness = PilotHarness(tmp_path)
-    seen, tree = harness.look(), harness.robot.transforms
-    set_link = tree.set
-    tree.set = lambda parent, *rest: parent == "map" or set_link(parent, *rest)
-    with pytest.raises(RunError, match="'map' to 'odom' has been silent"):
+    seen = harness.look()
+    harness.base.is_stuck = True
+    harness.after(1, lambda: harness.robot.silent.add(sensor))
+    with pytest.raises(SensorError, match=sensor):
         harness.pilot.answer(go_to(seen, farthest(seen)))
     assert harness.base.nav_goal.progress is Progress.CANCELLED
 
 
+@pytest.mark.parametrize("sensor", ["camera", "laser", "odometry", "localisation"])
+def test_a_sensor_that_is_silent_from_the_start_is_a_sensors_fault(tmp_path, sensor):
+    harness = PilotHarness(tmp_path)
+    harness.robot.silent.add(sensor)
+    with pytest.raises(SensorError):
+        harness.look()
+
+
+def robot_with_offset(frame, offset):
+    """A robot whose transform to that frame is stamped so many seconds ahead."""
+
+    class Restamped(OfflineRobot):
+        def _publish_pose(self):
+            now = self.now()
+            links = [
+                ("map", "odom", self.base.odom_to_map),
+                ("odom", "base_link", self.base.odometry),
+            ]
+            for parent, child, pose in links:
+                self.transforms.set(parent, child, pose, now, now + offset * (child == frame))
+
+    return Restamped
+
+
+@pytest.mark.parametrize("frame", ["base_link", "odom"])
 @pytest.mark.parametrize(("offset", "words"), [(30, "30.0 s ahead of"), (-30, "30.0 s behind")])
-def test_odometry_on_another_clock_is_named(tmp_path, offset, words):
-    class OnAnotherClock(OfflineRobot):
-        def wait(self, ready, seconds):
-            def restamped():
-                now = self.now()
-                self.transforms.set("odom", "base_link", self.base.odometry, now, now + offset)
-                return ready()
+def test_a_transform_on_another_clock_is_named(tmp_path, frame, offset, words):
+    harness = PilotHarness(tmp_path, robot=robot_with_offset(frame, offset))
+    with pytest.raises(SensorError, match=r"30\.0 s .* use_sim_time"):
+        harness.look()
+    with pytest.raises(SensorError, match=f"to '{frame}' are {words}"):
+        check_pose(harness.robot, PilotSettings())
 
-            return super().wait(restamped, seconds)
 
-    with pytest.raises(RunError, match=words):
-        PilotHarness(tmp_path, robot=OnAnotherClock).look()
+@pytest.mark.parametrize("offset", [1.0, 2.5, -1.5])
+def test_a_localisation_may_be_dated_ahead_or_be_slow(tmp_path, offset):
+    harness = PilotHarness(tmp_path, robot=robot_with_offset("odom", offset))
+    seen = harness.look()
+    assert harness.pilot.answer(go_to(seen, farthest(seen))).outcome is Outcome.ARRIVED

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -8,8 +6,13 @@ from sim_bridge.robot.offline import OfflineRobot
 from sim_bridge.robot.rig import RobotSpec
 from support.robot import PilotHarness
 from support.walled_robot import WalledRobot, degrees_off
-from vln_tta_ros.core.transforms import TransformTree, planar, rigid, yaw_of
+from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import SensorError
+from vln_tta_ros.core.transforms import rigid
 from vln_tta_ros.perception.camera.stitching import Lens
+from vln_tta_ros.pilot.motion import Motion
+from vln_tta_ros.pilot.panorama_capture import PanoramaCapture
+from vln_tta_ros.pilot.settings import PilotSettings
 
 
 class TurningWhilePicturesTravel(OfflineRobot):
@@ -30,15 +33,59 @@ def test_a_picture_is_placed_by_the_pose_at_its_stamp(tmp_path, camera):
     assert np.abs(still.astype(int) - turning).mean() < 1
 
 
-def test_transforms_are_interpolated_between_their_stamps():
-    tree = TransformTree()
-    for stamp, pose in ((10.0, planar(0, 0, 3.0)), (11.0, planar(2, 0, -3.0))):
-        tree.set("odom", "base", pose, stamp, stamp)
-    halfway = tree.between("odom", "base", 10.5)
-    assert (halfway[0, 3], abs(yaw_of(halfway))) == pytest.approx((1, math.pi))
-    assert [tree.between("odom", "base", when)[0, 3] for when in (None, 12.0, 1.0)] == [2, 2, 2]
-    tree.set("odom", "base", planar(5, 0, 0), 1.0, 1.0)  # a simulator has started again
-    assert tree.between("odom", "base", 10.5)[0, 3] == 5
+class LateOdometry(OfflineRobot):
+    """Its odometry arrives `delay` seconds after its stamp, and it turns as a picture is taken."""
+
+    delay = 0.6
+
+    def __init__(self, base, rig):
+        super().__init__(base, rig)
+        self._on_the_way = []
+
+    def _publish_pose(self):
+        now = self.now()
+        self.transforms.set("map", "odom", self.base.odom_to_map, now, now)
+        self._on_the_way.append((now, self.base.odometry.copy()))
+        while self._on_the_way and self._on_the_way[0][0] <= now - self.delay:
+            stamp, pose = self._on_the_way.pop(0)
+            self.transforms.set("odom", "base_link", pose, now, stamp)
+
+    def pictures(self, after):
+        self.base.spin(2.0)
+        for _ in range(4):
+            self.base.step(0.2)
+            self._publish_pose()
+        return super().pictures(after)
+
+
+class OdometryEndsBeforeThePicture(OfflineRobot):
+    def pictures(self, after):
+        self.silent.add("odometry")
+        self.wait(lambda: False, 0.5)
+        return super().pictures(after)
+
+
+@pytest.mark.parametrize("camera", ["equirectangular", "ring"])
+def test_a_picture_waits_for_the_pose_at_its_stamp(tmp_path, camera):
+    class PromptOdometry(LateOdometry):
+        delay = 0.0
+
+    spec = RobotSpec(camera, pose_noise=0)
+    panoramas = []
+    for kind in (PromptOdometry, LateOdometry):
+        harness = PilotHarness(tmp_path, spec, robot=kind)
+        settings = options.build(PilotSettings, spec.pilot_settings())
+        motion = Motion(harness.robot, settings)
+        panoramas.append(PanoramaCapture(harness.robot, settings).look(motion, motion.pose()))
+    prompt, late = panoramas
+    assert np.abs(prompt.pixels.astype(int) - late.pixels).mean() < 1
+
+
+@pytest.mark.parametrize("camera", ["equirectangular", "ring"])
+def test_a_picture_is_not_stored_with_an_older_pose(tmp_path, camera):
+    harness = PilotHarness(tmp_path, RobotSpec(camera), robot=OdometryEndsBeforeThePicture)
+    with pytest.raises(SensorError, match=r"'odom' to 'base_link' is needed .* after its newest"):
+        harness.look()
 
 
 def tilted(roll, pitch):

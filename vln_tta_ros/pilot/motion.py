@@ -7,10 +7,11 @@ import numpy as np
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.episode import EndReason
-from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.errors import RunError, SensorError
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Points, Transform
+from vln_tta_ros.pilot.frames import transform_at
 from vln_tta_ros.pilot.robot import Goal, Progress, Robot
 from vln_tta_ros.pilot.settings import PilotSettings
 
@@ -42,11 +43,15 @@ class Motion:
     def pose(self, stamp: float | None = None) -> Transform:
         """Return the robot's level pose in the odom frame, at this stamp or else now."""
         check_pose(self._robot, self._settings)
-        frames = self._settings.odom_frame, self._settings.base_frame
-        return transforms.level(self._robot.transforms.between(*frames, stamp))
+        settings = self._settings
+        pose = transform_at(
+            self._robot, settings.odom_frame, settings.base_frame, stamp, settings.sensor_timeout
+        )
+        return transforms.level(pose)
 
     def to_map(self) -> Transform:
         """Return the level transform from the odom frame to the map frame."""
+        check_pose(self._robot, self._settings)
         frames = self._settings.map_frame, self._settings.odom_frame
         return transforms.level(self._robot.transforms.between(*frames))
 
@@ -159,23 +164,32 @@ class Motion:
 
 
 def check_pose(robot: Robot, settings: PilotSettings) -> None:
-    """Raise `RunError` if the odometry or the localisation is silent, or on another clock."""
-    if fault := _pose_fault(robot, settings):
-        raise RunError(fault)
+    """Raise `SensorError` if the odometry or the localisation is silent, or on another clock."""
+    fault = _pose_fault(robot, settings)
+    if fault:
+        raise SensorError(fault)
 
 
 def _pose_fault(robot: Robot, settings: PilotSettings) -> str:
-    tree, odometry = robot.transforms, (settings.odom_frame, settings.base_frame)
-    localisation = settings.map_frame, settings.odom_frame
-    for frames, source in ((odometry, "odometry"), (localisation, "localisation")):
-        if robot.now() - tree.last_heard(*frames) > settings.sensor_timeout:
+    """Return what is wrong with the odometry or the localisation, or ''."""
+    tree = robot.transforms
+    timeout = settings.sensor_timeout
+    sources = (
+        ("odometry", settings.odom_frame, settings.base_frame, 0.0),
+        ("localisation", settings.map_frame, settings.odom_frame, transforms.MAX_LEAD_SECONDS),
+    )
+    for source, parent, child, max_lead in sources:
+        heard = tree.last_heard(parent, child)
+        if heard == math.inf:  # it is static
+            continue
+        if robot.now() - heard > timeout:
             return (
-                f"The transform from '{frames[0]}' to '{frames[1]}' has been silent for "
-                f"{settings.sensor_timeout:g} s. Check the {source}."
+                f"The transform from '{parent}' to '{child}' has been silent for {timeout:g} s. "
+                f"Check the {source}."
             )
-    lag = tree.last_heard(*odometry) - tree.newest_stamp(*odometry)
-    if abs(lag) > settings.sensor_timeout:
-        return describe_clock_offset(f"the transform to '{settings.base_frame}'", lag)
+        lag = heard - tree.newest_stamp(parent, child)
+        if not -(timeout + max_lead) <= lag <= timeout:
+            return describe_clock_offset(f"the transform to '{child}'", lag)
     return ""
 
 

@@ -11,6 +11,7 @@ from vln_tta_ros.core.transforms import Transform, yaw_of
 from vln_tta_ros.perception.camera import stitching
 from vln_tta_ros.perception.camera.images import decode_compressed
 from vln_tta_ros.perception.camera.stitching import Mask, Panorama, Shot
+from vln_tta_ros.pilot.frames import transform_at
 from vln_tta_ros.pilot.motion import Motion
 from vln_tta_ros.pilot.robot import Picture, Robot
 from vln_tta_ros.pilot.settings import PilotSettings, names
@@ -66,7 +67,7 @@ class PanoramaCapture:
         tree, frames = self._robot.transforms, (self._settings.base_frame, picture.frame)
         if not tree.has(*frames):
             return np.eye(4)
-        mount = tree.between(*frames, picture.stamp)
+        mount = transform_at(self._robot, *frames, picture.stamp, self._settings.sensor_timeout)
         if not _is_body_frame(mount):
             if "optical" not in picture.frame:
                 return np.eye(4)
@@ -81,7 +82,9 @@ class PanoramaCapture:
         for picture, mask in zip(self._pictures(motion), self._masks, strict=True):
             pixels, frame, lens, stamp = picture
             assert lens is not None, "a pinhole camera comes with its CameraInfo"
-            camera = self._robot.transforms.between(self._settings.odom_frame, frame, stamp)
+            camera = transform_at(
+                self._robot, self._settings.odom_frame, frame, stamp, self._settings.sensor_timeout
+            )
             if _is_body_frame(camera):
                 camera = camera @ transforms.OPTICAL
             shots.append((pixels, mask, lens, transforms.inverse(arrival) @ camera))

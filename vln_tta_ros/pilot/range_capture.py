@@ -11,6 +11,7 @@ from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan, Surroundings, unit
 from vln_tta_ros.perception.lidar.waypoints import Veto
+from vln_tta_ros.pilot.frames import transform_at
 from vln_tta_ros.pilot.motion import Motion
 from vln_tta_ros.pilot.robot import Robot
 from vln_tta_ros.pilot.settings import PilotSettings
@@ -71,8 +72,9 @@ class RangeCapture:
 
     def _from_base(self, ranges: Scan | Cloud) -> Surroundings:
         """Return a measurement in the base frame. The robot's body hides what is behind it."""
-        sensor = self._robot.transforms.between(
-            self._settings.base_frame, ranges.frame, ranges.stamp
+        settings = self._settings
+        sensor = transform_at(
+            self._robot, settings.base_frame, ranges.frame, ranges.stamp, settings.sensor_timeout
         )
         if isinstance(ranges, Cloud):
             points = ranges.points @ sensor[:3, :3].T + sensor[:3, 3]

@@ -43,7 +43,7 @@ class Goal(Protocol):
 class Robot(Protocol):
     """The sensors and the motion of a robot.
 
-    Times are seconds on its clock. A sensor that stays silent raises `RunError`.
+    Times are seconds on its clock. A sensor that stays silent raises `SensorError`.
     """
 
     transforms: TransformTree
@@ -54,7 +54,7 @@ class Robot(Protocol):
         """Wait until `ready`, or return False on timeout. Raise `Cancelled` if the episode is."""
 
     def check_sensors(self) -> None:
-        """Raise `RunError` if the camera or the laser has gone silent."""
+        """Raise `SensorError` if the camera or the laser has gone silent."""
 
     def pictures(self, after: float) -> list[Picture]:
         """Return a picture from each camera, taken after that time."""

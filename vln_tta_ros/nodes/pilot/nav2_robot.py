@@ -27,6 +27,7 @@ from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.goals import ActionGoal, TopicGoal, pose_message
 from vln_tta_ros.nodes.pilot.other_goals import ERRANDS, MOVES, OtherGoals
 from vln_tta_ros.nodes.pilot.sensors import Sensors
+from vln_tta_ros.pilot.frames import map_pose
 from vln_tta_ros.pilot.robot import Goal, Progress
 from vln_tta_ros.pilot.settings import PilotSettings
 
@@ -213,8 +214,7 @@ class Nav2Robot(Sensors):
             self.heartbeat.publish(String(data=goal.id.hex()))
 
     def _pose(self) -> Transform:
-        frames = self._settings.map_frame, self._settings.base_frame
-        return transforms.level(self.transforms.between(*frames))
+        return transforms.level(map_pose(self.transforms, self._settings))
 
     def _stamped(self, pose: Transform) -> PoseStamped:
         stamp = self._node.get_clock().now().nanoseconds

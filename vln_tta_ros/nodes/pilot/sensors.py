@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.errors import InputError, SensorError
 from vln_tta_ros.core.transforms import TransformTree
 from vln_tta_ros.nodes.common.conversion import read_image
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
@@ -34,7 +34,6 @@ from vln_tta_ros.pilot.settings import PilotSettings, names
 CLOCK_SLACK = 1.0
 """Seconds by which the clocks of two computers may differ."""
 _TF_DEPTH = 100
-_TF_LAG = 0.5  # seconds to wait for the pose at a stamp, before the newest will do
 _RECTIFIED = re.compile(r"(^|[/_])rect(ified)?($|[/_])")  # as image_proc names its topics
 _log = logging.getLogger(__name__)
 
@@ -108,7 +107,7 @@ class Sensors:
         seconds = self._settings.sensor_timeout
         for sensor in self.streams:
             if self.now() - sensor.heard > seconds:
-                raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
+                raise self._silence(sensor)
 
     def pictures(self, after: float) -> list[Picture]:
         images = [self._fresh(camera, after) for camera in self.cameras]
@@ -160,13 +159,16 @@ class Sensors:
         """Return a message of any age."""
         seconds = self._settings.sensor_timeout
         if not self._wait(lambda: sensor.message, seconds):
-            raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
+            raise self._silence(sensor)
         return sensor.message
 
     def _fresh(self, sensor: LatestMessage, after: float) -> Any:
-        """Return a message that was measured after that time, once TF has the pose for it."""
-        settings, seconds = self._settings, self._settings.sensor_timeout
+        """Return a message that was measured after that time, and after the odometry began."""
+        settings = self._settings
+        seconds = settings.sensor_timeout
         after = min(after, self.now() + settings.settle)  # the clock may have jumped back
+        first_pose = self.transforms.oldest_stamp(settings.odom_frame, settings.base_frame)
+        after = max(after, min(first_pose, self.now() + seconds))
 
         # Simulated time is a message too, and may come after the sensor's.
         slack = seconds if self._node.get_clock().ros_time_is_active else CLOCK_SLACK
@@ -176,12 +178,14 @@ class Sensors:
 
         if not self._wait(is_fresh, seconds + max(after - self.now(), 0)):
             if self.now() - sensor.heard > seconds:
-                raise RunError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
+                raise self._silence(sensor)
             lag = self.now() - stamp_of(sensor.message)
-            raise RunError(describe_clock_offset(sensor.topic, lag))
-        message, frames = sensor.message, (settings.odom_frame, settings.base_frame)
-        self._wait(lambda: self.transforms.newest_stamp(*frames) >= stamp_of(message), _TF_LAG)
-        return message
+            raise SensorError(describe_clock_offset(sensor.topic, lag))
+        return sensor.message
+
+    def _silence(self, sensor: LatestMessage) -> SensorError:
+        seconds = self._settings.sensor_timeout
+        return SensorError(f"Nothing has come on {sensor.topic} for {seconds:g} s.")
 
     def _on_tf(self, message: TFMessage, heard: float) -> None:
         for link in message.transforms:

@@ -1,0 +1,48 @@
+"""A camera or a laser that is silent, or on another clock, raises `SensorError`."""
+
+import pytest
+
+from support import require_ros
+
+require_ros()
+
+from sensor_msgs.msg import Image, LaserScan
+
+from support.ros import RosHarness, wait_for
+from vln_tta_ros.core.errors import SensorError
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.pilot.sensors import Sensors
+from vln_tta_ros.pilot.settings import PilotSettings
+
+
+@pytest.fixture
+def harness(tmp_path):
+    with RosHarness(tmp_path) as harness:
+        yield harness
+
+
+def impatient_sensors(harness):
+    settings = PilotSettings(sensor_timeout=600)
+    return Sensors(harness.node, settings, lambda ready, seconds: bool(ready()), lambda: None)
+
+
+def test_silence(harness):
+    sensors = impatient_sensors(harness)
+    with pytest.raises(SensorError, match=r"Nothing has come on .*camera"):
+        sensors.pictures(0)
+    with pytest.raises(SensorError, match=r"Nothing has come on .*scan"):
+        sensors.ranges(0)
+    with pytest.raises(SensorError, match="Nothing has come on"):
+        sensors.check_sensors()
+
+
+@pytest.mark.parametrize(("offset", "words"), [(3600, "ahead of"), (-3600, "behind")])
+@pytest.mark.parametrize(("kind", "topic"), [(Image, "camera/image_raw"), (LaserScan, "scan")])
+def test_another_clock(harness, kind, topic, offset, words):
+    sensors = impatient_sensors(harness)
+    publisher = harness.node.create_publisher(kind, topic, 1)
+    message = kind(header=MESSAGES.header(round((sensors.now() + offset) * 1e9), "base_link"))
+    wait_for(lambda: publisher.publish(message) or any(each.message for each in sensors.streams))
+    measure = sensors.pictures if kind is Image else sensors.ranges
+    with pytest.raises(SensorError, match=words):
+        measure(sensors.now())
