@@ -11,6 +11,7 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate, Observation
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import MIN_STEP_METRES
 from vln_tta_ros.pilot.pilot import Pilot
 from vln_tta_ros.pilot.robot import Robot
@@ -27,10 +28,11 @@ class DemonstrationRecorder(Pilot):
     """
 
     def __init__(self, robot: Robot, settings: PilotSettings) -> None:
-        if settings.camera == "spin":
+        if camera_kind(settings.camera).turns_robot:
             raise InputError(
-                "The camera 'spin' sees all round only if the pilot turns the robot, which it does "
-                "not do while a person drives. Confirm episodes with 'vln-tta feedback' instead."
+                f"The camera '{settings.camera}' sees all round only if the pilot turns the robot, "
+                "which it does not do while a person drives. Confirm episodes with "
+                "'vln-tta feedback' instead."
             )
         super().__init__(robot, settings, may_turn=False)
 

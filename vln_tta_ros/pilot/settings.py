@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option
+from vln_tta_ros.pilot.cameras.registry import CAMERA_KINDS, camera_kind
 
-CAMERAS = ("equirectangular", "dual_fisheye", "ring", "spin")
+CAMERAS = tuple(CAMERA_KINDS)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class PilotSettings:
 
     def __post_init__(self) -> None:
         count = len(self.camera_topics)
-        if count != 1 and (self.camera != "ring" or not count):
+        # With one topic, the kind is not imported, which keeps reading settings quick.
+        if count == 0 or (count > 1 and not camera_kind(self.camera).allows_many_topics):
             raise InputError(f"'camera_topic' names {count} topics. Name one; a ring has several.")
         for key in ("camera_info_topic", "mask"):
             if len(names(getattr(self, key))) not in (0, count):
@@ -73,6 +75,7 @@ class PilotSettings:
 
     @property
     def camera_topics(self) -> list[str]:
+        """The topic of each camera."""
         return names(self.camera_topic)
 
     @property
@@ -81,8 +84,9 @@ class PilotSettings:
         return self.use_roadmap and not self.graph and self.map_frame != self.odom_frame
 
     @property
-    def is_pinhole(self) -> bool:
-        return self.camera in ("ring", "spin")
+    def even_panorama_width(self) -> int:
+        """The panorama's width, rounded down so that it is exactly twice the height."""
+        return self.panorama_width // 2 * 2
 
 
 @dataclass(frozen=True)
@@ -95,4 +99,5 @@ class WatchdogSettings:
 
 
 def names(text: str) -> list[str]:
+    """Split a setting that lists names with commas between them."""
     return [name.strip() for name in text.split(",") if name.strip()]

@@ -1,4 +1,4 @@
-"""Show the words that the robot would see in an equirectangular picture."""
+"""Show the words that the robot would see in a 360 picture."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, view_angles
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.navigator.settings import NavigatorSettings
+from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.policies.config import policy_folder, read_config
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.included_models import show_terms
@@ -44,7 +45,9 @@ def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.policies.tokenizer import main_words
 
     _check_flags(args)
-    settings, panorama = _settings(args), _read_panorama(args.picture)
+    values = robot_config.checked_values(args)
+    settings = _settings(values)
+    panorama = _read_panorama(args.picture, options.build(PilotSettings, values))
     encoder = load_policy_encoder(settings)
     began = time.perf_counter()
     views = encoder.encode(panorama, 0.0)
@@ -77,8 +80,7 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise InputError(f"{args.out}: is the picture itself. Choose another --out.")
 
 
-def _settings(args: argparse.Namespace) -> NavigatorSettings:
-    values = robot_config.checked_values(args)
+def _settings(values: dict[str, object]) -> NavigatorSettings:
     values["policy"] = values.get("policy") or _DEFAULT_POLICY
     settings = options.build(NavigatorSettings, values)
     folder = policy_folder(settings.policy)
@@ -91,13 +93,14 @@ def _settings(args: argparse.Namespace) -> NavigatorSettings:
     return settings
 
 
-def _read_panorama(path: Path) -> Pixels:
+def _read_panorama(path: Path, settings: PilotSettings) -> Pixels:
     from vln_tta_ros.perception.camera.coverage import seen_mask
     from vln_tta_ros.perception.camera.images import decode_compressed
+    from vln_tta_ros.pilot.panorama_capture import as_panorama
 
     limits.check(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path}", "Scale it down.")
     try:
-        panorama = decode_compressed(path.read_bytes())
+        panorama = as_panorama(decode_compressed(path.read_bytes()), settings)
         seen_mask(panorama)  # refuses a bad picture before the encoder is downloaded
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

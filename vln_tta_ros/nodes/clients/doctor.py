@@ -17,6 +17,7 @@ from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.sensor_messages import stamp_of
 from vln_tta_ros.nodes.pilot.sensors import CLOCK_SLACK
+from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import Motion, describe_clock_offset
 from vln_tta_ros.pilot.pilot import Pilot
 from vln_tta_ros.pilot.settings import PilotSettings
@@ -34,7 +35,7 @@ class Doctor:
         self._robot = robot = Nav2Robot(node, settings, self._waiter, self._check_deadline)
         self._needed = [*robot.cameras, *robot.infos, *robot.lasers, *robot.clouds]
         self._actions = [topics.NAVIGATE]
-        if settings.camera == "spin":
+        if camera_kind(settings.camera).turns_robot:
             self._actions.append(topics.SPIN)
 
         def has_it_all() -> bool:

@@ -27,6 +27,7 @@ from vln_tta_ros.nodes.pilot.sensor_messages import (
 from vln_tta_ros.perception.camera.stitching import Lens
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
+from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import describe_clock_offset
 from vln_tta_ros.pilot.robot import Picture
 from vln_tta_ros.pilot.settings import PilotSettings, names
@@ -56,12 +57,12 @@ class Sensors:
 
         topics = settings.camera_topics
         infos = names(settings.camera_info_topic) or list(map(_info_topic, topics))
+        if not camera_kind(settings.camera).needs_camera_info:
+            infos = []
         self.cameras = [
             LatestMessage(node, name, (Image, CompressedImage), notify) for name in topics
         ]
-        self.infos = [
-            LatestMessage(node, n, [CameraInfo], notify) for n in infos if settings.is_pinhole
-        ]
+        self.infos = [LatestMessage(node, n, [CameraInfo], notify) for n in infos]
         range_kinds = LaserScan, PointCloud2, OccupancyGrid
         self.lasers = [
             LatestMessage(node, name, range_kinds, notify)

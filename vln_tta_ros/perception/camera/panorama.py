@@ -17,9 +17,16 @@ _VERTICAL_FIELD = math.radians(60)
 _ASPECT_TOLERANCE = 0.02
 
 
+def has_panorama_shape(pixels: Pixels) -> bool:
+    """Return whether a picture is about twice as wide as it is high."""
+    rows, columns = pixels.shape[:2]
+    return bool(rows > 0 and abs(columns / (2 * rows) - 1) <= _ASPECT_TOLERANCE)
+
+
 def check_shape(panorama: Pixels) -> None:
-    rows, columns = panorama.shape[:2]
-    if rows == 0 or abs(columns / (2 * rows) - 1) > _ASPECT_TOLERANCE:
+    """Raise `InputError` unless a picture has the shape of a panorama."""
+    if not has_panorama_shape(panorama):
+        rows, columns = panorama.shape[:2]
         raise InputError(
             f"The panorama is {columns} x {rows}. Give an equirectangular one, "
             "twice as wide as it is high."

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform
-from vln_tta_ros.perception.camera.panorama import check_shape, cut_views
+from vln_tta_ros.perception.camera.panorama import check_shape, cut_views, has_panorama_shape
 
 Mask = NDArray[np.bool_]
 _MODELS = ("plumb_bob", "rational_polynomial", "equidistant")
@@ -74,12 +74,12 @@ class Panorama(NamedTuple):
 
 def from_equirectangular(pixels: Pixels, seen: Mask, yaw: float, width: int) -> Panorama:
     """Turn and shrink a 360 picture. Its centre looks along `yaw`, anticlockwise from +x."""
-    check_shape(pixels)
-    if _is_dual_fisheye(pixels):
+    if is_dual_fisheye(pixels):
         raise InputError(
             "The picture looks like two fisheye circles. Set camera to dual_fisheye, or turn on "
             "the camera's own stitching."
         )
+    check_shape(pixels)
     if pixels.shape[1] > width:
         pixels = _resized(pixels, width, width // 2)
     seen = _fitted(seen, pixels)
@@ -89,14 +89,34 @@ def from_equirectangular(pixels: Pixels, seen: Mask, yaw: float, width: int) -> 
 
 def from_dual_fisheye(pixels: Pixels, seen: Mask, yaw: float, field: float, width: int) -> Panorama:
     """Stitch two upright, equidistant circles side by side. The left one looks along `yaw`."""
-    check_shape(pixels)
+    circles = _rows_of_circles(pixels)
+    if circles is None:
+        raise InputError(
+            f"The picture is {pixels.shape[1]} x {pixels.shape[0]}. Its two fisheye circles must "
+            "lie side by side and fill its width, with only black above or below them."
+        )
+    seen = _fitted(seen, pixels)[circles]
+    pixels = pixels[circles]
     rows, columns = pixels.shape[:2]
     x, y, z = np.moveaxis(directions(min(width, columns)), 2, 0)
-    ahead, left = x * math.cos(yaw) + y * math.sin(yaw), y * math.cos(yaw) - x * math.sin(yaw)
-    behind = ahead < 0
+    ahead = x * math.cos(yaw) + y * math.sin(yaw)
+    left = y * math.cos(yaw) - x * math.sin(yaw)
     scale = np.arccos(np.abs(ahead).clip(0, 1)) / field * rows / (np.hypot(left, z) + 1e-9)
-    across = np.where(behind, 0.75 * columns + left * scale, 0.25 * columns - left * scale)
-    return _sampled(pixels, _fitted(seen, pixels), across - 0.5, rows / 2 - z * scale - 0.5)
+    across = np.where(ahead < 0, 0.75 * columns + left * scale, 0.25 * columns - left * scale)
+    return _sampled(pixels, seen, across - 0.5, rows / 2 - z * scale - 0.5)
+
+
+def is_dual_fisheye(pixels: Pixels) -> bool:
+    """Return whether the picture is black outside two circles, and bright inside them."""
+    circles = _rows_of_circles(pixels)
+    if circles is None:
+        return False
+    pixels = pixels[circles]
+    brightness = _resized(pixels[:: len(pixels) // 128 + 1], 64, 32).max(2)
+    x, y = np.meshgrid(np.arange(64) % 32 - 15.5, np.arange(32) - 15.5)
+    outside = np.hypot(x, y) > 18
+    ends = (np.hypot(x, y) < 15) & (np.abs(y) > 12)
+    return bool(brightness[outside].mean() < _DARK < np.median(brightness[ends]) / 2)
 
 
 def stitch(shots: Sequence[Shot], width: int) -> Panorama:
@@ -171,9 +191,21 @@ def _fitted(seen: Mask, pixels: Pixels) -> Mask:
     return cv2.resize(seen.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
 
 
-def _is_dual_fisheye(pixels: Pixels) -> bool:
-    """Return whether the picture is black outside two circles, and bright inside them."""
-    brightness = _resized(pixels[:: len(pixels) // 128 + 1], 64, 32).max(2)
-    x, y = np.meshgrid(np.arange(64) % 32 - 15.5, np.arange(32) - 15.5)
-    outside, ends = np.hypot(x, y) > 18, (np.hypot(x, y) < 15) & (np.abs(y) > 12)
-    return bool(brightness[outside].mean() < _DARK < np.median(brightness[ends]) / 2)
+def _rows_of_circles(pixels: Pixels) -> slice | None:
+    """Return the rows in which two circles that fill the width would lie, or None if none can.
+
+    A video frame, such as one of 16:9, is higher than they are. The rest is a black band below
+    them, above them, or half of each.
+    """
+    if has_panorama_shape(pixels):
+        return slice(None)
+    rows, columns = pixels.shape[:2]
+    diameter = columns // 2
+    if not 0 < diameter < rows:
+        return None
+    brightness = pixels[:, :: columns // 256 + 1].max(2).mean(1)
+    spare = rows - diameter
+    layouts = [slice(top, top + diameter) for top in (0, spare // 2, spare)]
+    circles = max(layouts, key=lambda layout: float(brightness[layout].sum()))
+    band = np.delete(brightness, circles)
+    return circles if band.mean() < _DARK else None

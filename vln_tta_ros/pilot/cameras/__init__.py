@@ -1,0 +1,1 @@
+"""The kinds of camera. A new one is a file here, and a line in `registry.py`."""
