@@ -29,7 +29,6 @@ from vln_tta_ros.language.vocabulary import (
     SUBJECTS,
     SUBORDINATORS,
     TIMES,
-    TRAVEL_VERBS,
 )
 from vln_tta_ros.language.words import word_set
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import Location, PlaceMatch
-from vln_tta_ros.language.names import without_article
 from vln_tta_ros.language.plan import Question, Topic
 from vln_tta_ros.memory.names import NameInUse
 from vln_tta_ros.navigator.finder import Finder
@@ -20,6 +19,7 @@ _AT_A_NAME_M = 1.5
 _NEAR_A_NAME_M = 6.0
 _LISTED_WORDS = 4
 _LISTED_NAMES = 30
+_ARTICLES = ("the", "a", "an", "my", "our", "your")
 _ROOMS = {
     "living": "living room",
     "dining": "dining room",
@@ -71,7 +71,7 @@ def rename_place(finder: Finder, building_name: str, name: str, new_name: str) -
 
 
 def _take_name(question: Question, finder: Finder, at: Location) -> Result:
-    name = without_article(question.subject)
+    name = _without_article(question.subject)
     try:
         message = name_place(finder, name, at, may_replace=question.topic is Topic.CORRECTION)
     except NameInUse as error:
@@ -95,7 +95,7 @@ def _rule_out(phrase: str, finder: Finder, at: Location) -> str:
         named = edit.names.find(phrase)
         if named:
             return f"'{named.name}' is a named place. Say 'this is {phrase}' at the right one."
-        edit.names.rule_out(without_article(phrase), (at.x, at.y))
+        edit.names.rule_out(_without_article(phrase), (at.x, at.y))
     return f"Asked for {phrase}, the robot will not come here again."
 
 
@@ -133,6 +133,11 @@ def _room(captions: str) -> str:
     """Return the room that the captions name most often, or ''."""
     counts = Counter(_ROOMS[word] for word in words(captions) if word in _ROOMS)
     return max(counts, key=counts.__getitem__, default="")
+
+
+def _without_article(name: str) -> str:
+    article, _, rest = name.partition(" ")
+    return rest if rest and article.lower() in _ARTICLES else name
 
 
 def _metres(pose: PlaceMatch, at: Location) -> float:

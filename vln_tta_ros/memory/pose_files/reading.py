@@ -6,10 +6,10 @@ from pathlib import Path
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.language.names import name_key
 from vln_tta_ros.memory.pose_files import search, tables, trees
 from vln_tta_ros.memory.pose_files.fields import Entry, PoseError
 from vln_tta_ros.memory.pose_files.values import PoseConverter
-from vln_tta_ros.requests.names import plain_name
 from vln_tta_ros.storage import files
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
@@ -65,7 +65,7 @@ def _read_entries(path: Path) -> list[Entry]:
 def _check_name(entry: Entry, first_uses: dict[str, Entry]) -> None:
     if not entry.name:
         raise PoseError("it needs a name. Give it one, in a key or a column called 'name'.")
-    first = first_uses.setdefault(plain_name(entry.name), entry)
+    first = first_uses.setdefault(name_key(entry.name), entry)
     if first is not entry:
         raise PoseError(f"the name is there twice, first as {first.label}. Rename one of them.")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import CancelResponse
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -18,6 +18,7 @@ from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.msg import Reply
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.action_server import GoalServer
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.navigator.requests import (
     ErrandRequest,
@@ -65,7 +66,7 @@ class RequestServer:
         topics.INSTRUCTION.subscribe(node, self._on_topic)
         topics.CANCEL.subscribe(node, lambda text: self.stop(text.data or "It was cancelled."))
         serve = partial(
-            ActionServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
+            GoalServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
         )
         self._servers = [
             serve(FollowInstruction, topics.FOLLOW_INSTRUCTION, self._on_instruction),
