@@ -18,6 +18,7 @@ from vln_tta_ros.core.episode import EndReason, Episode, Instruction
 from vln_tta_ros.core.matches import Location
 from vln_tta_ros.core.protocols import Task
 from vln_tta_ros.language.parser import describe
+from vln_tta_ros.navigator.finder import Finder
 from vln_tta_ros.policies.config import policy_folder
 from vln_tta_ros.policies.folder import load_goal_scorer
 
@@ -29,7 +30,7 @@ _TEXT = "Walk out of the bedroom and turn left. Go through the kitchen, and stop
 def time_recall(settings: Mapping[str, object], places: int) -> dict[str, float]:
     """Return the median milliseconds of recall and of `where`, on a grid of visited places."""
     graph, rng = grid(round(math.sqrt(places))), random.Random(0)
-    with tempfile.TemporaryFinder(prefix="vln-tta-") as state:
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
         values = {**settings, "adapt": "recall", "state_dir": state}
         model = AdaptiveModel(options.build(SharedSettings, values), values)
         policy, instruction = model.branches.frozen, Instruction(_TEXT)
@@ -45,7 +46,7 @@ def time_recall(settings: Mapping[str, object], places: int) -> dict[str, float]
             model.method_chain.end_episode(ended)
         figures = {"median_ms": 1000 * statistics.median(times)}
         if scorer := load_goal_scorer(policy_folder(str(values.get("policy", "")))):
-            finder = Directory(model.state_folder, model.encoder, scorer)
+            finder = Finder(model.state_folder, model.encoder, scorer)
             finder.prepare("grid")
             at = (
                 Location("grid", *e.pose.position[:2], 0.0)

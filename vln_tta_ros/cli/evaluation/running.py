@@ -177,7 +177,7 @@ def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
 
 
 def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
-    """Return the settings: flags beat --set, which beats the file. They are always a benchmark's."""
+    """Return the settings: flags beat --set, which beats the file. They are a benchmark's."""
     from_file = settings.read_settings(args.config) if args.config else {}
     given = flags.assignments(args.set)
     given |= {

@@ -47,7 +47,7 @@ class RequestServer:
         on_text: Callable[[TypedRequest], None],
         on_stop: Callable[[], None],
     ) -> None:
-        """`halt` is called as soon as the request under way is cancelled, and `on_stop` on any stop.
+        """`halt` is called when the request under way is cancelled, and `on_stop` on any stop.
 
         `on_text` takes over each typed request, and must `enqueue` or `finish` it.
         """
