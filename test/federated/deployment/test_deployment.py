@@ -1,15 +1,11 @@
 """A real SuperLink and real SuperNodes on loopback, in processes of their own."""
 
-import os
-import signal
 import socket
 import ssl
-import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 import torch
@@ -20,35 +16,17 @@ require_flower()
 
 from support.episodes import snapshot
 from support.fleet import HOUSES, SAME_ROUTES, policy_in_force
+from support.process import PATIENCE, LoggedProcess
 from vln_tta_ros.policies.config import DEMO_POLICY
 from vln_tta_ros.policies.folder import load_policy
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.fleet import checkpoints
 
-PATIENCE = 240
 
-
-class Process:
+class Process(LoggedProcess):
     def __init__(self, stack, log, *arguments):
-        self._log = log
-        with log.open("wb") as file:
-            command = [sys.executable, ROOT / "scripts/vln-tta", "federate", *map(str, arguments)]
-            self.popen = subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True)
-        stack.callback(self.kill)
-
-    def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.popen.pid, signal.SIGKILL)
-        self.popen.wait()
-
-    def says(self, text, times=1):
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            is_over = self.popen.poll() is not None or time.monotonic() > deadline
-            if (log := self._log.read_text()).count(text) >= times:
-                return
-            assert not is_over, log
-            time.sleep(0.1)
+        command = [sys.executable, ROOT / "scripts/vln-tta", "federate", *arguments]
+        super().__init__(stack, log, command)
 
 
 def test_three_nodes_over_tls_equal_the_simulation_and_outlive_a_kill(robots, cli, tmp_path):
