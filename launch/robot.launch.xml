@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <!-- The pilot, its watchdog, the navigator and the adapter, on a robot that already runs Nav2. -->
 <launch>
-  <arg name="policy" default="" description="A folder, or demo. Empty leaves it to the config, and then to indoor"/>
+  <arg name="policy" default="" description="A folder, or demo. Empty leaves it to the config"/>
   <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/robot.yaml"
        description="A parameter file for all the nodes"/>
   <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
@@ -18,18 +18,13 @@
   <arg name="navigator" default="true" description="Start the navigator and the adapter here"/>
   <arg name="console" default="false" description="true serves the operator's web page"/>
   <arg name="console_host" default="" description="0.0.0.0 admits phones. Empty leaves it to the config"/>
-  <arg name="console_port" default="" description="Empty leaves it to the config, and then to 8080"/>
+  <arg name="console_port" default="" description="Empty leaves it to the config"/>
   <arg name="respawn" default="false" description="true starts a node again when it exits"/>
 
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
-    <!-- The config comes after these, and so may override them. A turning camera is slow. -->
-    <set_parameter name="policy" value="indoor"/>
-    <set_parameter name="adapt" value="auto"/>
-    <set_parameter name="look_timeout" value="120.0"/>
-    <!-- These spare the flash memory. After a crash, the journal is learnt from again. -->
-    <set_parameter name="publish_every" value="25"/>
-    <set_parameter name="commit_every" value="200"/>
+    <!-- Your config comes after the shipped one, and so need hold only what differs. -->
+    <set_parameters_from_file filename="$(find-pkg-share vln_tta_ros)/config/robot.yaml"/>
     <set_parameters_from_file filename="$(var config)"/>
     <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
     <set_parameter name="policy" value="$(var policy)"

@@ -15,7 +15,7 @@ from vln_tta_ros.adaptation.method import Method, MethodState
 from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.memory.stores import place_names
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -185,8 +185,8 @@ def test_long_names_in_any_script_fit_in_file_names(cli, tmp_path):
     assert Journal(tmp_path).label(episode.id, True).episode_id == episode.id
     assert json.loads(cli("status", "--state", tmp_path, "--json"))["episodes"] == 1
     for building in (f"{long}1", f"{long}2"):
-        with place_names.editing_names(place_names.names_file(tmp_path, building)) as names:
-            names.named[f"desk {building[-1]}"] = PlaceMatch("", 0.0, 0.0, 0.0)
+        with Buildings(tmp_path)[building].edit() as edit:
+            edit.names.give({f"desk {building[-1]}": PlaceMatch("", 0.0, 0.0, 0.0)})
     listed = cli("places", "list", "--state", tmp_path, "--building", f"{long}2")
     assert "desk 2" in listed and "desk 1" not in listed
 

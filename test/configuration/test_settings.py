@@ -1,3 +1,6 @@
+import runpy
+from xml.etree import ElementTree
+
 import pytest
 
 from support import ROOT
@@ -5,8 +8,20 @@ from vln_tta_ros.configuration import settings
 from vln_tta_ros.core.errors import InputError
 
 
-def test_the_parameter_file_lists_every_default():
-    assert settings.read_settings(ROOT / "config" / "params.yaml") == settings.complete({})
+def test_the_example_file_runs_as_no_file_does():
+    example = settings.complete(settings.read_settings(ROOT / "config" / "params.yaml"))
+    assert example == settings.complete({"policy": "demo"})
+
+
+def test_the_settings_page_is_current():
+    tool = runpy.run_path(str(ROOT / "tools" / "write_settings_page.py"))
+    assert tool["PAGE"].read_text() == tool["settings_page"]()
+
+
+def test_no_launch_file_has_a_default_of_its_own_for_a_robots_setting():
+    launch = ElementTree.parse(ROOT / "launch" / "robot.launch.xml")
+    values = [each.get("value") for each in launch.iter("set_parameter")]
+    assert values and all(value.startswith("$(var ") for value in values)
 
 
 def test_values_are_read_as_people_write_them(tmp_path):

@@ -11,6 +11,7 @@ from sim_bridge.house.render import render
 from support import ROOT, load
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.language.parser import describe
 from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.stores.places import PlaceMemory
@@ -36,14 +37,15 @@ def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(
         ]
     )
     memory.refresh()
-    search = GoalSearch(load_goal_scorer(ROOT / "models/indoor"), PlaceGraph(memory))
+    scorer, graph = load_goal_scorer(ROOT / "models/indoor"), PlaceGraph(memory)
     text = "coworking workplace"
-    assert search.unknown_words(text) == text.split() and search.search(text, "b") is None
-    search.embed_phrase = encoder.embed_phrase
-    [best, *_] = search.search(text, "b").matches
+    search, wanted = GoalSearch(scorer, graph), describe(text)
+    assert search.unknown_words(wanted) == text.split() and search.search(wanted, "b") is None
+    search = GoalSearch(scorer, graph, encoder.embed_phrase)
+    [best, *_] = search.search(wanted, "b").matches
     view, _ = encoder.find(office, text)
     assert best.place == "office" and abs(wrap(math.pi / 2 - view * math.pi / 6 - best.yaw)) < 0.6
-    assert search.search("giraffe", "b") is None
+    assert search.search(describe("giraffe"), "b") is None
 
 
 def test_reverie_after_a_tour_gets_goals_and_a_confidence(cli, data_root, tmp_path):

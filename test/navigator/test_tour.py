@@ -9,13 +9,15 @@ import pytest
 from support import maps
 from support.episodes import house, house_body
 from support.mapped_robot import MappedRobot
-from vln_tta_ros.core.episode import EndReason, Instruction
+from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.roadmap.free_space import length_of
-from vln_tta_ros.memory.stores.roadmaps import roadmap_file, write_roadmap
+from vln_tta_ros.memory.stores.roadmaps import write_roadmap
+from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.tour import Renewal
+from vln_tta_ros.navigator.tasks.tour import Renewal
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -37,9 +39,9 @@ def test_it_visits_every_place_by_a_short_way_and_tells_the_time_left(tmp_path):
         assert activity.is_busy(robot.state)
         reports.append((copy(progress), robot.base.time))
 
-    episode, progress = robot.tour(report=report)
+    result, progress = robot.tour(report=report)
     places = robot.body.roadmap().places
-    assert episode.ending is EndReason.STOPPED and robot.places() == places.keys()
+    assert result.code is Code.NONE and robot.places() == places.keys()
     assert (progress.visited, progress.left, progress.skipped) == (len(places), 0, {})
     assert length_of(np.array(robot.base.track)) < 2.2 * len(places) and not robot.base.collisions
     halfway, then = reports[len(reports) // 2]
@@ -50,8 +52,8 @@ def test_it_visits_every_place_by_a_short_way_and_tells_the_time_left(tmp_path):
 
 def test_a_stopped_tour_carries_on_after_a_restart(tmp_path):
     robot = MappedRobot(tmp_path)
-    episode, first = robot.tour(report=stopping_after(9))
-    assert episode.ending is EndReason.CANCELLED and len(robot.places()) == first.visited == 9
+    result, first = robot.tour(report=stopping_after(9))
+    assert result.code is Code.CANCELLED and len(robot.places()) == first.visited == 9
     robot.restart()
     assert robot.tour()[1].visited + 9 == len(robot.body.roadmap().places) == len(robot.places())
 
@@ -59,10 +61,10 @@ def test_a_stopped_tour_carries_on_after_a_restart(tmp_path):
 @pytest.mark.parametrize("blocked", [SHUT_ROOM, [(5.3, 4.8, 10.7, 8.7)]], ids=["doors", "boxes"])
 def test_a_blocked_room_is_skipped_and_visited_once_it_is_open(tmp_path, blocked):
     robot = MappedRobot(tmp_path, maps.flat(*blocked))
-    episode, progress = robot.tour()
+    result, progress = robot.tour()
     places = robot.body.roadmap().places
     in_room = {name for name, (x, y) in places.items() if x > 5.3 and y > 4.8}
-    assert episode.ending is EndReason.STOPPED and in_room <= progress.skipped.keys()
+    assert result.code is Code.NONE and in_room <= progress.skipped.keys()
     assert len(progress.skipped) <= len(in_room) + 2
     assert robot.places() == places.keys() - progress.skipped.keys()
     robot.refurnish(maps.flat())
@@ -72,8 +74,8 @@ def test_a_blocked_room_is_skipped_and_visited_once_it_is_open(tmp_path, blocked
 def test_a_robot_that_cannot_move_gives_up_and_says_so(tmp_path):
     robot = MappedRobot(tmp_path)
     robot.base.is_boxed_in = True
-    episode, _ = robot.tour()
-    assert episode.ending is EndReason.BLOCKED and "blocked" in episode.message
+    result, _ = robot.tour()
+    assert result.code is Code.BLOCKED and "blocked" in result.message
 
 
 def test_the_renewal_of_an_area_survives_a_restart(tmp_path):
@@ -95,7 +97,7 @@ def test_an_edited_map_keeps_the_memory_and_another_map_is_refused(tmp_path):
     maps.save_map(robot.map, maps.flat())
     robot.restart()
     assert 0 < robot.tour()[1].visited == len(robot.body.roadmap().places) - first
-    paths = robot.state / "places.sqlite", roadmap_file(robot.state, "building")
+    paths = robot.state / "places.sqlite", robot.building.file(Store.ROADMAP)
     stored = {path: path.read_bytes() for path in paths}
     for free, cause in (
         (maps.warehouse(), "does not match the map"),
@@ -103,8 +105,8 @@ def test_an_edited_map_keeps_the_memory_and_another_map_is_refused(tmp_path):
     ):
         maps.save_map(robot.map, free)
         robot.restart()
-        episode, _ = robot.tour()
-        assert episode.ending is EndReason.FAULT and cause in episode.message
+        result, _ = robot.tour()
+        assert result.code is Code.FAULT and cause in result.message
     assert all(path.read_bytes() == data for path, data in stored.items())
 
 
@@ -124,12 +126,12 @@ def test_a_users_own_graph_is_toured_as_it_is(tmp_path):
     )
     robot = MappedRobot(tmp_path, roadmap_file=str(tmp_path / "own.json"))
     robot.tour()
-    assert robot.places() == places.keys() and not roadmap_file(robot.state, "building").exists()
+    assert robot.places() == places.keys() and not robot.building.file(Store.ROADMAP).exists()
 
 
 def test_without_a_map_it_explores_sparse_places_that_a_later_roadmap_keeps(tmp_path):
     robot = MappedRobot(tmp_path, use_roadmap=False)
-    assert robot.tour()[0].ending is EndReason.STOPPED
+    assert robot.tour()[0].code is Code.NONE
     found = robot.places()
     robot.tour(Renewal())
     assert len(robot.places()) <= len(found) + 3
@@ -146,8 +148,8 @@ def test_an_errand_from_between_places_stores_no_new_place(tmp_path):
     robot.tour()
     robot.base.put(robot.base.floor, 4.7, 0.6, 0.0)
     episode = robot.agent.follow(Instruction("Go through the door, and stop."), robot.body)
-    assert episode.ending.complete and robot.places() == robot.body.roadmap().places.keys()
-    assert episode.steps[0].observation.place not in robot.places()
+    assert result.ending.complete and robot.places() == robot.body.roadmap().places.keys()
+    assert result.steps[0].observation.place not in robot.places()
 
 
 def test_the_graph_is_toured_too(tmp_path):

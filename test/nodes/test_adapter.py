@@ -34,7 +34,7 @@ def harness(tmp_path):
 
 
 def test_weights_reach_the_navigator_through_a_crash_and_a_reset(harness):
-    harness.start("navigator", lockstep=True, **EAM)
+    harness.start("navigator", lockstep=True, benchmark=True, **EAM)
     adapter = harness.start("adapter", commit_every=3, **EAM)
     acknowledgement, bridge = (
         harness.inbox(topics.ACKNOWLEDGEMENT),

@@ -12,9 +12,9 @@ from support.coda import CodaOffice
 from support.coda_robot import CodaRobot
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.storage.episodes.journal import Journal
 
 
@@ -39,7 +39,7 @@ def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip
     assert "non-commercial" in harness.log("navigator")
 
     result = harness.result(harness.send_instruction(office.instruction, max_steps=1))
-    assert result.error_code == Result.STEP_LIMIT, result.error_msg
+    assert result.error_code == Code.STEP_LIMIT, result.error_msg
     [goal] = robot.goals
     assert math.dist(goal, office.start) >= 0.75 and office.is_drivable(goal)
     answer = acknowledgement()

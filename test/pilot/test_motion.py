@@ -6,8 +6,8 @@ import pytest
 
 from sim_bridge.robot.offline import OfflineRobot
 from support.robot import PilotHarness, farthest, go_to
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.core.errors import SensorError
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.pilot.motion import check_pose
@@ -32,7 +32,7 @@ def test_a_rejected_goal_ends_the_episode(tmp_path):
     harness.base.is_active, seen = False, harness.look()
     with pytest.raises(Cancelled, match="Activate it") as raised:
         harness.pilot.answer(go_to(seen, farthest(seen)))
-    assert raised.value.ending is EndReason.GOAL_REJECTED
+    assert raised.value.code is Code.GOAL_REJECTED
 
 
 def test_a_pause_holds_the_robot_and_uses_none_of_its_time(tmp_path):

@@ -265,9 +265,9 @@ def test_the_pilot_needs_no_torch():
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
 
-def test_the_robots_parameter_file_lists_every_default():
-    defaults = {name: field.default for name, field in settings.robot_fields().items()}
-    own = {"policy": "indoor", "adapt": "auto"}
-    assert settings.read_settings(ROOT / "config/robot.yaml") == defaults | own
+def test_the_robots_parameter_file_is_short_and_leaves_the_pilot_its_defaults():
+    values = settings.read_settings(ROOT / "config/robot.yaml")
+    assert len(values) < 15 and options.build(PilotSettings, values) == PilotSettings()
+    assert (values["policy"], values["adapt"]) == ("indoor", "auto")
     with pytest.raises(InputError, match="a ring has several"):
         options.build(PilotSettings, {"camera_topic": "a,b"})

@@ -8,7 +8,7 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 
 from support.walled_robot import ROOM, WalledRobot, box
-from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import OPTICAL, planar
@@ -34,7 +34,7 @@ def test_a_laser_without_one_valid_beam_ends_the_episode(tmp_path):
     robot.spoil = lambda ranges: ranges * math.nan
     with pytest.raises(Cancelled, match="no waypoint") as raised:
         robot.observe(tmp_path)
-    assert (raised.value.ending, robot.turns) == (EndReason.NO_WAYPOINT, 0)
+    assert (raised.value.code, robot.turns) == (Code.NO_WAYPOINT, 0)
 
 
 @pytest.mark.parametrize("lost", [math.nan, math.inf])

@@ -11,10 +11,9 @@ from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
 from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.core.episode import EndReason
-from vln_tta_ros.memory.stores.place_map import map_file, read_places
-from vln_tta_ros.memory.stores.place_names import names_file, read_names
+from vln_tta_ros.language.parser import describe
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.stores.places import PlaceMemory, count_places
-from vln_tta_ros.memory.stores.roadmaps import read_roadmap, roadmap_file
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.fleet.checkpoints import read_personal
@@ -53,10 +52,13 @@ def test_a_speaker_places_a_map_and_a_verdict_carry_on(stored, cli, tmp_path):
     seen = [step.observation for step in episode.steps]
     status = json.loads(cli("status", "--state", state, "--json"))
     assert (status["episodes"], status["places_known"]) == (1, len(seen))
-    assert len(read_places(map_file(state, "building"), "map")) == facts["places_on_the_map"]
+    assert len(Buildings(state)["building"].laser_places("map")) == facts["places_on_the_map"]
     values = {"policy": str(folder / "policy"), "adapt": "auto+hindsight+feedback"}
     with Lockstep(quick_settings(state, **values)) as both:
-        methods, memory = both.learner.model.method_chain.methods, both.agent.model.memory
+        methods, memory = (
+            both.learner.model.method_chain.methods,
+            both.agent.model.buildings.graph.memory,
+        )
         memory.refresh()
         for each in seen:
             remembered = memory.observation(each.building, each.place)
@@ -107,20 +109,20 @@ def test_a_taught_route_a_personal_policy_and_a_round_carry_on(stored, tmp_path)
 def test_a_roadmap_a_tour_its_study_names_and_an_export_carry_on(stored, cli, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "copy")
     state, facts = folder / "state", load(folder / "facts.json")
-    roadmap = read_roadmap(roadmap_file(state, "building"), "map")[0]
+    building = Buildings(state)["building"]
+    roadmap = building.roadmap("map")[0]
     assert (list(roadmap.places), len(roadmap.ways)) == (facts["places"], facts["ways"])
-    names = read_names(names_file(state, "building"))
-    assert names.named["Desk"].yaw == 1 and names.wrong == {"kitchen": [[3, 1.5]]}
+    names = building.names()
+    assert names.named["Desk"].yaw == 1 and names.ruled_out("the Kitchen") == [(3, 1.5)]
     assert names.noted.keys() == {"back", "home"}
     values = quick_settings(
         state, policy=str(folder / "policy"), adapt="study+recall", **facts["study"]
     )
     with Lockstep(values) as both:
-        assert list(both.learner.model.method_chain.study_progress()) == facts["rounds"]
+        assert list(both.learner.model.method_chain.idle_progress()) == facts["rounds"]
         model = both.agent.model
-        assert model.memory.stale("building") == set(facts["places"][:1])
-        model.memory.refresh()
-        found = model.goal_search.search("the sofa", "building")
+        assert model.buildings["building"].stale() == set(facts["places"][:1])
+        found = both.agent.finder.search(describe("the sofa"), "building", None)
         confidence = model.calibration.confidence("goal", found.evidence)
         assert confidence == pytest.approx(facts["confidence"], abs=1e-3)
         assert both.learner.study()

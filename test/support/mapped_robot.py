@@ -5,7 +5,7 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support import maps
-from vln_tta_ros.memory.archive import remembered
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.navigator.agent import Agent
@@ -28,6 +28,10 @@ class MappedRobot:
         values = {"state_dir": str(self.state), "adapt": "recall", "device": "cpu"}
         self.agent = Agent(values, lambda: round(self.base.time * 1e9))
 
+    @property
+    def building(self):
+        return Buildings(self.state)[self.body.pilot.building]
+
     def refurnish(self, floor):
         self.base.floor = self._floor(floor)
 
@@ -35,7 +39,7 @@ class MappedRobot:
         return self.agent.tour(self.body, *arguments, **options)
 
     def places(self):
-        found = remembered(self.state, self.body.pilot.building).values()
+        found = self.building.observations_by_encoder().values()
         return {each.place for own in found for each in own}
 
     def _floor(self, free):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from sim_bridge.evaluation.lockstep import Lockstep
-from support.episodes import follow, quick_settings, same_tensors, snapshot
+from support.episodes import follow, house_body, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.methods.fstta import fast_direction, slow_direction
 from vln_tta_ros.adaptation.methods.guard import BranchStats, GuardSettings, diagnose
 from vln_tta_ros.adaptation.reservoir import Reservoir
@@ -84,15 +84,15 @@ def test_an_operators_verdict_is_learnt_once(cli, tmp_path, verdict):
 
 
 @pytest.mark.parametrize(
-    ("method", "rate"), [("eam+recall", "eam.learning_rate"), ("tent", "tent.learning_rate")]
+    ("method", "rate"), [("eam", "eam.learning_rate"), ("tent", "tent.learning_rate")]
 )
 def test_the_guard_rolls_back_a_ruinous_rate_and_status_says_so(cli, tmp_path, method, rate):
-    with Lockstep(quick_settings(tmp_path, adapt=f"guard+{method}", **{rate: 3.0})) as both:
+    with Lockstep(quick_settings(tmp_path, adapt=f"guard+{method}+recall", **{rate: 3.0})) as both:
         for number in range(8):
             follow(both, number)
     status = json.loads(cli("status", "--state", tmp_path, "--json"))
     assert status["rollbacks"] >= 1 and "rolled back to the policy's own" in status["last_rollback"]
-    assert status["episodes"] == 8 and (status["places_known"] > 8) == ("recall" in method)
+    assert status["episodes"] == 8 and status["places_known"] > 8
     assert status["updates"] == (6 if "eam" in method else 0)
     assert "rolled back" in cli("status", "--state", tmp_path)
 
@@ -102,6 +102,18 @@ def test_the_guard_sees_a_collapse_when_episodes_are_short(tmp_path):
     with Lockstep(quick_settings(tmp_path, adapt="guard+eam+recall", **changes)) as both:
         steps = [len(follow(both, number).steps) for number in range(12)]
     assert max(steps) < 10 and both.learner.stats.counts["rollbacks"] >= 1
+
+
+def test_the_guard_is_shown_every_place_that_recall_passes_without_looking(tmp_path):
+    with Lockstep(quick_settings(tmp_path, adapt="guard+eam+recall")) as both:
+        both.tour(house_body())
+        shown = []
+        both.learner.model.method_chain.methods["guard"].before_update = shown.append
+        body = house_body()
+        episode = both.follow(body.episode_log.task.instruction, body)
+    driven = body.episode_log.attempt.path
+    assert len(episode.steps) == 2 < len(driven)
+    assert [step.observation.place for step in shown[0].steps] == driven
 
 
 def test_the_guard_leaves_sound_learning_alone_and_keeps_a_checkpoint(tmp_path):
@@ -117,7 +129,7 @@ def test_the_guard_leaves_sound_learning_alone_and_keeps_a_checkpoint(tmp_path):
     assert all(map(same_tensors, guarded, alone))
     for target in (guarded[3], snapshot(model.branches.frozen)):
         model.branches.adaptable["head.1.weight"].data[0, 0] = torch.nan
-        assert "not finite" in model.method_chain.methods["guard"].check(
+        assert "not finite" in model.method_chain.methods["guard"].after_update(
             model.method_chain.methods.values()
         )
         assert same_tensors(snapshot(model.branches.auxiliary), target)
@@ -133,14 +145,16 @@ def test_after_a_rollback_a_tenth_of_each_update_is_kept_also_past_a_restart(tmp
         follow(both)
         model = both.learner.model
         model.branches.adaptable["head.1.weight"].data[0, 0] = torch.nan
-        assert model.method_chain.methods["guard"].check(model.method_chain.methods.values())
+        assert model.method_chain.methods["guard"].after_update(model.method_chain.methods.values())
     with Lockstep(values) as both:
         follow(both, 1)
         model = both.learner.model
         weights = model.branches.adaptable["head.1.weight"].data
         before = float(weights[0, 0])
         weights[0, 0] += 0.01
-        assert not model.method_chain.methods["guard"].check(model.method_chain.methods.values())
+        assert not model.method_chain.methods["guard"].after_update(
+            model.method_chain.methods.values()
+        )
         assert float(weights[0, 0]) == pytest.approx(before + 0.001, abs=1e-5)
 
 

@@ -19,9 +19,8 @@ from vln_tta_ros.adaptation.optimiser import Optimiser
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.memory.legs import split_legs
-from vln_tta_ros.memory.place_graph import trace_route
-from vln_tta_ros.memory.route_search import RouteSearch
+from vln_tta_ros.language.routes import route_step
+from vln_tta_ros.memory.route_search import RouteSearch, trace_route
 from vln_tta_ros.memory.stores.places import PlaceMemory, count_places
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.policies.config import DEMO_POLICY
@@ -266,5 +265,5 @@ def test_a_route_of_two_legs_passes_the_first_legs_end(tmp_path):
     ],
 )
 def test_only_a_stop_with_moves_after_it_ends_a_leg(text, count):
-    legs = split_legs(Instruction(text))
-    assert len(legs) == count and " ".join(each.text for each in legs) == text
+    legs = route_step(text).legs or [text]
+    assert len(legs) == count and " ".join(legs) == text

@@ -73,7 +73,7 @@ def test_it_carries_on_exactly_after_a_restart_and_starts_again_for_another_poli
     save_tiny_policy("compact", tmp_path / "policy")
     shutil.copytree(DEMO_POLICY / "speaker", tmp_path / "policy/speaker")
     with Lockstep(settings(tmp_path / "b", policy=str(tmp_path / "policy"))) as both:
-        assert both.learner.model.method_chain.study_progress() == (0, due)
+        assert both.learner.model.method_chain.idle_progress() == (0, due)
 
 
 def test_the_guard_undoes_a_study_that_goes_wrong_before_any_errand(tmp_path):

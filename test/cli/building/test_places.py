@@ -9,8 +9,6 @@ from support import maps
 from support.mapped_robot import MappedRobot
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.memory.stores.place_names import editing_names, names_file
-from vln_tta_ros.navigator.errands.naming import give_name
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +16,8 @@ def toured(tmp_path_factory):
     robot = MappedRobot(tmp_path_factory.mktemp("toured"), building="Büro <1>")
     robot.tour()
     robot.agent.follow(Instruction("Go <b>through</b> the door, and stop."), robot.body)
-    with editing_names(names_file(robot.state, "Büro <1>")) as names:
-        give_name(names, "Desk", PlaceMatch("", 2.0, 3.0, 1.0))
+    with robot.building.edit() as edit:
+        edit.names.give({"Desk": PlaceMatch("", 2.0, 3.0, 1.0)})
     return robot
 
 
@@ -43,7 +41,10 @@ def test_an_imported_tour_needs_no_second_one_and_is_studied(cli, toured, archiv
     assert listed(cli, other.state) == listed(cli, toured.state)
     assert cli("places", "list", "--state", other.state).count("Büro <1>") == count + 1
     other.restart()
-    assert other.tour()[1].visited <= 3 and other.agent.model.memory.toured["Büro <1>"] == count
+    assert (
+        other.tour()[1].visited <= 3
+        and other.agent.model.buildings.graph.memory.toured["Büro <1>"] == count
+    )
 
 
 def test_a_memory_of_another_roadmap_is_kept_apart(cli, archive, tmp_path):

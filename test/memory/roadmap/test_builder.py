@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from support import maps
-from vln_tta_ros.core.roadmap import is_passing
+from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.roadmap.builder import build_roadmap
 from vln_tta_ros.memory.roadmap.entry import enter_roadmap
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
 from vln_tta_ros.memory.roadmap.map_file import read_map
-from vln_tta_ros.memory.roadmap.ways import Ways
+from vln_tta_ros.memory.roadmap.visit_order import short_order
 
 
 def space_of(tmp_path, free, radius=0.22, **entries):
@@ -39,7 +39,7 @@ def test_every_real_floor_and_the_coda_office_are_covered(data_root):
 
 def test_a_robot_that_is_too_wide_for_the_doors_gets_no_way_through_them(tmp_path):
     roadmap = build_roadmap(space_of(tmp_path, maps.flat(), radius=0.5))
-    assert len(Ways(roadmap.places, roadmap.ways).part_sizes()) == 4
+    assert len(roadmap.part_sizes()) == 4
 
 
 def test_an_edit_keeps_the_places_that_still_have_room(tmp_path):
@@ -72,15 +72,15 @@ def test_a_robot_between_places_is_offered_those_that_it_can_drive_straight_to(t
     roadmap = build_roadmap(space := space_of(tmp_path, maps.flat()))
     name, at = next(iter(roadmap.places.items()))
     assert enter_roadmap(roadmap, space, np.array(at) + 0.1) == (name, roadmap.neighbours[name])
-    assert is_passing(enter_roadmap(roadmap, space, np.array(at), missed=name).place)
+    assert enter_roadmap(roadmap, space, np.array(at), missed=name).place not in roadmap.places
     place, near = enter_roadmap(roadmap, space, corner := np.array([4.7, 0.6]))
-    assert is_passing(place) and near
+    assert place not in roadmap.places and near
     assert space.can_drive(corner, np.array([roadmap.places[each] for each in near])).all()
     assert not enter_roadmap(roadmap, space, np.array([50.0, 50.0])).neighbours
 
 
 def test_a_tour_of_a_corridor_does_the_short_end_first():
     places = {str(x): (float(x), 0.0) for x in range(10)}
-    ways = Ways(places, [(str(x), str(x + 1)) for x in range(9)])
-    order = ways.short_order("2", [name for name in places if name != "2"])
+    roadmap = Roadmap(places, [(str(x), str(x + 1)) for x in range(9)])
+    order = short_order(roadmap, "2", [name for name in places if name != "2"])
     assert set(order[:2]) == {"0", "1"} and order[2:] == list("3456789")

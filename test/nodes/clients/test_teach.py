@@ -14,7 +14,7 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support.robot import ASSIGNMENTS, Driver
 from support.ros import PATIENCE, RosHarness, wait_for
-from vln_tta_ros.memory.stores.place_map import map_file, read_places
+from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -46,5 +46,5 @@ def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):
     assert entry.success() and episode.instruction.text == "Go to the sofa."
     assert len(episode.steps) >= 3 and len(trial.base.goals) == 1
     # By the map, as an episode's own frame drifts with the odometry.
-    end = read_places(map_file(tmp_path, "building"), "map")[episode.steps[-1].reached]
+    end = Buildings(tmp_path)["building"].laser_places("map")[episode.steps[-1].reached]
     assert math.dist((end.x, end.y), trial.base.pose[:2, 3]) < 2

@@ -18,10 +18,10 @@ from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.perception.camera.images import encode_jpeg
 from vln_tta_ros.storage.episodes.messages import read_waypoint
 
@@ -78,7 +78,7 @@ def test_an_action_gives_feedback_and_a_result(harness, puppet):
     waypoints = puppet.drive(puppet.observations.publish)
     result, end = harness.result(handle), puppet.end()
     assert puppet.body.episode_log.attempt.path == DATASET.references[TASK.id].path
-    assert (result.error_code, result.last_waypoint) == (Result.NONE, waypoints[-1])
+    assert (result.error_code, result.last_waypoint) == (Code.NONE, waypoints[-1])
     assert (end.episode_id, end.ending) == (result.episode_id, msg.Episode.STOPPED)
     assert end.episode_id.startswith(harness.namespace[1:])
     assert feedback
@@ -115,7 +115,7 @@ def test_cancel_ends_the_episode(harness, puppet):
     handle = harness.send_instruction("Go to the kitchen.")
     puppet.set_off()
     harness.cancel(handle)
-    assert harness.result(handle).error_code == Result.CANCELLED
+    assert harness.result(handle).error_code == Code.CANCELLED
     assert handle.status == GoalStatus.STATUS_CANCELED
     assert puppet.end().ending == msg.Episode.CANCELLED
 
@@ -153,7 +153,7 @@ def test_a_missing_panorama_is_named(harness, puppet):
 )
 def test_an_instruction_that_cannot_be_read_is_refused(harness, text, reason):
     result = harness.result(harness.send_instruction(text))
-    assert result.error_code == Result.REFUSED
+    assert result.error_code == Code.REFUSED
     assert reason in result.error_msg
 
 
@@ -177,7 +177,7 @@ def test_the_lifecycle(harness, puppet):
     assert harness.transition(Transition.TRANSITION_DEACTIVATE)
     assert "deactivated" in harness.result(handle).error_msg
     assert puppet.end().ending == msg.Episode.CANCELLED
-    assert harness.result(harness.send_instruction("Go on.")).error_code == Result.REFUSED
+    assert harness.result(harness.send_instruction("Go on.")).error_code == Code.REFUSED
     assert "clean up first" in set_policy("nowhere").reason
     assert harness.transition(Transition.TRANSITION_CLEANUP)
     assert set_policy("nowhere").successful

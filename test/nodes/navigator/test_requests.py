@@ -22,9 +22,9 @@ from sim_bridge.house.goals import house_goals
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import MAPPED, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.nodes.clients.commander import Commander
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.pilot.robot import Progress
 
 GOALS = {each.words: each for each in house_goals(ASSIGNMENTS[0].house)}
@@ -61,15 +61,15 @@ def test_questions_and_remarks_leave_an_errand_alone_and_a_typed_stop_ends_it(ro
     harness = robot.harness
     handle, goal = set_off(robot, "go to the bathtub")
     answer = harness.result(harness.send_instruction("Where are you?"))
-    assert answer.error_code == Result.NONE and "The robot is at" in answer.error_msg
-    assert harness.result(harness.send_instruction("Good morning!")).error_code == Result.REFUSED
+    assert answer.error_code == Code.NONE and "The robot is at" in answer.error_msg
+    assert harness.result(harness.send_instruction("Good morning!")).error_code == Code.REFUSED
     [best, *_] = json.loads(run(robot, "where", "the bathtub", "--json").stdout)["matches"]
     assert GOALS["bathtub"].is_reached((best["x"], best["y"]))
     assert robot.base.nav_goal is goal and goal.progress is Progress.RUNNING
     publisher = topics.INSTRUCTION.publisher(harness.node)
     wait_for(publisher.get_subscription_count)
     publisher.publish(String(data="Do not move."))
-    assert is_cancelled(goal) and harness.result(handle).error_code == Result.CANCELLED
+    assert is_cancelled(goal) and harness.result(handle).error_code == Code.CANCELLED
 
 
 def test_a_named_pose_is_found_again_and_say_offers_choices(robot):
@@ -119,7 +119,7 @@ def test_dock_uses_nav2s_action_whose_own_drive_is_no_takeover(robot):
             callback_group=ReentrantCallbackGroup(),
         )
         reply = wait_for(lambda: (own := commander.go("Dock.")) and asked and own)
-        assert (reply.error_code, reply.kind, asked) == (Result.NONE, "place", ["home_dock"])
+        assert (reply.error_code, reply.kind, asked) == (Code.NONE, "place", ["home_dock"])
         commander.stop()
         assert wait_for(lambda: commander.status().location).building == "building"
 

@@ -11,8 +11,8 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from sim_bridge.house.splits import HouseCamera, generate_split
 from support.ros import RosHarness, wait_for
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.perception.camera.images import encode_jpeg
 
 
@@ -25,7 +25,7 @@ def harness(tmp_path):
 def test_the_missing_body_is_named(harness):
     harness.start("navigator", look_timeout=0.2)
     result = harness.result(harness.send_instruction("Go to the kitchen."))
-    assert result.error_code == Result.FAULT
+    assert result.error_code == Code.FAULT
     assert f"{harness.namespace}/observation" in result.error_msg
     assert "ring_headings" in result.error_msg
 
@@ -50,8 +50,7 @@ def test_a_panorama_alone_gives_an_unchecked_relative_waypoint(harness):
         wait_for(camera.get_subscription_count)
         timer = harness.node.create_timer(0.1, lambda c=camera, i=image: c.publish(i))
         assert (
-            harness.result(harness.send_instruction(task.instruction.text)).error_code
-            == Result.NONE
+            harness.result(harness.send_instruction(task.instruction.text)).error_code == Code.NONE
         )
         timer.cancel()
         sent = waypoint()

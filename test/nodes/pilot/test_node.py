@@ -27,10 +27,10 @@ from support.robot import ASSIGNMENTS, farthest
 from support.robot_on_topics import TEXT, FakeNavigator, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_answer
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.nodes.pilot import display
 from vln_tta_ros.pilot.robot import Progress
 
@@ -48,7 +48,7 @@ class TestStopping:
         goal_handle, goal = robot.set_off()
         robot.harness.cancel(goal_handle)
         assert is_cancelled(goal)
-        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
+        assert robot.harness.result(goal_handle).error_code == Code.CANCELLED
 
     def test_a_new_instruction(self, robot):
         _, goal = robot.set_off()
@@ -64,7 +64,7 @@ class TestStopping:
         if node == "pilot":  # at once, as a lifecycle manager does
             assert robot.harness.transition(Transition.TRANSITION_CLEANUP, node)
         assert is_cancelled(goal)
-        assert robot.harness.result(goal_handle).error_code == Result.CANCELLED
+        assert robot.harness.result(goal_handle).error_code == Code.CANCELLED
         if node == "pilot":
             assert robot.harness.transition(Transition.TRANSITION_CONFIGURE, node)
         assert robot.harness.transition(Transition.TRANSITION_ACTIVATE, node)
@@ -77,7 +77,7 @@ class TestStopping:
         assert is_cancelled(goal)
         robot.sim.silent.clear()
         result, name = robot.harness.result(goal_handle), {"laser": "scan"}.get(sensor, sensor)
-        assert result.error_code == Result.CANCELLED
+        assert result.error_code == Code.CANCELLED
         assert name in notice().data and name in result.error_msg
         recovered = robot.base.time + 1.5
         wait_for(lambda: robot.base.time > recovered)
@@ -245,7 +245,7 @@ def test_two_robots_run_in_two_namespaces(tmp_path):
         orders = [harness.send_instruction(TEXT, max_steps=2) for harness in harnesses]
         for robot, goal_handle in zip(robots, orders, strict=True):
             result = robot.harness.result(goal_handle)
-            assert result.error_code == Result.STEP_LIMIT, result.error_msg
+            assert result.error_code == Code.STEP_LIMIT, result.error_msg
             assert result.episode_id.startswith(robot.harness.namespace[1:])
             assert len(robot.base.goals) == 2
         saved = tmp_path / "state/maps/building.json"

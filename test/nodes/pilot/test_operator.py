@@ -17,10 +17,10 @@ from std_srvs.srv import Trigger
 from sim_bridge.robot.rig import RobotSpec
 from support.robot_on_topics import TEXT, FakeNavigator, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.msg import Observation, PilotStatus
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_answer
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.pilot.robot import Progress
 
 pytestmark = pytest.mark.xdist_group("operator")
@@ -85,9 +85,9 @@ def test_the_verb_stops_a_drive_and_the_status_follows(robot):
     assert robot.status.place and not robot.status.ended
     assert robot.run("stop").returncode == 0 and is_cancelled(goal)
     result = robot.harness.result(handle)
-    assert result.error_code == Result.CANCELLED and "operator" in result.error_msg
+    assert result.error_code == Code.CANCELLED and "operator" in result.error_msg
     robot.await_state(PilotStatus.IDLE)
-    assert (robot.status.episode_id, robot.status.reason) == (result.episode_id, Result.CANCELLED)
+    assert (robot.status.episode_id, robot.status.reason) == (result.episode_id, Code.CANCELLED)
     assert robot.stays_quiet()
 
 
@@ -101,7 +101,7 @@ def test_a_pause_outlasts_the_navigators_timeout(robot):
     assert robot.run("resume").returncode == 0
     wait_for(lambda: robot.base.nav_goal is not goal)
     assert robot.harness.call(Trigger, topics.STOP).success and is_cancelled(robot.base.nav_goal)
-    assert robot.harness.result(handle).error_code == Result.CANCELLED
+    assert robot.harness.result(handle).error_code == Code.CANCELLED
 
 
 @pytest.mark.parametrize(
@@ -110,9 +110,9 @@ def test_a_pause_outlasts_the_navigators_timeout(robot):
 def test_an_operators_goal_ends_the_episode_and_keeps_the_next_from_starting(robot, kind, action):
     handle, _ = robot.set_off()
     own = robot.send_own_goal(kind, action)
-    assert robot.harness.result(handle).error_code == Result.TAKEN_OVER
+    assert robot.harness.result(handle).error_code == Code.TAKEN_OVER
     result = robot.harness.result(robot.harness.send_instruction(TEXT))
-    assert result.error_code == Result.TAKEN_OVER and action in result.error_msg
+    assert result.error_code == Code.TAKEN_OVER and action in result.error_msg
     assert robot.received[-1] == own.id
     assert robot.base.nav_goal.progress is Progress.RUNNING
     robot.harness.cancel(own)
@@ -130,7 +130,7 @@ def test_say_fails_with_the_pilots_reason(robot):
 def test_recoveries_are_announced_and_a_blocked_robot_reports_no_success(robot):
     robot.base.is_stuck, robot.base.is_boxed_in = False, True
     result = robot.harness.result(robot.harness.send_instruction(TEXT, max_steps=2))
-    assert result.error_code == Result.BLOCKED and "Nav2 has aborted the goal" in result.error_msg
+    assert result.error_code == Code.BLOCKED and "Nav2 has aborted the goal" in result.error_msg
     wait_for(lambda: robot.status.reason == PilotStatus.BLOCKED)
     assert robot.status.recoveries >= 3 and any("recovery" in each for each in robot.notices)
 

@@ -18,10 +18,10 @@ from support import maps
 from support.robot_on_topics import TEXT, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros.action import Tour
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.memory.stores.places import count_places
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.navigator.instruction_server import Result
 from vln_tta_ros.pilot.robot import Progress
 
 NAVIGATOR = {"adapt": "auto", "look_timeout": 600, "move_timeout": 600, "use_sim_time": True}
@@ -68,11 +68,11 @@ def test_stop_a_cancel_and_an_instruction_each_end_a_tour(robot):
     ):
         handle, goal = robot.set_off()
         end(handle)
-        assert is_cancelled(goal) and harness.result(handle).error_code == Result.CANCELLED
+        assert is_cancelled(goal) and harness.result(handle).error_code == Code.CANCELLED
     wait_for(lambda: robot.base.nav_goal is not goal)
     assert harness.call(Trigger, topics.STOP).success and is_cancelled(robot.base.nav_goal)
     bad = harness.send(robot.client, Tour.Goal(renew=True, radius=-1.0))
-    assert harness.result(bad).error_code == Result.REFUSED
+    assert harness.result(bad).error_code == Code.REFUSED
 
 
 def test_the_verb_finishes_what_a_killed_navigator_left_and_the_adapter_studies_it(robot, cli):

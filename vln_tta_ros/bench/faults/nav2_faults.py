@@ -9,6 +9,7 @@ from nav2_msgs.action import NavigateToPose
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, GoalAfterTakeover, require
 from vln_tta_ros.bench.faults.robot_testbed import RobotTestbed
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.clients.services import trigger
 from vln_tta_ros.nodes.common import topics
@@ -52,7 +53,7 @@ def _operator_goal(testbed: RobotTestbed) -> None:
     testbed.let_pass(_QUIET_SECONDS)
     require(received[-1] == own, "The pilot has sent a goal since.", GoalAfterTakeover)
     base.is_stuck = False
-    testbed.require_failure(testbed.await_end(), Result.TAKEN_OVER)
+    testbed.require_failure(testbed.await_end(), Code.TAKEN_OVER)
     require(received[-1] == own, "The pilot has sent a goal since.", GoalAfterTakeover)
     require(base.nav_goal.progress is Progress.SUCCEEDED, "The operator's goal is not reached.")
 
@@ -64,22 +65,22 @@ def _fails_with(testbed: RobotTestbed, code: int) -> None:
 
 def _nav2_inactive(testbed: RobotTestbed) -> None:
     with _changed(testbed.base, "is_active", False):
-        _fails_with(testbed, Result.GOAL_REJECTED)
+        _fails_with(testbed, Code.GOAL_REJECTED)
 
 
 def _nav2_stops_short(testbed: RobotTestbed) -> None:
     with _changed(testbed.base, "stops_short", testbed.rng.uniform(0.7, 3)):
-        _fails_with(testbed, Result.BLOCKED)
+        _fails_with(testbed, Code.BLOCKED)
 
 
 def _all_blocked(testbed: RobotTestbed) -> None:
     with _changed(testbed.base, "is_boxed_in", True):
-        _fails_with(testbed, Result.BLOCKED)
+        _fails_with(testbed, Code.BLOCKED)
 
 
 def _no_waypoint(testbed: RobotTestbed) -> None:
     with _changed(testbed.driving.trial.rig, "lost_beams", 1.0):
-        _fails_with(testbed, Result.NO_WAYPOINT)
+        _fails_with(testbed, Code.NO_WAYPOINT)
 
 
 def _costmap_update(testbed: RobotTestbed) -> None:
@@ -87,7 +88,7 @@ def _costmap_update(testbed: RobotTestbed) -> None:
     cells = testbed.base.floor.costmap.cells
     before, cells[:] = cells.copy(), LETHAL
     testbed.let_pass(_DELIVERY_SECONDS)
-    _fails_with(testbed, Result.NO_WAYPOINT)
+    _fails_with(testbed, Code.NO_WAYPOINT)
     cells[:] = before
     testbed.let_pass(_DELIVERY_SECONDS)
 
@@ -99,7 +100,7 @@ def _recovery(testbed: RobotTestbed) -> None:
     testbed.base.is_stuck = False
     result = testbed.await_end()
     require(goal.recoveries and any("recovery" in e for e in testbed.notices), "None is announced.")
-    require(result.error_code != Result.TAKEN_OVER, "Nav2's own recovery counts as a takeover.")
+    require(result.error_code != Code.TAKEN_OVER, "Nav2's own recovery counts as a takeover.")
 
 
 def _late_stamps(testbed: RobotTestbed) -> None:
@@ -107,7 +108,9 @@ def _late_stamps(testbed: RobotTestbed) -> None:
     with _changed(testbed.driving.trial.rig, "latency", testbed.rng.uniform(1, 4)):
         testbed.instruct(max_steps=2)
         result = testbed.await_end()
-    require(result.error_code not in (Result.CANCELLED, Result.FAULT), result.error_msg)
+    require(
+        result.error_code not in (Code.CANCELLED, Code.FAULT, Code.SENSOR_FAULT), result.error_msg
+    )
     require(not any(map(testbed.base.floor.in_wall, testbed.base.goals)), "A goal is in a wall.")
 
 
@@ -115,14 +118,14 @@ def _lost_localisation(testbed: RobotTestbed) -> None:
     goal = testbed.set_off()
     with _changed(testbed.driving.robot, "silent", {"localisation"}):
         testbed.await_cancel(goal)
-    testbed.require_failure(result := testbed.await_end(), Result.CANCELLED)
+    testbed.require_failure(result := testbed.await_end(), Code.SENSOR_FAULT)
     require("localisation" in result.error_msg, f"The cause is not named: {result.error_msg}")
 
 
 def _stop(testbed: RobotTestbed) -> None:
     _reach_any_moment(testbed)
     trigger(testbed.nodes.node, topics.STOP, PATIENCE)
-    testbed.require_failure(testbed.await_end(), Result.CANCELLED)
+    testbed.require_failure(testbed.await_end(), Code.CANCELLED)
     _require_no_goal(testbed)
 
 

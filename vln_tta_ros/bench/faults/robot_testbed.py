@@ -22,6 +22,7 @@ from vln_tta_ros.bench.faults.restartable_nodes import (
     RestartableNodes,
     require,
 )
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient
@@ -135,7 +136,7 @@ def _nan_odometry(testbed: RobotTestbed) -> None:
     with testbed.lock:
         testbed.base.odometry = sound
     result = testbed.await_end()
-    testbed.require_failure(result, result.CANCELLED)
+    testbed.require_failure(result, Code.SENSOR_FAULT)
 
 
 def _stray_waypoints(testbed: RobotTestbed) -> None:

@@ -12,6 +12,7 @@ from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.simulator.body import SimBody
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode, Instruction
+from vln_tta_ros.core.roadmap import Roadmap
 
 
 class _Clocked:
@@ -29,6 +30,12 @@ class _Clocked:
         answer = self.body.receive()
         self.seconds += time.perf_counter() - began
         return answer
+
+    def roadmap(self) -> Roadmap:
+        return self.body.roadmap()
+
+    def wait(self, seconds: float) -> None:
+        self.body.wait(seconds)
 
     def end(self, episode: Episode) -> None:
         self.body.end(episode)
