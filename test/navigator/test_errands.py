@@ -119,7 +119,7 @@ def test_below_the_users_threshold_nothing_moves(toured_robot):
 
 
 def test_a_blocked_goal_is_no_success(robot):
-    robot.name("home", "bathtub")
+    robot.name("home", "office")
     robot.base.is_boxed_in = True
     for text in ("go to the bathtub", "go home"):
         result = robot.say(text)

@@ -47,7 +47,7 @@ def test_a_wait_takes_its_seconds_on_the_robots_clock_whatever_the_pilots_limit(
 
 
 def test_coming_back_from_where_it_already_was_goes_nowhere_else(robot):
-    robot.name("lab", "bathtub")
+    robot.name("lab", "office")
     robot.say("go to the lab")
     start = robot.position
     assert robot.say("go to the lab and come back").code is Code.NONE
@@ -65,7 +65,7 @@ def test_a_turn_stays_on_the_spot(robot, text, degrees):
 
 
 def test_a_patrol_repeats_until_it_is_stopped(robot):
-    robot.name("lab", "bathtub")
+    robot.name("lab", "office")
     robot.name("lobby", "fridge")
     begun = []
 
@@ -82,8 +82,8 @@ def test_a_patrol_repeats_until_it_is_stopped(robot):
 
 
 def test_a_patrol_of_one_spot_does_not_run_for_ever(robot):
-    robot.name("lab", "bathtub")
-    robot.name("lobby", "bathtub")
+    robot.name("lab", "office")
+    robot.name("lobby", "office")
     assert "all at this spot" in robot.say("patrol the lab and the lobby").message
 
 
@@ -95,7 +95,7 @@ def test_a_plan_ends_at_its_first_failure(robot):
 
 @pytest.mark.parametrize("text", ["go to the lab", "go to the lab and take a picture"])
 def test_a_verdict_lands_on_the_last_drive_and_not_on_the_errand_before(robot, cli, text):
-    robot.name("lab", "bathtub")
+    robot.name("lab", "office")
     robot.say("go to the fridge")
     robot.say(text)
     cli("feedback", "failure", "--state", robot.state)
@@ -104,7 +104,7 @@ def test_a_verdict_lands_on_the_last_drive_and_not_on_the_errand_before(robot, c
 
 
 def test_the_adapter_passes_over_records_without_views(robot):
-    robot.name("lab", "bathtub")
+    robot.name("lab", "office")
     robot.say("go to the lab")
     Journal(robot.state).label("", success=True)
     learner = Learner({"state_dir": str(robot.state), "adapt": "eam+feedback+guard"})
@@ -115,7 +115,7 @@ def test_the_adapter_passes_over_records_without_views(robot):
 
 def test_names_home_back_and_the_dock_need_no_camera(robot):
     start = robot.position
-    dock = robot.name("dock", "bathtub")
+    dock = robot.name("dock", "office")
     robot.hardware.silent = {"camera"}
     for text, end in [("dock", dock), ("go home", start), ("go back", dock)]:
         assert robot.say(text).code is Code.NONE
@@ -126,13 +126,13 @@ def test_names_home_back_and_the_dock_need_no_camera(robot):
 
 
 def test_a_limit_has_a_code_of_its_own(toured_robot):
-    result = toured_robot(most_metres=0.5).say("go to the bathtub")
+    result = toured_robot(most_metres=0.5).say("go to the office")
     assert result.code is Code.LIMIT_REACHED and "most_metres" in result.message
 
 
-@pytest.mark.parametrize("text", ["go to the bathtub", "go to the lab", "turn around"])
+@pytest.mark.parametrize("text", ["go to the office", "go to the lab", "turn around"])
 def test_a_refusal_of_approval_has_a_code_of_its_own(robot, text):
-    robot.name("lab", "bathtub")
+    robot.name("lab", "office")
     robot.body.pilot._approves = lambda waypoint: False
     result = robot.say(text)
     assert (result.code, result.confidence, robot.base.goals) == (Code.NOT_APPROVED, 0, [])

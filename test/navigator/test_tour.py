@@ -46,7 +46,7 @@ def test_it_visits_every_place_by_a_short_way_and_tells_the_time_left(tmp_path):
     assert length_of(np.array(robot.base.track)) < 2.2 * len(places) and not robot.base.collisions
     halfway, then = reports[len(reports) // 2]
     assert halfway.seconds_left == pytest.approx(robot.base.time - then, rel=0.4)
-    assert not Journal(robot.state).entries()
+    assert [entry.read().kind for entry in Journal(robot.state).entries()] == ["tour"]
     assert robot.tour()[1].visited == 0
 
 
@@ -148,8 +148,8 @@ def test_an_errand_from_between_places_stores_no_new_place(tmp_path):
     robot.tour()
     robot.base.put(robot.base.floor, 4.7, 0.6, 0.0)
     episode = robot.agent.follow(Instruction("Go through the door, and stop."), robot.body)
-    assert result.ending.complete and robot.places() == robot.body.roadmap().places.keys()
-    assert result.steps[0].observation.place not in robot.places()
+    assert episode.ending.complete and robot.places() == robot.body.roadmap().places.keys()
+    assert episode.steps[0].observation.place not in robot.places()
 
 
 def test_the_graph_is_toured_too(tmp_path):

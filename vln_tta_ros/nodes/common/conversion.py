@@ -25,7 +25,7 @@ def _message_class(kind: str) -> Any:
     return getattr(importlib.import_module(module.replace("/", ".")), name)
 
 
-def _make(kind: str, **fields: Any) -> Any:
+def _make(kind: str, /, **fields: Any) -> Any:
     for name, value in fields.items():
         if isinstance(value, np.ndarray):
             # rclpy takes an array.array whole. Anything else it may check number by number.

@@ -26,7 +26,7 @@ _ROSBAG2_VERSION: Final = 8
 def write_bag(folder: Path, episode: Episode) -> None:
     """Write an episode as a bag, into a folder that does not exist yet."""
     store = _own_types()
-    build = messages.Messages(lambda kind, **fields: store.types[kind](**fields))
+    build = messages.Messages(lambda kind, /, **fields: store.types[kind](**fields))
     records = [(_STEPS, s.decided_ns, build.step(episode, i)) for i, s in enumerate(episode.steps)]
     last_ns = max([episode.started_ns, *(step.decided_ns for step in episode.steps)])
     records.append((_EPISODE, last_ns, build.episode(episode)))
