@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyparsing as pp
 
 from vln_tta_ros.language.courtesy import CLAUSE_END, CLOSING, FILLER, REPETITION, SEQUENCE
-from vln_tta_ros.language.elements import AFTER_A_STEP, Grammar, Match, maybe, one_of
+from vln_tta_ros.language.elements import AFTER_A_STEP, Grammar, Match, Position, maybe, one_of
 from vln_tta_ros.language.plan import Step
 from vln_tta_ros.language.request import Request
 from vln_tta_ros.language.steps import PATROL, RULES, Rule
@@ -76,10 +76,10 @@ def read_clauses(request: Request) -> Reading:
     asks_to_repeat = False
     index = 0
     while index < len(request.words):
-        follows_step = bool(clauses) and clauses[-1].is_understood
-        repeat = _REPEAT.match(request, index, follows_step)
-        filler = repeat or _FILLER.match(request, index, follows_step)
-        found = _longest_step(request, index, follows_step)
+        position = _position(clauses)
+        repeat = _REPEAT.match(request, index, position)
+        filler = repeat or _FILLER.match(request, index, position)
+        found = _longest_step(request, index, position)
         # A step wins a tie, as a place may be called "Cheers".
         if filler and (found is None or filler.end > found[1].end):
             asks_to_repeat = asks_to_repeat or repeat is not None
@@ -93,8 +93,9 @@ def read_clauses(request: Request) -> Reading:
     return Reading(clauses, asks_to_repeat)
 
 
-def skip_fillers(request: Request, start: int = 0) -> int:
+def skip_fillers(request: Request) -> int:
     """Return where the first word is that is no greeting, politeness or mark."""
+    start = 0
     while True:
         filler = _FILLER.match(request, start)
         if filler is None:
@@ -102,12 +103,18 @@ def skip_fillers(request: Request, start: int = 0) -> int:
         start = filler.end
 
 
-def _longest_step(request: Request, start: int, follows_step: bool) -> tuple[Rule, Match] | None:
+def _position(clauses: list[Clause]) -> Position:
+    if not clauses:
+        return Position.FIRST
+    return Position.AFTER_A_STEP if clauses[-1].is_understood else Position.AFTER_OTHER_WORDS
+
+
+def _longest_step(request: Request, start: int, position: Position) -> tuple[Rule, Match] | None:
     if request.words[start] in MARKS:
         return None
     best = None
     for rule in RULES:
-        match = rule.grammar.match(request, start, follows_step)
+        match = rule.grammar.match(request, start, position)
         if match and (best is None or match.end > best[1].end):
             best = rule, match
     return best
@@ -126,7 +133,7 @@ def _step_clause(rule: Rule, match: Match) -> Clause:
 def _is_complete(request: Request, index: int) -> bool:
     """Return whether only closing words, such as "now" and "please", end a step's clause."""
     while request.word(index) and request.word(index) not in _JOINTS:
-        if _NEXT_CLAUSE.match(request, index, follows_step=True):
+        if _NEXT_CLAUSE.match(request, index, Position.AFTER_A_STEP):
             return True
         closing = _CLOSING.match(request, index)
         if closing is None:

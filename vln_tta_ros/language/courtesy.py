@@ -2,12 +2,13 @@
 
 import pyparsing as pp
 
-from vln_tta_ros.language.elements import AFTER_A_STEP, Words, maybe, one_of, word_if
-from vln_tta_ros.language.lexicon import parts_of_speech
+from vln_tta_ros.language.elements import IN_THE_FIRST_CLAUSE, Words, maybe, one_of, word_if
+from vln_tta_ros.language.lexicon import is_proper_name, parts_of_speech
 from vln_tta_ros.language.request import Request
 from vln_tta_ros.language.things import is_thing
 from vln_tta_ros.language.vocabulary import (
     ABSTRACTIONS,
+    CHORE_VERBS,
     EVENTS,
     LIGHT_VERBS,
     MOVING_VERBS,
@@ -15,23 +16,29 @@ from vln_tta_ros.language.vocabulary import (
 )
 from vln_tta_ros.language.words import MARKS, word_set
 
-_NO_ROBOT_NAMES = SMALL_WORDS | MOVING_VERBS | LIGHT_VERBS | EVENTS | ABSTRACTIONS | {"goto"}
+_NO_ROBOT_NAMES = (
+    SMALL_WORDS | MOVING_VERBS | LIGHT_VERBS | EVENTS | ABSTRACTIONS | CHORE_VERBS | {"goto"}
+)
 _BEFORE_A_NAME = MARKS | word_set("ok okay please um uh so now hey hi hello alright")
 _MAX_WORDS_BEFORE_A_NAME = 3
 
 
 def _may_be_a_robot(word: str) -> bool:
-    return word.isalpha() and word not in _NO_ROBOT_NAMES and not is_thing(word)
+    if not word.isalpha() or word in _NO_ROBOT_NAMES or is_thing(word):
+        return False
+    return "NOUN" in parts_of_speech(word) or is_proper_name(word)
 
 
 def _robot_name_end(request: Request, start: int) -> int:
-    """Find the name in "Robbie, go to the lab": an early word that is in no dictionary."""
+    """Find the name in "Robbie go to the lab" or in "Pepper, go to the lab"."""
     word = request.word(start)
-    is_early = start <= _MAX_WORDS_BEFORE_A_NAME and _BEFORE_A_NAME.issuperset(
-        request.words[:start]
-    )
-    is_name = word.isascii() and _may_be_a_robot(word) and not parts_of_speech(word)
-    return start + 1 if is_early and is_name else start
+    if start > _MAX_WORDS_BEFORE_A_NAME or not _BEFORE_A_NAME.issuperset(request.words[:start]):
+        return start
+    if not word.isascii() or not _may_be_a_robot(word):
+        return start
+    typed = request.typed(start, min(start + 2, len(request.words)))
+    is_called = typed.istitle() and typed.endswith(",") and "NOUN" in parts_of_speech(word)
+    return start + 1 if is_called or is_proper_name(word) else start
 
 
 MARK = word_if(MARKS.__contains__)
@@ -62,15 +69,15 @@ _ASKING = one_of(
     you are to, you are going to, you're going to, you will need to, you'll need to, you want to,
     you will want to, you'll want to, go ahead and, time to, it's time to, it is time to, try to,
     try and, be sure to, make sure to, make sure you, just, simply, do me a favor and,
-    do me a favour and, be a dear and, i was wondering if you could, hurry up and, come on"""
+    do me a favour and, be a dear and, i was wondering if you could, hurry up and, come on,
+    off you"""
 ) | (
-    one_of("i, we, i'd, we'd")
-    + one_of("want, need, like, would like, would love, love")
+    one_of("i want, we want, i need, we need, i'd like, we'd like, i would like, we would like")
     + maybe("you, for you")
     + one_of("to")
 )
 _JOINING = one_of("and, then, also, finally, lastly, first of all, firstly, secondly, thirdly")
-SEQUENCE = AFTER_A_STEP + one_of(
+SEQUENCE = ~IN_THE_FIRST_CLAUSE + one_of(
     """after that, afterwards, afterward, followed by, plus, as well as, from there, once there,
     when you get there, when you arrive, once you get there, once you arrive, once you're there,
     when you're there, once you are there, on arrival, last of all, after this, following that"""
@@ -83,6 +90,9 @@ REPETITION = one_of(
 )
 """Words that ask for the steps to go on until the robot is stopped."""
 _COUNTING = one_of("1, 2, 3, 4, 5, 6, 7, 8, 9, second, third") + MARK
+_NEXT_ITEM = (
+    _COUNTING + pp.FollowedBy(word_if(MOVING_VERBS.__contains__)) | one_of("next stop") + MARK
+)
 
 CLOSING = _POLITENESS | _MANNER
 """What may follow a step in its own clause, and changes nothing."""
@@ -98,7 +108,7 @@ FILLER = pp.Or(
         _ASKING,
         _JOINING,
         SEQUENCE,
-        _COUNTING,
+        _NEXT_ITEM,
         Words(_robot_name_end),
     ]
 )

@@ -4,7 +4,7 @@ import pyparsing as pp
 
 from vln_tta_ros.language.amounts import number
 from vln_tta_ros.language.elements import Words, labelled, maybe, one_of, word_if
-from vln_tta_ros.language.lexicon import may_be_noun, may_describe, parts_of_speech
+from vln_tta_ros.language.lexicon import is_proper_name, may_be_noun, may_describe, parts_of_speech
 from vln_tta_ros.language.request import Request
 from vln_tta_ros.language.things import QUALITIES, is_plain_thing, is_room, is_thing
 from vln_tta_ros.language.vocabulary import (
@@ -12,24 +12,29 @@ from vln_tta_ros.language.vocabulary import (
     CHORE_VERBS,
     DETERMINERS,
     EVENTS,
+    EXCEPTIONS,
     MOVING_VERBS,
+    NEGATIONS,
     SMALL_WORDS,
     TIME_UNITS,
+    TIMES,
 )
 from vln_tta_ros.language.words import MARKS, word_set
 
 _MAX_NOUN_WORDS = 8
 _MAX_RELATIONS = 8
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _POSITIONS = word_set("left right back next first last other nearest closest opposite outside")
 """Small words that may describe a thing too, as in "the back door"."""
 _NOT_THINGS = EVENTS | ABSTRACTIONS | _POSITIONS | {"second"}
 _COMPOUNDS = {
     "can": word_set("trash garbage rubbish waste watering recycling oil paint soda tin"),
-    "stop": word_set("bus tram train shuttle taxi truck pit door the"),
+    "stop": word_set("bus tram train shuttle taxi the"),
     "way": word_set("hall door entry stair walk"),
     "back": word_set("the"),
 }
 """Small words that name a thing after one of these words."""
+_APPLIANCES = word_set("cooler fountain dispenser machine station room")
 _PARTICIPLES = word_set(
     "facing containing overlooking leading hanging sitting standing located adjacent close"
 )
@@ -48,34 +53,56 @@ def _is_compound(request: Request, index: int) -> bool:
 def _continues_nouns(request: Request, start: int, index: int) -> bool:
     """Return whether a word can be part of the nouns and adjectives that begin at `start`."""
     word = request.word(index)
-    before = request.word(index - 1)
     after = request.word(index + 1)
-    if not word or word in MARKS or not word[-1].isalnum() | word.endswith(("+", "#")):
+    if not any(map(str.isalnum, word)) or _hides_a_small_word(word):
         return False
     if _is_compound(request, index):
         return True
-    if word in _POSITIONS:
+    if word in SMALL_WORDS or word in _POSITIONS:
+        return _small_word_describes(request, start, index)
+    if _is_label(word):
+        return after not in TIME_UNITS and not _is_clock_time(word)
+    if index > start and not is_thing(word) and _follows_the_noun(request, start, index):
+        return False
+    grades_the_next = word.endswith("ly") and index == start and after not in MARKS  # "dimly lit"
+    return may_describe(word) or is_thing(after) or grades_the_next
+
+
+def _small_word_describes(request: Request, start: int, index: int) -> bool:
+    word = request.word(index)
+    before = request.word(index - 1)
+    after = request.word(index + 1)
+    if word in _POSITIONS:  # "the back door"
         return not is_thing(before)
     if word == "and":  # "the black and white rug"
         return index > start and {before, after} <= QUALITIES
-    if word == "a":  # "lab A"
-        return index > start and (after in MARKS or after in ("", "and", "then", "please"))
-    if word in SMALL_WORDS or not SMALL_WORDS.isdisjoint(_negations_and_times(word)):
+    is_last = after in MARKS or after in ("", "and", "then", "please")
+    return word == "a" and index > start and is_last  # "lab A"
+
+
+def _follows_the_noun(request: Request, start: int, index: int) -> bool:
+    """Return whether a word is no part of the thing before it, as in "the lab fetch mail"."""
+    word = request.word(index)
+    before = request.word(index - 1)
+    follows_a_name = request.name_end(start) == index
+    if not follows_a_name and not is_thing(before):
         return False
-    if _is_label(word):
-        return after not in TIME_UNITS and not _is_clock_time(word)
-    follows_noun = index > start and (is_thing(before) or request.name_end(start) == index)
-    if follows_noun and not is_thing(word):
-        is_verb = word in CHORE_VERBS or word in MOVING_VERBS or word in _PARTICIPLES
-        if is_verb:
-            return False
-    return may_describe(word) or is_thing(after)
+    if word in CHORE_VERBS or word in MOVING_VERBS or word in _PARTICIPLES:
+        return True
+    if is_thing(request.word(index + 1)):
+        return False
+    if follows_a_name:
+        return True
+    parts = parts_of_speech(word)
+    is_inflected = "VERB" in parts and word.endswith(("s", "ed", "ing"))
+    is_unknown = not parts and before != "room"  # but "room Einstein" is a label
+    return is_room(before) and (is_inflected or is_unknown)
 
 
-def _negations_and_times(word: str) -> set[str]:
-    """Return the parts of a word such as "not-the-lab" that must not hide in it."""
-    parts = set(word.replace("_", "-").split("-"))
-    return parts & (TIME_UNITS | {"not", "no", "never", "except", "later", "tomorrow"})
+def _hides_a_small_word(word: str) -> bool:
+    """Return whether a word is like "not-the-lab" or "in-5-minutes"."""
+    parts = word.replace("_", "-").split("-")
+    return len(parts) > 1 and not (NEGATIONS | EXCEPTIONS | TIMES).isdisjoint(parts)
 
 
 def _is_clock_time(word: str) -> bool:
@@ -93,16 +120,17 @@ def _head(request: Request, start: int, end: int) -> int:
 def _names_a_thing(request: Request, start: int, end: int) -> bool:
     index = _head(request, start, end)
     head = request.words[index]
+    before = request.word(index - 1)
     if _is_compound(request, index):
         return True
-    if _is_label(head):  # "B12" and "the one", but not the hour in "at 5"
-        return number([head]) is None or request.word(start - 1) in ("the", "to")
-    if head in _NOT_THINGS or head == "and" or not may_be_noun(head):
+    if _is_label(head):  # "B12" and "the one", but neither "at 5" nor "on the 5th"
+        is_a_count = number([head]) is not None and before not in ("the", "to")
+        return not is_a_count and not head.endswith(_ORDINAL_ENDINGS)
+    if before == "to" and head == "bed":
         return False
-    # After a room, a word such as "stinks" is more likely a verb than a thing.
-    after_a_room = index > start and is_room(request.words[index - 1])
-    is_inflected = head.endswith(("s", "ed", "ing")) and "VERB" in parts_of_speech(head)
-    return is_thing(head) or not (after_a_room and is_inflected)
+    if before == "with" and is_proper_name(head) and not is_thing(head):  # "with Maria"
+        return False
+    return head not in _NOT_THINGS and head != "and" and may_be_noun(head)
 
 
 def _nouns_end(request: Request, start: int) -> int:
@@ -132,8 +160,10 @@ def _plain_nouns_end(request: Request, start: int) -> int:
         if not (word in QUALITIES or is_thing(word) or word.endswith("'s") or word == "and"):
             return start
     word = request.words[head]
-    is_specific = end - start > 1 and (is_thing(word) or word == "stop")
-    is_order = request.words[start] in MOVING_VERBS | CHORE_VERBS and word.endswith("s")
+    is_specific = head > start and (is_thing(word) or word == "stop")
+    first = request.words[start]
+    # "Water plants" is a chore, and "water cooler" is a thing.
+    is_order = head > start and first in MOVING_VERBS | CHORE_VERBS and word not in _APPLIANCES
     return end if (is_plain_thing(word) or is_specific) and not is_order else start
 
 
@@ -151,13 +181,11 @@ _ROOM = pp.Opt(_DETERMINER) + Words(_room_end)
 _SURE_THING = _STORED_NAME ^ (
     one_of("the") + _NOUNS | pp.Opt(_DETERMINER) + Words(_known_nouns_end)
 )
+_NO_VERB = ~word_if((CHORE_VERBS | MOVING_VERBS).__contains__)
 _COMMA = word_if(",".__eq__)
 _AND = pp.Opt(_COMMA) + one_of("and")
 _ANOTHER_FEATURE = (
-    ~_ROOM
-    + ~_STORED_NAME
-    + ~word_if((CHORE_VERBS | MOVING_VERBS).__contains__)
-    + (_DETERMINER + _NOUNS | Words(_known_nouns_end))
+    ~_ROOM + ~_STORED_NAME + _NO_VERB + (_DETERMINER + _NOUNS | Words(_known_nouns_end))
 )
 _FEATURES = _THING + pp.Opt(pp.ZeroOrMore(_COMMA + _ANOTHER_FEATURE) + _AND + _ANOTHER_FEATURE)
 _SIDE = one_of("the, your") + maybe("far") + one_of("left, right") + maybe("side, hand side")
@@ -172,10 +200,10 @@ _RELATION = maybe(
 ) + pp.Or(
     [
         maybe("just, right, directly") + _NEAR + (_STORED_NAME ^ _THING),
-        one_of("in, on, at, by") + _SURE_THING,
+        one_of("in, on, at, by") + _SURE_THING + ~(one_of("of") + ~(_STORED_NAME ^ _THING)),
         one_of("on, to, at") + _SIDE,
         one_of("with, that has, which has, containing, that contains") + _FEATURES,
-        one_of("between, in between") + _THING + one_of("and") + _THING,
+        one_of("between, in between") + _THING + one_of("and") + _NO_VERB + _THING,
         one_of("where") + _THING + one_of("is, are") + ~word_if(may_describe),
         one_of("upstairs, downstairs, in it, on it, in the back, at the back, down the hall"),
     ]

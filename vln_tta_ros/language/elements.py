@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import pyparsing as pp
@@ -12,12 +13,20 @@ Finder = Callable[[Request, int], int]
 """Returns where a match that begins at a word ends. No match ends where it began."""
 
 
+class Position(Enum):
+    """What came before the clause that is being read."""
+
+    FIRST = auto()
+    AFTER_A_STEP = auto()
+    AFTER_OTHER_WORDS = auto()
+
+
 class _Tape(str):
     """What pyparsing steps along: one character for each word that is left to read."""
 
     request: Request
     offset: int
-    follows_step: bool
+    position: Position
 
 
 class Words(pp.Token):
@@ -37,14 +46,20 @@ class Words(pp.Token):
         return end - instring.offset, []
 
 
-class _AfterAStep(pp.Token):
+class _At(pp.Token):
+    def __init__(self, position: Position) -> None:
+        super().__init__()
+        self._position = position
+
     def parseImpl(self, instring: Any, loc: int, do_actions: bool = True) -> tuple[int, Any]:
-        if not instring.follows_step:
+        if instring.position is not self._position:
             raise pp.ParseException(instring, loc)
         return loc, []
 
 
-AFTER_A_STEP = _AfterAStep()
+IN_THE_FIRST_CLAUSE = _At(Position.FIRST)
+"""Matches no words, and only where nothing but fillers came before."""
+AFTER_A_STEP = _At(Position.AFTER_A_STEP)
 """Matches no words, and only where the clause before was a step, as in a list of stops."""
 
 
@@ -63,6 +78,11 @@ def one_of(text: str) -> Words:
         return start
 
     return Words(find)
+
+
+def unless_after(test: Callable[[str], bool]) -> pp.ParserElement:
+    """Return an element for no words, which fails if the word before passes a test."""
+    return ~Words(lambda request, start: start + test(request.word(start - 1)))
 
 
 def maybe(text: str) -> pp.ParserElement:
@@ -119,15 +139,17 @@ class Grammar:
         # Expanding tabs would turn the tape into a plain string.
         self._element = pp.Located(element).parse_with_tabs().streamline()
 
-    def match(self, request: Request, start: int, follows_step: bool = False) -> Match | None:
+    def match(
+        self, request: Request, start: int, position: Position = Position.FIRST
+    ) -> Match | None:
         """Return the match that begins at a word, if there is one."""
         tape = _Tape("w" * (len(request.words) - start))
         tape.request = request
         tape.offset = start
-        tape.follows_step = follows_step
+        tape.position = position
         try:
             found = self._element.parse_string(tape)
         except pp.ParseException:
             return None
-        labels = found.get("value", pp.ParseResults())
+        labels = found["value"] if "value" in found else pp.ParseResults()
         return Match(request, start, start + found["locn_end"], labels)

@@ -6,7 +6,7 @@ from vln_tta_ros.language.clauses import Clause, skip_fillers
 from vln_tta_ros.language.request import Request
 from vln_tta_ros.language.route_evidence import Role, role_of
 from vln_tta_ros.language.routes import route_step
-from vln_tta_ros.language.vocabulary import HALTING_VERBS
+from vln_tta_ros.language.vocabulary import HALTING_VERBS, PREPOSITIONS, SUBORDINATORS
 from vln_tta_ros.language.words import word_set
 
 _TASKS_IN_ROUTES = ("place", "goal", "turn")
@@ -14,6 +14,8 @@ _TASKS_IN_ROUTES = ("place", "goal", "turn")
 _WAY_WORDS = word_set(
     "through past passed via along down up across around straight ahead out passing going"
 )
+
+_ONWARD_WORDS = _WAY_WORDS | {"into", "left", "right"}
 
 
 def join_routes(request: Request, clauses: list[Clause]) -> tuple[list[Clause], list[Clause]]:
@@ -53,12 +55,14 @@ def _role(request: Request, clause: Clause) -> Role:
         return role
     # "Go to the kitchen from the lobby" does not describe the way, as "through the lobby" does.
     is_a_trip = _task(clause) in ("place", "goal")
-    if is_a_trip and request.words[clause.rest] not in _WAY_WORDS:
-        return Role.WEAK_MOVE
-    return role
+    if not is_a_trip:
+        return role
+    return Role.MOVE if request.words[clause.rest] in _WAY_WORDS else Role.WEAK_MOVE
 
 
 def _is_a_route(request: Request, run: list[Clause], roles: list[Role]) -> bool:
+    if len(run) == 1 and request.words[run[0].start].endswith("ing"):
+        return False  # "walking down the hall" is a remark
     if Role.MOVE in roles:
         return True
     known = [clause for clause, role in zip(run, roles, strict=True) if role is not Role.FOREIGN]
@@ -70,8 +74,17 @@ def _is_a_route(request: Request, run: list[Clause], roles: list[Role]) -> bool:
         says_where_to_stop = request.words[second.start] in HALTING_VERBS
         if first.step and says_where_to_stop and _task(second) != "place":
             return True
-    has_a_turn = any(_task(clause) == "turn" for clause in known)
-    return has_a_turn and not all(clause.is_understood for clause in known)
+        # "Go to the sofa and into the kitchen"
+        if first.step and second.step is None and request.words[second.start] in _ONWARD_WORDS:
+            return True
+    return any(_turns_somewhere(request, clause) for clause in known)
+
+
+def _turns_somewhere(request: Request, clause: Clause) -> bool:
+    """Return whether a clause is like "turn left at the centrifuge"."""
+    if _task(clause) != "turn" or clause.is_understood:
+        return False
+    return request.words[clause.rest] in PREPOSITIONS | SUBORDINATORS
 
 
 def _trusted_part(run: list[Clause], roles: list[Role]) -> slice:
@@ -89,8 +102,7 @@ def _doubts(route: list[Clause], roles: list[Role]) -> list[Clause]:
 def _route(request: Request, route: list[Clause], is_last: bool) -> Clause:
     start = route[0].start
     end = route[-1].end
-    if is_last and start == skip_fillers(request):
-        text = request.text  # a policy reads the whole of it, as it does in a benchmark
-    else:
-        text = request.typed(start, end)
+    # A policy reads all of a request that is one route, as it does in a benchmark.
+    is_everything = is_last and start == skip_fillers(request)
+    text = request.text if is_everything else request.typed(start, end)
     return Clause(start, end, end, route_step(text))

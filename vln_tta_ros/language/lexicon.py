@@ -2,7 +2,17 @@
 
 from functools import lru_cache
 
+from rapidfuzz.distance import OSA
+
 from vln_tta_ros.language.things import QUALITIES, is_thing
+from vln_tta_ros.language.vocabulary import CONDITIONS, EXCEPTIONS, NEGATIONS, TIMES
+
+_MIN_LENGTH_WITH_A_TYPO = 4
+_WORDS_THAT_HOLD_BACK = [
+    word.replace("'", "")
+    for word in NEGATIONS | EXCEPTIONS | CONDITIONS | TIMES | {"donot"}
+    if len(word) >= _MIN_LENGTH_WITH_A_TYPO
+]
 
 
 @lru_cache(maxsize=8192)
@@ -14,10 +24,21 @@ def parts_of_speech(word: str) -> frozenset[str]:
     return frozenset(getAllLemmas(word))
 
 
+def is_proper_name(word: str) -> bool:
+    """Return whether a word is in no dictionary, and is no typo such as "nevr" or "tomorow"."""
+    if parts_of_speech(word):
+        return False
+    if len(word) < _MIN_LENGTH_WITH_A_TYPO:
+        return True
+    plain = word.replace("'", "")
+    return all(OSA.distance(plain, each, score_cutoff=1) > 1 for each in _WORDS_THAT_HOLD_BACK)
+
+
 def may_be_noun(word: str) -> bool:
     """Return whether a word can name a thing. One that is in no dictionary can."""
-    parts = parts_of_speech(word)
-    return not parts or "NOUN" in parts or is_thing(word) or word.endswith("ing")
+    if is_thing(word) or "NOUN" in parts_of_speech(word):
+        return True
+    return word.endswith("ing") or is_proper_name(word)
 
 
 def may_describe(word: str) -> bool:

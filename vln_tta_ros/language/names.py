@@ -8,7 +8,7 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 from text_to_num import alpha2digit
 
-from vln_tta_ros.language.things import is_thing
+from vln_tta_ros.language.things import QUALITIES, is_thing
 from vln_tta_ros.language.words import MARKS, split_words, word_set
 
 _CACHED_KEYS = 16_384
@@ -103,6 +103,11 @@ def _is_label(word: str) -> bool:
     return len(word) <= _MAX_LABEL_LENGTH or not word.isalpha()
 
 
+def _is_an_owner(word: str) -> bool:
+    """Return whether a key's word may be like "Tim's", whose apostrophe the key has lost."""
+    return word.endswith("s") and not is_thing(word)
+
+
 def _is_near(wanted: str, key: str) -> bool:
     if wanted.replace(" ", "") == key.replace(" ", ""):
         return True
@@ -112,9 +117,9 @@ def _is_near(wanted: str, key: str) -> bool:
     stored = key_words - wanted_words
     if wanted_words & key_words and typed and stored:
         changed = typed | stored
-        if all(map(_is_label, changed)) or changed <= _SIDES:
+        if all(map(_is_label, changed)) or changed <= _SIDES or all(map(_is_an_owner, changed)):
             return True
-    if typed and all(map(is_thing, typed)):
+    if all(is_thing(word) or word in QUALITIES for word in typed or wanted_words):
         # "Bathroom" is no typo for "ballroom", but "labs" may be one for "lab".
         return wanted.removesuffix("s") == key.removesuffix("s")
     length = max(len(wanted), len(key))

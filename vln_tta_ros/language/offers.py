@@ -1,10 +1,13 @@
 """What to say when a request was not wholly understood: a question, or a refusal."""
 
+from itertools import pairwise
+
 from vln_tta_ros.language.clauses import Clause
 from vln_tta_ros.language.destinations import DESCRIPTION, KNOWN_DESCRIPTION, NAME
 from vln_tta_ros.language.elements import Grammar
 from vln_tta_ros.language.plan import Intent, Plan, Step
 from vln_tta_ros.language.request import Request
+from vln_tta_ros.language.route_evidence import Role, role_of
 from vln_tta_ros.language.routes import quoted, route_step
 from vln_tta_ros.language.steps import goal_step, place_step
 from vln_tta_ros.language.things import is_room, is_thing
@@ -13,7 +16,6 @@ from vln_tta_ros.language.vocabulary import (
     COPULAS,
     DETERMINERS,
     EXCEPTIONS,
-    MOVING_VERBS,
     NEGATIONS,
     SUBJECTS,
 )
@@ -24,11 +26,13 @@ _FOREIGN_SCRIPT = "The robot cannot read this script. Write the request in Engli
 _EXCLUDES = "The robot cannot keep away from a place. Say where it should go."
 _MAX_QUOTED_CLAUSES = 3
 _MIN_WORDS_OF_A_CHORE = 4
-_MIN_WORDS_OF_A_LONG_REQUEST = 9
-_EXCLUDING = NEGATIONS | EXCEPTIONS | {"away", "but"}
+_MIN_WORDS_OF_A_LONG_REQUEST = 7
+_MAX_WORDS_SEARCHED = 60
+_EXCLUDING = NEGATIONS | EXCEPTIONS
 _VAGUE = word_set("any some another other")
 _PLACING = word_set("in at to into inside on from of near by")
-_PLACES = (Grammar(NAME), Grammar(KNOWN_DESCRIPTION))
+_NAME = Grammar(NAME)
+_KNOWN_DESCRIPTION = Grammar(KNOWN_DESCRIPTION)
 _DESCRIPTION = Grammar(DESCRIPTION)
 
 
@@ -62,7 +66,10 @@ def offer_the_rest(
         return refusal(request, _FOREIGN_SCRIPT)
     guess = _guess(request, unknown[0].start)
     if guess:
-        return offer(request, [guess], _reason(request, unknown))
+        is_all = guess.task == "goal" and guess.text == request.typed(
+            unknown[0].start, unknown[-1].end
+        )
+        return offer(request, [guess], "" if is_all else _reason(request, unknown))
     excludes = not EXCEPTIONS.isdisjoint(request.words) or any(clause.step for clause in clauses)
     return refusal(request, _EXCLUDES if excludes else NOT_UNDERSTOOD)
 
@@ -78,32 +85,31 @@ def _reason(request: Request, unknown: list[Clause]) -> str:
 
 def _is_excluded(request: Request, clause: Clause, unknown: list[Clause]) -> bool:
     """Return whether other words may rule a step out, so that it must not even be offered."""
-    own = set(request.words[clause.start : clause.rest])
+    is_a_goal = clause.step is not None and clause.step.task == "goal"
+    is_vague = is_a_goal and not _VAGUE.isdisjoint(request.words[clause.start : clause.rest])
     for other in unknown:
         words = request.words[other.rest : other.end]
-        if (_EXCLUDING - {"but"}).isdisjoint(words) and words[0] != "but":
+        if is_vague and words[0] == "but":
+            return True
+        if not _excludes(words):
             continue
-        things = {word for word in words if is_thing(word)}
-        if other.end <= clause.start:
-            is_same_sentence = "." not in request.words[other.end : clause.start]
-            # "Never, ever go to the lab" is negated. "Not the lobby, go to the lab" is not.
-            if is_same_sentence and not things and not DETERMINERS.intersection(words):
-                return True
-        if (
-            clause.step is None
-            or clause.step.task == "route"
-            or words[0] == "but"
-            and _EXCLUDING.isdisjoint(words[1:])
-            and not own & _VAGUE
-        ):
-            continue
-        if own & _VAGUE or _names_the_step(request, other, clause.step):
+        # "Nobody said go to the lab" negates the step. "Not the lobby, go to the lab" does not.
+        is_just_before = (
+            other.end <= clause.start and "." not in request.words[other.end : clause.start]
+        )
+        if is_just_before and not any(map(is_thing, words)):
+            return True
+        if is_vague or (clause.step and _names_the_step(request, other, clause.step)):
             return True
     return False
 
 
+def _excludes(words: list[str]) -> bool:
+    return not _EXCLUDING.isdisjoint(words) or ("away", "from") in pairwise(words)
+
+
 def _names_the_step(request: Request, other: Clause, step: Step) -> bool:
-    if step.description is not None:
+    if step.task == "goal" and step.description is not None:
         wanted = set(step.description.key_words)
         return bool(wanted) and wanted <= set(request.words[other.rest : other.end])
     starts = range(other.rest, other.end)
@@ -112,26 +118,24 @@ def _names_the_step(request: Request, other: Clause, step: Step) -> bool:
 
 
 def _guess(request: Request, start: int) -> Step | None:
-    """Return the place that a chore is to be done in, or that a lone description may mean."""
+    """Return what words that make no step may mean, such as the place of a chore."""
     words = [word for word in request.words[start:] if word not in MARKS]
+    is_a_chore = words[0] in CHORE_VERBS | {"make", "take", "move"}
+    if _excludes(words) and not is_a_chore:
+        return None
     described = _DESCRIPTION.match(request, start)
     if described and words[0] == "the" and MARKS.issuperset(request.words[described.end :]):
         return goal_step(described.text, described.text)
     if len(words) < _MIN_WORDS_OF_A_CHORE or _is_a_remark(words):
         return None
-    indices = range(start, len(request.words))
+    if role_of(words[:_MIN_WORDS_OF_A_CHORE]) is Role.MOVE and not _excludes(words):
+        return route_step(request.text)
+    places = _places_in(request, start)
     # A room is a better guess than the thing that the chore is about.
-    places = [_place_at(request, index) for index in indices if _may_begin_a_place(request, index)]
-    found = [step for step in places if step]
-    rooms = [step for step in found if _begins_with_a_room(step)]
+    rooms = [step for step in places if _begins_with_a_room(step)]
     if rooms:
         return rooms[0]
-    if len(words) < _MIN_WORDS_OF_A_LONG_REQUEST:
-        return None
-    if found:
-        return found[0]
-    is_about_moving = words[0] in MOVING_VERBS and _EXCLUDING.isdisjoint(words)
-    return route_step(request.text) if is_about_moving and any(map(is_thing, words)) else None
+    return places[0] if places and len(words) >= _MIN_WORDS_OF_A_LONG_REQUEST else None
 
 
 def _is_a_remark(words: list[str]) -> bool:
@@ -140,14 +144,20 @@ def _is_a_remark(words: list[str]) -> bool:
     return words[0] in SUBJECTS | DETERMINERS or not COPULAS.isdisjoint(words)
 
 
-def _may_begin_a_place(request: Request, index: int) -> bool:
-    if not _EXCLUDING.isdisjoint(request.words[:index]):
-        return False
-    return request.word(index - 1) in _PLACING or request.word(index) == "the"
+def _places_in(request: Request, start: int) -> list[Step]:
+    places = []
+    for index in range(start, min(len(request.words), start + _MAX_WORDS_SEARCHED)):
+        before = request.words[start:index]
+        if _excludes(before) or "but" in before:
+            break
+        if request.word(index - 1) in _PLACING or request.word(index) == "the":
+            places.append(_place_at(request, index))
+    return [place for place in places if place]
 
 
 def _place_at(request: Request, index: int) -> Step | None:
-    name, description = (grammar.match(request, index) for grammar in _PLACES)
+    name = _NAME.match(request, index)
+    description = _KNOWN_DESCRIPTION.match(request, index)
     if name and (description is None or name.end >= description.end):
         return place_step(request.name(*name.span("place")), name.text)
     if description is None or request.word(index) in _VAGUE:

@@ -17,7 +17,7 @@ from vln_tta_ros.language.plan import (
     Topic,
 )
 from vln_tta_ros.language.questions import answer_in, question_in
-from vln_tta_ros.language.request import MAX_WORDS, Request
+from vln_tta_ros.language.request import MAX_CHARACTERS, MAX_WORDS, Request
 from vln_tta_ros.language.steps import ImpossibleStepError, goal_step, place_step
 from vln_tta_ros.language.stops import heard_halt
 from vln_tta_ros.language.vocabulary import MOVING_VERBS
@@ -25,7 +25,10 @@ from vln_tta_ros.language.words import word_set
 
 MAX_STEPS = 20
 
-_TOO_LONG = f"The request is too long. Use at most {MAX_WORDS} words."
+_MIN_STOPS_OF_A_PATROL = 2
+_TOO_LONG = (
+    f"The request is too long. Use at most {MAX_WORDS} words and {MAX_CHARACTERS} characters."
+)
 _TOO_MANY_STEPS = f"The request has too many steps. Ask for at most {MAX_STEPS} at a time."
 _ASKING_WORDS = word_set("you u please")
 
@@ -36,7 +39,7 @@ def parse_request(text: str, names: Collection[str] = ()) -> Plan:
     halt = heard_halt(request)
     if halt:
         return Plan(text, halt)
-    if len(request.words) > MAX_WORDS:
+    if request.is_too_long:
         return refusal(request, _TOO_LONG)
     answer = answer_in(request)
     if answer:
@@ -99,10 +102,12 @@ def _plan(request: Request, reading: Reading) -> Plan:
 def _patrol_fault(clauses: list[Clause]) -> str:
     """Return why these steps cannot simply be repeated, or ''."""
     steps = [clause.step for clause in clauses if clause.step]
-    if sum(step.kind in MOVING_KINDS for step in steps) < 2:
+    if sum(step.kind in MOVING_KINDS for step in steps) < _MIN_STOPS_OF_A_PATROL:
         return "A patrol needs two places or more."
     begins_late = any(clause.repeats for clause in clauses[1:])
-    has_an_end = any(step.kind == "place" and step.task != "place" for step in steps[2:])
+    has_an_end = any(
+        step.kind == "place" and step.task != "place" for step in steps[_MIN_STOPS_OF_A_PATROL:]
+    )
     if begins_late or has_an_end:
         return "A patrol goes on until it is stopped, so no other trip can come before or after it."
     return ""
@@ -110,7 +115,7 @@ def _patrol_fault(clauses: list[Clause]) -> str:
 
 def _with_similar_names(request: Request, clauses: list[Clause]) -> tuple[list[Clause], list[str]]:
     """Put a stored name in place of each goal that nearly is one. Return those names too."""
-    if len(clauses) > 2 * MAX_STEPS:
+    if sum(clause.step is not None for clause in clauses) > MAX_STEPS:  # it will be refused
         return clauses, []
     changed = []
     meant = []

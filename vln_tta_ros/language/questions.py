@@ -44,13 +44,15 @@ _STATEMENTS = {
     Topic.CORRECTION: re.compile(_WRONG + _THIS_IS + _CLOSING),
     Topic.WRONG: re.compile(_WRONG + _CLOSING),
     Topic.NAMING: re.compile(
-        rf"(?:(?:this|here) is (?=the |my |our |\w+'s )|(?:call|name) {_HERE} |{_HERE} is called |"
+        rf"(?:(?:this|here) is (?=the |my |our |\w+'s )|(?:call|name) {_HERE} |"
+        rf"{_HERE} is called |"
         rf"(?:remember|save|mark) {_HERE} as ){_SUBJECT}{_CLOSING}"
     ),
 }
 _TOPICS = {
     Topic.POSITION: re.compile(
-        r"\bwhere (?:are you|am i|are we|you are|we are|r u|are u)\b(?! (?:going|head|driving|off))|"
+        r"\bwhere (?:are you|am i|are we|you are|we are|r u|are u)\b"
+        r"(?! (?:going|head|driving|off))|"
         r"\b(?:what|which) (?:room|place) (?:is this|are|am|you)\b|"
         r"\byour (?:current )?(?:location|position)\b"
     ),
@@ -67,14 +69,16 @@ _WHERE_IS = re.compile(
 
 def answer_in(request: Request) -> Intent | None:
     """Return YES, RESUME or APPROVE if the request says that, and nothing else."""
-    words = [word for word in request.words if word not in MARKS]
-    if len(words) > _MAX_WORDS_OF_AN_ANSWER:
+    is_doubtful = "?" in request.words and "you" not in request.words
+    if is_doubtful or len(request.words) > _MAX_WORDS_OF_AN_ANSWER:
         return None
-    for intent, pattern in _ANSWERS.items():
-        is_doubtful = "?" in request.words and "you" not in words
-        if pattern.fullmatch(" ".join(words)) and not is_doubtful:
-            return intent
-    return None
+    # "Ok" is an answer by itself, and a filler in "ok Robbie, resume".
+    return _answer_from(request, 0) or _answer_from(request, skip_fillers(request))
+
+
+def _answer_from(request: Request, start: int) -> Intent | None:
+    line = " ".join(word for word in request.words[start:] if word not in MARKS)
+    return next((intent for intent, pattern in _ANSWERS.items() if pattern.fullmatch(line)), None)
 
 
 def question_in(request: Request) -> Question | None:

@@ -7,7 +7,7 @@ from vln_tta_ros.language.names import NameIndex
 from vln_tta_ros.language.words import MARKS, split_words
 
 MAX_WORDS = 600
-"""A longer text is only searched for a stop. The longest route in R2R has about 200 words."""
+MAX_CHARACTERS = 6000
 
 _SPARE_WORDS = 6  # a typed name is longer than its key by its articles, marks and number words
 _MAX_NAME_WORDS = 24
@@ -21,6 +21,8 @@ class Request:
         self._names = names
         self._tokens = split_words(text)
         self.words = [token.text for token in self._tokens]
+        self.is_too_long = len(self.words) > MAX_WORDS or len(text.strip()) > MAX_CHARACTERS
+        """Whether the text is only searched for a stop, so that parsing takes a bounded time."""
         self._name_ends: dict[int, int] = {}
 
     @cached_property

@@ -18,19 +18,23 @@ from vln_tta_ros.language.destinations import (
 )
 from vln_tta_ros.language.elements import (
     AFTER_A_STEP,
+    IN_THE_FIRST_CLAUSE,
     Grammar,
     Match,
     labelled,
     maybe,
     one_of,
+    unless_after,
     word_if,
 )
 from vln_tta_ros.language.names import name_key
 from vln_tta_ros.language.plan import BACK, DOCK, HOME, Description, Step
-from vln_tta_ros.language.vocabulary import DIRECTIONS, PREPOSITIONS
+from vln_tta_ros.language.vocabulary import DETERMINERS, DIRECTIONS, PREPOSITIONS
+from vln_tta_ros.language.words import MARKS, word_set
 
 MAX_WAIT_S = 24 * 3600
 MAX_TURN_DEGREES = 360
+_SLIGHT_TURN_DEGREES = 30.0
 
 
 class ImpossibleStepError(Exception):
@@ -50,7 +54,9 @@ def place_step(name: str, text: str) -> Step:
     key = name_key(name)
     if key in (DOCK, HOME):
         return Step(key, text, _FIXED_SUMMARIES[key], subject=key)
-    return Step("place", text, f"go to {name}", subject=name)
+    takes_the = f"the {name}".lower() in text.lower()
+    summary = f"go to the {name}" if takes_the else f"go to {name}"
+    return Step("place", text, summary, subject=name)
 
 
 def goal_step(phrase: str, text: str) -> Step:
@@ -66,15 +72,20 @@ _FIXED_SUMMARIES = {BACK: "go back", HOME: "go home", DOCK: "dock"}
 _TRAVEL = one_of(
     """go, walk, drive, move, head, proceed, travel, navigate, come, return, roll, run, hurry, get,
     pop, nip, scoot, zip, report, continue, carry on, set off, make your way, find your way,
-    going, heading, driving, moving, coming, walking, returning, navigating,
     take yourself, get yourself, bring yourself"""
-) | (one_of("take, bring, lead, guide, escort, walk, drive, get, taking") + one_of("me, us"))
-_ONWARD = one_of("back, over, on, along, straight, directly, right, off, quickly, all the way")
-_GO = _TRAVEL + _ONWARD[0, 2]
+) | (one_of("take, bring, lead, guide, escort, walk, drive, get") + one_of("me, us"))
+# "Going to the lab" is a remark, and "would you mind going to the lab" is a request.
+_TRAVELLING = unless_after(lambda word: word not in ("mind", "start")) + one_of(
+    "going, heading, driving, moving, coming, walking, returning, taking me, taking us"
+)
+_ONWARD = one_of(
+    "back, over, on, along, straight, directly, right, off, quickly, first, all the way"
+)
+_GO = (_TRAVEL | _TRAVELLING) + _ONWARD[0, 2]
 _GO_AND = pp.Opt(one_of("go, come") + maybe("and"))
 _AT = one_of("at, in, by, near, next to, beside, in front of, close to, inside")
 PATROL = one_of(
-    """patrol, patrol between, patrol around, start patrolling, keep patrolling, patrolling,
+    """patrol, patrol between, patrol around, start patrolling, keep patrolling,
     go back and forth between, drive back and forth between, keep going between, loop between,
     shuttle between, cycle between, loop through, cycle through, do rounds of, make rounds of"""
 )
@@ -82,9 +93,11 @@ PATROL = one_of(
 _GO_TO = pp.Or(
     [
         _GO + one_of("to, into, in to, toward, towards, up to, down to, out to, onto"),
+        _GO + one_of("across to, round to, around to, through to, closer to"),
+        AFTER_A_STEP + one_of("end at, finish at, end up at, end in, finish in"),
         _GO + one_of("near, next to, close to, beside, by") + pp.FollowedBy(one_of("the")),
         _GO_AND + one_of("stop, wait, stand, park, park yourself") + maybe("for me") + _AT,
-        _GO_AND + one_of("visit, find, locate, look for, search for, approach, visiting, finding"),
+        _GO_AND + one_of("visit, find, locate, look for, search for, approach"),
         _GO_AND + one_of("meet, join, see") + one_of("me, us") + _AT,
         one_of("goto, head for, make for, swing by, drop by, call at, stop off at, make a stop at"),
         one_of("show me the way to, show us the way to, lead the way to, set a course for"),
@@ -101,6 +114,11 @@ _LOOSE_GO_TO = (
 )
 _TO = maybe("back, on, over, off, onward") + one_of("to")
 
+# After "hello" or "great" a lone noun is a greeting or a remark.
+_BEFORE_A_LONE_NOUN = MARKS | word_set("first next then now please ok okay um uh er hmm so") | {""}
+_WITHOUT_A_VERB = IN_THE_FIRST_CLAUSE + unless_after(lambda word: word not in _BEFORE_A_LONE_NOUN)
+_NO_OBJECT = ~word_if(DETERMINERS.__contains__)  # "return the book" and "charge my phone"
+
 
 def _destination(
     after_a_verb: pp.ParserElement, in_a_list: pp.ParserElement, alone: pp.ParserElement
@@ -110,7 +128,7 @@ def _destination(
         [
             _GO_TO + after_a_verb,
             AFTER_A_STEP + pp.Opt(_TO) + in_a_list + CLAUSE_END,
-            pp.Opt(_TO) + alone + CLAUSE_END,
+            _WITHOUT_A_VERB + pp.Opt(_TO) + alone + CLAUSE_END,
         ]
     )
 
@@ -149,7 +167,8 @@ def _turn(match: Match) -> Step:
     is_about = not {"around", "round", "about", "u-turn", "u"}.isdisjoint(words)
     degrees = number(match.words("degrees"))
     if degrees is None:
-        degrees = 180.0 if is_about else 90.0
+        degrees = _SLIGHT_TURN_DEGREES if match.words("slightly") else 90.0
+        degrees = 180.0 if is_about else degrees
     if degrees > MAX_TURN_DEGREES:
         raise ImpossibleStepError(f"The robot turns by at most {MAX_TURN_DEGREES} degrees.")
     side = "right" if is_clockwise else "left"
@@ -166,11 +185,13 @@ _HOUSE = maybe("your") + one_of("home, base, home base, home position")
 _ORIGIN = one_of(
     """here, to me, to us, to the start, to start, to the starting point, to your starting point,
     to where you were, to where you came from, to where you started, where you came from,
-    where you were, to where you began, to your previous position, to your starting position"""
+    the way you came, where you were, to where you began, to your previous position,
+    to your starting position"""
 )
 _SIDE = maybe("to the, to your") + one_of(
     "left, right, clockwise, anticlockwise, counterclockwise, anti-clockwise, counter-clockwise"
 )
+_SLIGHTLY = labelled("slightly", one_of("slightly, a bit, a little, a little bit"))
 _ANGLE = maybe("by, about") + labelled("degrees", NUMBER) + maybe("degrees, degree, deg")
 
 # The rule that matches the most words wins, and among equals the first. So a name comes first.
@@ -180,11 +201,11 @@ RULES = (
         Grammar(
             pp.Or(
                 [
-                    one_of("go, come, drive, head, get, coming, going, make your way")
+                    one_of("go, come, drive, head, get, make your way")
                     + maybe("straight, right, on")
                     + one_of("back")
                     + pp.Opt(_ORIGIN),
-                    one_of("return, return back") + pp.Opt(_ORIGIN),
+                    one_of("return, return back") + pp.Opt(_ORIGIN) + _NO_OBJECT,
                     AFTER_A_STEP + maybe("straight") + one_of("back") + pp.Opt(_ORIGIN),
                 ]
             )
@@ -201,6 +222,7 @@ RULES = (
             ^ _GO_AND
             + one_of("dock, charge, recharge, charge up")
             + maybe("yourself, your battery, your batteries")
+            + _NO_OBJECT
         ),
         _fixed(DOCK),
     ),
@@ -225,7 +247,7 @@ RULES = (
     ),
     Rule(
         Grammar(
-            one_of("take, snap, grab, capture, shoot, get, taking")
+            one_of("take, snap, grab, capture, shoot, get")
             + maybe("me")
             + maybe("a, one, another")
             + maybe("quick")
@@ -236,11 +258,12 @@ RULES = (
     ),
     Rule(
         Grammar(
-            one_of("turn, rotate, spin, pivot, turning, turn yourself")
+            one_of("turn, rotate, spin, pivot, turn yourself")
             + pp.Or(
                 [
                     one_of("around, round, about, back around") + pp.Opt(_ANGLE),
-                    _SIDE + pp.Opt(_ANGLE),
+                    _SIDE + pp.Opt(_ANGLE | _SLIGHTLY),
+                    _SLIGHTLY + _SIDE,
                     _ANGLE + pp.Opt(_SIDE),
                 ]
             )

@@ -13,50 +13,51 @@ ROOMS = word_set(
     cubicle deck den department depot dock dormitory ensuite entrance entry entryway foyer gallery
     garage garden greenhouse gym hall hallway kitchen kitchenette lab laboratory landing laundry
     lavatory library lobby loft loo lounge mezzanine nook nursery office pantry parlor parlour
-    passage passageway patio pharmacy porch reception restaurant room sauna shed shop spa
+    passage passageway patio pharmacy porch reception restaurant room salon sauna shed shop spa
     stairwell storage store studio study suite terrace theater theatre toilet veranda vestibule
     walkway ward warehouse wc wing workshop yard
     """
 )
 OBJECTS = word_set(
     """
-    altar aquarium arch archway armchair armoire artwork banister bannister barrel basin basket
-    bath bathtub bed bench bicycle bidet bike bin blackboard boiler bookcase bookshelf bookshelves
-    box buffet bunk bust cabinet carpet cart chair chaise chandelier charger chest clock column
-    computer conveyor cooker cooler copier cot couch counter countertop crate credenza crib
-    cupboard curtain cushion desk dishwasher dispenser door doorframe doormat doorway drawer
-    dresser dryer dumpster dustbin easel elevator escalator extinguisher fan faucet fence fireplace
-    forklift fountain freezer fridge furnace gate grill guitar hammock hamper heater hutch island
-    jacuzzi kettle kiosk ladder lamp laptop lectern locker loveseat machine mailbox mantel mantle
-    mat microwave mirror monitor nightstand ottoman oven painting pallet pedestal pew photocopier
-    piano pillar pillow plant planter podium pool portrait poster pot printer projector rack
-    radiator railing ramp recliner refrigerator rug scanner sculpture seat sectional server settee
-    shelf shelves shower sideboard sink sofa staircase stairs stairway station statue stool stove
-    table tapestry telephone television toaster towel trashcan treadmill tree trolley tub tv vanity
-    vase wardrobe washbasin washer wastebasket whiteboard window workbench workstation
+    altar aquarium arch archway armchair armoire artwork banister bannister barrel barstool basin
+    basket bath bathtub bed bench bicycle bidet bike bin blackboard boiler bookcase bookshelf
+    bookshelves box buffet bunk bust cabinet carpet cart chair chaise chandelier charger chest
+    clock column computer conveyor cooker cooler copier cot couch counter countertop crate credenza
+    crib cupboard curtain cushion desk dishwasher dispenser door doorframe doormat doorway drawer
+    dresser drum dryer dumpster dustbin easel elevator escalator extinguisher fan faucet fence
+    fireplace forklift fountain freezer fridge furnace gate grill guitar hammock hamper heater
+    hutch island jacuzzi kettle kiosk ladder lamp laptop lectern locker loveseat machine mailbox
+    mantel mantle mat microwave mirror monitor nightstand ottoman oven painting pallet pedestal pew
+    photocopier piano pillar pillow plant planter podium pool portrait poster pot printer projector
+    rack radiator railing ramp recliner refrigerator rug scanner sculpture seat sectional server
+    settee shelf shelves shower sideboard sink sofa staircase stairs stairway station statue stool
+    stove table tapestry telephone television toaster towel trashcan treadmill tree trolley tub tv
+    vanity vase wardrobe washbasin washer wastebasket whiteboard window workbench workstation
     """
 )
 PARTS = word_set(
     """
-    area art base beam blanket board book bottle bottom bowl bridge building can candle case
-    ceiling center centre clothes corner decoration display divider edge end equipment exit flight
-    floor flooring flower foot fork frame furniture glass ground hardwood home house intersection
-    junction level lift light line maker marker middle opening panel partition path pathway phone
-    photo picture platform point post rail rope row screen seating section side sidewalk sign
-    space spot stair stall stand step switch thermostat threshold tile top unit wall way zone
+    area art barrier base beam blanket board book bottle bottom bowl bridge building can candle
+    case ceiling center centre clothes corner decoration display divider edge end equipment exit
+    flight floor flooring flower foot fork frame furniture glass ground hardwood home house
+    intersection junction ledge level lift light line maker marker middle opening panel partition
+    path pathway phone photo picture platform point post rail rope row screen seating section side
+    sidewalk sign space spot stair stall stand step switch thermostat threshold tile top unit wall
+    way zone
     """
 )
 """Things too, but one of these words alone may mean something else."""
 QUALITIES = word_set(
     """
-    beige big black blue break brick brown ceramic circular closest coat coffee common conference
-    copy dark dining double drinking east emergency family fire first fourth front game garbage
-    gold golden grand gray green grey guest high large laser leather little living loading long
-    low mail main marble master meeting metal narrow nearest north orange oval pink plastic potted
-    print purple rear recycling red round rubbish second service short silver sitting sliding small
-    south spare spiral square staff steel stone striped supply tall tan third tiled trash utility
-    vending waiting washing waste water watering west white wicker wide wine wood wooden yellow
-    back upstairs downstairs upper lower charging
+    back beige big black blue break brick brown ceramic charging circular closest coat coffee
+    common conference copy dark dining double downstairs drinking east emergency family fire first
+    fourth front game garbage gold golden grand gray green grey guest high large laser leather
+    little living loading long low lower mail main marble master meeting metal narrow nearest north
+    orange oval pink plastic potted print purple rear recycling red round rubbish second service
+    short silver sitting sliding small south spare spiral square staff steel stone striped supply
+    tall tan third tiled trash upper upstairs utility vending waiting washing waste water watering
+    west white wicker wide wine wood wooden yellow
     """
 )
 """Words that tell things apart, and pass no judgement, as "nice" and "wet" do."""

@@ -10,7 +10,7 @@ NEGATIONS = word_set(
     without avoid avoiding skip skipping ignore ignoring forget refrain nope nah
     """
 )
-EXCEPTIONS = word_set("except excluding besides instead rather apart than minus barring")
+EXCEPTIONS = word_set("except excluding besides instead rather than minus barring")
 CONDITIONS = word_set(
     """
     if unless whenever whether provided providing assuming suppose supposing imagine pretend
@@ -75,7 +75,7 @@ ABSTRACTIONS = word_set(
     silence reverse secret dreams theory courage strength balance cure excuse conclusion decision
     agreement understanding business grips terms pieces waste extremes limit trick moon way chase
     devil fun help permission approval condition emergency fire power battery volume order kidding
-    jk lol opposite rest same hand something anything everything stuff
+    jk lol game plan opposite rest same hand something anything everything stuff
     """
 )
 """Nouns that name nothing to drive to."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 MARKS = frozenset(",.!?")
 """Every mark that parts two clauses is read as one of these."""
 
+_MAX_WORD_LENGTH = 100  # longer than any name
 _LAST_GREEK_LETTER = "\u03ff"
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _APOSTROPHES = "\u2018\u2019\u02bc`\u00b4"
@@ -65,7 +66,9 @@ def split_words(text: str) -> list[Word]:
     words = []
     for found in _TOKEN.finditer(plain):
         start, end = found.span()
-        spelling = _mark(found[0]) if found["mark"] else _spelling(text[start:end])
+        spelling = (
+            _mark(found[0]) if found["mark"] else _spelling(text[start:end][:_MAX_WORD_LENGTH])
+        )
         words.append(Word(spelling, start, end))
     return words
 
