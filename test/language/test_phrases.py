@@ -110,3 +110,17 @@ def test_a_stop_is_heard_before_or_after_any_remark(phrases, names):
             if not is_stop(form.format(remark), names):
                 missed.append(form.format(remark))
     assert missed == []
+
+
+def test_shuffled_words_always_give_a_well_formed_plan(phrases, names):
+    rng = random.Random(0)
+    words = " ".join(phrases("still") + phrases("stops") + names).split()
+    requests = [line.split(" | ")[0].split() for line in phrases("moves")]
+    for _ in range(1000):
+        request = list(rng.choice(requests))
+        for _ in range(rng.randint(1, 3)):
+            request.insert(rng.randint(0, len(request)), rng.choice(words))
+        text = " ".join(request[rng.randint(0, 2) :])
+        plan = parse_request(text, names)
+        assert bool(plan.steps) == (plan.intent in (Intent.RUN, Intent.CONFIRM)), text
+        assert is_stop(text, names) == (plan.intent is Intent.STOP), text

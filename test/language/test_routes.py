@@ -47,7 +47,9 @@ def test_a_route_ends_where_another_kind_of_step_begins():
     ]
 
 
-@pytest.mark.parametrize(("name", "digest"), [("R2R", "DIGEST_R2R"), ("REVERIE", "DIGEST_REVERIE")])
+@pytest.mark.parametrize(
+    ("name", "digest"), [("R2R", "4302622d59bca63c"), ("REVERIE", "5eb0a9ca1509541b")]
+)
 def test_benchmarks_are_read_as_they_were_for_the_published_figures(data_root, name, digest):
     readings = []
     for text in instructions(data_root, name):

@@ -128,6 +128,8 @@ def _names_a_thing(request: Request, start: int, end: int) -> bool:
         return not is_a_count and not head.endswith(_ORDINAL_ENDINGS)
     if before == "to" and head == "bed":
         return False
+    if before in ("find", "locate", "for") and not is_thing(head):  # "find Bob"
+        return False
     if before == "with" and is_proper_name(head) and not is_thing(head):  # "with Maria"
         return False
     return head not in _NOT_THINGS and head != "and" and may_be_noun(head)

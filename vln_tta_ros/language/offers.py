@@ -66,9 +66,8 @@ def offer_the_rest(
         return refusal(request, _FOREIGN_SCRIPT)
     guess = _guess(request, unknown[0].start)
     if guess:
-        is_all = guess.task == "goal" and guess.text == request.typed(
-            unknown[0].start, unknown[-1].end
-        )
+        all_words = request.typed(unknown[0].start, unknown[-1].end)
+        is_all = guess.task == "goal" and guess.text == all_words
         return offer(request, [guess], "" if is_all else _reason(request, unknown))
     excludes = not EXCEPTIONS.isdisjoint(request.words) or any(clause.step for clause in clauses)
     return refusal(request, _EXCLUDES if excludes else NOT_UNDERSTOOD)
@@ -94,9 +93,8 @@ def _is_excluded(request: Request, clause: Clause, unknown: list[Clause]) -> boo
         if not _excludes(words):
             continue
         # "Nobody said go to the lab" negates the step. "Not the lobby, go to the lab" does not.
-        is_just_before = (
-            other.end <= clause.start and "." not in request.words[other.end : clause.start]
-        )
+        between = request.words[other.end : clause.start]
+        is_just_before = other.end <= clause.start and "." not in between
         if is_just_before and not any(map(is_thing, words)):
             return True
         if is_vague or (clause.step and _names_the_step(request, other, clause.step)):

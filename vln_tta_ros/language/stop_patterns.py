@@ -125,7 +125,7 @@ ON_THE_WAY = re.compile(
     r"(?:(?:right|just|immediately|directly|about|around|exactly|slightly|once) )?"
     r"(?:there|half ?way|mid ?way|when|once|after|before|as|upon|facing|with|to|left|right|"
     r"straight|inside|outside|in|on|at|by|near|next|across|along|underneath|beneath|above|past|"
-    rf"where (?:the|it)|a (?:few|couple|step)|for (?!a )|"
+    r"where (?:the|it)|a (?:few|couple|step)|for (?!a )|"
     rf"(?:{_NUMBER})\S* (?:steps?|stairs?|feet))\b"
 )
 A_MOMENT = re.compile(r" (?:for |just )*(?:an?|a few|one(?= sec)) (?:sec|second|minute|min)s?\b")
