@@ -31,6 +31,7 @@ from vln_tta_ros.language.vocabulary import (
     SUBJECTS,
     SUBORDINATORS,
     TIMES,
+    TRAVEL_VERBS,
 )
 from vln_tta_ros.language.words import word_set
 
