@@ -33,15 +33,10 @@ def remembered_neighbours(state, *steps):
     }
 
 
-def test_a_blocked_move_removes_only_its_own_edge(tmp_path):
-    steps = step("a", "c", Outcome.BLOCKED, "a"), step("a", "b", Outcome.ARRIVED, "b")
+def test_a_blocked_way_stays_for_the_next_errand(tmp_path):
+    steps = step("a", "c", Outcome.BLOCKED, "a"), step("a", "bc", Outcome.BLOCKED, "b")
     found = remembered_neighbours(tmp_path, *steps, step("b", "a", Outcome.ARRIVED, "a"))
-    assert found == {"a": "b", "b": "ac"}
-
-
-def test_a_route_of_several_hops_loses_the_hop_that_was_blocked(tmp_path):
-    steps = step("a", "bc", Outcome.BLOCKED, "b"), step("b", "a", Outcome.ARRIVED, "a")
-    assert remembered_neighbours(tmp_path, *steps) == {"a": "bc", "b": "a"}
+    assert found == {"a": "bc", "b": "ac"}
 
 
 def test_a_robots_temporary_building_goes_once_it_has_another(tmp_path):

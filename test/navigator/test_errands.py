@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -138,3 +139,17 @@ def test_the_bench_of_errands_runs():
     figures = run_errands(RobotSpec(), settings.complete({"adapt": "recall"}), 3)
     assert figures["name_sr"] == 100 and figures["room_sr"] + figures["furniture_sr"] > 150
     assert 1 < figures["time_ratio"] < 2
+
+
+def test_a_room_behind_a_forgotten_way_is_driven_to_or_called_blocked(robot):
+    room = robot.say("where is the office?").choices[0]
+    seen = robot.building.observations()
+    inside = {e.place for e in seen if math.dist(e.pose.position[:2], (room.x, room.y)) < 3.5}
+    for each in seen:
+        kept = [c for c in each.candidates if (c.place in inside) == (each.place in inside)]
+        robot.building.remember_on_tour([replace(each, candidates=tuple(kept))])
+    robot.base.is_boxed_in = True
+    assert robot.say("go to the office").code is Code.BLOCKED
+    robot.base.is_boxed_in = False
+    assert robot.say("go to the office").code is Code.NONE
+    assert GOALS["office"].is_reached(robot.position)

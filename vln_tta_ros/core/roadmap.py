@@ -49,10 +49,12 @@ def nearest_first(
 
 @dataclass(frozen=True)
 class Roadmap:
-    """Places by id, and the pairs of ids that a robot can drive between, in both directions."""
+    """Places by id, and the pairs of ids that a robot can drive between."""
 
     places: Mapping[str, Point]
     ways: Sequence[tuple[str, str]]
+    one_way: frozenset[tuple[str, str]] = frozenset()
+    """The ways that lead only from their first place to their second. Others lead both ways."""
 
     @cached_property
     def neighbours(self) -> dict[str, list[str]]:
@@ -60,7 +62,8 @@ class Roadmap:
         found: dict[str, dict[str, None]] = {name: {} for name in self.places}
         for one, other in self.ways:
             found[one][other] = None
-            found[other][one] = None
+            if (one, other) not in self.one_way:
+                found[other][one] = None
         return {name: list(others) for name, others in found.items()}
 
     def paths_from(self, start: str) -> dict[str, ShortestPath]:
@@ -69,11 +72,12 @@ class Roadmap:
 
     def part_sizes(self) -> list[int]:
         """Return the number of places in each connected part."""
+        both_ways = Roadmap(self.places, self.ways)
         sizes = []
         left = set(self.places)
         for place in self.places:
             if place in left:
-                part = self.paths_from(place)
+                part = both_ways.paths_from(place)
                 left.difference_update(part)
                 sizes.append(len(part))
         return sizes

@@ -30,6 +30,7 @@ _SAME_CHOICE_RADIUS_M = 5.0
 _MAX_CHOICES = 4
 _MIN_CHOICE_SCORE = 0.02
 _TIE_RATIO = 0.6  # of the best choice's score
+_CUT_OFF_SHARE = 0.8  # with less, a place that can be reached fits too
 _NATS_PER_COSINE = 40.0
 _MIN_SEEN_COSINE = 0.045
 _SHORT_REQUEST_WORDS = 2
@@ -130,6 +131,22 @@ class GoalSearch:
             float(torch.special.entr(shares).sum()),
         )
         return GoalResult(matches, evidence, _is_tie(index, fits, groups), index.seen_share)
+
+    @torch.no_grad()
+    def is_cut_off(
+        self, wanted: Description, origin: Observation, ruled_out: Sequence[Point] = ()
+    ) -> bool:
+        """Return whether what fits a description lies where no remembered way leads."""
+        index = self._index(origin.building)
+        if index is None:
+            return False
+        counts = self._metres(index, None, ruled_out).isfinite()
+        is_cut_off = counts & self._metres(index, origin, ruled_out).isinf()
+        if not is_cut_off.any():
+            return False
+        fits = self._fits(index, wanted, origin, self._cosines(index, wanted.phrase))
+        shares = fits.masked_fill(~counts, -math.inf).softmax(0)
+        return bool(shares[is_cut_off].sum() > _CUT_OFF_SHARE)
 
     def places(self, building: str) -> Collection[Observation]:
         """Return a building's places, without reading those that it has read before."""

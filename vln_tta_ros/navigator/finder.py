@@ -68,6 +68,13 @@ class Finder:
                 self._note_offer(building, match)
             return found
 
+    def is_cut_off(self, wanted: Description, origin: Observation) -> bool:
+        """Return whether what fits lies where no remembered way leads from the origin."""
+        with self.reading(origin.building) as building:
+            building.graph.refresh()
+            ruled_out = building.names().ruled_out(wanted.phrase)
+            return self._search is not None and self._search.is_cut_off(wanted, origin, ruled_out)
+
     def where(self, wanted: Description, building: str, at: Location | None = None) -> Result:
         """Return the places that fit as `choices`. A name comes before a search."""
         with self.reading(building) as own:

@@ -126,7 +126,7 @@ def test_a_route_is_dropped_where_places_have_changed_and_replanned_where_a_way_
     second = episode.steps[1]
     stored = memory.observation(second.observation.building, second.observation.place)
     assert (stored.views.vectors == second.observation.views.vectors).all()
-    assert (second.executed in [c.place for c in stored.candidates]) == (kind is Repainted)
+    assert second.executed in [each.place for each in stored.candidates]
 
 
 def test_hindsight_carries_on_exactly_after_a_restart(tmp_path):

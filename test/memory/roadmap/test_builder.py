@@ -52,10 +52,10 @@ def test_an_edit_keeps_the_places_that_still_have_room(tmp_path):
     assert maps.check_roadmap(edited, 0.22, after.places, after.ways) >= 0.95
 
 
-def test_a_turned_and_a_finer_map_give_places_on_the_same_floor(tmp_path):
+def test_the_origins_yaw_is_ignored_and_a_finer_map_gives_places_on_the_same_floor(tmp_path):
     plain = space_of(tmp_path, maps.flat())
     turned = build_roadmap(space_of(tmp_path, maps.flat(), origin=[3.0, -2.0, math.pi / 2]))
-    assert plain.has_room(np.array([(y + 2, 3 - x) for x, y in turned.places.values()])).all()
+    assert plain.has_room(np.array([(x - 3, y + 2) for x, y in turned.places.values()])).all()
     finer = build_roadmap(
         space_of(tmp_path, maps.flat().repeat(5, 0).repeat(5, 1), resolution=0.01)
     )

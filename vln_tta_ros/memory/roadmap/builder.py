@@ -35,6 +35,7 @@ def build_roadmap(
     space: FreeSpace, kept: Mapping[str, Point] | None = None, spacing: float = SPACING
 ) -> Roadmap:
     """Return the roadmap of a map. The `kept` places stay, with their ids, if they have room."""
+    space = space.explored
     valid = {name: at for name, at in (kept or {}).items() if space.has_room(np.array(at))}
     coverage = _Coverage(space, spacing)
     for point in valid.values():

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.roadmap.unexplored import without_unexplored
 from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Flags
 
@@ -28,7 +29,9 @@ class FreeSpace:
     """The cells of a map on which a disc of `radius` metres fits. Unknown cells are solid."""
 
     def __init__(self, grid: Grid, radius: float, keep_out: Grid | None = None) -> None:
-        self.grid, self.radius = grid, radius
+        self.grid = grid
+        self.radius = radius
+        self._keep_out = keep_out
         free = grid.free_cells()
         if keep_out is not None:
             free &= ~_kept_out(grid, keep_out)
@@ -42,6 +45,12 @@ class FreeSpace:
         self.clearances = np.asarray((cells - 0.5) * self.resolution, np.float32)
         """Metres from each cell's centre to the edge of the nearest solid cell."""
         self.fits: Flags = self.clearances >= radius - 1e-6
+
+    @cached_property
+    def explored(self) -> "FreeSpace":
+        """This space without ground that is free on the map, but has never been explored."""
+        grid = without_unexplored(self.grid)
+        return self if grid is self.grid else FreeSpace(grid, self.radius, self._keep_out)
 
     @cached_property
     def regions(self) -> NDArray[np.int32]:

@@ -16,6 +16,7 @@ from vln_tta_ros.perception.lidar.grid import LETHAL, UNKNOWN, Grid
 from vln_tta_ros.storage import files
 
 _REQUIRED = ("image", "resolution", "origin")
+_UNEXPLORED_SHADE = 205
 _REMEDY = "Give the YAML file that Nav2's map_server reads."
 
 
@@ -47,7 +48,23 @@ def read_map(path: Path, frame: str = "map") -> Grid:
     cells = _occupancy(entries)[shades]
     if entries.mode != "raw":
         cells[~is_opaque] = UNKNOWN
-    return Grid(frame, origin, entries.resolution, np.ascontiguousarray(cells[::-1]))
+    return Grid(
+        frame,
+        origin,
+        entries.resolution,
+        np.ascontiguousarray(cells[::-1]),
+        unexplored=_unexplored(shades, cells, entries)[::-1],
+    )
+
+
+def _unexplored(
+    shades: NDArray[np.uint8], cells: NDArray[np.int8], entries: _Entries
+) -> NDArray[np.bool_]:
+    """Return map_saver's grey where it has loaded as free, unless all floor has that shade."""
+    is_free = cells == 0
+    is_grey: NDArray[np.bool_] = is_free & (shades == _UNEXPLORED_SHADE)
+    has_floor = (is_free & ~is_grey).any()
+    return is_grey if has_floor and entries.mode != "raw" else np.zeros_like(is_grey)
 
 
 def _origin(given: object) -> transforms.Transform:
@@ -57,11 +74,11 @@ def _origin(given: object) -> transforms.Transform:
         x = y = yaw = math.nan
     if not math.isfinite(x + y + yaw):
         raise InputError(f"'origin' is {given!r}, but must be three numbers: [x, y, yaw].")
-    return transforms.planar(x, y, yaw)
+    return transforms.planar(x, y, 0.0)  # Nav2's costmap and AMCL ignore the yaw
 
 
 def _read_image(image: Path, named_in: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """Return each pixel's mean shade, and whether it is opaque."""
+    """Return each pixel's brightness, as map_server weighs colours, and whether it is opaque."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is checked next
@@ -76,13 +93,13 @@ def _read_image(image: Path, named_in: Path) -> tuple[NDArray[np.uint8], NDArray
             if picture.mode.startswith("I"):  # 16 bits, which Pillow would clip
                 shades = (np.asarray(picture) >> 8).astype(np.uint8)
                 return shades, np.ones(shades.shape, bool)
-            pixels = np.asarray(picture.convert("RGBA"))
+            pixels = np.asarray(picture.convert("RGBA").convert("LA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(
             f"{image}: the image of {named_in.name} cannot be read "
             f"({getattr(error, 'strerror', None) or error}). Check 'image' there."
         ) from error
-    return (pixels[..., :3].sum(2, dtype=np.uint16) // 3).astype(np.uint8), pixels[..., 3] == 255
+    return pixels[..., 0], pixels[..., 1] == 255
 
 
 def _occupancy(entries: _Entries) -> NDArray[np.int8]:

@@ -28,7 +28,7 @@ def drivable_part(roadmap: Roadmap, space: FreeSpace) -> Roadmap:
     places = {name: at for name, at in roadmap.places.items() if space.has_room(np.array(at))}
     is_clear = space.can_see(*_ends(roadmap))
     ways = [way for way, ok in zip(roadmap.ways, is_clear, strict=True) if ok]
-    return Roadmap(places, [way for way in ways if places.keys() >= set(way)])
+    return Roadmap(places, [way for way in ways if places.keys() >= set(way)], roadmap.one_way)
 
 
 def _ends(roadmap: Roadmap) -> tuple[Points, Points]:

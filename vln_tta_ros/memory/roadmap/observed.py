@@ -15,4 +15,4 @@ def with_observations(roadmap: Roadmap, observations: Iterable[Observation]) -> 
         for candidate in seen.candidates:
             places.setdefault(candidate.place, candidate.position[:2])
             ways[seen.place, candidate.place] = None
-    return Roadmap(places, list(ways))
+    return Roadmap(places, list(ways), roadmap.one_way)

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from vln_tta_ros.core.roadmap import Roadmap
 
 _SOLVER_SECONDS = 3  # only a building of many hundreds of places needs them all
+_NO_WAY_M = 1e5  # behind a one-way edge; the solver needs a finite cost
 _MIN_WAY_M = 1e-6  # a sparse matrix takes a length of 0 for no way
 
 
@@ -42,9 +43,9 @@ def _distances(roadmap: Roadmap, stops: Sequence[str]) -> NDArray[np.float64]:
     """Return the metres between all pairs. Hundreds of searches in Python would take seconds."""
     places = roadmap.places
     index = {name: number for number, name in enumerate(places)}
-    pairs = sorted({(min(way), max(way)) for way in roadmap.ways})
+    pairs = [(one, other) for one, others in roadmap.neighbours.items() for other in others]
     lengths = [max(math.dist(places[one], places[other]), _MIN_WAY_M) for one, other in pairs]
     ends = np.array([(index[one], index[other]) for one, other in pairs], int).reshape(-1, 2)
     matrix = csr_matrix((lengths, ends.T), shape=(len(places), len(places)))
     rows = [index[name] for name in stops]
-    return np.asarray(dijkstra(matrix, directed=False, indices=rows)[:, rows])
+    return np.asarray(np.minimum(dijkstra(matrix, indices=rows)[:, rows], _NO_WAY_M))

@@ -7,14 +7,11 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import safetensors.numpy
 
-from vln_tta_ros.core.decision import Outcome
-from vln_tta_ros.core.episode import Episode, Step
+from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Candidate, Observation, Pose, SeenObject, ViewFeatures
 from vln_tta_ros.core.roadmap import Point
@@ -84,12 +81,12 @@ class PlaceMemory:
         self._cache: OrderedDict[tuple[str, str], Observation] = OrderedDict()
 
     def remember(self, episode: Episode) -> None:
-        """Store every place where the episode looked around, without its blocked edges."""
-        blocked = {_blocked_edge(step) for step in episode.steps if step.outcome is Outcome.BLOCKED}
+        """Store every place where the episode looked around.
+
+        Blocked ways stay, as a door that was shut may be open for the next errand.
+        """
         seen = {step.observation.place: step.observation for step in episode.steps}
-        driven = (step for step in episode.steps if step.outcome is Outcome.ARRIVED)
-        blocked -= {(step.observation.place, step.reached) for step in driven}
-        self.store([_without(each, blocked) for each in seen.values()])
+        self.store(list(seen.values()))
 
     def store(self, observations: Sequence[Observation], on_tour: bool = False) -> None:
         """Store observations of one building. Those made between places are left out."""
@@ -269,21 +266,6 @@ def _insert(
         database.execute("DELETE FROM stale WHERE encoder = ? AND building = ? AND place = ?", key)
         if on_tour:
             database.execute(_COUNT_LOOK, (encoder, seen.building))
-
-
-def _blocked_edge(step: Step) -> tuple[str, str]:
-    """Return the hop after the last place that the body reached.
-
-    If the body is on none of the route's places, it is the last hop: the others were driven before.
-    """
-    route = [step.observation.place, *(hop.place for hop in step.proposed.decision.route)]
-    edges = list(pairwise(route)) or [(route[0], step.executed)]
-    return next((edge for edge in edges if edge[0] == step.reached), edges[-1])
-
-
-def _without(seen: Observation, edges: Collection[tuple[str, str]]) -> Observation:
-    kept = tuple(each for each in seen.candidates if (seen.place, each.place) not in edges)
-    return replace(seen, candidates=kept)
 
 
 def _encode(seen: Observation) -> tuple[str, bytes]:

@@ -17,7 +17,7 @@ _REMEDY = "Give a graph that Nav2's route server reads."
 def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
     """Return a file's roadmap, and the checksum of the map that it was built from, or ''.
 
-    An edge in one direction counts for both. With a `frame`, every node must be in it.
+    An edge with no twin in the other direction is one-way. With a `frame`, all nodes must be in it.
     """
     stored = files.read_json(path)
     features = stored.get("features") if isinstance(stored, dict) else None
@@ -47,13 +47,25 @@ def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
     if not places:
         raise InputError(f"{path}: has no node. {_REMEDY}")
     limits.check(len(places), limits.PLACES, f"nodes in {path}", "Keep fewer.")
-    ways: dict[frozenset[int], tuple[str, str]] = {}
+    ways, one_way = _ways(path, edges, names)
+    return Roadmap(places, ways, one_way), str(stored.get("map_checksum", ""))
+
+
+def _ways(
+    path: Path, edges: list[tuple[int, int, int]], names: dict[int, str]
+) -> tuple[list[tuple[str, str]], frozenset[tuple[str, str]]]:
+    """Return one way for each pair of joined nodes, and those of the ways that are one-way."""
+    ways: dict[frozenset[str], tuple[str, str]] = {}
+    directed = set()
     for number, start, end in edges:
         if start not in names or end not in names:
             raise InputError(f"{path}, feature {number}: leads to a node that is missing. Add it.")
         if start != end:
-            ways.setdefault(frozenset((start, end)), (names[start], names[end]))
-    return Roadmap(places, list(ways.values())), str(stored.get("map_checksum", ""))
+            way = names[start], names[end]
+            ways.setdefault(frozenset(way), way)
+            directed.add(way)
+    one_way = frozenset(way for way in directed if way[::-1] not in directed)
+    return list(ways.values()), one_way
 
 
 def _node(feature: Any, frame: str) -> tuple[str, Point]:
@@ -74,13 +86,16 @@ def write_roadmap(path: Path, roadmap: Roadmap, frame: str) -> None:
 
 
 def encode_roadmap(roadmap: Roadmap, frame: str, map_checksum: str = "") -> bytes:
-    """Return a roadmap's GeoJSON. A node's `metadata.place` is its id, and a way is two edges."""
+    """Return a roadmap's GeoJSON. A node's `metadata.place` is its id, and each edge is one-way."""
     numbers = {name: number for number, name in enumerate(roadmap.places)}
     features = [
         _feature("Point", point, id=numbers[name], frame=frame, metadata={"place": name})
         for name, point in roadmap.places.items()
     ]
-    for start, end in (pair for way in roadmap.ways for pair in (way, way[::-1])):
+    edges = []
+    for way in roadmap.ways:
+        edges += [way] if way in roadmap.one_way else [way, way[::-1]]
+    for start, end in edges:
         line = [[roadmap.places[start], roadmap.places[end]]]
         ends = {"startid": numbers[start], "endid": numbers[end]}
         features.append(_feature("MultiLineString", line, id=len(features), **ends))

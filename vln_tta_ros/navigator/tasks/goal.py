@@ -13,7 +13,7 @@ from vln_tta_ros.memory.goal_search import GoalResult
 from vln_tta_ros.navigator.episode_runner import name_object
 from vln_tta_ros.navigator.result import Result, doubt
 from vln_tta_ros.navigator.task import TaskContext
-from vln_tta_ros.navigator.tasks import route
+from vln_tta_ros.navigator.tasks import place, route
 from vln_tta_ros.policies.calibration import GOAL
 
 _WORTH_GOING = 0.25  # the confidence below which the policy explores unseen ground instead
@@ -35,7 +35,9 @@ def run(context: TaskContext) -> Result:
 
 def _search_and_drive(context: TaskContext, wanted: Description) -> Result:
     here = context.session.views()
-    found = context.finder.search(wanted, here.building, here)
+    # A door that was shut at some look must not make the next best place the goal.
+    is_cut_off = not context.errand.is_benchmark and context.finder.is_cut_off(wanted, here)
+    found = context.finder.search(wanted, here.building, None if is_cut_off else here)
     has_seen_most = context.finder.has_seen_most(here.building)
     if found is None:
         return _not_found(context) if has_seen_most else route.follow(context)
@@ -46,7 +48,8 @@ def _search_and_drive(context: TaskContext, wanted: Description) -> Result:
     reason = route.too_unsure(context, confidence) or _tie(context, found)
     if reason:
         return doubt(found.matches, reason)
-    result = _drive(context, found.matches[0])
+    drive = place.drive_to if is_cut_off else _drive
+    result = drive(context, found.matches[0])
     return replace(result, confidence=confidence, choices=found.matches)
 
 

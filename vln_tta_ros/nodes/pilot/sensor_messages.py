@@ -81,7 +81,8 @@ def read_grid(message: OccupancyGrid, is_costmap: bool) -> Grid:
             f"The grid says {info.width} x {info.height} cells of {info.resolution:g} m, and has "
             f"{len(cells)}. Check its publisher."
         )
-    origin = read_transform(info.origin.position, info.origin.orientation)
+    corner = read_transform(info.origin.position, info.origin.orientation)[:2, 3]
+    origin = transforms.planar(corner[0], corner[1], 0.0)  # Nav2's costmap and AMCL ignore the yaw
     cells = cells.reshape(info.height, -1)
     is_costmap = is_costmap or is_inflated(cells)
     return Grid(message.header.frame_id, origin, info.resolution, cells, is_costmap)

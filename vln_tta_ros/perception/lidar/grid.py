@@ -25,6 +25,8 @@ class Grid:
     """Rows along y, as in nav_msgs: 0 to 100, or -1 for unknown."""
     is_costmap: bool = False
     """Whether the cells are inflated costs, and not probabilities."""
+    unexplored: NDArray[np.bool_] | None = None
+    """The cells that are free only because of a threshold. None where no file tells."""
 
     def at(self, points: Points) -> NDArray[np.int8]:
         """Return the cells at points of [..., 2], or UNKNOWN outside the grid."""

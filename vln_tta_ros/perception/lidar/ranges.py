@@ -21,7 +21,7 @@ _GRID_BEAMS, _CLOUD_BEAMS = 720, 360
 _FAR = 100.0  # stands in for an endless beam
 _DENSE, _LOST_BEAMS = math.radians(1.6), math.radians(6)
 _WIDEST_GAP = 0.6  # metres between two beams, beyond which the ground between them is unknown
-_FLOOR = 0.1  # metres above the base frame, below which a point is floor
+_FLOOR = 0.1  # metres above and below the base frame, within which a point is floor
 _STEP, _RANGE_NOISE = 0.05, 0.015
 _NO_POINTS = np.zeros((0, 2))
 
@@ -83,16 +83,27 @@ class Surroundings:
     def from_cloud(cls, points: Numbers) -> "Surroundings":
         """Build from points in the base frame, none of which is higher than the robot.
 
-        A beam ends at its nearest obstacle, or else at the farthest floor that was seen.
+        A beam ends at its nearest obstacle or drop, or else at the farthest floor that was seen.
         """
-        distances, is_obstacle = np.hypot(*points[:, :2].T), points[:, 2] > _FLOOR
+        distances = np.hypot(points[:, 0], points[:, 1])
         turns = np.arctan2(points[:, 1], points[:, 0]) / math.tau
         beams = np.rint(turns * _CLOUD_BEAMS).astype(np.int64) % _CLOUD_BEAMS
-        nearest, farthest = np.full(_CLOUD_BEAMS, np.nan), np.full(_CLOUD_BEAMS, np.nan)
-        np.fmin.at(nearest, beams[is_obstacle], distances[is_obstacle])
-        np.fmax.at(farthest, beams, distances)
-        angles, hits = np.arange(_CLOUD_BEAMS) * math.tau / _CLOUD_BEAMS, np.isfinite(nearest)
-        return cls(np.zeros(2), angles, np.where(hits, nearest, farthest), hits)
+
+        def per_beam(extreme: np.ufunc, chosen: Flags) -> Numbers:
+            found = np.full(_CLOUD_BEAMS, np.nan)
+            extreme.at(found, beams[chosen], distances[chosen])
+            return found
+
+        obstacles = per_beam(np.fmin, points[:, 2] > _FLOOR)
+        lower_ground = per_beam(np.fmin, points[:, 2] < -_FLOOR)
+        is_floor = (np.abs(points[:, 2]) <= _FLOOR) & ~(distances > lower_ground[beams])
+        floor = per_beam(np.fmax, is_floor)
+        # An edge hides the ground just below it, so a drop begins where the floor ends.
+        drops = np.where(np.isfinite(lower_ground), np.fmin(floor, lower_ground), np.nan)
+        nearest = np.fmin(obstacles, drops)
+        hits = np.isfinite(nearest)
+        angles = np.arange(_CLOUD_BEAMS) * math.tau / _CLOUD_BEAMS
+        return cls(np.zeros(2), angles, np.where(hits, nearest, floor), hits)
 
     @classmethod
     def from_grid(cls, grid: Grid, to_grid: Transform, origin: Points) -> "Surroundings":
