@@ -81,7 +81,7 @@ class MethodChain:
             self.methods[name] = kind(branches, settings, seed, *more)
         self._unroll = unroll
         self.uses_auxiliary = any(method.uses_auxiliary for method in self.methods.values())
-        self.needs_adapter = bool(self._with_hook("after_episode", "after_feedback"))
+        self.needs_adapter = bool(self._with_hook("after_episode", "after_feedback", "on_idle"))
         self.learns_during_episodes = bool(self._with_hook("after_step"))
         self.on_rollback: Callable[[str], object] = lambda reason: None
         self.failures: dict[str, str] = {}
