@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from vln_tta_ros.language.names import NameIndex
 from vln_tta_ros.language.parser import MAX_STEPS, describe, is_stop, parse_request
 from vln_tta_ros.language.plan import Description, Intent, Topic
 
@@ -20,6 +21,25 @@ def test_names_are_found_in_a_list_as_they_are_stored(names):
     plan = parse_request("visit room twelve, the living room, lost & found and the bus stop", names)
     assert subjects(plan) == ["room 12", "living_room", "Lost and Found", "Bus stop"]
     assert not plan.repeats
+
+
+@pytest.mark.parametrize(
+    ("text", "stops"),
+    [
+        ("go to the lab via the lobby and room 12, then dock", ["lobby", "room 12", "lab", "dock"]),
+        ("go via the lobby to the lab", ["lobby", "lab"]),
+        ("leave the lobby and go to the lab", ["lab"]),
+        ("walk past the sofa and stop at Tim's desk", ["", "Tim's desk"]),
+    ],
+)
+def test_named_stops_are_driven_to_in_their_order(names, text, stops):
+    plan = parse_request(text, names)
+    assert (plan.intent, subjects(plan)) == (Intent.RUN, stops)
+
+
+def test_a_stop_is_heard_though_the_names_cannot_be_read(monkeypatch, names):
+    monkeypatch.setattr(NameIndex, "find", lambda *_: 1 / 0)
+    assert parse_request("Robbie, stop", names).intent is Intent.STOP
 
 
 def test_a_goal_is_described_without_its_fillers():
@@ -92,6 +112,15 @@ def test_a_patrol_repeats_unless_it_would_never_reach_a_step():
             "in ten minutes, go to the lab",
             "The robot cannot act on 'in ten minutes'. Go to the lab now?",
             ["lab"],
+        ),
+        ("go to 12 room", "Did you mean room 12?", ["room 12"]),
+        ("go to radiology", "'radiology' may be no place. Go to radiology now?", [""]),
+        ("go to the old print room", "Did you mean print room?", ["print room"]),
+        ("go to the wrong lab", "'the wrong lab' is not 'lab'. Go to the wrong lab now?", [""]),
+        (
+            "leave the lab",
+            "That does not say where to go. Follow the route 'leave the lab' now?",
+            [""],
         ),
         ("go to Tom's desk", "Did you mean Tim's desk?", ["Tim's desk"]),
         ("go to the lab and the west wing", "Did you mean east wing?", ["lab", "east wing"]),

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from sim_bridge.house.goals import house_goals
 from sim_bridge.house.splits import generate_split
 from vln_tta_ros.language.parser import is_stop, parse_request
@@ -44,16 +46,27 @@ once the floor is dry {}
 {} and leave the box on the table
 {}, the floor is wet
 {}. The cat likes fish.
+Mañana, {}
+before you leave, {}
+{} and pass the salt
 feed the cat and {}
 my boss wants a coffee, {}
 """.strip().splitlines()
+
+
+@pytest.fixture(params=["", "office_"], ids=["house", "office"])
+def building(request, phrases, names):
+    """The names of one building, and a reader of the phrases that were written for it."""
+    prefix = request.param
+    return phrases("office_names") if prefix else names, lambda kind: phrases(prefix + kind)
 
 
 def tasks(plan):
     return " ".join(step.task for step in plan.steps)
 
 
-def test_plain_requests_run_with_the_right_steps(phrases, names):
+def test_plain_requests_run_with_the_right_steps(building):
+    names, phrases = building
     wrong = []
     for line in phrases("moves"):
         text, wanted = line.split(" | ")
@@ -63,13 +76,15 @@ def test_plain_requests_run_with_the_right_steps(phrases, names):
     assert wrong == []
 
 
-def test_every_stop_is_heard(phrases, names):
+def test_every_stop_is_heard(building):
+    names, phrases = building
     for known in ([], names):
         assert [text for text in phrases("stops") if not is_stop(text, known)] == []
         assert {parse_request(text, known).intent for text in phrases("stops")} == {Intent.STOP}
 
 
-def test_nothing_else_moves_the_robot_and_everything_is_answered(phrases, names):
+def test_nothing_else_moves_the_robot_and_everything_is_answered(building):
+    names, phrases = building
     plans = [parse_request(text, names) for text in phrases("still")]
     assert [plan.text for plan in plans if plan.intent is Intent.RUN] == []
     for plan in plans:

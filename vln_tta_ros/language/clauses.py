@@ -1,14 +1,23 @@
 """Cutting a request into clauses, so that every word is a step, a filler or left over."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pyparsing as pp
 
 from vln_tta_ros.language.courtesy import CLAUSE_END, CLOSING, FILLER, REPETITION, SEQUENCE
-from vln_tta_ros.language.elements import AFTER_A_STEP, Grammar, Match, Position, maybe, one_of
+from vln_tta_ros.language.elements import (
+    AFTER_A_STEP,
+    Grammar,
+    Match,
+    Position,
+    maybe,
+    one_of,
+    word_if,
+)
 from vln_tta_ros.language.plan import Step
 from vln_tta_ros.language.request import Request
-from vln_tta_ros.language.steps import PATROL, RULES, Rule
+from vln_tta_ros.language.steps import PATROL, RULES, STOP_ON_THE_WAY, VIA, Rule
 from vln_tta_ros.language.vocabulary import (
     AUXILIARIES,
     DETERMINERS,
@@ -30,6 +39,7 @@ _FILLER = Grammar(pp.Or([FILLER, AFTER_A_STEP + _ARRIVAL]))
 _REPEAT = Grammar(AFTER_A_STEP + REPETITION + CLAUSE_END)
 _PATROL = Grammar(PATROL)
 _CLOSING = Grammar(CLOSING)
+_AND = Grammar(pp.Opt(word_if(",".__eq__)) + one_of("and") | word_if(",".__eq__))
 _NEXT_CLAUSE = Grammar(SEQUENCE | REPETITION)
 
 _JOINTS = MARKS | {"and", "then", "but"}
@@ -54,6 +64,15 @@ class Clause:
     step: Step | None = None
     repeats: bool = False
     """Whether it begins a patrol."""
+    is_a_guess: bool = False
+    """Whether the words nearly are a stored name, or nearly hold one."""
+    doubt: str = ""
+    """Why the robot asks before it takes the step, though the words fit the grammar."""
+
+    @property
+    def task(self) -> str:
+        """The task of its step, or ''."""
+        return self.step.task if self.step else ""
 
     @property
     def is_understood(self) -> bool:
@@ -79,7 +98,7 @@ def read_clauses(request: Request) -> Reading:
         position = _position(clauses)
         repeat = _REPEAT.match(request, index, position)
         filler = repeat or _FILLER.match(request, index, position)
-        found = _longest_step(request, index, position)
+        found = _longest_step(RULES, request, index, position)
         # A step wins a tie, as a place may be called "Cheers".
         if filler and (found is None or filler.end > found[1].end):
             asks_to_repeat = asks_to_repeat or repeat is not None
@@ -88,8 +107,8 @@ def read_clauses(request: Request) -> Reading:
         if found is None:
             clauses.append(Clause(index, index, _clause_end(request, index + 1)))
         else:
-            clauses.append(_step_clause(*found))
-        index = clauses[-1].end
+            clauses += _step_clauses(*found)
+        index = max(clause.end for clause in clauses)
     return Reading(clauses, asks_to_repeat)
 
 
@@ -109,21 +128,44 @@ def _position(clauses: list[Clause]) -> Position:
     return Position.AFTER_A_STEP if clauses[-1].is_understood else Position.AFTER_OTHER_WORDS
 
 
-def _longest_step(request: Request, start: int, position: Position) -> tuple[Rule, Match] | None:
-    if request.words[start] in MARKS:
+def _longest_step(
+    rules: Sequence[Rule], request: Request, start: int, position: Position
+) -> tuple[Rule, Match] | None:
+    if not request.word(start) or request.word(start) in MARKS:
         return None
     best = None
-    for rule in RULES:
+    for rule in rules:
         match = rule.grammar.match(request, start, position)
         if match and (best is None or match.end > best[1].end):
             best = rule, match
     return best
 
 
+def _step_clauses(rule: Rule, match: Match) -> list[Clause]:
+    """Return a step's clause. In "to the lab via the lobby", that of the lobby comes first."""
+    clause = _step_clause(rule, match)
+    via = VIA.match(match.request, match.end)
+    if via is None or clause.step is None or not clause.step.is_a_trip:
+        return [clause]
+    on_the_way = _stops_on_the_way(match.request, via.end)
+    return [*on_the_way, replace(clause, end=match.end)] if on_the_way else [clause]
+
+
+def _stops_on_the_way(request: Request, start: int) -> list[Clause]:
+    stops = []
+    while found := _longest_step(STOP_ON_THE_WAY, request, start, Position.AFTER_A_STEP):
+        stops.append(_step_clause(*found))
+        joint = _AND.match(request, stops[-1].end)
+        if joint is None:
+            break
+        start = joint.end
+    return stops
+
+
 def _step_clause(rule: Rule, match: Match) -> Clause:
     request = match.request
     end = match.end
-    if not _is_complete(request, end):
+    if not match.words("passing") and not _is_complete(request, end):
         end = _clause_end(request, end)
     patrol = _PATROL.match(request, match.start)
     repeats = patrol is not None and match.span("place")[0] >= patrol.end

@@ -2,46 +2,14 @@
 
 import pyparsing as pp
 
+from vln_tta_ros.language.address import address_end
 from vln_tta_ros.language.elements import IN_THE_FIRST_CLAUSE, Words, maybe, one_of, word_if
-from vln_tta_ros.language.lexicon import is_proper_name, parts_of_speech
 from vln_tta_ros.language.request import Request
-from vln_tta_ros.language.things import is_thing
-from vln_tta_ros.language.vocabulary import (
-    ABSTRACTIONS,
-    CHORE_VERBS,
-    EVENTS,
-    LIGHT_VERBS,
-    MOVING_VERBS,
-    SMALL_WORDS,
-)
-from vln_tta_ros.language.words import MARKS, word_set
-
-_NO_ROBOT_NAMES = (
-    SMALL_WORDS | MOVING_VERBS | LIGHT_VERBS | EVENTS | ABSTRACTIONS | CHORE_VERBS | {"goto"}
-)
-_BEFORE_A_NAME = MARKS | word_set("ok okay please um uh so now hey hi hello alright")
-_MAX_WORDS_BEFORE_A_NAME = 3
-
-
-def _may_be_a_robot(word: str) -> bool:
-    if not word.isalpha() or word in _NO_ROBOT_NAMES or is_thing(word):
-        return False
-    return "NOUN" in parts_of_speech(word) or is_proper_name(word)
-
-
-def _robot_name_end(request: Request, start: int) -> int:
-    """Find the name in "Robbie go to the lab" or in "Pepper, go to the lab"."""
-    word = request.word(start)
-    if start > _MAX_WORDS_BEFORE_A_NAME or not _BEFORE_A_NAME.issuperset(request.words[:start]):
-        return start
-    if not word.isascii() or not _may_be_a_robot(word):
-        return start
-    typed = request.typed(start, min(start + 2, len(request.words)))
-    is_called = typed.istitle() and typed.endswith(",") and "NOUN" in parts_of_speech(word)
-    return start + 1 if is_called or is_proper_name(word) else start
-
+from vln_tta_ros.language.vocabulary import MOVING_VERBS
+from vln_tta_ros.language.words import MARKS
 
 MARK = word_if(MARKS.__contains__)
+_COMMA = word_if(",".__eq__)
 _GREETING = one_of(
     """hey, hi, hello, hiya, yo, hey there, hi there, hello there, good morning, good afternoon,
     good evening, morning, thanks, thank you, dear"""
@@ -54,7 +22,8 @@ _HESITATION = one_of(
 _POLITENESS = one_of(
     """please, kindly, thanks, thank you, thanks a lot, thank you very much, thank you so much,
     many thanks, thx, cheers, for me, for us, if you please, if you would, if you could, robot,
-    if you don't mind, will you, would you, could you, can you, buddy, mate, 🙂, 😊, 🙏, 👍"""
+    if you don't mind, will you, would you, could you, can you, ta,
+    🙂, 😊, 😀, 😃, 😄, 🙏, 👍, 🤖"""
 )
 _MANNER = one_of(
     """now, right now, right away, straight away, at once, immediately, asap, as soon as possible,
@@ -70,7 +39,7 @@ _ASKING = one_of(
     you will want to, you'll want to, go ahead and, time to, it's time to, it is time to, try to,
     try and, be sure to, make sure to, make sure you, just, simply, do me a favor and,
     do me a favour and, be a dear and, i was wondering if you could, hurry up and, come on,
-    off you"""
+    off you, be so kind and, be so kind as to"""
 ) | (
     one_of("i want, we want, i need, we need, i'd like, we'd like, i would like, we would like")
     + maybe("you, for you")
@@ -80,7 +49,8 @@ _JOINING = one_of("and, then, also, finally, lastly, first of all, firstly, seco
 SEQUENCE = ~IN_THE_FIRST_CLAUSE + one_of(
     """after that, afterwards, afterward, followed by, plus, as well as, from there, once there,
     when you get there, when you arrive, once you get there, once you arrive, once you're there,
-    when you're there, once you are there, on arrival, last of all, after this, following that"""
+    when you're there, once you are there, on arrival, last of all, after this, following that,
+    +, >"""
 )
 """Words that lead from one step to the next."""
 REPETITION = one_of(
@@ -90,18 +60,25 @@ REPETITION = one_of(
 )
 """Words that ask for the steps to go on until the robot is stopped."""
 _COUNTING = one_of("1, 2, 3, 4, 5, 6, 7, 8, 9, second, third") + MARK
-_NEXT_ITEM = (
-    _COUNTING + pp.FollowedBy(word_if(MOVING_VERBS.__contains__)) | one_of("next stop") + MARK
-)
+_ITEM = word_if(MOVING_VERBS.__contains__) | Words(Request.name_end)
+_NEXT_ITEM = _COUNTING + pp.FollowedBy(_ITEM) | one_of("next stop") + MARK
 
-CLOSING = _POLITENESS | _MANNER
+_HEADING = maybe("go to, visit") + one_of(
+    "the following, the following places, these places, these rooms, these stops, destination"
+)
+_ADDRESS = Words(address_end)
+
+CLOSING = _POLITENESS | _MANNER | _ADDRESS
 """What may follow a step in its own clause, and changes nothing."""
-CLAUSE_END = pp.FollowedBy(MARK | _JOINING | SEQUENCE | CLOSING | REPETITION | pp.StringEnd())
+_LINKING = one_of("+, >, plus, followed by, via")
+CLAUSE_END = pp.FollowedBy(
+    MARK | _JOINING | _LINKING | SEQUENCE | CLOSING | REPETITION | pp.StringEnd()
+)
 """Matches no words, and only where a clause can end."""
 FILLER = pp.Or(
     [
         MARK,
-        _GREETING + pp.Opt(word_if(_may_be_a_robot)),
+        _GREETING,
         _HESITATION,
         _POLITENESS,
         _MANNER,
@@ -109,6 +86,7 @@ FILLER = pp.Or(
         _JOINING,
         SEQUENCE,
         _NEXT_ITEM,
-        Words(_robot_name_end),
+        _ADDRESS,
+        IN_THE_FIRST_CLAUSE + (one_of("right") + _COMMA | _HEADING + _COMMA),
     ]
 )

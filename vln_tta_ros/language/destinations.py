@@ -30,17 +30,18 @@ _NOT_THINGS = EVENTS | ABSTRACTIONS | _POSITIONS | {"second"}
 _COMPOUNDS = {
     "can": word_set("trash garbage rubbish waste watering recycling oil paint soda tin"),
     "stop": word_set("bus tram train shuttle taxi the"),
+    "alarm": word_set("fire smoke"),
     "way": word_set("hall door entry stair walk"),
     "back": word_set("the"),
 }
 """Small words that name a thing after one of these words."""
 _APPLIANCES = word_set("cooler fountain dispenser machine station room")
-_PARTICIPLES = word_set(
+PARTICIPLES = word_set(
     "facing containing overlooking leading hanging sitting standing located adjacent close"
 )
 
 
-def _is_label(word: str) -> bool:
+def is_label(word: str) -> bool:
     """Return whether a word is like the last one of "room 12" or "lab B"."""
     is_letter = len(word) == 1 and word.isalpha() and word.isascii()
     return is_letter or any(map(str.isdigit, word)) or number([word]) is not None
@@ -60,7 +61,7 @@ def _continues_nouns(request: Request, start: int, index: int) -> bool:
         return True
     if word in SMALL_WORDS or word in _POSITIONS:
         return _small_word_describes(request, start, index)
-    if _is_label(word):
+    if is_label(word):
         return after not in TIME_UNITS and not _is_clock_time(word)
     if index > start and not is_thing(word) and _follows_the_noun(request, start, index):
         return False
@@ -87,7 +88,7 @@ def _follows_the_noun(request: Request, start: int, index: int) -> bool:
     follows_a_name = request.name_end(start) == index
     if not follows_a_name and not is_thing(before):
         return False
-    if word in CHORE_VERBS or word in MOVING_VERBS or word in _PARTICIPLES:
+    if word in CHORE_VERBS or word in MOVING_VERBS or word in PARTICIPLES:
         return True
     if is_thing(request.word(index + 1)):
         return False
@@ -96,7 +97,7 @@ def _follows_the_noun(request: Request, start: int, index: int) -> bool:
     parts = parts_of_speech(word)
     is_inflected = "VERB" in parts and word.endswith(("s", "ed", "ing"))
     is_unknown = not parts and before != "room"  # but "room Einstein" is a label
-    return is_room(before) and (is_inflected or is_unknown)
+    return (is_room(before) and is_inflected) or (is_plain_thing(before) and is_unknown)
 
 
 def _hides_a_small_word(word: str) -> bool:
@@ -112,7 +113,7 @@ def _is_clock_time(word: str) -> bool:
 def _head(request: Request, start: int, end: int) -> int:
     """Return where the noun is that the other words describe. Labels may follow it."""
     index = end - 1
-    while index > start and _is_label(request.words[index]):
+    while index > start and is_label(request.words[index]):
         index -= 1
     return index
 
@@ -123,11 +124,9 @@ def _names_a_thing(request: Request, start: int, end: int) -> bool:
     before = request.word(index - 1)
     if _is_compound(request, index):
         return True
-    if _is_label(head):  # "B12" and "the one", but neither "at 5" nor "on the 5th"
+    if is_label(head):  # "B12" and "the one", but neither "at 5" nor "on the 5th"
         is_a_count = number([head]) is not None and before not in ("the", "to")
         return not is_a_count and not head.endswith(_ORDINAL_ENDINGS)
-    if before == "to" and head == "bed":
-        return False
     if before in ("find", "locate", "for") and not is_thing(head):  # "find Bob"
         return False
     if before == "with" and is_proper_name(head) and not is_thing(head):  # "with Maria"

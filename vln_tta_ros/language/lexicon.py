@@ -24,6 +24,14 @@ def parts_of_speech(word: str) -> frozenset[str]:
     return frozenset(getAllLemmas(word))
 
 
+@lru_cache(maxsize=8192)
+def noun_lemma(word: str) -> str:
+    """Return the singular of a noun. Any other word is returned as it is."""
+    from lemminflect import getAllLemmas
+
+    return str(getAllLemmas(word).get("NOUN", [word])[0])
+
+
 def is_proper_name(word: str) -> bool:
     """Return whether a word is in no dictionary, and is no typo such as "nevr" or "tomorow"."""
     if parts_of_speech(word):

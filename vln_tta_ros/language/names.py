@@ -8,7 +8,9 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 from text_to_num import alpha2digit
 
+from vln_tta_ros.language.lexicon import is_proper_name
 from vln_tta_ros.language.things import QUALITIES, is_thing
+from vln_tta_ros.language.vocabulary import PREPOSITIONS
 from vln_tta_ros.language.words import MARKS, split_words, word_set
 
 _CACHED_KEYS = 16_384
@@ -23,7 +25,7 @@ _SPOKEN_FORMS = (
 )
 _SIDES = word_set(
     "north south east west northeast northwest southeast southwest left right upper lower "
-    "front back rear top bottom inner outer old new big small"
+    "front back rear top bottom inner outer old new big small northern southern eastern western"
 )
 
 
@@ -62,7 +64,7 @@ class NameIndex:
         return text if name and text in self._names else name
 
     def similar(self, text: str) -> str:
-        """Return the nearest name that differs by a typo or by one label, or ''."""
+        """Return the nearest name that differs by a typo, a label, a side or an owner, or ''."""
         wanted = name_key(text)
         if not wanted or wanted in self._by_key or len(wanted) > _MAX_CACHED_LENGTH:
             return ""
@@ -103,9 +105,33 @@ def _is_label(word: str) -> bool:
     return len(word) <= _MAX_LABEL_LENGTH or not word.isalpha()
 
 
-def _is_an_owner(word: str) -> bool:
-    """Return whether a key's word may be like "Tim's", whose apostrophe the key has lost."""
-    return word.endswith("s") and not is_thing(word)
+def _mark_of(word: str) -> str:
+    """Return how a key's word tells places of one kind apart, or '' if it does not."""
+    if word in _SIDES:
+        return "side"
+    if is_thing(word) or word in QUALITIES:
+        return ""
+    if word[0].isdigit() and word.endswith(("st", "nd", "rd", "th")):
+        return "ordinal"
+    if _is_label(word):
+        return "label" if word not in PREPOSITIONS else ""
+    if word.endswith("s"):  # "Tim's" has lost its apostrophe
+        return "owner"
+    return "name" if is_proper_name(word) else ""
+
+
+def _differs_by_marks(wanted: set[str], key: set[str]) -> bool:
+    """Return whether two keys that share a word differ only in order, labels, sides or owners."""
+    shared = set(map(_mark_of, wanted & key))
+    typed = set(map(_mark_of, wanted - key))
+    stored = set(map(_mark_of, key - wanted))
+    if "owner" in shared and len(wanted) <= len(key):  # "Tim's office" for "Tim's desk"
+        return True
+    if "" in typed | stored:
+        return False
+    if not typed:  # "shelf 11" may be "shelf 11-2", but "the shelf" is any shelf
+        return not stored or shared != {""}
+    return not stored or not typed.isdisjoint(stored)
 
 
 def _is_near(wanted: str, key: str) -> bool:
@@ -114,11 +140,8 @@ def _is_near(wanted: str, key: str) -> bool:
     wanted_words = set(wanted.split())
     key_words = set(key.split())
     typed = wanted_words - key_words
-    stored = key_words - wanted_words
-    if wanted_words & key_words and typed and stored:
-        changed = typed | stored
-        if all(map(_is_label, changed)) or changed <= _SIDES or all(map(_is_an_owner, changed)):
-            return True
+    if wanted_words & key_words and _differs_by_marks(wanted_words, key_words):
+        return True
     if all(is_thing(word) or word in QUALITIES for word in typed or wanted_words):
         # "Bathroom" is no typo for "ballroom", but "labs" may be one for "lab".
         return wanted.removesuffix("s") == key.removesuffix("s")

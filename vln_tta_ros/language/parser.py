@@ -5,20 +5,19 @@ from dataclasses import replace
 
 from vln_tta_ros.language.benchmark import whole_description
 from vln_tta_ros.language.clauses import Clause, Reading, read_clauses
+from vln_tta_ros.language.goal_doubts import checked_goal
 from vln_tta_ros.language.grouping import join_routes
 from vln_tta_ros.language.offers import NOT_UNDERSTOOD, offer, offer_the_rest, refusal
 from vln_tta_ros.language.plan import (
-    MOVING_KINDS,
     Description,
     Intent,
     Plan,
     Question,
-    Step,
     Topic,
 )
 from vln_tta_ros.language.questions import answer_in, question_in
 from vln_tta_ros.language.request import MAX_CHARACTERS, MAX_WORDS, Request
-from vln_tta_ros.language.steps import ImpossibleStepError, goal_step, place_step
+from vln_tta_ros.language.steps import ImpossibleStepError, goal_step
 from vln_tta_ros.language.stops import heard_halt
 from vln_tta_ros.language.vocabulary import MOVING_VERBS
 from vln_tta_ros.language.words import word_set
@@ -68,7 +67,7 @@ def describe(text: str) -> Description:
     """Return what to search for, given words such as "the sofa" or "go to the kitchen"."""
     for wording in (text, f"go to {text}"):
         plan = parse_request(wording)
-        if plan.intent is Intent.RUN and len(plan.steps) == 1:
+        if len(plan.steps) == 1 and (plan.intent is Intent.RUN or plan.steps[0].text == wording):
             step = plan.steps[0]
             if step.task == "goal" and step.description is not None:
                 return step.description
@@ -79,20 +78,24 @@ def describe(text: str) -> Description:
 def _plan(request: Request, reading: Reading) -> Plan:
     if not reading.clauses:
         return refusal(request, NOT_UNDERSTOOD)
-    clauses, doubts = join_routes(request, reading.clauses)
+    if sum(clause.task == "goal" for clause in reading.clauses) > MAX_STEPS:
+        return refusal(request, _TOO_MANY_STEPS)
+    checked = [checked_goal(request, clause) for clause in reading.clauses]
+    clauses, foreign = join_routes(request, checked)
     unknown = [clause for clause in clauses if not clause.is_understood]
-    unknown += [replace(clause, rest=clause.start) for clause in doubts]
+    unknown += [replace(clause, rest=clause.start) for clause in foreign]
     unknown.sort(key=lambda clause: clause.start)
     asks_to_repeat = reading.asks_to_repeat or any(clause.repeats for clause in clauses)
     patrol_fault = _patrol_fault(clauses) if asks_to_repeat else ""
     repeats = asks_to_repeat and not patrol_fault
 
-    clauses, meant = _with_similar_names(request, clauses)
     if unknown:
         return offer_the_rest(request, clauses, unknown, repeats)
     steps = [clause.step for clause in clauses if clause.step]
-    if patrol_fault:
-        return offer(request, steps, patrol_fault)
+    doubt = patrol_fault or next((clause.doubt for clause in clauses if clause.doubt), "")
+    if doubt:
+        return offer(request, steps, doubt, repeats)
+    meant = [clause.step.subject for clause in clauses if clause.step and clause.is_a_guess]
     if meant:
         plan = offer(request, steps, repeats=repeats)
         return replace(plan, message=f"Did you mean {' and '.join(meant)}?")
@@ -102,7 +105,7 @@ def _plan(request: Request, reading: Reading) -> Plan:
 def _patrol_fault(clauses: list[Clause]) -> str:
     """Return why these steps cannot simply be repeated, or ''."""
     steps = [clause.step for clause in clauses if clause.step]
-    if sum(step.kind in MOVING_KINDS for step in steps) < _MIN_STOPS_OF_A_PATROL:
+    if sum(step.is_a_trip for step in steps) < _MIN_STOPS_OF_A_PATROL:
         return "A patrol needs two places or more."
     begins_late = any(clause.repeats for clause in clauses[1:])
     has_an_end = any(
@@ -111,27 +114,6 @@ def _patrol_fault(clauses: list[Clause]) -> str:
     if begins_late or has_an_end:
         return "A patrol goes on until it is stopped, so no other trip can come before or after it."
     return ""
-
-
-def _with_similar_names(request: Request, clauses: list[Clause]) -> tuple[list[Clause], list[str]]:
-    """Put a stored name in place of each goal that nearly is one. Return those names too."""
-    if sum(clause.step is not None for clause in clauses) > MAX_STEPS:  # it will be refused
-        return clauses, []
-    changed = []
-    meant = []
-    for clause in clauses:
-        name = _similar_name(request, clause.step)
-        if name and clause.step:
-            clause = replace(clause, step=place_step(name, clause.step.text))
-            meant.append(name)
-        changed.append(clause)
-    return changed, meant
-
-
-def _similar_name(request: Request, step: Step | None) -> str:
-    if step is None or step.task != "goal" or step.description is None:
-        return ""
-    return request.names.similar(step.description.phrase)
 
 
 def _heed_question_mark(request: Request, plan: Plan) -> Plan:

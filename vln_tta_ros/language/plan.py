@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from vln_tta_ros.core.episode import MOVING_KINDS
+
 BACK = "back"
 HOME = "home"
 DOCK = "dock"
-MOVING_KINDS = ("place", "goal", "route")
-"""The kinds of step that drive the robot somewhere."""
 
 
 class Intent(Enum):
@@ -79,6 +79,11 @@ class Step:
     def kind(self) -> str:
         """The step's kind in replies. Going back, going home and docking count as places."""
         return "place" if self.task in (BACK, HOME, DOCK) else self.task
+
+    @property
+    def is_a_trip(self) -> bool:
+        """Whether the step drives the robot somewhere."""
+        return self.kind in MOVING_KINDS
 
 
 @dataclass(frozen=True)

@@ -87,13 +87,15 @@ _AT = one_of("at, in, by, near, next to, beside, in front of, close to, inside")
 PATROL = one_of(
     """patrol, patrol between, patrol around, start patrolling, keep patrolling,
     go back and forth between, drive back and forth between, keep going between, loop between,
-    shuttle between, cycle between, loop through, cycle through, do rounds of, make rounds of"""
+    shuttle between, cycle between, loop through, cycle through, do rounds of, make rounds of,
+    do a patrol of"""
 )
 """The verbs that ask for their stops to be visited again and again."""
 _GO_TO = pp.Or(
     [
         _GO + one_of("to, into, in to, toward, towards, up to, down to, out to, onto"),
         _GO + one_of("across to, round to, around to, through to, closer to"),
+        one_of("start at, start with, start from, begin at, begin with") + pp.FollowedBy(NAME),
         AFTER_A_STEP + one_of("end at, finish at, end up at, end in, finish in"),
         _GO + one_of("near, next to, close to, beside, by") + pp.FollowedBy(one_of("the")),
         _GO_AND + one_of("stop, wait, stand, park, park yourself") + maybe("for me") + _AT,
@@ -112,6 +114,9 @@ _LOOSE_GO_TO = (
     | one_of("enter, reach, show me, show us, find me, go see, go and see")
     | one_of("go, head, drive, visit") + ~word_if((DIRECTIONS | PREPOSITIONS).__contains__)
 )
+_VIA = one_of("via, by way of")
+# "Go via the lobby to the lab" and "go from the lobby to the lab" both begin with the lobby.
+_SETTING_OUT = _GO + labelled("passing", _VIA | one_of("from")) + NAME + pp.FollowedBy(one_of("to"))
 _TO = maybe("back, on, over, off, onward") + one_of("to")
 
 # After "hello" or "great" a lone noun is a greeting or a remark.
@@ -194,9 +199,13 @@ _SIDE = maybe("to the, to your") + one_of(
 _SLIGHTLY = labelled("slightly", one_of("slightly, a bit, a little, a little bit"))
 _ANGLE = maybe("by, about") + labelled("degrees", NUMBER) + maybe("degrees, degree, deg")
 
+VIA = Grammar(pp.Opt(word_if(",".__eq__)) + _VIA)
+"""What comes between a trip and the stops on its way."""
+STOP_ON_THE_WAY = (Rule(Grammar(NAME), _place), Rule(Grammar(LISTED_DESCRIPTION), _goal))
+
 # The rule that matches the most words wins, and among equals the first. So a name comes first.
 RULES = (
-    Rule(Grammar(_destination(NAME, NAME, NAME) ^ _LOOSE_GO_TO + NAME), _place),
+    Rule(Grammar(_destination(NAME, NAME, NAME) ^ _LOOSE_GO_TO + NAME ^ _SETTING_OUT), _place),
     Rule(
         Grammar(
             pp.Or(

@@ -22,12 +22,12 @@ _NUMBER = (
 # The words that may ask for a stop.
 
 _VERB = (
-    r"s+t+o+p+|s t o p|stpo|sotp|tsop|stp|stahp|halt|wait|stay|remain|pause|hold|"
+    r"(?:s+t+o+p+)+|s ?t ?o ?p|stpo|sotp|tsop|stp|stahp|halt|wait|stay|remain|pause|hold|"
     rf"stand(?= (?:still|by|down|there|here|where|back|fast|right t?here|in place)\b|{_END})"
 )
 _CALL = (
     r"freeze|abort|cancel|cease|quit|brakes?|whoa+|woah+|estop|enough|belay|standby|terminate|"
-    r"desist|disregard"
+    r"desist|disregard|discontinue"
 )
 _PHRASE = (
     r"never ?mind|nvm|just kidding|only joking|scratch that|hang on(?! the)|call it off|"
@@ -37,6 +37,8 @@ _PHRASE = (
     r"(?:cut|kill) (?:it|the (?:motors?|power|engines?))|off[- ]limits|out of bounds|forbidden|"
     r"prohibited|not allowed|keep (?:away|out|off|back|clear)|steer clear|back off|wrong way|"
     r"that(?: will|'ll) do|(?:don't|not|never) (?:you )?(?:move|budge)|not another (?:step|inch)|"
+    rf"mind stopping{_END}|(?:want|need) you stopped|give up{_END}|"
+    r"end (?:the|this|your) (?:patrol|task|errand|mission|trip|run)|"
     r"[🛑✋⛔]"
 )
 HALT = re.compile(

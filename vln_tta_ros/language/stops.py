@@ -50,8 +50,12 @@ class _Line:
 
     def is_in_a_name(self, found: re.Match[str]) -> bool:
         """Return whether the words belong to a stored name that is meant as a place."""
-        if self.is_too_long:
+        try:
+            return not self.is_too_long and self._is_in_a_name(found)
+        except Exception:  # a doubt means a stop
             return False
+
+    def _is_in_a_name(self, found: re.Match[str]) -> bool:
         first = bisect_right(self._word_ends, found.start())
         last = bisect_right(self._word_ends, found.end() - 1)
         for start in range(first, max(-1, first - _MAX_WORDS_BEFORE_IT_IN_A_NAME), -1):

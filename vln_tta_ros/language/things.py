@@ -22,15 +22,15 @@ OBJECTS = word_set(
     """
     altar aquarium arch archway armchair armoire artwork banister bannister barrel barstool basin
     basket bath bathtub bed bench bicycle bidet bike bin blackboard boiler bookcase bookshelf
-    bookshelves box buffet bunk bust cabinet carpet cart chair chaise chandelier charger chest
-    clock column computer conveyor cooker cooler copier cot couch counter countertop crate credenza
-    crib cupboard curtain cushion desk dishwasher dispenser door doorframe doormat doorway drawer
-    dresser drum dryer dumpster dustbin easel elevator escalator extinguisher fan faucet fence
-    fireplace forklift fountain freezer fridge furnace gate grill guitar hammock hamper heater
-    hutch island jacuzzi kettle kiosk ladder lamp laptop lectern locker loveseat machine mailbox
-    mantel mantle mat microwave mirror monitor nightstand ottoman oven painting pallet pedestal pew
-    photocopier piano pillar pillow plant planter podium pool portrait poster pot printer projector
-    rack radiator railing ramp recliner refrigerator rug scanner sculpture seat sectional server
+    bookshelves box buffet bunk bust cabinet carpet cart chair chaise chandelier charger chest clock
+    column computer conveyor cooker cooler copier cot couch counter countertop crate credenza crib
+    cupboard curtain cushion desk dishwasher dispenser door doorframe doormat doorway drawer dresser
+    drum dryer dumpster dustbin easel elevator escalator extinguisher fan faucet fence fireplace
+    forklift fountain freezer fridge furnace gate grill guitar hammock hamper heater hutch island
+    jacuzzi kettle kiosk ladder lamp laptop lectern locker loveseat machine mailbox mantel mantle
+    mat microwave mirror monitor nightstand ottoman oven painting pallet pedestal pew photocopier
+    piano pillar pillow plant planter podium pool portrait poster pot printer projector rack
+    radiator railing ramp recliner refrigerator rug scanner sculpture seat sectional server
     settee shelf shelves shower sideboard sink sofa staircase stairs stairway station statue stool
     stove table tapestry telephone television toaster towel trashcan treadmill tree trolley tub tv
     vanity vase wardrobe washbasin washer wastebasket whiteboard window workbench workstation
@@ -38,13 +38,13 @@ OBJECTS = word_set(
 )
 PARTS = word_set(
     """
-    area art barrier base beam blanket board book bottle bottom bowl bridge building can candle
-    case ceiling center centre clothes corner decoration display divider edge end equipment exit
-    flight floor flooring flower foot fork frame furniture glass ground hardwood home house
-    intersection junction ledge level lift light line maker marker middle opening panel partition
-    path pathway phone photo picture platform point post rail rope row screen seating section side
-    sidewalk sign space spot stair stall stand step switch thermostat threshold tile top unit wall
-    way zone
+    area art barrier base beam blanket board book bottle bottom bowl bridge building calendar
+    can candle case ceiling center centre clothes corner decoration display divider edge end
+    equipment exit flight floor flooring flower foot fork frame furniture glass ground hardwood home
+    house intersection junction ledge level lift light line maker marker middle opening panel
+    partition path pathway phone photo picture platform point post rail register rope row screen
+    seating section side sidewalk sign space spot stair stall stand step switch thermostat threshold
+    tile top unit wall way zone
     """
 )
 """Things too, but one of these words alone may mean something else."""
@@ -61,6 +61,8 @@ QUALITIES = word_set(
     """
 )
 """Words that tell things apart, and pass no judgement, as "nice" and "wet" do."""
+VAGUE_PARTS = word_set("board case ground line piece point set step way")
+"""Words that alone are more often a figure of speech, as in "get to the point"."""
 
 _ALL = ROOMS | OBJECTS | PARTS
 _NO_ROOMS = word_set("broom groom mushroom headroom legroom vroom")
@@ -81,6 +83,11 @@ def is_plain_thing(word: str) -> bool:
 def is_thing(word: str) -> bool:
     """Return whether a word may mean a room, a part of one, or a thing in one."""
     return is_room(word) or not _ALL.isdisjoint(_forms(word))
+
+
+def is_landmark(word: str) -> bool:
+    """Return whether a word means a thing, and is not as vague as "point" or "way"."""
+    return is_thing(word) and word not in VAGUE_PARTS
 
 
 def _forms(word: str) -> tuple[str, ...]:

@@ -75,7 +75,8 @@ ABSTRACTIONS = word_set(
     silence reverse secret dreams theory courage strength balance cure excuse conclusion decision
     agreement understanding business grips terms pieces waste extremes limit trick moon way chase
     devil fun help permission approval condition emergency fire power battery volume order kidding
-    jk lol game plan opposite rest same hand something anything everything stuff
+    jk lol game plan opposite rest same hand something anything everything stuff item subject menu
+    slide pattern beat
     """
 )
 """Nouns that name nothing to drive to."""
