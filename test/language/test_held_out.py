@@ -1,6 +1,6 @@
 """The parser on model-labelled phrases that were written apart from its grammar.
 
-They measure how it does on wording that it was not built for, so do not tune it on them.
+docs/results.md gives their figures. To measure a changed grammar, write new ones.
 """
 
 from pathlib import Path

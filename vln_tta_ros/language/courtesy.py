@@ -31,6 +31,11 @@ _MANNER = one_of(
     fast, slowly, carefully, again, once more, one more time, first, next, last, too, as well,
     in that order, in this order, in order, in turn"""
 )
+_WISHING = one_of(
+    "i want, we want, i need, we need, i'd like, we'd like, i would like, we would like"
+)
+# "I need to go to the lab" asks for a guide, but the speaker's home is not the robot's.
+_SPEAKER_LEAVES = one_of("go, get, head, return") + one_of("home, back")
 _ASKING = one_of(
     """would you mind, do you mind, could you possibly, can u, could u, would you be able to,
     would you be so kind as to, would you be kind enough to, do you think you could, let's,
@@ -40,11 +45,7 @@ _ASKING = one_of(
     try and, be sure to, make sure to, make sure you, just, simply, do me a favor and,
     do me a favour and, be a dear and, i was wondering if you could, hurry up and, come on,
     off you, be so kind and, be so kind as to"""
-) | (
-    one_of("i want, we want, i need, we need, i'd like, we'd like, i would like, we would like")
-    + maybe("you, for you")
-    + one_of("to")
-)
+) | _WISHING + (one_of("you to, for you to") | one_of("to") + ~_SPEAKER_LEAVES)
 _JOINING = one_of("and, then, also, finally, lastly, first of all, firstly, secondly, thirdly")
 SEQUENCE = ~IN_THE_FIRST_CLAUSE + one_of(
     """after that, afterwards, afterward, followed by, plus, as well as, from there, once there,

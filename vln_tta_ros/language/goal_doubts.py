@@ -5,7 +5,7 @@ from itertools import groupby
 
 from vln_tta_ros.language.clauses import Clause
 from vln_tta_ros.language.destinations import PARTICIPLES, is_label
-from vln_tta_ros.language.intangibles import INTANGIBLES
+from vln_tta_ros.language.intangibles import is_intangible
 from vln_tta_ros.language.lexicon import noun_lemma, parts_of_speech
 from vln_tta_ros.language.names import NameIndex
 from vln_tta_ros.language.request import Request
@@ -101,7 +101,7 @@ def _is_intangible(part: list[str]) -> bool:
         return False
     if head in VAGUE_PARTS or head == "stop":  # "the meeting point" is a place
         return head == "way" or all(word in SMALL_WORDS or is_label(word) for word in part[:-1])
-    return head not in SMALL_WORDS and noun_lemma(head) in INTANGIBLES
+    return head not in SMALL_WORDS and (is_intangible(head) or is_intangible(noun_lemma(head)))
 
 
 def _may_be_an_order(part: list[str]) -> bool:

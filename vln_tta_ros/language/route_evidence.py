@@ -47,6 +47,7 @@ _MAX_WORDS_OF_A_WAY = 5
 _MEASURES = word_set("length rest bit little few couple other opposite same direction way")
 _TURNS = word_set("turn turns 180 u lefts rights")
 _TAKING_VERBS = word_set("take make use hang do work")
+_CLIMBING_VERBS = word_set("climb ascend descend")
 _PASSING_PREPOSITIONS = word_set("past toward towards behind alongside")
 _COURSES = WAYS | DIRECTIONS | DISTANCES | _TURNS
 _SEEING = word_set("see notice arrive")
@@ -124,6 +125,10 @@ def _may_follow(verb: str, rest: list[str]) -> bool:
     if verb == "leave" and first not in SPATIAL:  # "leave the box on the table"
         left = first_phrase(rest)[-1]
         return is_room(left) or left in PARTS or left in WAYS or left in ("here", "there")
+    if verb in _CLIMBING_VERBS and first in DETERMINERS:  # "climb the ladder"
+        return not WAYS.isdisjoint(rest)
+    if verb == "cross" and first in DETERMINERS and not {"off", "out"}.isdisjoint(rest):
+        return False  # "cross the lab off the list"
     if verb in PASSING_VERBS:
         return first in SPATIAL or first in DETERMINERS | PRONOUNS or has_a_landmark(rest)
     if first in DETERMINERS:  # "move the table"
