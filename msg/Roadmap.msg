@@ -5,4 +5,5 @@ string building
 string[] places                 # Ids, as in observations.
 float64[] x
 float64[] y
-uint32[] ways                   # Indices into places, two for each way. A way leads in both directions.
+uint32[] ways                   # Indices into places, two for each way.
+bool[] one_way                  # For each way, whether it leads only from its first place. May be empty.

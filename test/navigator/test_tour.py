@@ -5,6 +5,7 @@ from copy import copy
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support import maps
 from support.episodes import house, house_body
@@ -13,6 +14,7 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.memory.roadmap import free_space
 from vln_tta_ros.memory.roadmap.free_space import length_of
 from vln_tta_ros.memory.stores.roadmaps import write_roadmap
 from vln_tta_ros.memory.stores.transaction import Store
@@ -155,3 +157,31 @@ def test_an_errand_from_between_places_stores_no_new_place(tmp_path):
 def test_the_graph_is_toured_too(tmp_path):
     agent, (dataset, _) = Agent({"state_dir": str(tmp_path), "device": "cpu"}), house()
     assert agent.tour(house_body())[1].visited == len(next(iter(dataset.graphs.values())).positions)
+
+
+def test_a_tour_keeps_to_the_direction_of_one_way_edges(tmp_path):
+    places = {"desk": (2.0, 2.0), "shelf": (4.0, 2.0), "plant": (3.0, 3.5)}
+    ways = [("desk", "shelf"), ("shelf", "plant"), ("plant", "desk")]
+    write_roadmap(tmp_path / "own.json", Roadmap(places, ways, frozenset(ways)), "map")
+    robot = MappedRobot(tmp_path, roadmap_file=str(tmp_path / "own.json"))
+    robot.tour()
+    assert robot.places() == places.keys()
+    # The plant is the nearer place, but the only way to it leads past the shelf.
+    assert math.dist(robot.base.track[-1], places["plant"]) < 0.5
+
+
+def test_a_stored_roadmap_that_covers_unexplored_grey_is_built_again(tmp_path, monkeypatch):
+    robot = MappedRobot(tmp_path)
+    shades = np.pad(np.where(maps.flat(), 254, 0), ((0, 0), (0, 100)), constant_values=205)
+    maps.save_map(robot.map, maps.flat(), image="grey.png", free_thresh=0.25)
+    Image.fromarray(shades[::-1].astype(np.uint8)).save(tmp_path / "grey.png")
+
+    def farthest_place():
+        robot.restart()
+        robot.tour(report=stopping_after(1))
+        return max(x for x, _ in robot.body.roadmap().places.values())
+
+    with monkeypatch.context() as before:
+        before.setattr(free_space, "without_unexplored", lambda grid: grid)
+        assert farthest_place() > 11
+    assert farthest_place() < 11

@@ -69,7 +69,9 @@ class RoadmapSource:
             if not roadmap.places:
                 raise InputError(f"{self._given[0]}: no node has room for the robot. Move them.")
         else:
-            roadmap = self._build(space, unmasked, checksum, laser_places)
+            # Of the explored ground, so that a stored roadmap that covers more is built again.
+            built_from = _checksum(self._radius, space.explored.grid, keep_out)
+            roadmap = self._build(space, unmasked, built_from, laser_places)
         self.floor, self._checksum = MappedFloor(space, roadmap), checksum
         _log.info("The roadmap has %d places.", len(roadmap.places))
 

@@ -152,13 +152,13 @@ class _Tour:
         roadmap = with_observations(self._roadmap, [here])
         if here.between_places:  # no way leads back to such a spot, so only its candidates stay
             places = {name: at for name, at in roadmap.places.items() if name != here.place}
-            self._roadmap = Roadmap(places, self._roadmap.ways)
+            self._roadmap = Roadmap(places, self._roadmap.ways, self._roadmap.one_way)
         else:
             self._roadmap = roadmap
         shut = {place for place, count in self._failures.items() if count >= _TRIES_FOR_A_PLACE}
         shut.discard(here.place)
         ways = [way for way in roadmap.ways if way not in self._closed and shut.isdisjoint(way)]
-        return Roadmap(roadmap.places, ways)
+        return Roadmap(roadmap.places, ways, roadmap.one_way)
 
     def _drive(self, route: list[str]) -> None:
         session = self._session
