@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from support import ROOT, load, require_ros
+from support.manual import code_blocks, table_rows
 from vln_tta_ros.adaptation.branches import Branches
 from vln_tta_ros.adaptation.memory_method import MemoryContext, MemoryMethod
 from vln_tta_ros.adaptation.method import Method
@@ -20,17 +21,6 @@ from vln_tta_ros.policies.folder import load_policy
 
 EXTENDING = (ROOT / "docs/extending.md").read_text()
 WALK_THROUGH = (ROOT / "docs/first-plug-in.md").read_text()
-
-
-def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page, re.S | re.M)
-
-
-def table_rows(page, heading):
-    """Return the cells of each row of the first table after a heading."""
-    section = page.split(f"# {heading}\n")[1]
-    table = re.search(r"(^\|.*\n)+", section, re.M)[0]
-    return [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
 
 
 def quoted(text):

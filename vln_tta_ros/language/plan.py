@@ -1,6 +1,6 @@
 """A parsed request: the steps that it asks for, or why the robot does not move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from vln_tta_ros.core.episode import MOVING_KINDS
@@ -8,6 +8,7 @@ from vln_tta_ros.core.episode import MOVING_KINDS
 BACK = "back"
 HOME = "home"
 DOCK = "dock"
+_NOTES = {"goal": " (a search)", "place": " (a named place)"}
 
 
 class Intent(Enum):
@@ -120,3 +121,11 @@ class Plan:
         """The steps in plain words."""
         steps = ", then ".join(step.summary for step in self.steps)
         return f"{steps}, again and again" if self.repeats else steps
+
+    @property
+    def meaning(self) -> str:
+        """The steps in plain words, which also tell a search from a trip to a name."""
+        steps = [
+            replace(step, summary=step.summary + _NOTES.get(step.task, "")) for step in self.steps
+        ]
+        return replace(self, steps=tuple(steps)).summary

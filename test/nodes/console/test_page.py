@@ -79,7 +79,7 @@ def test_a_request_is_driven_shown_and_judged(robot, operator):
     room = far_room(robot)
     operator.check_layout("idle")
     operator.type("Request", f"go to the {room.words}")
-    expect(operator.activity).to_contain_text(re.compile(r"Taken as a search for .*" + room.words))
+    expect(operator.activity).to_contain_text(f"Taken as: go to the {room.words} (a search)")
     expect(operator.activity).to_contain_text(re.compile(r"[1-9] m so far"))
     operator.check_layout("driving")
     expect(operator.activity).to_contain_text(re.compile(r"Arrived · \d+% sure"))
@@ -112,6 +112,18 @@ def test_a_request_is_driven_shown_and_judged(robot, operator):
     operator.check_layout("health")
 
 
+@pytest.mark.parametrize("size", ["phone"])
+def test_a_request_with_a_delay_waits_for_one_tap(robot, operator):
+    room, last = far_room(robot), robot.base.nav_goal
+    operator.type("Request", f"go to the {room.words} in ten minutes")
+    expect(operator.activity).to_contain_text(f"Go to the {room.words} now?")
+    operator.check_layout("confirm")
+    assert robot.base.nav_goal is last
+    operator.press("Yes")
+    expect(operator.activity).to_contain_text(re.compile(r"Arrived · \d+% sure"))
+    assert room.is_reached(robot.base.pose[:2, 3])
+
+
 @both_sizes
 def test_pause_resume_and_stop_reach_nav2_and_every_page(robot, operator, open_page):
     goal, other = set_off(robot, operator), open_page(robot.link, "desktop")
@@ -123,7 +135,7 @@ def test_pause_resume_and_stop_reach_nav2_and_every_page(robot, operator, open_p
 
     operator.page.get_by_label("Request").fill("half a thought")
     operator.page.reload()
-    expect(operator.activity).to_contain_text("Taken as a search")
+    expect(operator.activity).to_contain_text("(a search)")
     expect(operator.page.get_by_label("Request")).to_have_value("half a thought")
 
     other.press("Resume")
@@ -167,7 +179,7 @@ def test_places_are_found_named_visited_and_renamed_and_markup_stays_text(robot,
     expect(page.locator("#names")).to_contain_text(MARKUP)
 
     operator.press(f"Go to {MARKUP}")
-    expect(operator.activity).to_contain_text(f"Taken as the named place '{MARKUP}'")
+    expect(operator.activity).to_contain_text(f"Taken as: go to {MARKUP} (a named place)")
     expect(operator.activity).to_contain_text(f"Arrived · 100% surego to {MARKUP}")
     assert room.is_reached(robot.base.pose[:2, 3])
     assert page.locator("b, img[src=x]").count() == 0

@@ -76,7 +76,7 @@ class TypedRequest(Request):
             self.reply.text = plan.text[:ECHOED_CHARACTERS]
         self.plan = plan
         self.reply.kind = plan.kind
-        self.meaning = plan.summary[:ECHOED_CHARACTERS]
+        self.meaning = plan.meaning[:ECHOED_CHARACTERS]
 
     def report(self, waypoint: msg.Waypoint) -> None:
         """Tell the client of a waypoint."""
