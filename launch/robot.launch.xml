@@ -13,7 +13,7 @@
   <arg name="scan_topic" default="" description="A LaserScan or an OccupancyGrid. Likewise"/>
   <arg name="approval" default="" description="true waits for approval of each waypoint. Likewise"/>
   <arg name="namespace" default="" description="The robot's, as given to Nav2"/>
-  <arg name="use_sim_time" default="false" description="true in a simulator"/>
+  <arg name="use_sim_time" default="" description="true in a simulator. Empty leaves it to the config"/>
   <arg name="pilot" default="true" description="Start the pilot and its watchdog here"/>
   <arg name="navigator" default="true" description="Start the navigator and the adapter here"/>
   <arg name="console" default="false" description="true serves the operator's web page"/>
@@ -26,28 +26,30 @@
     <!-- Your config comes after the shipped one, and so need hold only what differs. -->
     <set_parameters_from_file filename="$(find-pkg-share vln_tta_ros)/config/robot.yaml"/>
     <set_parameters_from_file filename="$(var config)"/>
-    <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
-    <set_parameter name="policy" value="$(var policy)"
+    <!-- A node reads launch.NAME as NAME. A plain NAME would lose to a config's section for it. -->
+    <set_parameter name="launch.use_sim_time" value="$(var use_sim_time)"
+                   if="$(eval '\'$(var use_sim_time)\' != \'\'')"/>
+    <set_parameter name="launch.policy" value="$(var policy)"
                    if="$(eval '\'$(var policy)\' != \'\'')"/>
-    <set_parameter name="adapt" value="$(var adapt)"
+    <set_parameter name="launch.adapt" value="$(var adapt)"
                    if="$(eval '\'$(var adapt)\' != \'\'')"/>
-    <set_parameter name="device" value="$(var device)"
+    <set_parameter name="launch.device" value="$(var device)"
                    if="$(eval '\'$(var device)\' != \'\'')"/>
-    <set_parameter name="state_dir" value="$(var state_dir)"
+    <set_parameter name="launch.state_dir" value="$(var state_dir)"
                    if="$(eval '\'$(var state_dir)\' != \'\'')"/>
-    <set_parameter name="building" value="$(var building)"
+    <set_parameter name="launch.building" value="$(var building)"
                    if="$(eval '\'$(var building)\' != \'\'')"/>
-    <set_parameter name="camera" value="$(var camera)"
+    <set_parameter name="launch.camera" value="$(var camera)"
                    if="$(eval '\'$(var camera)\' != \'\'')"/>
-    <set_parameter name="camera_topic" value="$(var camera_topic)"
+    <set_parameter name="launch.camera_topic" value="$(var camera_topic)"
                    if="$(eval '\'$(var camera_topic)\' != \'\'')"/>
-    <set_parameter name="scan_topic" value="$(var scan_topic)"
+    <set_parameter name="launch.scan_topic" value="$(var scan_topic)"
                    if="$(eval '\'$(var scan_topic)\' != \'\'')"/>
-    <set_parameter name="approval" value="$(var approval)"
+    <set_parameter name="launch.approval" value="$(var approval)"
                    if="$(eval '\'$(var approval)\' != \'\'')"/>
-    <set_parameter name="console_host" value="$(var console_host)"
+    <set_parameter name="launch.console_host" value="$(var console_host)"
                    if="$(eval '\'$(var console_host)\' != \'\'')"/>
-    <set_parameter name="console_port" value="$(var console_port)"
+    <set_parameter name="launch.console_port" value="$(var console_port)"
                    if="$(eval '\'$(var console_port)\' != \'\'')"/>
 
     <!-- No node's exit ends the launch: the watchdog must outlive the pilot. -->
@@ -61,7 +63,7 @@
     <!-- It reads no time, and following /clock would be most of its load. -->
     <node pkg="vln_tta_ros" exec="console" output="screen" if="$(var console)"
           respawn="$(var respawn)" respawn_delay="2">
-      <param name="use_sim_time" value="false"/>
+      <param name="launch.use_sim_time" value="false"/>
     </node>
   </group>
 </launch>

@@ -27,25 +27,26 @@
   <group>
     <push-ros-namespace namespace="$(var namespace)"/>
     <set_parameters_from_file filename="$(var config)" if="$(eval '\'$(var config)\' != \'\'')"/>
-    <set_parameter name="lockstep" value="true"/>
-    <set_parameter name="benchmark" value="true"/>
-    <set_parameter name="state_dir" value="$(var state_dir)"/>
-    <set_parameter name="policy" value="$(var policy)" if="$(eval '\'$(var policy)\' != \'\'')"/>
-    <set_parameter name="adapt" value="$(var adapt)" if="$(eval '\'$(var adapt)\' != \'\'')"/>
-    <set_parameter name="device" value="$(var device)" if="$(eval '\'$(var device)\' != \'\'')"/>
-    <set_parameter name="seed" value="$(var seed)" if="$(eval '\'$(var seed)\' != \'\'')"/>
+    <!-- A node reads launch.NAME as NAME. A plain NAME would lose to a config's section for it. -->
+    <set_parameter name="launch.lockstep" value="true"/>
+    <set_parameter name="launch.benchmark" value="true"/>
+    <set_parameter name="launch.state_dir" value="$(var state_dir)"/>
+    <set_parameter name="launch.policy" value="$(var policy)" if="$(eval '\'$(var policy)\' != \'\'')"/>
+    <set_parameter name="launch.adapt" value="$(var adapt)" if="$(eval '\'$(var adapt)\' != \'\'')"/>
+    <set_parameter name="launch.device" value="$(var device)" if="$(eval '\'$(var device)\' != \'\'')"/>
+    <set_parameter name="launch.seed" value="$(var seed)" if="$(eval '\'$(var seed)\' != \'\'')"/>
 
     <node pkg="vln_tta_ros" exec="navigator" output="screen"/>
     <node pkg="vln_tta_ros" exec="adapter" output="screen"/>
     <node pkg="vln_tta_ros" exec="sim_bridge" output="screen">
-      <param name="dataset" value="$(var dataset)" type="str"/>
-      <param name="split" value="$(var split)" type="str"/>
-      <param name="data" value="$(var data)" type="str"/>
-      <param name="features" value="$(var features)" type="str"/>
-      <param name="panoramas" value="$(var panoramas)" type="str"/>
-      <param name="order" value="$(var order)" type="str"/>
-      <param name="limit" value="$(var limit)"/>
-      <param name="out" value="$(var out)" type="str"/>
+      <param name="launch.dataset" value="$(var dataset)" type="str"/>
+      <param name="launch.split" value="$(var split)" type="str"/>
+      <param name="launch.data" value="$(var data)" type="str"/>
+      <param name="launch.features" value="$(var features)" type="str"/>
+      <param name="launch.panoramas" value="$(var panoramas)" type="str"/>
+      <param name="launch.order" value="$(var order)" type="str"/>
+      <param name="launch.limit" value="$(var limit)"/>
+      <param name="launch.out" value="$(var out)" type="str"/>
     </node>
   </group>
 </launch>

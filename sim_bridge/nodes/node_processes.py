@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,8 +16,11 @@ import yaml
 
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.system import dies_with_parent
+from vln_tta_ros.nodes.clients import services
 from vln_tta_ros.nodes.common.process import own_node
 
+_START_SECONDS = 120
+_POLL_SECONDS = 0.3
 _STOP_SECONDS = 120  # the adapter finishes its update, and commits
 
 
@@ -27,7 +31,8 @@ class NodeProcesses(ExitStack):
         """`log` takes the nodes' output, in place of the terminal."""
         super().__init__()
         _keep_to_this_machine(scratch)
-        self._scratch, self._failed = scratch, threading.Event()
+        self.scratch = scratch
+        self._failed = threading.Event()
         # A namespace of its own, so that no robot in the same domain hears a waypoint.
         self.namespace = f"/replay_{uuid.uuid4().hex[:8]}"
         self.children: dict[str, subprocess.Popen[bytes]] = {}
@@ -36,18 +41,28 @@ class NodeProcesses(ExitStack):
         self.node = self.enter_context(own_node("sim_bridge", self.namespace, self._failed))
 
     def start(self, names: Sequence[str], settings: Mapping[str, object]) -> None:
-        path = self._scratch / f"{names[0]}.yaml"
+        path = self.scratch / f"{names[0]}.yaml"
         path.write_text(_parameter_text(settings), encoding="utf-8")
         for name in names:
             self._arguments[name] = ["--params-file", str(path)]
             self._arguments[name] += ["-p", f"use_sim_time:={'use_sim_time' in settings}"]
             self.children[name] = self.launch(name)
 
-    def launch(self, name: str) -> subprocess.Popen[bytes]:
-        """Start one more process of a node that was started before."""
+    def launch(self, name: str, *arguments: str) -> subprocess.Popen[bytes]:
+        """Start one more process of a node that was started before, with further arguments."""
         command = [sys.executable, "-m", f"vln_tta_ros.nodes.{name}", "--ros-args"]
         command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock", "--log-level", "warn"]
-        return self.enter_context(_process(command + self._arguments[name], self._output))
+        command += [*self._arguments[name], *arguments]
+        return self.enter_context(_process(command, self._output))
+
+    def await_active(self, name: str) -> None:
+        """Wait until the navigator or the pilot has loaded. Before that, requests are refused."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not services.is_active(self.node, name):
+            self.check()
+            if time.monotonic() > deadline:
+                raise RunError(f"The {name} has not started within {_START_SECONDS} s.")
+            time.sleep(_POLL_SECONDS)
 
     def check(self) -> None:
         for name, child in self.children.items():

@@ -56,6 +56,8 @@ class RobotStack:
             _START_SECONDS,
             lambda: node.count_publishers(heartbeat) and node.count_subscribers(heartbeat),
         )
+        processes.await_active("pilot")
+        processes.await_active("navigator")
 
     def put(self, assignment: Assignment) -> None:
         with self.robot.lock:

@@ -8,7 +8,7 @@ from support import require_ros
 
 require_ros()
 
-from vln_tta_ros.bench.faults import campaign
+from vln_tta_ros.bench.faults import campaign, stop_faults
 from vln_tta_ros.bench.faults.kinds import KINDS, plan
 from vln_tta_ros.bench.faults.restartable_nodes import InvariantViolation
 
@@ -25,9 +25,22 @@ def test_a_quick_campaign_loses_nothing(cli):
     assert (found["faults"], found["lost"]) == (len(expected), 0)
 
 
-def test_a_whole_campaign_is_seeded_and_has_200_faults():
+@pytest.fixture(scope="module")
+def robot_testbed(tmp_path_factory):
+    with ExitStack() as stack:
+        yield campaign._build("robot", tmp_path_factory.mktemp("stops"), random.Random(0), stack)
+
+
+@pytest.mark.xdist_group("stop faults")
+@pytest.mark.parametrize("kind", stop_faults.FAULTS)
+def test_a_stop_holds(robot_testbed, kind):
+    stop_faults.FAULTS[kind](robot_testbed)
+    robot_testbed.audit()
+
+
+def test_a_whole_campaign_is_seeded_and_has_300_faults():
     assert plan([], None, 1) == plan([], None, 1) != plan([], None, 2)
-    assert sum(map(len, plan([], None, 0).values())) >= 200
+    assert sum(map(len, plan([], None, 0).values())) >= 300
     assert campaign._FAULTS.keys() == KINDS.keys()
 
 

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -20,6 +21,7 @@ from support.robot import ASSIGNMENTS
 from support.robot_on_topics import command
 from support.ros import RosHarness, wait_for
 from support.xml_launch import executable_of
+from vln_tta_ros.nodes.clients.running_parameters import compare
 from vln_tta_ros.nodes.common import topics
 
 ARRIVAL_METRES = 0.5
@@ -51,6 +53,7 @@ def launch_on_sim_robot(harness, name, **arguments):
     launched = launch(harness, name, use_sim_time="true", state_dir=state, **arguments)
     for sign in ("Ready, with", "Loaded on", "Learning from"):  # pilot, navigator and adapter
         launched.says(sign)
+    harness.await_active("navigator")
     return launched
 
 
@@ -90,6 +93,33 @@ def test_sim_runs_its_episodes_and_ends(harness):
     assert len(load(out / "trajectories.json")) == 2, launched.log()
     # After the results, launch may kill a node that is slow to end.
     assert DIED not in launched.log().partition("Results:")[0]
+
+
+def test_an_argument_beats_a_nodes_section_which_beats_the_shipped_config(harness):
+    config = harness.folder / "robot.yaml"
+    config.write_text(
+        "/**/pilot:\n"
+        "  ros__parameters: {approval: false, use_sim_time: false, building: a, dock_id: mine}\n"
+        f"{harness.namespace}/pilot:\n"
+        "  ros__parameters: {scan_topic: a}\n"
+        "/**:\n"
+        "  ros__parameters: {camera_topic: a, robot_radius: 0.3}\n"
+    )
+    arguments = {"building": "b", "scan_topic": "b", "camera_topic": "b"}
+    arguments |= {"approval": True, "use_sim_time": True, "state_dir": str(harness.folder)}
+    launched = launch(harness, "robot", config=config, navigator="false", **arguments)
+    launched.says("Ready, with")
+    harness.await_active("pilot")
+    wanted = arguments | {"dock_id": "mine", "robot_radius": 0.3}
+    assert compare(harness.node, "pilot", wanted, PATIENCE) == "It runs with these settings."
+    assert "Unknown parameter" not in launched.log()
+
+
+@pytest.mark.parametrize("name", ["robot", "sim"])
+def test_every_argument_is_passed_so_that_it_beats_a_section(name):
+    tree = ElementTree.parse(ROOT / f"launch/{name}.launch.xml")
+    passed = [each.get("name") for tag in ("set_parameter", "param") for each in tree.iter(tag)]
+    assert passed and all(each.startswith("launch.") for each in passed)
 
 
 def test_robot_drives_to_a_named_pose(harness, siglip):

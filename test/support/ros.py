@@ -12,6 +12,7 @@ from ament_index_python import get_package_prefix
 from lifecycle_msgs.srv import ChangeState
 
 from vln_tta_ros.action import FollowInstruction
+from vln_tta_ros.nodes.clients.services import is_active
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient
 from vln_tta_ros.nodes.common.process import spinning
@@ -38,6 +39,7 @@ class RosHarness(ExitStack):
     def __init__(self, folder, namespace=None):
         super().__init__()
         self.folder, self.namespace = folder, namespace or f"/test_{uuid.uuid4().hex[:8]}"
+        self._is_navigator_new = False
         context = rclpy.Context()
         rclpy.init(args=[], context=context)
         self.callback(context.try_shutdown)
@@ -46,17 +48,27 @@ class RosHarness(ExitStack):
         self.action = self.client(FollowInstruction, topics.FOLLOW_INSTRUCTION)
         self.enter_context(spinning(self.node, threading.Event()))
 
-    def start(self, name, **parameters):
-        """The installed executable, as ros2 run would start it."""
+    def start(self, name, output=None, **parameters):
+        """The installed executable, as ros2 run would start it. `output` takes its stdout."""
+        self._is_navigator_new |= name == "navigator"
         command = [f"{get_package_prefix('vln_tta_ros')}/lib/vln_tta_ros/{name}", "--ros-args"]
         command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock"]
         for key, value in {"state_dir": self.folder / "state", **parameters}.items():
             command += ["-p", f"{key}:={value}"]
         with (self.folder / f"{name}.log").open("ab") as log:
-            process = subprocess.Popen(command, stdout=log, stderr=log)
+            process = subprocess.Popen(command, stdout=output or log, stderr=log)
         self.callback(process.wait)
         self.callback(process.kill)
         return process
+
+    def await_active(self, name):
+        wait_for(lambda: is_active(self.node, name))
+
+    def await_navigator(self):
+        """A navigator refuses requests until it has loaded."""
+        if self._is_navigator_new:
+            self._is_navigator_new = False
+            self.await_active("navigator")
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
@@ -81,6 +93,7 @@ class RosHarness(ExitStack):
 
     def send(self, client, goal, on_feedback=None):
         """Returns the goal once it is accepted, or done."""
+        self.await_navigator()
         wait_for(client.server_is_ready)
         sent = client.send(goal, on_feedback)
         wait_for(lambda: sent.is_accepted or sent.is_done)

@@ -1,6 +1,7 @@
 """The vln-tta command. A subcommand imports torch and ROS only when it runs."""
 
 import argparse
+import importlib
 import io
 import logging
 import os
@@ -9,74 +10,67 @@ import sys
 from collections.abc import Sequence
 
 from vln_tta_ros import __version__
-from vln_tta_ros.cli import bench, data, federate, flags, reproduce
-from vln_tta_ros.cli.building import places, roadmap, where
-from vln_tta_ros.cli.evaluation import compare, demo, evaluate, replay, score
-from vln_tta_ros.cli.policy import import_checkpoint, train
-from vln_tta_ros.cli.robot import (
-    console,
-    doctor,
-    episodes,
-    feedback,
-    pause,
-    resume,
-    say,
-    see,
-    status,
-    stop,
-    teach,
-    tour,
-)
+from vln_tta_ros.cli import flags
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
+from vln_tta_ros.core.signals import ending_signals
 
 _SUBCOMMANDS = {
-    "demo": demo,
-    "replay": replay,
-    "eval": evaluate,
-    "compare": compare,
-    "reproduce": reproduce,
-    "score": score,
-    "import": import_checkpoint,
-    "train": train,
-    "roadmap": roadmap,
-    "tour": tour,
-    "places": places,
-    "where": where,
-    "say": say,
-    "stop": stop,
-    "pause": pause,
-    "resume": resume,
-    "console": console,
-    "see": see,
-    "teach": teach,
-    "doctor": doctor,
-    "status": status,
-    "feedback": feedback,
-    "federate": federate,
-    "episodes": episodes,
-    "data": data,
-    "bench": bench,
+    "demo": "evaluation.demo",
+    "replay": "evaluation.replay",
+    "eval": "evaluation.evaluate",
+    "compare": "evaluation.compare",
+    "reproduce": "reproduce",
+    "score": "evaluation.score",
+    "import": "policy.import_checkpoint",
+    "train": "policy.train",
+    "roadmap": "building.roadmap",
+    "tour": "robot.tour",
+    "places": "building.places",
+    "where": "building.where",
+    "say": "robot.say",
+    "stop": "robot.stop",
+    "pause": "robot.pause",
+    "resume": "robot.resume",
+    "console": "robot.console",
+    "see": "robot.see",
+    "teach": "robot.teach",
+    "doctor": "robot.doctor",
+    "status": "robot.status",
+    "feedback": "robot.feedback",
+    "federate": "federate",
+    "episodes": "robot.episodes",
+    "data": "data",
+    "bench": "bench",
 }
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(subcommand: str = "") -> argparse.ArgumentParser:
+    """Return the parser. If a subcommand is named, it imports and knows that one alone."""
+    names = [subcommand] if subcommand in _SUBCOMMANDS else list(_SUBCOMMANDS)
+    modules = {
+        name: importlib.import_module(f"vln_tta_ros.cli.{_SUBCOMMANDS[name]}") for name in names
+    }
     parser = argparse.ArgumentParser(
         prog="vln-tta", description="Vision-and-language navigation with test-time adaptation."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    flags.add_subcommands(parser, _SUBCOMMANDS, "SUBCOMMAND")
+    flags.add_subcommands(parser, modules, "SUBCOMMAND")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
+    """Run a subcommand, and return the exit status."""
+    words = sys.argv[1:] if arguments is None else arguments
+    args = build_parser(words[0] if words else "").parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # instructions come in any script
     logging.basicConfig(format="%(message)s")
     for package in ("vln_tta_ros", "sim_bridge"):
         logging.getLogger(package).setLevel(logging.INFO)
-    # So that a plain kill also stops the nodes and saves what has been run.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that a plain kill or a lost terminal also cancels, stops the nodes and saves the results.
+    previous = {
+        number: signal.signal(number, signal.default_int_handler) for number in ending_signals()
+    }
     try:
         args.run(args)
     except BrokenPipeError:  # as into head: nothing is wrong, and nothing more can be printed
@@ -89,5 +83,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("vln-tta: interrupted.", file=sys.stderr)
         return 130
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
     return 0

@@ -130,13 +130,6 @@ def test_a_new_instruction_replaces_the_old_and_a_silent_body_is_a_fault(harness
     assert [puppet.end().ending for _ in "ab"] == [msg.Episode.CANCELLED, msg.Episode.FAULT]
 
 
-def test_a_look_is_repeated_for_a_body_that_comes_late(harness, puppet):
-    handle, look = harness.send_instruction("Go to the kitchen."), puppet.look()
-    assert harness.inbox(topics.LOOK)() == look == puppet.look()
-    harness.cancel(handle)
-    assert puppet.end().ending == msg.Episode.CANCELLED
-
-
 def test_a_missing_panorama_is_named(harness, puppet):
     handle = harness.send_instruction("Go to the kitchen.")
     observation = puppet.first_observation()

@@ -124,7 +124,7 @@ def test_a_wait_can_be_stopped_and_the_next_step_never_runs(robot):
     statuses = robot.harness.inbox(topics.STATUS)
     handle = robot.harness.send_instruction("wait 50 minutes, then go to the office")
     wait_for(lambda: statuses().state == PilotStatus.DECIDING)
-    robot.harness.send_instruction("stop")
+    assert robot.harness.result(robot.harness.send_instruction("stop")).error_code == Code.NONE
     assert robot.harness.result(handle).error_code == Code.CANCELLED
     assert len(robot.sim.nav2.received) == count
 

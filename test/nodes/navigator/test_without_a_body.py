@@ -25,7 +25,7 @@ def harness(tmp_path):
 def test_the_missing_body_is_named(harness):
     harness.start("navigator", look_timeout=0.2)
     result = harness.result(harness.send_instruction("Go to the kitchen."))
-    assert result.error_code == Code.FAULT
+    assert result.error_code == Code.REFUSED
     assert f"{harness.namespace}/observation" in result.error_msg
     assert "ring_headings" in result.error_msg
 

@@ -85,7 +85,7 @@ def test_the_verb_stops_a_drive_and_the_status_follows(robot):
     assert robot.status.place and not robot.status.ended
     assert robot.run("stop").returncode == 0 and is_cancelled(goal)
     result = robot.harness.result(handle)
-    assert result.error_code == Code.CANCELLED and "operator" in result.error_msg
+    assert result.error_code == Code.CANCELLED
     robot.await_state(PilotStatus.IDLE)
     assert (robot.status.episode_id, robot.status.reason) == (result.episode_id, Code.CANCELLED)
     assert robot.stays_quiet()

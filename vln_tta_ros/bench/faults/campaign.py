@@ -22,6 +22,7 @@ from vln_tta_ros.bench.faults import (
     nav2_faults,
     process_faults,
     robot_testbed,
+    stop_faults,
 )
 from vln_tta_ros.bench.faults.graph_testbed import GraphTestbed
 from vln_tta_ros.bench.faults.restartable_nodes import (
@@ -44,6 +45,7 @@ _FAULTS: dict[str, Callable[[Any], None]] = {
         nav2_faults,
         process_faults,
         robot_testbed,
+        stop_faults,
     )
     for kind, fault in module.FAULTS.items()
 }

@@ -4,22 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from nav2_msgs.action import NavigateToPose
-
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, GoalAfterTakeover, require
 from vln_tta_ros.bench.faults.robot_testbed import RobotTestbed
 from vln_tta_ros.core.codes import Code
-from vln_tta_ros.core.transforms import planar
+from vln_tta_ros.msg import PilotStatus
 from vln_tta_ros.nodes.clients.services import trigger
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.common.conversion import MESSAGES
-from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.perception.lidar.grid import LETHAL
 from vln_tta_ros.pilot.robot import Progress
 
 Result = FollowInstruction.Result
 _QUIET_SECONDS = 3  # simulated, in which no further goal may come
+_IN_FLIGHT_SECONDS = 0.3  # for a waypoint to reach the pilot
 _DELIVERY_SECONDS = 20  # simulated; enough for DDS to repeat a large message that was lost
 
 
@@ -44,12 +41,25 @@ def _reach_any_moment(testbed: RobotTestbed) -> None:
 
 
 def _operator_goal(testbed: RobotTestbed) -> None:
+    """Take over during a drive, a look or a decision.
+
+    No pilot can call back a goal that crosses the operator's on its way to Nav2. So the navigator
+    is held until the pilot has heard of the takeover, and may send its next waypoint only then.
+    """
     _reach_any_moment(testbed)
-    base, received = testbed.base, testbed.driving.robot.nav2.received
-    turned = base.odom_to_map @ base.odometry @ planar(0, 0, 2.0)
-    goal = NavigateToPose.Goal(pose=pose_message(turned, MESSAGES.header(0, "map")))
-    own = testbed.operator.send(goal).id
-    testbed.nodes.wait(lambda: own in received, "Nav2 does not take the operator's goal.")
+    nodes = testbed.nodes
+    base = testbed.base
+    received = testbed.received
+
+    def sends_nothing() -> bool:
+        is_waiting = testbed.status.state in (PilotStatus.DECIDING, PilotStatus.IDLE)
+        return is_waiting or base.nav_goal.progress is Progress.RUNNING
+
+    with nodes.holding("navigator"):
+        time.sleep(_IN_FLIGHT_SECONDS)
+        nodes.wait(sends_nothing, "The pilot neither drives nor waits.")
+        own = testbed.send_operators_goal()
+        nodes.wait(lambda: testbed.status.ended, "The pilot does not notice the takeover.")
     testbed.let_pass(_QUIET_SECONDS)
     require(received[-1] == own, "The pilot has sent a goal since.", GoalAfterTakeover)
     base.is_stuck = False
@@ -124,27 +134,20 @@ def _lost_localisation(testbed: RobotTestbed) -> None:
 
 def _stop(testbed: RobotTestbed) -> None:
     _reach_any_moment(testbed)
-    trigger(testbed.nodes.node, topics.STOP, PATIENCE)
+    testbed.stop()
     testbed.require_failure(testbed.await_end(), Code.CANCELLED)
-    _require_no_goal(testbed)
+    testbed.require_no_goal()
 
 
 def _pause(testbed: RobotTestbed) -> None:
     goal = testbed.set_off()
     trigger(testbed.nodes.node, topics.PAUSE, PATIENCE)
     testbed.await_cancel(goal)
-    _require_no_goal(testbed)
+    testbed.require_no_goal()
     testbed.base.is_stuck = False
     trigger(testbed.nodes.node, topics.RESUME, PATIENCE)
     result = testbed.await_end()
     require(testbed.base.nav_goal is not goal, f"The robot does not go on: {result.error_msg}")
-
-
-def _require_no_goal(testbed: RobotTestbed) -> None:
-    received = testbed.driving.robot.nav2.received
-    count = len(received)
-    testbed.let_pass(_QUIET_SECONDS)
-    require(len(received) == count, "The pilot has sent another goal.")
 
 
 FAULTS: dict[str, Callable[[RobotTestbed], None]] = {

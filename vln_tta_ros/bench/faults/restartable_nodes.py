@@ -84,11 +84,12 @@ class RestartableNodes(NodeProcesses):
             child.kill()
             child.wait()
 
-    def restart(self, name: str) -> None:
+    def restart(self, name: str, *arguments: str) -> None:
+        """Kill a node and start it again, this once with further arguments."""
         self.kill(name)
         topic = _SIGNS_OF_LIFE.get(name)
         before = topics.publishers(self.node, topic) if topic else set()
-        self.children[name] = self.launch(name)
+        self.children[name] = self.launch(name, *arguments)
         if topic:
             self.wait(lambda: topics.publishers(self.node, topic) - before, f"No {name} came back.")
 

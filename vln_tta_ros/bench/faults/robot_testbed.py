@@ -24,8 +24,12 @@ from vln_tta_ros.bench.faults.restartable_nodes import (
 )
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import EndReason
+from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.pilot.goals import pose_message
+from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
 
@@ -36,6 +40,7 @@ _PILOT = {
     "heartbeat_timeout": 2,
     "sensor_timeout": 15,
 }
+_QUIET_SECONDS = 3  # simulated, in which no further goal may come
 _LONG_AFTER_ZERO = 1e6  # so that the clock can jump back
 
 
@@ -53,11 +58,41 @@ class RobotTestbed:
         topics.WAYPOINT.subscribe(nodes.node, self.waypoints.append)
         self.notices: list[str] = []
         topics.NOTICE.subscribe(nodes.node, lambda notice: self.notices.append(notice.data))
-        self.operator = GoalClient(nodes.node, NavigateToPose, topics.NAVIGATE, "Nav2")
+        self.status = msg.PilotStatus()
+        topics.STATUS.subscribe(nodes.node, self._on_status)
+        self.replies: dict[str, msg.Reply] = {}
+        """The newest reply of each kind."""
+        topics.REPLY._replace(depth=0).subscribe(nodes.node, self._on_reply)
+        self.instructions = topics.INSTRUCTION.publisher(nodes.node)
+        self._stop_client = StopClient(nodes.node, PATIENCE)
+        self._operator = GoalClient(nodes.node, NavigateToPose, topics.NAVIGATE, "Nav2")
         self.strays = topics.WAYPOINT.publisher(nodes.node)
         with self.lock:
             self.base.time += _LONG_AFTER_ZERO
         self.audit()
+
+    @property
+    def received(self) -> list[bytes]:
+        """The ids of all goals that Nav2 has accepted, in order."""
+        return self.driving.robot.nav2.received
+
+    def stop(self) -> None:
+        """Stop the robot, and raise `RunError` unless that succeeds."""
+        self._stop_client.stop()
+
+    def send_operators_goal(self) -> bytes:
+        """Send Nav2 a turn as an operator, and return the goal's id once it is accepted."""
+        turned = self.base.odom_to_map @ self.base.odometry @ planar(0, 0, 2.0)
+        goal = NavigateToPose.Goal(pose=pose_message(turned, MESSAGES.header(0, "map")))
+        own = self._operator.send(goal).id
+        self.nodes.wait(lambda: own in self.received, "Nav2 does not take the operator's goal.")
+        return own
+
+    def require_no_goal(self, since: int | None = None) -> None:
+        """Check that Nav2 gets no goal for a while, nor has since it had received so many."""
+        count = len(self.received) if since is None else since
+        self.let_pass(_QUIET_SECONDS)
+        require(len(self.received) == count, "The pilot has sent another goal.")
 
     def set_off(self) -> NavGoal:
         """Start an episode, and return Nav2's goal, which only a cancel can end."""
@@ -109,6 +144,12 @@ class RobotTestbed:
         self.base.is_stuck = False
         self.nodes.rejoin(short_episode)
         self._await_rest()
+
+    def _on_status(self, status: msg.PilotStatus) -> None:
+        self.status = status
+
+    def _on_reply(self, reply: msg.Reply) -> None:
+        self.replies[reply.kind] = reply
 
     def _await_rest(self) -> None:
         self.nodes.wait(

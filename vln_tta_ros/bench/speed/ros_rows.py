@@ -131,6 +131,7 @@ def _connected(
     processes.start(names, settings)
     bridge = Bridge(processes.node, processes.check)
     bridge.connect()
+    processes.await_active("navigator")
     return bridge
 
 

@@ -1,4 +1,4 @@
-"""Hold the robot where it is, until resume or stop."""
+"""Hold the robot where it is, until resume."""
 
 import argparse
 

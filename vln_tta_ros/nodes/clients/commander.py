@@ -11,6 +11,7 @@ from vln_tta_ros.nodes.clients import services
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.process import own_node
+from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.srv import Where
 
 
@@ -39,6 +40,7 @@ class Commander:
                 RobotStatus._fields, (topics.STATUS, topics.LOCATION, topics.REPLY), strict=True
             ):
                 topic.subscribe(node, self._noting(field))
+            self._stop_client = StopClient(node, timeout)
             self._client = NavigatorClient(node)
             self._client.connect(timeout, self._client.serves_all)
             self._stack = stack.pop_all()
@@ -64,7 +66,9 @@ class Commander:
             return self._client.result()
 
     def stop(self) -> None:
-        services.trigger(self._node, topics.STOP, self._timeout)
+        """Stop the robot, whoever drives it. Raise `RunError` unless it then stands still."""
+        self._client.cancel(wait=False)  # it may be on its way still, and overtaken by the stop
+        self._stop_client.stop()
 
     def where(self, text: str) -> list[Any]:
         """Return the `PlaceMatch`es for a description, best first. Nothing moves."""

@@ -71,6 +71,11 @@ class NavigatorClient:
         """Send a `Tour` goal."""
         self._send(self._tours, goal, on_feedback)
 
+    @property
+    def is_done(self) -> bool:
+        """Whether no goal is under way."""
+        return self._goal is None or self._goal.is_done
+
     def result(self) -> Any:
         """Wait for the newest goal's result. Raise `RunError` if the navigator will send none."""
         goal = self._goal

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -10,6 +12,7 @@ from vln_tta_ros.nodes.common.process import on_executor
 from vln_tta_ros.nodes.common.waiting import Waiter
 
 _RETRY_SECONDS = 1.0
+_STATE_SECONDS = 3.0
 
 
 def call(node: Node, kind: Any, name: str, request: Any, seconds: float) -> Any:
@@ -28,6 +31,12 @@ def call(node: Node, kind: Any, name: str, request: Any, seconds: float) -> Any:
     return next((each.result() for each in answers if each.done()), None)
 
 
+def is_active(node: Node, name: str) -> bool:
+    """Return whether the lifecycle node of that name answers, and has been activated."""
+    response = call(node, GetState, f"{name}/get_state", GetState.Request(), _STATE_SECONDS)
+    return response is not None and response.current_state.id == State.PRIMARY_STATE_ACTIVE
+
+
 def trigger(node: Node, name: str, seconds: float) -> str:
     """Call one of the pilot's `Trigger` services, and return its message."""
     if (response := call(node, Trigger, name, Trigger.Request(), seconds)) is None:
@@ -35,4 +44,6 @@ def trigger(node: Node, name: str, seconds: float) -> str:
             f"No pilot answered {node.resolve_service_name(name)} within {seconds:g} s. "
             "Check --namespace. If the robot is moving, use its emergency stop."
         )
+    if not response.success:
+        raise RunError(response.message)
     return str(response.message)

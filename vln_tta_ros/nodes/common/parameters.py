@@ -14,11 +14,13 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import unknown_name
 from vln_tta_ros.navigator.settings import NavigatorSettings
 
+_LAUNCH_PREFIX = "launch."
 _log = logging.getLogger(__name__)
 
 
 def declare(node: Node, fields: Fields, read_only: bool = False) -> dict[str, object]:
     """Declare the parameters that are new, and return the values of all."""
+    _apply_launch_arguments(node)
     for name, field in fields.items():
         if not node.has_parameter(name):
             limits = {key: field.metadata.get(key) for key in ("minimum", "maximum", "choices")}
@@ -57,6 +59,7 @@ def refuse_changes(node: Node, is_configured: Callable[[], bool]) -> None:
 
 def overrides(node: Node) -> dict[str, object]:
     """Return all parameters that the launch gave the node, declared or not."""
+    _apply_launch_arguments(node)
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
@@ -72,3 +75,16 @@ def warn_of_misspelt(node: Node) -> None:
     """Warn of unknown parameters in a node without torch, which skips the methods' settings."""
     others = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
     warn_of_unknown(node, [*others, *(name for name in overrides(node) if "." in name)])
+
+
+def _apply_launch_arguments(node: Node) -> None:
+    """Let each parameter `launch.NAME` replace `NAME`. The launch files pass their arguments so.
+
+    ROS puts a plain argument into the section `/**`, which a file's section for one node overrides.
+    """
+    given = node._parameter_overrides
+    for key in [each for each in given if each.startswith(_LAUNCH_PREFIX)]:
+        name = key.removeprefix(_LAUNCH_PREFIX)
+        given[name] = Parameter(name, value=given.pop(key).value)
+        if node.has_parameter(name):  # rclpy declares use_sim_time itself
+            node.set_parameters([given[name]])

@@ -18,6 +18,7 @@ from rclpy.task import Future
 from rclpy.timer import Timer
 
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
+from vln_tta_ros.core.signals import ending_signals, on_closed_output
 
 _SPIN_SECONDS = 1.0
 
@@ -109,8 +110,9 @@ def run_node(build: Callable[[], Node]) -> int:
     """Run a `Worker` node until it ends or is signalled, and return the exit status."""
     stopping = threading.Event()
     # Our own handlers leave ROS up, so that a node can still say that its episode has ended.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, *ending_signals()):
         signal.signal(number, lambda *_: stopping.set())
+    on_closed_output(stopping.set)  # a killed `ros2 launch` leaves its nodes behind
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
     node = build()
     for package in ("vln_tta_ros", "sim_bridge", "__main__"):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from std_msgs.msg import Empty, String
 
@@ -41,6 +41,7 @@ class Topic(NamedTuple):
     name: str
     kind: Any
     depth: int = 10
+    """How many messages may wait. 0 keeps all."""
     latched: bool = False
     reliable: bool = True
 
@@ -66,11 +67,14 @@ class Topic(NamedTuple):
     def _quality(self) -> QoSProfile:
         durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
         delivery = ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT
-        return QoSProfile(depth=self.depth, durability=durability, reliability=delivery)
+        history = HistoryPolicy.KEEP_LAST if self.depth else HistoryPolicy.KEEP_ALL
+        return QoSProfile(
+            history=history, depth=self.depth, durability=durability, reliability=delivery
+        )
 
 
 # Nothing that could start a motion is latched.
-INSTRUCTION = Topic("instruction", String)
+INSTRUCTION = Topic("instruction", String, depth=0)  # a stop must not fall out of the queue
 LOOK = Topic("look", msg.LookRequest)
 WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)

@@ -1,7 +1,9 @@
 """Carrying out the page's commands, through the robot's services and actions."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from rclpy.node import Node
@@ -18,6 +20,8 @@ from vln_tta_ros.nodes.console.calls import Service
 from vln_tta_ros.nodes.console.geometry import matches
 from vln_tta_ros.nodes.console.health import DOWN, NodeHealth
 from vln_tta_ros.nodes.console.history import History
+from vln_tta_ros.nodes.stopping.answer import StopAnswer
+from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.srv import Feedback, NamePlace, RenamePlace, Where
 
 Answer = Mapping[str, object]
@@ -37,10 +41,9 @@ class Commands:
         self._cancel = topics.CANCEL.publisher(node)
         self._last_goal: SentGoal | None = None
         self._stops = 0
-        self._stop, self._pause, self._resume = (
-            Service(node, Trigger, name, _NO_PILOT, _PILOT_SECONDS)
-            for name in (topics.STOP, topics.PAUSE, topics.RESUME)
-        )
+        self._stop_client = StopClient(node, _PILOT_SECONDS)
+        self._pause = Service(node, Trigger, topics.PAUSE, _NO_PILOT, _PILOT_SECONDS)
+        self._resume = Service(node, Trigger, topics.RESUME, _NO_PILOT, _PILOT_SECONDS)
         self._approve = Service(node, SetBool, topics.APPROVE, _NO_PILOT, _PILOT_SECONDS)
         self._where = Service(node, Where, topics.WHERE, _NO_NAVIGATOR)
         self._name = Service(node, NamePlace, topics.NAME_PLACE, _NO_NAVIGATOR)
@@ -71,7 +74,13 @@ class Commands:
         self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
         if self._last_goal is not None:  # it may be on its way still, and overtaken by the stop
             self._last_goal.cancel()
-        return await _confirmed(self._stop)
+        answered = Future[StopAnswer]()
+        answered.set_running_or_notify_cancel()  # a page that goes away cannot cancel it
+        self._node.executor.create_task(self._stop_client.begin, answered.set_result)
+        answer = await asyncio.wrap_future(answered)
+        if not answer.success:
+            raise RunError(answer.message)
+        return {"message": answer.message}
 
     async def _send_errand(self, text: str, place: str) -> Answer:
         limits.check_instruction(text)

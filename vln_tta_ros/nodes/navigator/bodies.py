@@ -1,5 +1,6 @@
 """The navigator's `Body` over topics, and a substitute that has only a camera."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +25,18 @@ from vln_tta_ros.nodes.common.waiting import Waiter
 
 _HEARTBEAT_SECONDS = 0.25
 _PROMPT_SECONDS = 0.5  # the graph is asked only about a body that takes longer
+_DISCOVERY_SECONDS = 3.0  # for a body that runs already to be found
+_SIGN_OF_LIFE_SECONDS = 5.0
 _PANORAMAS = {"panorama": Image, "panorama/compressed": CompressedImage}
+
+
+class NoBody(RunError):
+    """No body is there to carry out a request."""
+
+
+def waits_for_nodes(settings: NavigatorSettings) -> bool:
+    """Return whether a request may wait for nodes to start. A robot's must never run later."""
+    return settings.benchmark or settings.lockstep
 
 
 class BodyTopics:
@@ -48,6 +60,8 @@ class BodyTopics:
         self._status = msg.PilotStatus()
         topics.OBSERVATION.subscribe(node, self._on_observation)
         topics.STATUS.subscribe(node, self._on_status)
+        self._located_at = -math.inf
+        topics.LOCATION.subscribe(node, self._on_location, raw=True)
         self._roadmap = msg.Roadmap()
         topics.ROADMAP.subscribe(node, self._on_roadmap)
 
@@ -71,9 +85,17 @@ class BodyTopics:
         matched = self.look.get_subscription_count() and self.waypoint.get_subscription_count()
         return bool(matched) and topics.OBSERVATION.has_publisher(self.node)
 
+    def has_pilot(self) -> bool:
+        """Return whether a pilot is in the ROS graph. A killed one stays there for a while."""
+        return topics.STATUS.has_publisher(self.node)
+
+    def has_pilot_stirred(self, since: float) -> bool:
+        """Return whether the pilot has begun the episode, or has spoken since a steady time."""
+        return self._status.episode_id == self._episode_id or self._located_at > since
+
     def is_paused(self) -> bool:
         is_paused = self._status.state == msg.PilotStatus.PAUSED
-        return is_paused and topics.STATUS.has_publisher(self.node)
+        return is_paused and self.has_pilot()
 
     def has_roadmap_come(self) -> bool:
         return bool(self._roadmap.episode_id == self._episode_id)
@@ -101,6 +123,9 @@ class BodyTopics:
         self._status = message
         self.waiter.notify()
 
+    def _on_location(self, message: bytes) -> None:
+        self._located_at = time.monotonic()
+
     def _on_roadmap(self, message: msg.Roadmap) -> None:
         self._roadmap = message
         self.waiter.notify()
@@ -127,9 +152,28 @@ class TopicBody:
         self._check = check
         self._on_waypoint = on_waypoint
         self._timeout = "look_timeout"
-        self._unanswered_look: msg.LookRequest | None = None
-        self._listeners = 0
+        self._looked_at: float | None = None  # of a look that has had no answer yet
         self._bodies: set[bytes] = set()
+
+    def connect(self) -> None:
+        """Tie the request to the body that runs now, or raise `NoBody`."""
+        link = self._topics
+
+        def is_there() -> bool:
+            self._check()
+            return link.has_body()
+
+        seconds = self._settings.look_timeout
+        if not waits_for_nodes(self._settings):
+            seconds = min(seconds, _DISCOVERY_SECONDS)
+        if not link.waiter.until(is_there, seconds, steady=True):
+            raise NoBody(
+                f"There is no body, so the request is dropped: no node answers "
+                f"{topics.LOOK.resolved(link.node)} and {topics.WAYPOINT.resolved(link.node)} on "
+                f"{topics.OBSERVATION.resolved(link.node)}. Start the pilot and ask again, or set "
+                "ring_headings to steer by a panorama alone."
+            )
+        self._bodies = self._present_bodies()
 
     def send(self, request: BodyRequest) -> None:
         link = self._topics
@@ -149,7 +193,8 @@ class TopicBody:
 
         def answer() -> object:
             if self._topics.answer is None and time.monotonic() > late:
-                self._handle_body_restart()
+                self._check_same_body()
+                self._check_pilot_lives()
             return self._topics.answer
 
         if not self._wait(answer):
@@ -158,9 +203,7 @@ class TopicBody:
                 f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
                 f"episode_id and sequence, or raise {self._timeout}."
             )
-        if self._unanswered_look is not None:
-            self._unanswered_look = None
-            self._bodies = self._present_bodies()
+        self._looked_at = None
         response = read_answer(self._topics.answer)
         if response.outcome is Outcome.CANCELLED:
             self._check()  # the pilot may only be answering our own halt
@@ -181,34 +224,31 @@ class TopicBody:
 
     def _look(self, request: BodyRequest) -> None:
         link = self._topics
-        if not self._wait(link.has_body):
-            raise RunError(
-                f"There is no body: no node answers {topics.LOOK.resolved(link.node)} and "
-                f"{topics.WAYPOINT.resolved(link.node)} on "
-                f"{topics.OBSERVATION.resolved(link.node)}, so the pose and the candidates are "
-                "missing. Start one, or set ring_headings to steer by a panorama alone."
-            )
-        header = MESSAGES.header(link.now())
-        self._listeners = link.look.get_subscription_count()
-        self._unanswered_look = msg.LookRequest(
-            header=header,
+        self._check_same_body()
+        look = msg.LookRequest(
+            header=MESSAGES.header(link.now()),
             episode_id=request.episode_id,
             sequence=request.sequence,
             pose_only=request.pose_only,
         )
-        link.look.publish(self._unanswered_look)
+        self._looked_at = time.monotonic()
+        link.look.publish(look)
 
-    def _handle_body_restart(self) -> None:
-        """Repeat a look for a body that has just started, and fail if the body has gone.
+    def _check_same_body(self) -> None:
+        """Fail if the body has gone or restarted. No request carries over to a new one."""
+        present = self._present_bodies()
+        if not present or not present <= self._bodies:
+            raise RunError(
+                "The body has gone or restarted, so the request is dropped. Its own log says why."
+            )
 
-        A killed body stays in the ROS graph for a while. A waypoint is never sent twice.
-        """
-        if self._unanswered_look is not None:
-            before, self._listeners = self._listeners, self._topics.look.get_subscription_count()
-            if self._listeners > before:
-                self._topics.look.publish(self._unanswered_look)
-        elif self._bodies and not self._bodies & self._present_bodies():
-            raise RunError("The body has gone in mid-episode. Its own log says why.")
+    def _check_pilot_lives(self) -> None:
+        """Fail if the look has gone to a killed pilot, long before `look_timeout` would."""
+        since = self._looked_at
+        if since is None or time.monotonic() - since < _SIGN_OF_LIFE_SECONDS:
+            return
+        if self._topics.has_pilot() and not self._topics.has_pilot_stirred(since):
+            raise RunError("The pilot does not answer, so the request is dropped. Check its log.")
 
     def _present_bodies(self) -> set[bytes]:
         return topics.publishers(self._topics.node, topics.OBSERVATION.name)
@@ -235,6 +275,9 @@ class RingBody(TopicBody):
     """Offers a ring of headings around the newest panorama."""
 
     drives = False
+
+    def connect(self) -> None:
+        """It needs no body."""
 
     def receive(self) -> BodyResponse:
         link, seconds = self._topics, self._settings.look_timeout

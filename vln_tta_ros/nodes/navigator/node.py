@@ -14,6 +14,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.language.parser import is_stop
 from vln_tta_ros.language.plan import Intent, Plan, Step, Topic
 from vln_tta_ros.language.routes import route_step
 from vln_tta_ros.navigator.agent import Agent
@@ -25,7 +26,13 @@ from vln_tta_ros.nodes.common import parameters
 from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
 from vln_tta_ros.nodes.common.process import run_node
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.nodes.navigator.bodies import BodyTopics, RingBody, TopicBody
+from vln_tta_ros.nodes.navigator.bodies import (
+    BodyTopics,
+    NoBody,
+    RingBody,
+    TopicBody,
+    waits_for_nodes,
+)
 from vln_tta_ros.nodes.navigator.pilot_controls import PilotControls
 from vln_tta_ros.nodes.navigator.questions import Questions
 from vln_tta_ros.nodes.navigator.request_server import RequestServer
@@ -35,9 +42,16 @@ from vln_tta_ros.nodes.navigator.weights_subscriber import (
     AdapterLost,
     WeightsSubscriber,
 )
+from vln_tta_ros.nodes.stopping.answer import StopAnswer
+from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.storage.state import state_folder
 
 _SHUT_DOWN = "The navigator was shut down."
+_LOADING = "The navigator is still loading, so the request is dropped. Ask again in a moment."
+_NOT_A_ROBOT = (
+    "The instruction is dropped. The body is no pilot, so nothing has checked that it stands still."
+)
+_PILOT_SECONDS = 2.0
 _CHOSEN_PLACE = "go to a remembered place"
 _log = logging.getLogger(__name__)
 
@@ -53,9 +67,15 @@ class Navigator(LifecycleNode):
         self._weights_subscriber = WeightsSubscriber(self, self._waiter)
         self._questions = Questions(self)
         self._pilot_controls = PilotControls(self)
+        self._stop_client = StopClient(self, _PILOT_SECONDS)
         self._dialogue = Dialogue()
         self._server = RequestServer(
-            self, self._waiter, self._topics.halt, self._on_text, self._dialogue.forget
+            self,
+            self._waiter,
+            self._topics.halt,
+            self._on_text,
+            self._dialogue.forget,
+            self._is_stop,
         )
         values = parameters.declare(self, options.describe(NavigatorSettings))
         self._settings = NavigatorSettings()  # for the requests that come during loading
@@ -64,8 +84,10 @@ class Navigator(LifecycleNode):
         parameters.refuse_changes(self, lambda: self._agent is not None)
         publish_diagnostics(self, self._health)
         self._autostart = str(values["autostart"]).lower() != "false"
-        if self._autostart:
-            self._server.accept()  # a request sent during loading waits
+        if self._autostart and waits_for_nodes(self._settings):
+            self._server.accept()  # its first request waits for the loading
+        elif self._autostart:
+            self._server.refuse(_LOADING)
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -84,6 +106,8 @@ class Navigator(LifecycleNode):
         self._questions.use(agent)
         if agent.settings.ring_headings:
             self._topics.watch_camera()
+        if not self._autostart:  # this is a callback then, and has held up the requests
+            self._server.stop(_LOADING)
         _log.info(
             "Loaded on %s, with weights version %d. Episodes are recorded in %s.",
             agent.model.branches.frozen.device,
@@ -135,8 +159,10 @@ class Navigator(LifecycleNode):
         if plan.intent is Intent.RUN:
             self._server.enqueue(request)
         elif plan.intent is Intent.STOP:
-            self._server.stop("The robot was told to stop.")
-            finish(Result(Code.NONE, "The robot stops, and its instruction is dropped."))
+            self._stop(request)
+        elif plan.intent is Intent.CONFIRM and self._server.refusal:
+            self._dialogue.forget()
+            finish(Result(Code.REFUSED, self._server.refusal))
         elif plan.intent is Intent.CONFIRM:
             finish(Result(Code.NEEDS_CONFIRMATION, plan.message))
         elif plan.intent is Intent.REFUSED:
@@ -145,6 +171,29 @@ class Navigator(LifecycleNode):
             self._questions.answer(plan.question, partial(self._on_answer, request))
         else:
             self._pilot_controls.press(plan.intent, partial(self._on_pressed, request))
+
+    def _is_stop(self, request: Request) -> bool:
+        """Return whether a request is a stop. Most are ruled out without reading the names."""
+        if not isinstance(request, TypedRequest):
+            return False
+        try:
+            request.check()
+            return is_stop(request.instruction.text) and self._parse(request).intent is Intent.STOP
+        except (VlnTtaError, OSError):  # it is refused in its turn
+            return False
+
+    def _stop(self, request: TypedRequest) -> None:
+        self._server.stop("The robot was told to stop.")
+        finish = self._server.begin_stop(request)
+
+        def on_answer(answer: StopAnswer) -> None:
+            finish(Result(Code.NONE if answer.success else Code.FAULT, answer.message))
+
+        has_body = self._topics.has_body() or self._settings.ring_headings
+        if has_body and not self._topics.has_pilot():
+            finish(Result(Code.NONE, _NOT_A_ROBOT))
+        else:
+            self._stop_client.begin(on_answer)
 
     def _parse(self, request: TypedRequest) -> Plan:
         text = request.instruction.text
@@ -185,11 +234,14 @@ class Navigator(LifecycleNode):
             return self._run(agent, request, check)
         except Cancelled as reason:
             return Result(Code.CANCELLED, str(reason))
+        except NoBody as error:
+            return Result(Code.REFUSED, str(error))
         except AdapterLost as error:
             return Result(Code.ADAPTER_LOST, str(error))
 
     def _tour(self, agent: Agent, request: TourRequest, check: Callable[[], None]) -> Result:
         body = TopicBody(self._topics, agent.settings, check, lambda waypoint: None)
+        body.connect()
         result, progress = agent.tour(body, request.renewal, request.report)
         request.note(progress)
         return result
@@ -206,6 +258,7 @@ class Navigator(LifecycleNode):
         is_alone = settings.ring_headings and uses_policy and not self._topics.has_body()
         body_class = RingBody if is_alone else TopicBody
         body = body_class(self._topics, settings, check, request.report)
+        body.connect()
         errand = Errand(request.may_ask, request.place, request.instruction, settings.benchmark)
 
         def on_step(step: Step) -> None:

@@ -9,17 +9,18 @@ from typing import Any
 
 from rclpy.action import CancelResponse
 from rclpy.node import Node
+from rclpy.qos import HistoryPolicy, QoSProfile
 from std_msgs.msg import String
 
 from vln_tta_ros.action import Errand, FollowInstruction, Tour
 from vln_tta_ros.core.codes import Code
-from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.msg import Reply
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.action_server import GoalServer
 from vln_tta_ros.nodes.common.waiting import Waiter
+from vln_tta_ros.nodes.navigator.inbox import Inbox
 from vln_tta_ros.nodes.navigator.requests import (
     ErrandRequest,
     InstructionRequest,
@@ -33,6 +34,9 @@ _RESULT_SECONDS = 60  # for which a client can still ask for a result
 _FLUSH_SECONDS = 1
 _LOGGED_AS_ERRORS = (Code.FAULT, Code.SENSOR_FAULT, Code.REFUSED, Code.ADAPTER_LOST)
 _NOT_ACTIVE = "The navigator is not active, so the instruction is dropped. Activate it."
+_CLIENT_CANCELLED = "The client cancelled it."
+_STOPPING = "The robot is being stopped, so the request is dropped. Ask again."
+_FLOODED = Result(Code.REFUSED, "Too many requests are waiting. Ask again in a moment.")
 _log = logging.getLogger(__name__)
 
 
@@ -46,10 +50,12 @@ class RequestServer:
         halt: Callable[[], None],
         on_text: Callable[[TypedRequest], None],
         on_stop: Callable[[], None],
+        is_stop: Callable[[Request], bool],
     ) -> None:
         """`halt` is called when the request under way is cancelled, and `on_stop` on any stop.
 
-        `on_text` takes over each typed request, and must `enqueue` or `finish` it.
+        `on_text` takes over each typed request, and must `enqueue` or `finish` it. It gets those
+        for which `is_stop` holds ahead of all others.
         """
         self._node = node
         self._waiter = waiter
@@ -62,11 +68,16 @@ class RequestServer:
         self._open: deque[Request] = deque()
         self._unanswered = 0
         self._lock = threading.Lock()
-        self._accepting = False
-        topics.INSTRUCTION.subscribe(node, self._on_topic)
-        topics.CANCEL.subscribe(node, lambda text: self.stop(text.data or "It was cancelled."))
+        self._refusal = _NOT_ACTIVE
+        self._open_stops = 0
+        self._inbox = Inbox(node, is_stop, self._submit, lambda each: self.finish(each, _FLOODED))
+        topics.CANCEL.subscribe(node, self._on_cancel_topic)
         serve = partial(
-            GoalServer, node, cancel_callback=self._on_cancel, result_timeout=_RESULT_SECONDS
+            GoalServer,
+            node,
+            cancel_callback=self._on_cancel,
+            result_timeout=_RESULT_SECONDS,
+            goal_service_qos_profile=QoSProfile(history=HistoryPolicy.KEEP_ALL),  # as for the topic
         )
         self._servers = [
             serve(FollowInstruction, topics.FOLLOW_INSTRUCTION, self._on_instruction),
@@ -74,26 +85,43 @@ class RequestServer:
             serve(Tour, topics.TOUR, self._on_tour),
         ]
 
+    @property
+    def refusal(self) -> str:
+        """Why no request may move the robot now, or ''."""
+        is_stopping = self._open_stops or self._inbox.is_outdated
+        return self._refusal or (_STOPPING if is_stopping else "")
+
     def accept(self) -> None:
         """Queue requests from now on."""
-        self._accepting = True
+        self._refusal = ""
 
     def refuse(self, reason: str) -> None:
         """Cancel all open requests, and accept no more."""
-        self._accepting = False
-        self.stop(reason)
+        self._refusal = reason
+        self._drop_all(reason)
 
     def stop(self, reason: str) -> None:
-        """Cancel all open requests."""
-        self._on_stop()
-        self._cancel(reason)
+        """Cancel all open requests, and those that are still on their way. Only for callbacks."""
+        self._inbox.outdate()
+        self._drop_all(reason)
+
+    def begin_stop(self, request: Request) -> Callable[[Result], None]:
+        """Refuse to move until this typed stop is finished, with the function that is returned."""
+        self._open_stops += 1
+
+        def finish(result: Result) -> None:
+            self._open_stops -= 1
+            self.finish(request, result)
+
+        return finish
 
     def enqueue(self, request: Request) -> None:
-        """Let a request replace whatever is under way."""
-        if not self._accepting:
-            self.finish(request, Result(Code.REFUSED, _NOT_ACTIVE))
+        """Let a request replace whatever is under way, or refuse it if it cannot start now."""
+        refusal = self.refusal
+        if refusal:
+            self.finish(request, Result(Code.REFUSED, refusal))
             return
-        self.stop("A new instruction replaced it.")
+        self._drop_all("A new instruction replaced it.")
         with self._lock:
             self._open.append(request)
         self._waiter.notify()
@@ -133,8 +161,8 @@ class RequestServer:
             self.finish(request, Result(Code.CANCELLED, reason))
         self._waiter.until(lambda: not self._unanswered, _FLUSH_SECONDS, steady=True)
 
-    def _on_topic(self, message: String) -> None:
-        self._submit(TypedRequest(Instruction(message.data)))
+    def _on_cancel_topic(self, reason: String) -> None:
+        self.stop(reason.data or "It was cancelled.")
 
     async def _on_instruction(self, goal: Any) -> Any:
         return await self._execute(InstructionRequest(read_instruction(goal.request), goal))
@@ -149,7 +177,7 @@ class RequestServer:
         goal = request.goal
         self._unanswered += 1
         if not goal.is_cancel_requested:
-            self._submit(request)
+            self._inbox.put(request)
             await request.finished
         if goal.is_cancel_requested:
             request.reply.error_code = int(Code.CANCELLED)
@@ -163,10 +191,13 @@ class RequestServer:
         return request.action_result
 
     def _on_cancel(self, goal: Any) -> CancelResponse:
-        self._cancel("The client cancelled it.", goal)
+        self._cancel(_CLIENT_CANCELLED, goal)
         return CancelResponse.ACCEPT
 
     def _submit(self, request: Request) -> None:
+        if request.goal is not None and request.goal.is_cancel_requested:  # while in the inbox
+            self.finish(request, Result(Code.CANCELLED, _CLIENT_CANCELLED))
+            return
         try:
             request.check()
             if isinstance(request, TypedRequest):
@@ -175,6 +206,10 @@ class RequestServer:
                 self.enqueue(request)
         except (InputError, OSError) as error:
             self.finish(request, Result(Code.REFUSED, describe_error(error)))
+
+    def _drop_all(self, reason: str) -> None:
+        self._on_stop()
+        self._cancel(reason)
 
     def _cancel(self, reason: str, goal: Any = None) -> None:
         with self._lock:

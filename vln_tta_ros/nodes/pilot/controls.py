@@ -1,38 +1,69 @@
 """The operator's services: stop, pause, resume and approve."""
 
+import logging
 import math
 from collections.abc import Callable
+from pathlib import Path
 
 from rclpy.node import Node
-from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
+from vln_tta_ros.core.errors import describe_error
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.stopping.service import serve_stop
+from vln_tta_ros.nodes.stopping.standstill import OdometrySource
+from vln_tta_ros.nodes.stopping.stopper import Stopper
 from vln_tta_ros.pilot.robot import Robot
+from vln_tta_ros.pilot.settings import PilotSettings
+from vln_tta_ros.storage import files
+from vln_tta_ros.storage.state import state_folder
 
 PAUSED = "The robot is paused. It moves again when it is told to resume."
+_RESUMED = "The robot may move again."
+_log = logging.getLogger(__name__)
 
 
 class Controls:
-    """Serves the operator's services. They only store the wish, and call `on_change`."""
+    """Serves the operator's services. A pause is also a file, so that it outlasts the process."""
 
     def __init__(
         self, node: Node, interrupt: Callable[[str], None], on_change: Callable[[], None]
     ) -> None:
         """`interrupt` ends the pilot's episode, for the given reason."""
-        self._interrupt, self._on_change = interrupt, on_change
-        self.is_paused = self.awaits_approval = False
+        self._node = node
+        self._on_change = on_change
+        self.is_paused = False
+        self.awaits_approval = False
         self._approved: bool | None = None
-        self._cancel = topics.CANCEL.publisher(node)
-        node.create_service(SetBool, topics.APPROVE, self._on_approve)
-        node.create_service(Trigger, topics.STOP, lambda *_: self._stop())
-        node.create_service(Trigger, topics.PAUSE, lambda *_: self._set_paused(True, PAUSED))
-        node.create_service(
-            Trigger, topics.RESUME, lambda *_: self._set_paused(False, "The robot may move again.")
+        self._pause_file: Path | None = None
+        self._stopper = Stopper(node)
+        serve_stop(
+            node,
+            self._stopper,
+            lambda: self.is_paused,
+            lambda: interrupt(topics.STOPPED_BY_OPERATOR),
         )
+        node.create_service(SetBool, topics.APPROVE, self._on_approve)
+        node.create_service(Trigger, topics.PAUSE, lambda *_: self._set_paused(True))
+        node.create_service(Trigger, topics.RESUME, lambda *_: self._set_paused(False))
+
+    def configure(self, settings: PilotSettings) -> None:
+        """Take the settings, and take over the pause of an earlier pilot."""
+        self._stopper.odometry = OdometrySource(
+            settings.odometry_topic, settings.tf_topic, settings.odom_frame, settings.base_frame
+        )
+        # Several robots may share the folder.
+        robot = files.safe_name(self._node.get_namespace().strip("/") or "robot")
+        pause_file = state_folder(settings.state_dir) / f"paused-{robot}"
+        if pause_file != self._pause_file:
+            self._pause_file = pause_file
+            if self.is_paused or pause_file.exists():
+                _log.warning(self._set_paused(True).message)
 
     def await_approval(self, robot: Robot, ask: Callable[[], None]) -> bool:
-        self._approved, self.awaits_approval = None, True
+        """Call `ask`, and return whether the operator approves."""
+        self._approved = None
+        self.awaits_approval = True
         try:
             ask()
             robot.wait(lambda: self._approved is not None, math.inf)
@@ -40,19 +71,24 @@ class Controls:
             self.awaits_approval = False
         return bool(self._approved)
 
-    def _stop(self) -> Trigger.Response:
-        self._interrupt(topics.STOPPED_BY_OPERATOR)
-        # The navigator may hold an instruction that the pilot has not heard of yet.
-        self._cancel.publish(String(data=topics.STOPPED_BY_OPERATOR))
-        message = "The robot stops, and its instruction is dropped."
-        if self.is_paused:
-            message += " It stays paused until it is told to resume."
-        return Trigger.Response(success=True, message=message)
-
-    def _set_paused(self, is_paused: bool, message: str) -> Trigger.Response:
+    def _set_paused(self, is_paused: bool) -> Trigger.Response:
         self.is_paused = is_paused
         self._on_change()
+        message = PAUSED if is_paused else _RESUMED
+        try:
+            self._store_pause()
+        except OSError as error:
+            message += f" A restart of the pilot would undo this. {describe_error(error)}"
         return Trigger.Response(success=True, message=message)
+
+    def _store_pause(self) -> None:
+        if self._pause_file is None:
+            return
+        if self.is_paused:
+            self._pause_file.parent.mkdir(parents=True, exist_ok=True)
+            self._pause_file.touch()
+        elif self._pause_file.exists():
+            self._pause_file.unlink()
 
     def _on_approve(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if not self.awaits_approval:

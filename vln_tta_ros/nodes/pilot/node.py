@@ -64,6 +64,7 @@ class PilotNode(LifecycleNode):
             values = parameters.declare(self, options.describe(PilotSettings))
             parameters.warn_of_misspelt(self)
             settings = options.build(PilotSettings, values)
+            self._controls.configure(settings)
             robot = Nav2Robot(self, settings, self._waiter, self._supervise)
             pilot = Pilot(robot, settings, self._approves, lambda: self._controls.is_paused)
         except Exception as error:  # the state machine would swallow it without a word
@@ -112,8 +113,8 @@ class PilotNode(LifecycleNode):
             while message := self._requests.take():
                 self._serve(message)
             self._watch_between_requests()
+            self._publish_location()  # first, as it tells the navigator that this node is alive
             self._prepare_roadmap()
-            self._publish_location()
             return stopping.is_set()
 
         self._waiter.idle(serve_requests)

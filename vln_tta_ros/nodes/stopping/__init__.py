@@ -1,0 +1,1 @@
+"""Halting the robot, whoever drives it, and confirming that it stands still."""
