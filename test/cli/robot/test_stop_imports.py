@@ -8,13 +8,13 @@ from support import require_ros
 require_ros()
 
 SCRIPT = """
+import os
 import sys
 import rclpy.client
 
 def report(client):
-    heavy = ("numpy.linalg", "torch", "cv2", "sim_bridge", "vln_tta_ros.language")
+    heavy = ("numpy.linalg", "lark", "torch", "cv2", "sim_bridge", "vln_tta_ros.language")
     print([name for name in heavy if name in sys.modules], flush=True)
-    import os
     os._exit(0)
 
 rclpy.client.Client.service_is_ready = report

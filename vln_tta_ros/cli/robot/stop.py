@@ -2,16 +2,18 @@
 
 import argparse
 
-from vln_tta_ros.cli.deferred_import import deferring
+from vln_tta_ros.cli.slow_imports import deferring, hiding
 from vln_tta_ros.cli.robot import control
+
+_MESSAGE_COMPILER = "rosidl_generator_py.generate_py_impl"  # optional, outside a build
 
 add_flags = control.add_flags
 
 
 def run(args: argparse.Namespace) -> None:
     """Stop the robot, and fail unless its odometry shows a standstill."""
-    # ROS's messages import NumPy, which takes a third of the time until the cancel goes out.
-    with deferring("numpy"):
+    # ROS would spend half of the time until the cancel on importing these three.
+    with deferring("numpy"), deferring("yaml"), hiding(_MESSAGE_COMPILER):
         control.require_ros()
         from vln_tta_ros.nodes.common.process import own_node
         from vln_tta_ros.nodes.stopping.client import StopClient

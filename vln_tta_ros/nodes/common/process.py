@@ -98,7 +98,9 @@ def own_node(name: str, namespace: str, failed: threading.Event | None = None) -
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(context.try_shutdown)
         try:
-            node = rclpy.create_node(name, namespace=namespace, context=context)
+            node = rclpy.create_node(
+                name, namespace=namespace, context=context, start_parameter_services=False
+            )
         except InvalidNamespaceException as error:
             raise InputError(f"'{namespace}' is not a namespace. Write it as /robot1.") from error
         stack.callback(node.destroy_node)

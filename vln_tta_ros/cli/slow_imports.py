@@ -1,4 +1,4 @@
-"""Putting off a slow import that other packages make, until its module is used."""
+"""Avoiding the slow imports that other packages make."""
 
 import importlib
 import sys
@@ -31,3 +31,15 @@ def deferring(name: str) -> Iterator[None]:
         yield
     finally:
         placeholder.withdraw()
+
+
+@contextmanager
+def hiding(name: str) -> Iterator[None]:
+    """Within the block, a module that is not loaded yet cannot be imported."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(name, None)
+    try:
+        yield
+    finally:
+        if modules[name] is None:
+            del modules[name]
