@@ -18,7 +18,7 @@ from vln_tta_ros.nodes.stopping.answer import STANDSTILL_SECONDS, StopAnswer
 if TYPE_CHECKING:
     from vln_tta_ros.nodes.stopping.stopper import Stopper
 
-_TICK_SECONDS = 0.02
+_TICK_SECONDS = 0.05
 _REPEAT_SECONDS = 1.0  # a server drops its reply to a client that it has not discovered yet
 _HEAD_START_SECONDS = 0.3  # lets the pilot hear why its goal is cancelled
 
