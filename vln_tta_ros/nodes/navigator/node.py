@@ -47,7 +47,6 @@ from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.storage.state import state_folder
 
 _SHUT_DOWN = "The navigator was shut down."
-_LOADING = "The navigator is still loading, so the request is dropped. Ask again in a moment."
 _NOT_A_ROBOT = (
     "The instruction is dropped. The body is no pilot, so nothing has checked that it stands still."
 )
@@ -87,7 +86,7 @@ class Navigator(LifecycleNode):
         if self._autostart and waits_for_nodes(self._settings):
             self._server.accept()  # its first request waits for the loading
         elif self._autostart:
-            self._server.refuse(_LOADING)
+            self._server.note_loading()
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -107,7 +106,7 @@ class Navigator(LifecycleNode):
         if agent.settings.ring_headings:
             self._topics.watch_camera()
         if not self._autostart:  # this is a callback then, and has held up the requests
-            self._server.stop(_LOADING)
+            self._server.stop("The navigator was loading.")
         _log.info(
             "Loaded on %s, with weights version %d. Episodes are recorded in %s.",
             agent.model.branches.frozen.device,

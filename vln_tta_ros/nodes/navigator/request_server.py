@@ -35,6 +35,7 @@ _FLUSH_SECONDS = 1
 _LOGGED_AS_ERRORS = (Code.FAULT, Code.SENSOR_FAULT, Code.REFUSED, Code.ADAPTER_LOST)
 _NOT_ACTIVE = "The navigator is not active, so the instruction is dropped. Activate it."
 _CLIENT_CANCELLED = "The client cancelled it."
+_LOADING = "The navigator is still loading, so the request is dropped. Ask again in a moment."
 _STOPPING = "The robot is being stopped, so the request is dropped. Ask again."
 _FLOODED = Result(Code.REFUSED, "Too many requests are waiting. Ask again in a moment.")
 _log = logging.getLogger(__name__)
@@ -91,13 +92,17 @@ class RequestServer:
         is_stopping = self._open_stops or self._inbox.is_outdated
         return self._refusal or (_STOPPING if is_stopping else "")
 
+    def note_loading(self) -> None:
+        """Give loading as the reason for refusing requests, until `accept`."""
+        self._refusal = _LOADING
+
     def accept(self) -> None:
         """Queue requests from now on."""
         self._refusal = ""
 
     def refuse(self, reason: str) -> None:
         """Cancel all open requests, and accept no more."""
-        self._refusal = reason
+        self._refusal = _NOT_ACTIVE
         self._drop_all(reason)
 
     def stop(self, reason: str) -> None:
