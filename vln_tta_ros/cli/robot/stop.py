@@ -2,8 +2,8 @@
 
 import argparse
 
-from vln_tta_ros.cli.slow_imports import deferring, hiding
 from vln_tta_ros.cli.robot import control
+from vln_tta_ros.cli.slow_imports import deferring, hiding
 
 _MESSAGE_COMPILER = "rosidl_generator_py.generate_py_impl"  # optional, outside a build
 
