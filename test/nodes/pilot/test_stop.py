@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -13,6 +14,7 @@ require_ros()
 from action_msgs.srv import CancelGoal
 from nav2_msgs.action import DockRobot, NavigateToPose
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
@@ -100,8 +102,14 @@ def test_it_cancels_the_path_that_a_dead_bt_navigator_has_left(robot):
         cancels.append(request)
         return response
 
-    robot.harness.node.create_service(CancelGoal, "follow_path/_action/cancel_goal", on_cancel)
-    assert run_stop(robot.harness).returncode == 0
+    async def never_answer(request, response):
+        await Future()
+
+    serve = partial(robot.harness.node.create_service, callback_group=ReentrantCallbackGroup())
+    serve(CancelGoal, "follow_path/_action/cancel_goal", on_cancel)
+    serve(CancelGoal, "navigate_through_poses/_action/cancel_goal", never_answer)
+    done = run_stop(robot.harness, "--wait", "60")
+    assert done.returncode == 0 and "No pilot" not in done.stdout, done.stderr
     assert cancels[0] == CancelGoal.Request()
 
 

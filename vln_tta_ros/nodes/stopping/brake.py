@@ -70,7 +70,14 @@ class Brake:
 
     def apply(self) -> None:
         """Cancel all goals now."""
+        # A silent server's time keeps running, or a repeated stop would wait for it for ever.
+        silent = {
+            action: _Cancel(first_at=cancel.first_at)
+            for action, cancel in self._cancels.items()
+            if not cancel.is_answered
+        }
         self._forget_cancels()
+        self._cancels = silent
         self._searched_at = -math.inf
         self.hold()
 
