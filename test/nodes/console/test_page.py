@@ -154,7 +154,7 @@ def test_a_stop_right_behind_a_request_is_not_overtaken(robot, operator):
     operator.page.get_by_label("Request").fill(f"go to the {far_room(robot).words}")
     both = "document.forms[0].requestSubmit(); document.getElementById('stop').click()"
     operator.page.evaluate(both)
-    expect(operator.page.locator("#toast")).to_have_text("The robot stops.")
+    expect(operator.page.locator("#toast")).to_have_text("The robot stands still.")
     later = robot.base.time + 15  # a goal that had got through would still run then
     wait_for(lambda: robot.base.time > later)
     wait_for(lambda: robot.base.nav_goal.progress is not Progress.RUNNING)

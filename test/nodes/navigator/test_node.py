@@ -170,7 +170,7 @@ def test_the_lifecycle(harness, puppet):
     assert harness.transition(Transition.TRANSITION_DEACTIVATE)
     assert "deactivated" in harness.result(handle).error_msg
     assert puppet.end().ending == msg.Episode.CANCELLED
-    assert harness.result(harness.send_instruction("Go on.")).error_code == Code.REFUSED
+    assert harness.result(harness.send_instruction("Go to the door.")).error_code == Code.REFUSED
     assert "clean up first" in set_policy("nowhere").reason
     assert harness.transition(Transition.TRANSITION_CLEANUP)
     assert set_policy("nowhere").successful

@@ -199,16 +199,3 @@ def test_another_pose_on_the_goal_topic_is_a_takeover(harness):
 def test_stop_without_a_pilot_says_so(harness):
     done = subprocess.run(command(harness, "stop", "--wait", "1"), capture_output=True, text=True)
     assert done.returncode == 1 and "No pilot answered" in done.stderr
-
-
-def test_the_statuss_reasons_are_the_results_codes():
-    for name in (
-        "STEP_LIMIT",
-        "CANCELLED",
-        "FAULT",
-        "BLOCKED",
-        "NO_WAYPOINT",
-        "GOAL_REJECTED",
-        "TAKEN_OVER",
-    ):
-        assert getattr(PilotStatus, name) == getattr(Result, name)

@@ -62,7 +62,7 @@ export async function act(command) {
 /** Stops the robot. Returns why that has failed, or nothing. */
 export function stop() {
   // The socket keeps it behind an earlier request, and the POST works without a socket.
-  const posted = fetch("/stop", { method: "POST", signal: AbortSignal.timeout(2 * SILENCE_MS) })
+  const posted = fetch("/stop", { method: "POST", signal: AbortSignal.timeout(4 * SILENCE_MS) })
     .then((response) => response.json())
     .catch(() => ({ error: "Stop has not reached the robot. Use its emergency stop." }));
   const succeeds = (answer) => answer.then(({ error }) => (error ? Promise.reject(error) : ""));

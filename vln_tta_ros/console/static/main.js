@@ -24,7 +24,7 @@ const NO_CONNECTION = "There is no connection to the console, and the robot may 
 async function stopRobot() {
   const failure = await stop();
   Object.assign(byId("stop-failure"), { hidden: !failure, textContent: failure });
-  if (!failure) toast("The robot stops.");
+  if (!failure) toast("The robot stands still.");
 }
 
 function stateText() {

@@ -14,7 +14,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.language.parser import is_stop
+from vln_tta_ros.language.parser import is_stop, parse_request
 from vln_tta_ros.language.plan import Intent, Plan, Step, Topic
 from vln_tta_ros.language.routes import route_step
 from vln_tta_ros.navigator.agent import Agent
@@ -95,6 +95,7 @@ class Navigator(LifecycleNode):
             agent = Agent(values, self._topics.now)
             if not agent.settings.benchmark:  # which may send precomputed features
                 agent.views.prepare()
+                parse_request("go to the red sofa")  # loads the dictionary before it is waited for
         except Exception as error:  # the state machine would swallow it without a word
             is_expected = isinstance(error, (VlnTtaError, OSError))
             _log.error(describe_error(error), exc_info=not is_expected)

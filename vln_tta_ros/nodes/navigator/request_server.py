@@ -211,6 +211,9 @@ class RequestServer:
                 self.enqueue(request)
         except (InputError, OSError) as error:
             self.finish(request, Result(Code.REFUSED, describe_error(error)))
+        except Exception as error:  # every request gets an answer, and the node lives on
+            _log.exception("A request could not be read.")
+            self.finish(request, Result(Code.FAULT, describe_error(error)))
 
     def _drop_all(self, reason: str) -> None:
         self._on_stop()
