@@ -21,6 +21,7 @@ sensor_msgs/Image panorama
 sensor_msgs/CompressedImage compressed_panorama
 
 bool between_places             # The body stands at no place, so this is not remembered.
-bool docked                     # It has docked, as the waypoint asked.
+bool docked                     # It is on its dock. Candidates and the picture may then be missing.
+bool battery_low                # A tour or a patrol should end.
 uint16 error_code               # Optional, with CANCELLED: why, as a constant of Reply.
 string message                  # Optional, with CANCELLED or BLOCKED: why, for people.

@@ -7,15 +7,16 @@ uint16 REFUSED=4                # The request was not understood, or the navigat
 uint16 ADAPTER_LOST=5           # Only in lockstep.
 uint16 BLOCKED=6                # The robot could not go where it had to.
 uint16 NO_WAYPOINT=7            # The pilot found nowhere to go.
-uint16 GOAL_REJECTED=8          # Nav2 rejected a goal, as it does while it is not active.
-uint16 TAKEN_OVER=9             # Someone else has given Nav2 a goal.
+uint16 GOAL_REJECTED=8          # Nav2 is not active: it rejected a goal, or dropped one.
+uint16 TAKEN_OVER=9             # Someone else has given Nav2 a goal, or steers by hand.
 uint16 UNSURE=10                # The robot has not moved, and offers choices.
-uint16 UNKNOWN_PLACE=11         # It knows no such place.
+uint16 UNKNOWN_PLACE=11         # It knows no such place, or Nav2 no such dock.
 uint16 SENSOR_FAULT=12          # A camera, the laser or the pose is silent, or on another clock.
 uint16 LIMIT_REACHED=13         # The pilot's most_moves, most_metres or most_seconds.
 uint16 NOT_APPROVED=14          # The operator, or the body, refused the waypoints.
 uint16 NEEDS_CONFIRMATION=15    # It has not moved, and the message is a question. "yes" confirms.
 uint16 NO_ANSWER=16             # It cannot answer the question.
+uint16 LOW_BATTERY=17           # A tour or a patrol has ended early, and the robot has docked.
 
 string text                     # The request.
 string kind                     # Of the last step that began: place, goal, route, wait, turn, picture

@@ -16,5 +16,7 @@ float64[] probabilities         # Of each action, with the branches combined.
 bool auxiliary_used             # Whether the auxiliary branch took part.
 uint64 weights_version          # Of the auxiliary branch. 0 is the policy as it was loaded.
 
-bool dock                       # With no route: dock. A body that cannot answers REJECTED.
+bool dock                       # Dock. A body that cannot answers REJECTED. A route leads to the
+                                # place named "dock", for a body that finds its dock only from there.
 bool turn                       # With no route: turn on the spot until the body faces as the pose does.
+bool undock                     # With no route: leave the dock. Sent only after an answer with docked.

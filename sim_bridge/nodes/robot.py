@@ -18,7 +18,9 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from tf2_msgs.msg import TFMessage
 
 from sim_bridge.house.splits import generate_split
-from sim_bridge.nodes.nav2 import CostmapPublisher, Nav2Actions, grid_message
+from sim_bridge.nodes.costmap import CostmapPublisher, grid_message
+from sim_bridge.nodes.docking import DOCKS, DockServer
+from sim_bridge.nodes.nav2 import Nav2Actions
 from sim_bridge.robot.rig import BEAMS, LASER_RANGE, RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.core import options
@@ -30,6 +32,7 @@ from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.pilot.goals import pose_message
 
 _TICK = 0.1
+_FEEDBACK_HERTZ = 100
 _TICKS_FOR = {"laser": 2, "camera": 5, "costmap": 10}
 _log = logging.getLogger(__name__)
 
@@ -41,12 +44,15 @@ class RobotOnTopics:
     """
 
     def __init__(self, node: Node, trial: Trial, spec: RobotSpec, speed: float) -> None:
-        self._node, self._base, self._rig = node, trial.base, trial.rig
+        self._node = node
+        self._base = trial.base
+        self._rig = trial.rig
         self.lock = threading.Lock()
         """Hold it to touch the robot from another thread."""
         self.silent: set[str] = set()
         """Of camera, laser, odometry and localisation: those that have broken down."""
-        self._ticks, self._on_the_way = 0, deque[tuple[int, Any, Any]]()
+        self._ticks = 0
+        self._on_the_way = deque[tuple[int, Any, Any]]()
         publisher, sensor = node.create_publisher, qos_profile_sensor_data
         self._clock, self._tf = publisher(Clock, "clock", 1), publisher(TFMessage, "tf", 100)
         self._odometry = publisher(Odometry, "odom", sensor)
@@ -61,11 +67,21 @@ class RobotOnTopics:
         self._static = topics.Topic("tf_static", TFMessage, 1, latched=True).publisher(node)
         mounts = [self._link("base_link", *each) for each in self._rig.mounts().items()]
         self._static.publish(TFMessage(transforms=mounts))
-        self.nav2, self._costmap = Nav2Actions(node, self._base, self.lock), CostmapPublisher(node)
+        feedback_per_tick = max(round(_FEEDBACK_HERTZ * _TICK / speed), 1)
+        self.nav2 = Nav2Actions(node, self._base, self.lock, feedback_per_tick)
+        self.dock: DockServer | None = None
+        self._costmap = CostmapPublisher(node)
         if (grid := self._rig.floor_map()) is not None:
             self._map = topics.Topic("map", OccupancyGrid, 1, latched=True).publisher(node)
             self._map.publish(grid_message(grid, self._header("map")))
         every(node, _TICK / speed, self._tick)
+
+    def add_dock(self, kind: str = "nav2") -> None:
+        """Put a dock near the robot, and serve its actions. `kind` is one of `DOCKS`."""
+        with self.lock:
+            self._rig.charger.install()
+            if self.dock is None:
+                self.dock = DOCKS[kind](self._node, self._base, self._rig.charger, self.lock)
 
     def _tick(self) -> None:
         with self.lock:
@@ -73,19 +89,22 @@ class RobotOnTopics:
             self._base.step(_TICK)
             self._ticks += 1
             self._clock.publish(Clock(clock=self._header().stamp))
-            if "odometry" not in self.silent:
-                self._publish_pose()
+            silent = self.silent | self._rig.charger.sleeping_sensors()
+            if "odometry" not in silent:
+                self._publish_pose(is_localised="localisation" not in silent)
             for name, measure in (
                 ("laser", self._measure_scan),
                 ("camera", self._take_pictures),
                 ("costmap", self._publish_costmap),
             ):
-                if name not in self.silent and self._ticks % _TICKS_FOR[name] == 0:
+                if name not in silent and self._ticks % _TICKS_FOR[name] == 0:
                     measure()
             while self._on_the_way and self._on_the_way[0][0] <= self._ticks:
                 _, publisher, message = self._on_the_way.popleft()
                 publisher.publish(message)
             self.nav2.report()
+            if self.dock is not None:
+                self.dock.report()
 
     def _publish_late(self, publisher: Any, message: Any) -> None:
         self._on_the_way.append(
@@ -95,10 +114,10 @@ class RobotOnTopics:
     def _publish_costmap(self) -> None:
         self._costmap.publish(self._rig.costmap(), self._header("map"))
 
-    def _publish_pose(self) -> None:
+    def _publish_pose(self, is_localised: bool) -> None:
         base = self._base
         links = [self._link("odom", "base_link", base.odometry)]
-        if "localisation" not in self.silent:
+        if is_localised:
             links.append(self._link("map", "odom", base.odom_to_map))
             links[-1].header.stamp.sec += 1  # AMCL dates its transform ahead
         self._tf.publish(TFMessage(transforms=links))
@@ -140,6 +159,7 @@ class SimRobotSettings(RobotSpec):
     """The parameters of the simulated robot's node."""
 
     speed: float = options.option(1.0, "Simulated seconds in a real one.", minimum=0.01)
+    dock: str = options.option("none", "A dock beside the start.", choices=("none", *DOCKS))
     map_file: str = options.option(
         "", "A Nav2 map to drive on and publish. It then sees only grey."
     )
@@ -162,7 +182,9 @@ class SimRobot(Node):
             dataset, houses = generate_split("demo", settings.seed)
             trial.put(first := assignments(dataset, houses.values())[0])
             _log.info('From here, try: vln-tta say "%s"', first.task.instruction.text)
-        RobotOnTopics(self, trial, settings, settings.speed)
+        robot = RobotOnTopics(self, trial, settings, settings.speed)
+        if settings.dock in DOCKS:
+            robot.add_dock(settings.dock)
         stopping.wait()
 
 

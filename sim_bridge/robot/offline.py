@@ -8,7 +8,7 @@ from sim_bridge.robot.rig import SensorRig
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
-from vln_tta_ros.core.errors import RunError, SensorError
+from vln_tta_ros.core.errors import SensorError
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -26,6 +26,7 @@ class OfflineRobot:
         self._tick = tick
         self.base = base
         self.rig = rig
+        self.charger = rig.charger
         self.transforms = TransformTree()
         self.silent: set[str] = set()
         """Of camera, laser, odometry and localisation: those that have broken down."""
@@ -83,21 +84,18 @@ class OfflineRobot:
     def spin(self, angle: float) -> Goal:
         return self.base.spin(angle)
 
-    def can_dock(self) -> bool:
-        return False
-
-    def dock(self) -> Goal:
-        raise RunError("The simulated robot has no dock.")
+    def inactive_server(self) -> str:
+        return "" if self.base.is_active else "bt_navigator"
 
     def _publish_pose(self) -> None:
         now = self.now()
-        if "localisation" not in self.silent:
+        if "localisation" not in self.silent | self.charger.sleeping_sensors():
             self.transforms.set("map", "odom", self.base.odom_to_map, now, now)
         if "odometry" not in self.silent:
             self.transforms.set("odom", "base_link", self.base.odometry, now, now)
 
     def _check_sensor(self, name: str) -> None:
-        if name in self.silent:
+        if name in self.silent | self.charger.sleeping_sensors():
             raise SensorError(f"Nothing comes from the simulated robot's {name}.")
 
     def _wait_until(self, time: float) -> None:

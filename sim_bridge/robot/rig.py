@@ -1,4 +1,4 @@
-"""The simulated robot's cameras and laser."""
+"""The simulated robot's cameras, laser and costmap."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,15 +10,16 @@ import numpy as np
 from sim_bridge.house import render
 from sim_bridge.house.layout import House
 from sim_bridge.robot.base import MobileBase
+from sim_bridge.robot.dock import SimCharger
 from sim_bridge.robot.floor import LASER_HEIGHT, RADIUS
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import Position
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.options import option
-from vln_tta_ros.core.transforms import Transform, planar
+from vln_tta_ros.core.transforms import Points, Transform, planar
 from vln_tta_ros.perception.camera.panorama import turn
 from vln_tta_ros.perception.camera.stitching import Lens
-from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Scan
 from vln_tta_ros.pilot.robot import Picture
 from vln_tta_ros.pilot.settings import CAMERAS
@@ -28,6 +29,8 @@ BEAMS = np.arange(-360, 360) * math.tau / 720
 _RING, _FIELDS, _SIZE = 6, (math.radians(69), math.radians(42)), (128, 72)
 _FISHEYE_FIELD = math.radians(190)
 _RANGE_NOISE, _LOST_BEAMS, _LATENCY = 0.01, 0.005, 0.2
+_CLEARING_METRES = 1.0
+_MARK_METRES = 0.3
 _GREY = np.full((32, 64, 3), 128, np.uint8)
 
 
@@ -67,6 +70,9 @@ class SensorRig:
 
     def __init__(self, spec: RobotSpec, base: MobileBase) -> None:
         self._spec, self._base = spec, base
+        self.charger = SimCharger(base)
+        self.stale_marks: list[Points] = []
+        """Obstacles that have gone, and stay in the costmap until the robot comes near."""
         self.lost_beams = _LOST_BEAMS
         self.latency = _LATENCY
         """Seconds from a measurement's stamp until it arrives."""
@@ -94,7 +100,14 @@ class SensorRig:
         return Scan("laser", BEAMS, np.where(lost, np.nan, ranges), range_max=LASER_RANGE)
 
     def costmap(self) -> Grid:
+        """Return Nav2's global costmap, with the stale marks that the robot has not cleared."""
         grid = self._base.floor.costmap
+        position = self._base.pose[:2, 3]
+        self.stale_marks = [
+            mark for mark in self.stale_marks if math.dist(mark, position) > _CLEARING_METRES
+        ]
+        for mark in self.stale_marks:
+            grid = _marked(grid, mark)
         return replace(grid, origin=self._base.map_offset @ grid.origin)
 
     def floor_map(self) -> Grid | None:
@@ -128,6 +141,13 @@ class SensorRig:
         (width, height), (across, down) = _SIZE, np.tan(np.array(_FIELDS) / 2)
         rows = [width / 2 / across, 0, width / 2 - 0.5], [0, height / 2 / down, height / 2 - 0.5]
         return Lens(width, height, np.array([*rows, [0, 0, 1]]))
+
+
+def _marked(grid: Grid, mark: Points) -> Grid:
+    x, y = transforms.moved(transforms.inverse(grid.origin), mark) / grid.resolution
+    rows, columns = np.indices(grid.cells.shape)
+    is_marked = np.hypot(columns - x, rows - y) * grid.resolution <= _MARK_METRES
+    return replace(grid, cells=np.where(is_marked, LETHAL, grid.cells).astype(np.int8))
 
 
 def _along(panorama: Pixels, ahead: np.ndarray, right: np.ndarray, down: np.ndarray) -> Pixels:

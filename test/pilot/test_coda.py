@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from sim_bridge.robot.dock import SimCharger
 from support import R2R_POLICY, load
 from support.coda import CodaOffice
 from vln_tta_ros.core import options
@@ -28,6 +29,7 @@ class InTheOffice:
     """A robot that stands still, and a body around its pilot. Its first goal ends the episode."""
 
     drives = True
+    charger = SimCharger(None)
 
     def __init__(self, office, state):
         self.map, self._panorama = office.map, decode_compressed(office.jpeg)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sim_bridge.robot.dock import SimCharger
 from support.robot import LOOK
 from vln_tta_ros.core import options
 from vln_tta_ros.core.transforms import OPTICAL, TransformTree, planar
@@ -32,6 +33,8 @@ def degrees_off(panorama):
 
 class WalledRobot:
     progress = Progress.SUCCEEDED  # it is its own goal
+    planned_metres = 0.0
+    charger = SimCharger(None)
 
     def __init__(self, walls=ROOM, beams=720, degrees=360, range_max=12.0, ahead=0.0):
         self.walls, self.range_max, self.ahead = np.array(walls, float), range_max, ahead

@@ -9,6 +9,7 @@ from vln_tta_ros.cli import flags
 from vln_tta_ros.configuration import settings
 from vln_tta_ros.configuration.parameter_file import NODES, ParameterFile
 from vln_tta_ros.core import options
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.navigator.settings import NavigatorSettings
 
 _FLAGS = {"policy": "policy", "device": "device", "state": "state_dir"}
@@ -47,6 +48,18 @@ def check(args: argparse.Namespace) -> None:
     options.refuse_unknown("setting", keys, known)
     if args.config:
         _file(args).check_namespaces()
+
+
+def require_section(args: argparse.Namespace) -> None:
+    """Refuse a config that gives none of our nodes a setting, such as Nav2's own."""
+    if not args.config:
+        return
+    file = _file(args)
+    if not any(key != "use_sim_time" for node in NODES for key in file.of_node(node)):
+        raise InputError(
+            f"{args.config}: has no section for {', '.join(NODES)} or '/**', so every setting "
+            "keeps its default. Give a copy of config/robot.yaml, and check --namespace."
+        )
 
 
 def checked_values(args: argparse.Namespace) -> dict[str, object]:

@@ -26,6 +26,7 @@ class Code(IntEnum):
     NOT_APPROVED = 14
     NEEDS_CONFIRMATION = 15
     NO_ANSWER = 16
+    LOW_BATTERY = 17
 
 
 def read_code(number: int) -> Code:

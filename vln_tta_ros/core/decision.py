@@ -34,6 +34,8 @@ class Decision:
     """Asks the body to dock. One that cannot answers REJECTED."""
     turn: bool = False
     """Asks the body to turn on the spot, until it faces as the waypoint's pose does."""
+    undock: bool = False
+    """Asks a body that is on its dock to leave it."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class BodyRequest:
     waypoint: Waypoint | None = None
     pose_only: bool = False
     """With a look: no response in this episode needs a picture or view features."""
+    metres: float = 0.0
+    """With a waypoint: the length of its route. Only the navigator's side knows it."""
 
 
 @dataclass(frozen=True)
@@ -107,3 +111,5 @@ class BodyResponse:
     code: Code = Code.NONE
     """Why it calls the episode off, if it says."""
     docked: bool = False
+    """The body is on its dock, where it may have no candidates and no picture."""
+    battery_low: bool = False

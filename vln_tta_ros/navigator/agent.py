@@ -15,7 +15,7 @@ from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.matches import Location
 from vln_tta_ros.core.protocols import Body, Cancelled, code_of
-from vln_tta_ros.language.plan import Intent, Plan, Step
+from vln_tta_ros.language.plan import DOCK, Intent, Plan, Step
 from vln_tta_ros.language.routes import benchmark_step, route_step
 from vln_tta_ros.navigator.errand import Errand
 from vln_tta_ros.navigator.finder import Finder
@@ -35,6 +35,7 @@ from vln_tta_ros.storage.node_stats import NodeStats
 _REMEMBERED_WARNINGS = 1000
 _ID_BYTES = 200  # of a robot's name in a bag's, which has more around it
 _TOUR = Step("tour", text="", summary="a tour")
+_DOCK = Step(DOCK, text="", summary="dock", subject=DOCK)
 _NOWHERE_TO_PATROL = "The stops of the patrol are all at this spot, so it has ended."
 _log = logging.getLogger(__name__)
 
@@ -73,9 +74,12 @@ class Agent:
         errand = errand or Errand()
         if len(plan.steps) > 1:  # neither limits nor a choice can be meant for all of them
             errand = replace(errand, may_ask=False, instruction=None)
+        errand.spares_battery = plan.repeats
         while True:
             departures = errand.departures
             result = self._run_once(plan, body, errand, on_step)
+            if result.code is Code.LOW_BATTERY:
+                return self._recharge(body, "patrol")
             if not plan.repeats or result.code is not Code.NONE:
                 return result
             if errand.departures == departures:
@@ -106,7 +110,10 @@ class Agent:
         """Visit the places that are not remembered yet."""
         progress = tour.TourProgress()
         task = partial(tour.run, progress=progress, renewal=renewal, report=report)
-        return self._run_step(_TOUR, task, body, Errand(), part=0), progress
+        result = self._run_step(_TOUR, task, body, Errand(spares_battery=True), part=0)
+        if result.code is Code.LOW_BATTERY:
+            result = self._recharge(body, "tour")
+        return result, progress
 
     def adopt(self, weights: Weights) -> None:
         """Swap the auxiliary branch's weights. Call it only between requests."""
@@ -137,6 +144,19 @@ class Agent:
                 break
         message = " ".join(filter(None, messages))
         self.last_result = replace(result, confidence=confidence, message=message)
+        return self.last_result
+
+    def _recharge(self, body: Body, ended: str) -> Result:
+        """Dock, after a low battery has ended a tour or a patrol. Nothing resumes by itself."""
+        docking = self._run_step(_DOCK, task_for(_DOCK), body, Errand(), part=0)
+        reason = f"The battery is low, so the {ended} has ended"
+        if docking.code is Code.NONE:
+            code = Code.LOW_BATTERY
+            message = f"{reason}, and the robot is at its dock. Ask again when it has charged."
+        else:
+            code = docking.code
+            message = f"{reason}, and the docking has failed. {docking.message}"
+        self.last_result = replace(docking, code=code, message=message, confidence=0.0)
         return self.last_result
 
     def _run_step(self, step: Step, task: Task, body: Body, errand: Errand, part: int) -> Result:
@@ -171,6 +191,7 @@ class Agent:
     def _context(self, step: Step, body: Body, errand: Errand) -> TaskContext:
         robot = files.shortened(self.settings.robot_name or "robot", _ID_BYTES)
         session = BodySession(body, robot, self.views.encode, self._clock)
+        session.spares_battery = errand.spares_battery
         instruction = replace(errand.instruction or Instruction(""), text=step.text)
 
         def note_move(waypoint: Waypoint) -> None:
@@ -203,7 +224,8 @@ class Agent:
         )
 
     def _note_location(self, session: BodySession) -> None:
-        if session.start is not None:
+        # On its dock, a body may not be localised.
+        if session.start is not None and not session.has_stayed_docked:
             here = session.here
             self.location = Location(here.building, *here.pose.position[:2], here.pose.yaw)
 

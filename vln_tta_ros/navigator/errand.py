@@ -28,6 +28,8 @@ class Errand:
     """Holds a client's token ids and limits, which count for a request of one step."""
     is_benchmark: bool = False
     """A benchmark scores every episode, so nothing is refused or asked."""
+    spares_battery: bool = False
+    """Whether a low battery ends it, as it does a tour or a patrol."""
     start: PlaceMatch | None = None
     """Where the robot stood at the first move."""
     has_been_sent: bool = False
@@ -40,6 +42,8 @@ class Errand:
 
         That happens before the move, so that 'go back' also undoes a drive that was stopped.
         """
+        if waypoint.decision.undock:  # Nav2 cannot drive back onto the dock, only to its front
+            return
         x, y, _ = here.pose.position
         if self.start is None:
             self.start = PlaceMatch("" if here.between_places else here.place, x, y, here.pose.yaw)

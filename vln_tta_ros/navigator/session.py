@@ -1,8 +1,10 @@
 """One episode's conversation with the body."""
 
+import math
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import (
@@ -17,6 +19,8 @@ from vln_tta_ros.core.episode import Step
 from vln_tta_ros.core.observation import STOP, Candidate, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
 from vln_tta_ros.navigator.result import Result
+
+_BLOCKED = "The way there is blocked. Clear it, and ask again."
 
 
 class BodySession:
@@ -45,12 +49,20 @@ class BodySession:
         self.start: Observation | None = None
         """The first observation; None until the body has answered."""
         self.before_move: Callable[[Waypoint], None] = lambda waypoint: None
+        self.spares_battery = False
+        """Whether a low battery ends the task, before the robot looks or sets off again."""
+        self.has_stayed_docked = False
+        """Whether the body was on its dock at the first look, and has not left it."""
+        self._is_battery_low = False
         self._sequence = 0
         self._is_encoded = False
         self._last_failure = ""
 
-    def look(self, pose_only: bool = False) -> Observation:
+    def look(self, pose_only: bool = False, stays: bool = False) -> Observation:
         """Open the episode. With `pose_only`, the body needs no camera and does not turn.
+
+        A body on its dock leaves it, unless the task `stays`. With `pose_only` it stays too, until
+        the task knows where to go and calls `leave_dock`.
 
         A second call opens another episode in its place, for which the pilot's limits count anew.
         """
@@ -59,9 +71,28 @@ class BodySession:
         self._sequence = 0
         self.steps = []
         self.body.send(BodyRequest(self.episode_id, 0, pose_only=pose_only))
-        self._receive()
+        self.has_stayed_docked = self._receive().docked
         self.start = self.start or self.here
+        self._check_battery()
+        if not (pose_only or stays):
+            self.leave_dock()
         return self.here
+
+    def leave_dock(self) -> None:
+        """Undock, if the body is on its dock. The episode then begins where it has got to."""
+        if not self.has_stayed_docked:
+            return
+        try:
+            response = self.decide(Decision(STOP, undock=True))
+        finally:
+            self.steps = []  # nothing was seen on the dock, so there is nothing to learn from
+        if response.outcome is Outcome.REJECTED:
+            raise Cancelled("The undocking was refused, so the robot stays.", Code.NOT_APPROVED)
+        if response.docked:
+            message = f"The robot could not leave its dock. {response.message}"
+            raise Cancelled(message.strip(), Code.BLOCKED)
+        self.has_stayed_docked = False
+        self.start = self.here
 
     def views(self) -> Observation:
         """Return the last observation with its view features, in place of its panorama."""
@@ -85,10 +116,14 @@ class BodySession:
 
     def offer(self, waypoint: Waypoint) -> None:
         """Send a waypoint without waiting. Its step stands as cancelled until an answer comes."""
+        if waypoint.decision.route:
+            self._check_battery()
         self.before_move(waypoint)
         self.steps.append(Step(self.here, waypoint, "", Outcome.CANCELLED, "", self.clock()))
         self._sequence += 1
-        self.body.send(BodyRequest(self.episode_id, self._sequence, waypoint))
+        way = [self.here.pose.position, *(hop.position for hop in waypoint.decision.route)]
+        metres = sum(math.dist(*hop) for hop in pairwise(way))
+        self.body.send(BodyRequest(self.episode_id, self._sequence, waypoint, metres=metres))
 
     def decide(self, decision: Decision, heading: float | None = None) -> BodyResponse:
         """Carry out a decision that no policy has made."""
@@ -102,10 +137,10 @@ class BodySession:
         """Stop here. That fails if the body has called the episode off in the meantime."""
         return self.decide(Decision(STOP, stop=True))
 
-    def blocked(
-        self, message: str = "The way there is blocked. Clear it, and ask again."
-    ) -> Result:
+    def blocked(self, message: str = "") -> Result:
         """Return the result of a blocked task, with the body's last reason."""
+        if not message:  # a body that gives a reason knows better
+            message = "The robot did not get there." if self._last_failure else _BLOCKED
         return Result(Code.BLOCKED, f"{message} {self._last_failure}".strip())
 
     def result_of(self, response: BodyResponse) -> Result:
@@ -115,6 +150,10 @@ class BodySession:
         if response.outcome is Outcome.REJECTED:
             return Result(Code.NOT_APPROVED, "The waypoint was refused, so the robot stays.")
         return self.blocked()
+
+    def _check_battery(self) -> None:
+        if self.spares_battery and self._is_battery_low:
+            raise Cancelled("The battery is low.", Code.LOW_BATTERY)
 
     def _new_id(self) -> str:
         return f"{self._id_prefix}-{uuid.uuid4().hex[:12]}"
@@ -126,6 +165,7 @@ class BodySession:
             raise Cancelled(message, response.code or Code.CANCELLED)
         response.observation.check()
         self.here = response.observation
+        self._is_battery_low = response.battery_low
         self._is_encoded = False
         if response.outcome is Outcome.BLOCKED:
             self._last_failure = response.message

@@ -29,7 +29,9 @@ class NavigatorSettings(SharedSettings):
     benchmark: bool = option(False, "Follow every text to its end, and refuse or ask nothing.")
     adapter_timeout: float = option(120.0, "Seconds for the adapter to appear.", minimum=0)
     look_timeout: float = option(10.0, "Seconds for the first observation to come.", minimum=0)
-    move_timeout: float = option(300.0, "Seconds for the body to answer a waypoint.", minimum=0)
+    move_timeout: float = option(
+        0.0, "Seconds for the body to answer a waypoint. 0 follows the route's length.", minimum=0
+    )
     ring_headings: int = option(
         0, "Without a body, choose among this many headings. 0 is off.", minimum=0, maximum=72
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +13,37 @@ from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.pilot.frames import transform_at
+from vln_tta_ros.pilot.limits import DETOUR, Limits
+from vln_tta_ros.pilot.nav2_errors import reason_for
 from vln_tta_ros.pilot.robot import Goal, Progress, Robot
 from vln_tta_ros.pilot.settings import PilotSettings
 
-_DETOUR, _SHORTEST = 3, 1.0
+_SHORTEST_METRES = 1.0  # that a goal counts as
 _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shift
 _POSE_LAG = 1.0  # seconds by which the pose may come after Nav2's result
-_HOPS_OF_A_DOCKING = 4  # its goal_timeouts, which stay below the navigator's move_timeout
+_HOPS_OF_A_DOCKING = 4  # its goal_timeouts
+_WAKE_SECONDS = 30.0  # for the sensors to start once the robot is off its dock
 MIN_STEP_METRES = 0.05  # less than this is the pose's jitter, and no distance
 
 
+class _Plan(NamedTuple):
+    """What a goal is expected to need."""
+
+    hops: int = 1
+    metres: float = 0.0
+    """0 if it has no length to keep to, as a turn or a docking."""
+
+
 class Motion:
-    """Sends and supervises one episode's goals, and enforces the episode's limits."""
+    """Sends and supervises one episode's goals, and enforces the episode's limits.
+
+    Attributes:
+        failure: Why the last goal was not reached, or ''.
+        error_code: Nav2's number for that, or 0.
+        is_on_dock: The sensors may be off there, and without the laser the localisation is silent.
+        metres: How far the episode has driven.
+        still_since: When the last goal ended.
+    """
 
     def __init__(
         self,
@@ -31,6 +51,7 @@ class Motion:
         settings: PilotSettings,
         is_paused: Callable[[], bool] = lambda: False,
         needs_camera: bool = True,
+        is_on_dock: bool = False,
     ) -> None:
         self._robot = robot
         self._settings = settings
@@ -38,31 +59,37 @@ class Motion:
         self._needs_camera = needs_camera
         self._began = robot.now()
         self._moves = 0
+        self.limits = Limits(settings)
+        self.failure = ""
+        self.error_code = 0
+        self.is_on_dock = is_on_dock
         self.metres = 0.0
         self.still_since = self._began
-        self.failure = ""
-        """Why the last goal was not reached."""
-        frames = settings.map_frame, settings.base_frame
-        robot.wait(
-            lambda: robot.transforms.has(*frames) and not _pose_fault(robot, settings),
-            settings.sensor_timeout,
-        )
-        robot.transforms.between(*frames)  # names the frames that there are
+        self._await_pose(settings.sensor_timeout)
 
     def pose(self, stamp: float | None = None) -> Transform:
         """Return the robot's level pose in the odom frame, at this stamp or else now."""
-        check_pose(self._robot, self._settings)
         settings = self._settings
+        check_pose(self._robot, settings, needs_localisation=not self.is_on_dock)
         pose = transform_at(
             self._robot, settings.odom_frame, settings.base_frame, stamp, settings.sensor_timeout
         )
         return transforms.level(pose)
 
     def to_map(self) -> Transform:
-        """Return the level transform from the odom frame to the map frame."""
-        check_pose(self._robot, self._settings)
-        frames = self._settings.map_frame, self._settings.odom_frame
+        """Return the level transform from the odom frame to the map frame.
+
+        On the dock it may be old, or be the identity if none has come yet.
+        """
+        check_pose(self._robot, self._settings, needs_localisation=not self.is_on_dock)
+        frames = (self._settings.map_frame, self._settings.odom_frame)
+        if self.is_on_dock and not self._robot.transforms.has(*frames):
+            return np.eye(4)
         return transforms.level(self._robot.transforms.between(*frames))
+
+    def map_position(self) -> Points:
+        """Return where the robot is in the map frame."""
+        return (self.to_map() @ self.pose())[:2, 3]
 
     def is_at(self, target: Points) -> bool:
         """Return whether the robot is within the tolerance of a point of the odom frame."""
@@ -80,50 +107,83 @@ class Motion:
         `metres` together, may take as long as they would.
         """
         self._moves += 1
-        if self._moves > self._settings.most_moves:
-            raise _limit_reached(f"{self._moves - 1} goals (most_moves)")
+        self.limits.check_moves(self._moves)
         in_map = transforms.moved(self.to_map(), target)
 
-        def start() -> tuple[Goal, float]:
-            x, y = in_map - (self.to_map() @ self.pose())[:2, 3]
-            facing = math.atan2(y, x) if yaw is None else yaw + transforms.yaw_of(self.to_map())
-            goal = self._robot.drive(transforms.planar(in_map[0], in_map[1], facing))
-            return goal, _DETOUR * max(math.hypot(x, y), metres, _SHORTEST)
+        def start() -> Goal:
+            if yaw is None:
+                x, y = in_map - self.map_position()
+                facing = math.atan2(y, x)
+            else:
+                facing = yaw + transforms.yaw_of(self.to_map())
+            return self._robot.drive(transforms.planar(in_map[0], in_map[1], facing))
 
         def has_arrived() -> bool:
             return self.is_at(transforms.moved(transforms.inverse(self.to_map()), in_map))
 
-        if self._run(start, hops) and not self._robot.wait(has_arrived, _POSE_LAG):
-            gap = math.dist(in_map, (self.to_map() @ self.pose())[:2, 3])
+        metres = max(metres, math.dist(in_map, self.map_position()), _SHORTEST_METRES)
+        if self._run(start, _Plan(hops, metres)) and not self._robot.wait(has_arrived, _POSE_LAG):
+            gap = math.dist(in_map, self.map_position())
             self.failure = f"Nav2 reports success {gap:.1f} m from the waypoint"
         return not self.failure
 
     def face(self, yaw: float) -> bool:
         """Turn on the spot to a yaw of the odom frame. Return False if the robot is blocked."""
-        return self._run(
-            lambda: (self._robot.spin(wrap(yaw - transforms.yaw_of(self.pose()))), math.inf)
-        )
 
-    def dock(self) -> bool:
-        """Let Nav2 dock the robot. Return False if it does not."""
-        return self._run(lambda: (self._robot.dock(), math.inf), _HOPS_OF_A_DOCKING)
+        def start() -> Goal:
+            return self._robot.spin(wrap(yaw - transforms.yaw_of(self.pose())))
+
+        return self._run(start, _Plan())
+
+    def dock(self, may_navigate: bool) -> bool:
+        """Run the robot's docking action. Return False if it fails."""
+        if self._run(lambda: self._robot.charger.dock(may_navigate), _Plan(_HOPS_OF_A_DOCKING)):
+            self.is_on_dock = True
+        return not self.failure
+
+    def undock(self) -> bool:
+        """Leave the dock, and wait for the sensors to start. Return False if that fails."""
+        charger = self._robot.charger
+        # A pause may have halted the robot when it was already off the dock.
+        if not self._run(lambda: charger.undock() if charger.is_docked() else None, _Plan()):
+            return False
+        if not self._robot.wait(lambda: not charger.is_docked(), self._settings.sensor_timeout):
+            self.failure = "the robot is still on its dock; check undock_action"
+            return False
+        self.is_on_dock = False
+        self._robot.wait(lambda: not self._sensor_fault(), _WAKE_SECONDS)
+        self._await_pose(_WAKE_SECONDS)
+        return True
 
     def check_limits(self) -> None:
-        settings = self._settings
-        if self.metres > settings.most_metres:
-            raise _limit_reached(f"{settings.most_metres:g} m (most_metres)")
-        if self._robot.now() - self._began > settings.most_seconds:
-            raise _limit_reached(f"{settings.most_seconds:g} s (most_seconds)")
+        """Raise `Cancelled` if the episode has driven too far, or for too long."""
+        self.limits.check(self.metres, self._robot.now() - self._began)
 
-    def _run(self, start: Callable[[], tuple[Goal, float]], hops: int = 1) -> bool:
-        """Run a goal, and start it again after each pause. `start` also gives its most metres."""
+    def _await_pose(self, seconds: float) -> None:
+        robot = self._robot
+        settings = self._settings
+        root = settings.odom_frame if self.is_on_dock else settings.map_frame
+
+        def has_pose() -> bool:
+            fault = _pose_fault(robot, settings, needs_localisation=not self.is_on_dock)
+            return robot.transforms.has(root, settings.base_frame) and not fault
+
+        robot.wait(has_pose, seconds)
+        robot.transforms.between(root, settings.base_frame)  # names the frames that there are
+
+    def _run(self, start: Callable[[], Goal | None], plan: _Plan) -> bool:
+        """Run a goal, and start it again after each pause. `start` may find that none is needed."""
         while True:
             paused_at = self._robot.now()
             self._robot.wait(lambda: not self._is_paused(), math.inf)
             self._began += self._robot.now() - paused_at
-            goal, most_metres = start()
+            self.failure = ""
+            self.error_code = 0
+            goal = start()
+            if goal is None:
+                return True
             try:
-                was_paused = self._follow(goal, most_metres, hops * self._settings.goal_timeout)
+                was_paused = self._follow(goal, plan)
             finally:
                 goal.cancel()
             self._await_end(goal)
@@ -137,56 +197,102 @@ class Motion:
         if not self._robot.wait(lambda: goal.progress is not Progress.RUNNING, patience):
             raise RunError("A cancelled goal does not end. Check that Nav2 is running.")
 
-    def _follow(self, goal: Goal, most_metres: float, seconds: float) -> bool:
+    def _follow(self, goal: Goal, plan: _Plan) -> bool:
         """Wait for a goal to end or to fail. Return whether a pause came first."""
-        last, to_map, limit = self.pose()[:2, 3], self.to_map(), self.metres + most_metres
-        self.failure, is_paused = "", False
+        metres_before = self.metres
+        last_position = self.pose()[:2, 3]
+        last_to_map = self.to_map()
+        is_paused = False
+
+        def planned_metres() -> float:
+            # Nav2 may know of a longer way round than the pilot does.
+            return max(plan.metres, goal.planned_metres)
 
         def is_over() -> bool:
-            nonlocal last, to_map, is_paused
-            self._robot.check_sensors(self._needs_camera)
-            pose, before, to_map = self.pose(), to_map, self.to_map()
-            if (step_metres := float(np.linalg.norm(pose[:2, 3] - last))) > MIN_STEP_METRES:
-                self.metres, last = self.metres + step_metres, pose[:2, 3]
+            nonlocal last_position, last_to_map, is_paused
+            self._check_sensors()
+            pose = self.pose()
+            step_metres = math.dist(pose[:2, 3], last_position)
+            if step_metres > MIN_STEP_METRES:
+                self.metres += step_metres
+                last_position = pose[:2, 3]
+            self.limits.plan(plan.hops, planned_metres())
             self.check_limits()
-            if self.metres > limit:
-                self.failure = f"the goal has taken {_DETOUR} times its length"
-            if _shift(before @ pose, to_map @ pose) > self._settings.map_jump:
+            if plan.metres and self.metres - metres_before > DETOUR * planned_metres():
+                self.failure = f"the goal has taken {DETOUR} times its length"
+            to_map = self.to_map()
+            has_jumped = _shift(last_to_map @ pose, to_map @ pose) > self._settings.map_jump
+            if has_jumped and not self.is_on_dock:
                 self.failure = "the map frame has jumped"
+            last_to_map = to_map
             if self.failure or goal.progress is not Progress.RUNNING:
                 return True
-            return (is_paused := self._is_paused())
+            is_paused = self._is_paused()
+            return is_paused
 
-        if not self._robot.wait(is_over, seconds):
-            self.failure = f"the goal has taken {seconds:g} s"
-        elif goal.progress is Progress.REJECTED:
+        waited = 0.0
+        while (seconds := self.limits.seconds_for(plan.hops, planned_metres())) > waited:
+            if self._robot.wait(is_over, seconds - waited):
+                self._read_ending(goal)
+                return is_paused
+            waited = seconds
+        self.failure = f"the goal has taken {waited:.0f} s"
+        return False
+
+    def _sensor_fault(self) -> SensorError | None:
+        try:
+            self._robot.check_sensors(self._needs_camera)
+            check_pose(self._robot, self._settings)
+        except SensorError as error:
+            return error
+        return None
+
+    def _check_sensors(self) -> None:
+        fault = None if self.is_on_dock else self._sensor_fault()
+        if fault is None:
+            return
+        if not self._robot.charger.is_docked():
+            raise fault
+        self.is_on_dock = True  # it has switched its sensors off before the docking's result came
+
+    def _read_ending(self, goal: Goal) -> None:
+        """Note why a goal has failed. Raise `Cancelled` if no other goal would fare better."""
+        if goal.progress is Progress.REJECTED:
             raise Cancelled(
                 "Nav2 has rejected the goal, so it is probably not active. Activate it, and give "
                 "its localisation an initial pose.",
                 Code.GOAL_REJECTED,
             )
-        elif goal.progress is Progress.CANCELLED:
+        if goal.progress is Progress.CANCELLED:
             raise Cancelled("Something else cancelled the robot's goal.")
-        elif goal.progress is Progress.FAILED:
-            self.failure = self.failure or "Nav2 has aborted the goal"
-        return is_paused
+        if goal.progress is not Progress.FAILED or self.failure:
+            return
+        self.error_code = goal.error_code
+        # A goal that a deactivation has aborted carries no code.
+        inactive = "" if self.error_code else self._robot.inactive_server()
+        if inactive:
+            raise Cancelled(
+                f"Nav2 has dropped the goal, because {inactive} is not active. Activate it.",
+                Code.GOAL_REJECTED,
+            )
+        self.failure = reason_for(self.error_code, self._settings)
 
 
-def check_pose(robot: Robot, settings: PilotSettings) -> None:
+def check_pose(robot: Robot, settings: PilotSettings, needs_localisation: bool = True) -> None:
     """Raise `SensorError` if the odometry or the localisation is silent, or on another clock."""
-    fault = _pose_fault(robot, settings)
+    fault = _pose_fault(robot, settings, needs_localisation)
     if fault:
         raise SensorError(fault)
 
 
-def _pose_fault(robot: Robot, settings: PilotSettings) -> str:
+def _pose_fault(robot: Robot, settings: PilotSettings, needs_localisation: bool) -> str:
     """Return what is wrong with the odometry or the localisation, or ''."""
     tree = robot.transforms
     timeout = settings.sensor_timeout
-    sources = (
-        ("odometry", settings.odom_frame, settings.base_frame, 0.0),
-        ("localisation", settings.map_frame, settings.odom_frame, transforms.MAX_LEAD_SECONDS),
-    )
+    sources = [("odometry", settings.odom_frame, settings.base_frame, 0.0)]
+    if needs_localisation:
+        lead = transforms.MAX_LEAD_SECONDS
+        sources.append(("localisation", settings.map_frame, settings.odom_frame, lead))
     for source, parent, child, max_lead in sources:
         heard = tree.last_heard(parent, child)
         if heard == math.inf:  # it is static
@@ -209,10 +315,6 @@ def describe_clock_offset(source: str, lag: float) -> str:
         "clock. Synchronise the computers, with chrony for one, and give all nodes the same "
         "use_sim_time."
     )
-
-
-def _limit_reached(limit: str) -> Cancelled:
-    return Cancelled(f"The episode has used its {limit}.", Code.LIMIT_REACHED)
 
 
 def _shift(one: Transform, other: Transform) -> float:

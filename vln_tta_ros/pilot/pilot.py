@@ -12,11 +12,11 @@ import numpy as np
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
-from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.core.errors import InputError, SensorError, describe_error
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.protocols import Cancelled
-from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.core.roadmap import Point, Roadmap, spot_name
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.memory.building import Buildings
 from vln_tta_ros.memory.roadmap.entry import enter_roadmap
@@ -24,6 +24,7 @@ from vln_tta_ros.memory.roadmap.free_space import length_of
 from vln_tta_ros.memory.stores.places import temporary_building
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
+from vln_tta_ros.pilot.docking import dock
 from vln_tta_ros.pilot.motion import Motion
 from vln_tta_ros.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
@@ -87,7 +88,8 @@ class Pilot:
         self.unseen_views: list[int] = []
         self.failure = ""
         """Why the last blocked waypoint was not reached."""
-        self._here = self._came_from = ""
+        self._here = ""
+        self._came_from = ""
         self._missed = ""  # the waypoint that the robot has just failed to reach
         self._offered: dict[str, Points] = {}  # in the odom frame, where they were seen to be free
         self._unseen: dict[str, Point] = {}  # of those, the ones that no look has shown, on the map
@@ -102,8 +104,8 @@ class Pilot:
     @property
     def known_places(self) -> Mapping[str, Point]:
         """The positions of the places in the map frame, which a route may name."""
-        if roadmap := self.roadmap:
-            return roadmap.places
+        if self.roadmap:
+            return self.roadmap.places
         return {name: (each.x, each.y) for name, each in self.found.places.items()}
 
     @property
@@ -111,6 +113,7 @@ class Pilot:
         return self._roadmap_source.floor if self._roadmap_source else None
 
     def refresh_roadmap(self) -> None:
+        """Bring the roadmap up to date with the robot's map."""
         if self._roadmap_source:
             self._roadmap_source.refresh(self.found.places)
 
@@ -119,38 +122,31 @@ class Pilot:
         waypoint = request.waypoint
         if waypoint is None:
             self.begin(request.pose_only)
-            return BodyResponse(Outcome.ARRIVED, self._observe(needs_waypoint=True))
+            return self._response(Outcome.ARRIVED, self._observe(needs_waypoint=True))
         self._motion.check_limits()
+        outcome = self._carry_out(waypoint)
         decision = waypoint.decision
-        if decision.dock:
-            outcome = self._dock(waypoint)
-        elif decision.turn:
-            outcome = self._turn(waypoint)
-        else:
-            outcome = self._travel(waypoint)
         if (decision.stop or decision.dock) and self._here:  # nothing is decided there
-            observation = self._observation(self._motion.pose(), {})
-        else:
-            observation = self._observe(needs_waypoint=outcome is Outcome.ARRIVED)
-        message = f"The last goal failed: {self.failure}." if outcome is Outcome.BLOCKED else ""
-        docked = decision.dock and outcome is Outcome.ARRIVED
-        return BodyResponse(outcome, observation, message, docked=docked)
+            return self._response(outcome, self._observation(self._motion.pose(), {}))
+        return self._response(outcome, self._observe(needs_waypoint=outcome is Outcome.ARRIVED))
 
     def begin(self, pose_only: bool = False) -> None:
         """Begin an episode. With `pose_only`, it needs no camera, and never turns to look."""
         self._pose_only = pose_only
-        self._motion = Motion(self._robot, self._settings, self._is_paused, not pose_only)
-        self._to_episode = self._motion.to_map()
-        self._here = ""
-        self._came_from = ""
-        self._missed = ""
-        self._offered = {}
-        self._unseen = {}
+        self._motion = Motion(
+            self._robot,
+            self._settings,
+            self._is_paused,
+            needs_camera=not pose_only,
+            is_on_dock=self._robot.charger.is_docked(),
+        )
+        self._reset_frame()
         if self._survey:
             self._check_survey(self._survey)
         self.refresh_roadmap()
 
     def end(self) -> None:
+        """End an episode, and store the places that it has found."""
         try:
             self.found.save()
         except (OSError, InputError) as error:
@@ -160,20 +156,59 @@ class Pilot:
         """Return the transform from the episode's frame to the map frame."""
         return self._motion.to_map() @ transforms.inverse(self._to_episode)
 
-    def _travel(self, waypoint: Waypoint) -> Outcome:
+    def _reset_frame(self) -> None:
+        self._to_episode = self._motion.to_map()
+        self._here = ""
+        self._came_from = ""
+        self._missed = ""
+        self._offered = {}
+        self._unseen = {}
+
+    def _response(self, outcome: Outcome, observation: Observation) -> BodyResponse:
+        return BodyResponse(
+            outcome,
+            observation,
+            f"The last goal failed: {self.failure}." if outcome is Outcome.BLOCKED else "",
+            docked=self._motion.is_on_dock,
+            battery_low=self._robot.charger.is_battery_low(),
+        )
+
+    def _carry_out(self, waypoint: Waypoint) -> Outcome:
+        decision = waypoint.decision
+        if decision.dock:
+            return self._dock(waypoint)
+        if decision.undock:
+            return self._undock(waypoint)
+        if self._motion.is_on_dock and (decision.turn or decision.route):
+            return Outcome.REJECTED  # Nav2 would scrape the robot off its dock
+        if decision.turn:
+            return self._turn(waypoint)
+        if not self._offer_route(waypoint):
+            return Outcome.REJECTED
+        if decision.route and not self._approves(waypoint):
+            return Outcome.REJECTED
+        return self._travel(waypoint)
+
+    def _offer_route(self, waypoint: Waypoint) -> bool:
+        """Find each place of a route in the odom frame. Return False if one is unknown."""
         hops = waypoint.decision.route
         route = [hop.place for hop in hops]
         self._offer_known_ways(route)
         if hops and hops[-1].between_places:
+            spot = hops[-1].position[:2]
             to_odom = transforms.inverse(self._to_episode)
-            self._offered[route[-1]] = transforms.moved(to_odom, np.array(hops[-1].position[:2]))
-            self._unseen[route[-1]] = hops[-1].position[:2]
-        if not set(route) <= self._offered.keys() or (route and not self._approves(waypoint)):
-            return Outcome.REJECTED
+            self._offered[route[-1]] = transforms.moved(to_odom, np.array(spot))
+            self._unseen[route[-1]] = spot
+        return set(route) <= self._offered.keys()
+
+    def _travel(self, waypoint: Waypoint) -> Outcome:
+        decision = waypoint.decision
+        route = [hop.place for hop in decision.route]
+        self._motion.limits.plan(len(route), self._metres_over(route))
         done = 0
         for index in self._goal_indices(route):
             place = route[index]
-            has_heading = index == len(route) - 1 and (index or waypoint.decision.stop)
+            has_heading = index == len(route) - 1 and (index or decision.stop or decision.dock)
             yaw = self._odom_yaw(waypoint) if has_heading else None
             failure = self._drive(route[done : index + 1], yaw)
             if failure:
@@ -188,11 +223,27 @@ class Pilot:
         return Outcome.ARRIVED
 
     def _dock(self, waypoint: Waypoint) -> Outcome:
-        if not self._robot.can_dock():
+        charger = self._robot.charger
+        if self._motion.is_on_dock:
+            return Outcome.ARRIVED
+        if not charger.can_dock():
             return Outcome.REJECTED
         if not self._approves(waypoint):
             raise Cancelled("The docking was refused.", Code.NOT_APPROVED)
-        return self._outcome_of(self._motion.dock())
+        must_lead = charger.needs_lead() and self._offer_route(waypoint)
+        if must_lead and self._travel(waypoint) is Outcome.BLOCKED:
+            return Outcome.BLOCKED
+        return self._outcome_of(dock(charger, self._motion))
+
+    def _undock(self, waypoint: Waypoint) -> Outcome:
+        if not self._motion.is_on_dock:
+            return Outcome.ARRIVED
+        if not self._approves(waypoint):
+            return Outcome.REJECTED
+        has_left = self._motion.undock()
+        if has_left:
+            self._reset_frame()  # only now is the localisation sure to be running
+        return self._outcome_of(has_left)
 
     def _turn(self, waypoint: Waypoint) -> Outcome:
         yaw = self._odom_yaw(waypoint)
@@ -214,10 +265,12 @@ class Pilot:
         settings = self._settings
         if len(route) < 2 or self._floor is None or settings.cloud_topic or settings.goal_topic:
             return range(len(route))
-        path, to_map = [self._here, *route], self._motion.to_map()
+        path = [self._here, *route]
+        to_map = self._motion.to_map()
         ends = {name: _point(transforms.moved(to_map, self._offered[name])) for name in path}
         straight = bool(settings.keepout_file or settings.roadmap_file)
-        return [n - 1 for n in goal_indices(path, ends, self._next_places, self._floor, straight)]
+        indices = goal_indices(path, ends, self._next_places, self._floor, straight)
+        return [index - 1 for index in indices]
 
     def _offer_known_ways(self, route: list[str]) -> None:
         """Let a route go on over known ways to places that were not offered, as a tour's does."""
@@ -228,45 +281,64 @@ class Pilot:
                 self._unseen[there] = self.known_places[there]
 
     def _has_way(self, one: str, other: str) -> bool:
-        if roadmap := self.roadmap:
-            return other in roadmap.neighbours.get(one, ())
+        if self.roadmap:
+            return other in self.roadmap.neighbours.get(one, ())
         places = self.found.places
-        ends = (one, other), (other, one)
-        return any(a in places and b in places[a].neighbours for a, b in ends)
+        directions = [(one, other), (other, one)]
+        return any(start in places and end in places[start].neighbours for start, end in directions)
+
+    def _metres_over(self, places: list[str]) -> float:
+        positions = [self._offered[place] for place in places]
+        return length_of(np.array([self._motion.pose()[:2, 3], *positions]))
 
     def _drive(self, places: list[str], yaw: float | None) -> str:
-        """Drive to the last of these offered places. Return why the robot is not there, or ''."""
-        if (place := places[-1]) in self._unseen:
+        """Drive to the last of these offered places. Return why the robot is not there, or ''.
+
+        The costmap is left to Nav2, as a mark there may be stale until the robot comes near.
+        """
+        place = places[-1]
+        if place in self._unseen:
             # No look has checked it, and the odometry drifts on a long route.
-            point, veto = np.array(self._unseen[place]), self._ranges.veto()
-            self._offered[place] = transforms.moved(
-                transforms.inverse(self._motion.to_map()), point
-            )
-            if veto is not None and veto(point[None])[0]:
-                return "the costmap has an obstacle on the waypoint"
+            point = np.array(self._unseen[place])
+            to_odom = transforms.inverse(self._motion.to_map())
+            self._offered[place] = transforms.moved(to_odom, point)
             if self._floor and self._floor.space.nearest_room(point, _OFF_THE_FLOOR) is None:
                 return "the map has no room for the robot there, or a keep-out zone"
-        way = np.array([self._motion.pose()[:2, 3], *(self._offered[each] for each in places)])
-        self._motion.drive(self._offered[place], yaw, length_of(way), len(places))
+        self._motion.drive(self._offered[place], yaw, self._metres_over(places), len(places))
         return self._motion.failure
 
     def _observe(self, needs_waypoint: bool = False) -> Observation:
+        if self._motion.is_on_dock:
+            return self._observe_on_dock()
         arrival = self._motion.pose()
-        self._next_places = neighbours = self.neighbours()
+        neighbours = self.neighbours()
+        self._next_places = neighbours
         if needs_waypoint and not neighbours and not self._pose_only:
             raise Cancelled(_NO_WAYPOINT, Code.NO_WAYPOINT)
         to_odom = transforms.inverse(self._motion.to_map())
-        self._offered |= {
-            n: transforms.moved(to_odom, np.array(at[:2])) for n, at in neighbours.items()
-        }
-        self._unseen = {n: at for n, at in self._unseen.items() if n not in neighbours}
+        for name, position in neighbours.items():
+            self._offered[name] = transforms.moved(to_odom, np.array(position[:2]))
+            self._unseen.pop(name, None)
         self._offered.setdefault(self._here, arrival[:2, 3])
         observation = self._observation(arrival, neighbours)
-        if self._pose_only:
+        return self._with_panorama(observation, arrival, self._may_turn)
+
+    def _observe_on_dock(self) -> Observation:
+        """Offer no waypoint, and take a picture only if the camera is on."""
+        self._here = spot_name(*self._motion.map_position().tolist())
+        pose = self._motion.pose()
+        observation = self._observation(pose, {})
+        try:
+            return self._with_panorama(observation, pose, may_turn=False)
+        except SensorError:
             return observation
-        panorama = self.capture.look(self._motion, arrival, self._may_turn)
-        self.unseen_views = panorama.unseen_views(observation.pose.heading)
-        return replace(observation, panorama=panorama.completed())
+
+    def _with_panorama(self, seen: Observation, arrival: Transform, may_turn: bool) -> Observation:
+        if self._pose_only:
+            return seen
+        panorama = self.capture.look(self._motion, arrival, may_turn)
+        self.unseen_views = panorama.unseen_views(seen.pose.heading)
+        return replace(seen, panorama=panorama.completed())
 
     def _observation(self, pose: Transform, neighbours: Neighbours) -> Observation:
         pose = self._to_episode @ pose
@@ -288,8 +360,10 @@ class Pilot:
     def neighbours(self) -> Neighbours:
         """Return the places that can be reached from here. It first finds the present place."""
         if self._survey:
-            self._here = self._here or self._survey.locate(self._map_position(), self._missed)
-            return self._survey.neighbours(self._here, self._ranges.veto())
+            self._here = self._here or self._survey.locate(
+                self._motion.map_position(), self._missed
+            )
+            return self._survey.neighbours(self._here)
         if self._floor:
             return self._roadmap_neighbours(self._floor)
         around = self._ranges.begin(self._motion)
@@ -299,19 +373,18 @@ class Pilot:
         return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())
 
     def _roadmap_neighbours(self, floor: MappedFloor) -> Neighbours:
+        """Return the roadmap's next places, whatever the costmap says: a mark may be stale."""
         space, roadmap = floor
         if self._here in roadmap.places:
             names: Sequence[str] = roadmap.neighbours[self._here]
         else:
-            place, names = enter_roadmap(roadmap, space, self._map_position(), self._missed)
+            place, names = enter_roadmap(roadmap, space, self._motion.map_position(), self._missed)
             self._here = self._here or place
         points = np.array([roadmap.places[name] for name in names]).reshape(-1, 2)
         is_open = np.ones(len(names), bool)
         if self._settings.cloud_topic:  # table tops are on no map
             around = self._ranges.begin(self._motion)
             is_open &= around.clearance(points - around.origin) >= space.radius
-        if veto := self._ranges.veto():
-            is_open &= ~veto(points)
         return {name: (*roadmap.places[name], 0.0) for name in compress(names, is_open)}
 
     def _must_turn(self, around: Surroundings) -> bool:
@@ -320,12 +393,10 @@ class Pilot:
         is_partly_blind = around.blind_angle >= _PARTLY_BLIND
         return is_partly_blind and not len(self.found.proposals(around, self._ranges.veto()))
 
-    def _map_position(self) -> Points:
-        return (self._motion.to_map() @ self._motion.pose())[:2, 3]
-
     def _check_survey(self, survey: SurveyedPlaces) -> None:
         floor_map = self._robot.floor_map()
-        if grid := floor_map or self._robot.costmap():
+        grid = floor_map or self._robot.costmap()
+        if grid:
             to_grid = self._robot.transforms.between(grid.frame, self._settings.map_frame)
             survey.check_fits(grid, to_grid, is_whole=floor_map is not None)
 

@@ -192,10 +192,11 @@ class SurveyedPlaces:
             key=lambda n: (n == missed, math.dist(position, self._positions[n][:2])),
         )
 
-    def neighbours(self, here: str, veto: Veto | None) -> Neighbours:
-        floor, neighbours = self._positions[here][2], {}
+    def neighbours(self, here: str) -> Neighbours:
+        """Return the places that the graph joins to this one."""
+        floor = self._positions[here][2]
+        neighbours = {}
         for name in self._neighbours[here]:
             x, y, z = self._positions[name]
-            if veto is None or not veto(np.array([[x, y]]))[0]:
-                neighbours[name] = x, y, z - floor
+            neighbours[name] = (x, y, z - floor)
         return neighbours

@@ -36,8 +36,41 @@ class Goal(Protocol):
     @property
     def progress(self) -> Progress: ...
 
+    @property
+    def error_code(self) -> int:
+        """Nav2's number for why it failed, or 0."""
+
+    @property
+    def planned_metres(self) -> float:
+        """The length of Nav2's longest path for it, or 0 while that is unknown."""
+
     def cancel(self) -> None:
         """Cancel the goal, even if it is accepted only later. An ended goal is left alone."""
+
+
+class Charger(Protocol):
+    """A robot's dock and battery. It may have neither."""
+
+    def can_dock(self) -> bool:
+        """Return whether the robot has an action that docks it."""
+
+    def needs_lead(self) -> bool:
+        """Return whether that action finds the dock only from nearby."""
+
+    def is_docked(self) -> bool:
+        """Return whether the robot is known to be on its dock."""
+
+    def is_battery_low(self) -> bool:
+        """Return whether the battery is known to be low."""
+
+    def dock(self, may_navigate: bool) -> Goal:
+        """Start docking. Unless it `may_navigate`, Nav2 fails at once if the dock is far away."""
+
+    def staging_pose(self) -> Transform | None:
+        """Return the pose in the map frame from which the last docking would start, if known."""
+
+    def undock(self) -> Goal:
+        """Start leaving the dock."""
 
 
 class Robot(Protocol):
@@ -47,6 +80,9 @@ class Robot(Protocol):
     """
 
     transforms: TransformTree
+
+    @property
+    def charger(self) -> Charger: ...
 
     def now(self) -> float: ...
 
@@ -78,7 +114,5 @@ class Robot(Protocol):
     def spin(self, angle: float) -> Goal:
         """Start turning on the spot by this many radians, anticlockwise."""
 
-    def can_dock(self) -> bool: ...
-
-    def dock(self) -> Goal:
-        """Start docking. It is called only if the robot can."""
+    def inactive_server(self) -> str:
+        """Return the name of a part of Nav2 that is known not to be active, or ''."""

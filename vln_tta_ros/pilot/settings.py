@@ -30,7 +30,7 @@ class PilotSettings:
 
     scan_topic: str = option("scan", "A LaserScan, PointCloud2 or OccupancyGrid, for waypoints.")
     cloud_topic: str = option("", "A PointCloud2 of further obstacles, such as table tops.")
-    costmap_topic: str = option("global_costmap/costmap", "Vetoes waypoints, if it is published.")
+    costmap_topic: str = option("global_costmap/costmap", "Vetoes the laser's waypoints.")
     graph: str = option("", "A surveyed connectivity file, in place of scan_topic.")
     use_roadmap: bool = option(True, "Take the places from the map, if there is one.")
     map_topic: str = option("map", "The map, for the roadmap or to check a surveyed graph.")
@@ -55,14 +55,26 @@ class PilotSettings:
     arrival_tolerance: float = option(0.5, "Metres from a waypoint that are there.", minimum=0.01)
     behavior_tree: str = option("", "For Nav2's goals: a file, or no_recoveries. Empty is Nav2's.")
     dock_id: str = option("home_dock", "The dock that 'dock' asks Nav2's docking server for.")
+    dock_action: str = option("dock_robot", "Nav2's DockRobot, or a TurtleBot 4's Dock: dock.")
+    undock_action: str = option("undock_robot", "Nav2's UndockRobot, or a TurtleBot 4's: undock.")
+    battery_topic: str = option("battery_state", "A BatteryState, if it is published.")
+    low_battery: float = option(
+        0.2, "The charge below which a tour or a patrol docks. 0 is off.", minimum=0, maximum=1
+    )
+    teleop_topic: str = option(
+        "cmd_vel,cmd_vel_teleop,cmd_vel_joy,cmd_vel_key,joy_vel,key_vel",
+        "Where a Twist or a TwistStamped from a person takes the robot over. Empty is off.",
+    )
     approval: bool = option(False, "Wait for the approve service before each waypoint.")
-    goal_timeout: float = option(60.0, "Seconds after which a goal is blocked.", minimum=0)
+    goal_timeout: float = option(60.0, "Seconds for a goal, for each place or 5 m.", minimum=0)
     sensor_timeout: float = option(2.0, "Seconds for which a sensor may be silent.", minimum=0)
     navigator_timeout: float = option(2.0, "Seconds without its heartbeat.", minimum=0)
     map_jump: float = option(0.5, "Metres of a jump of map that cancels a goal.", minimum=0)
-    most_moves: int = option(40, "Goals in an episode.", minimum=1)
-    most_metres: float = option(100.0, "Metres in an episode.", minimum=0)
-    most_seconds: float = option(1800.0, "Seconds in an episode.", minimum=0)
+    most_moves: int = option(0, "Goals in an episode. 0 is 40 beyond its plan.", minimum=0)
+    most_metres: float = option(0.0, "Metres in an episode. 0 is 100 beyond its plan.", minimum=0)
+    most_seconds: float = option(
+        0.0, "Seconds in an episode. 0 is 1800 beyond its plan.", minimum=0
+    )
 
     def __post_init__(self) -> None:
         count = len(self.camera_topics)

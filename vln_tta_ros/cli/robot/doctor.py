@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _settings(args: argparse.Namespace) -> str:
     robot_config.check(args)
+    robot_config.require_section(args)
     return "All names are known."
 
 

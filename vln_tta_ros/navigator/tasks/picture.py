@@ -12,7 +12,9 @@ _JPEG_QUALITY = 90
 def run(context: TaskContext) -> Result:
     """Store the panorama in the state folder, and say where."""
     session = context.session
-    panorama = session.look().panorama
+    panorama = session.look(stays=True).panorama
+    if panorama is None and session.has_stayed_docked:
+        return Result(Code.SENSOR_FAULT, "The camera is off on the dock. Send the robot off it.")
     if panorama is None:
         return Result(Code.FAULT, "The body sends view features, and no picture.")
     jpeg = encode_jpeg(panorama, _JPEG_QUALITY)

@@ -32,7 +32,8 @@ def run(context: TaskContext) -> Result:
 def drive_to(context: TaskContext, pose: PlaceMatch, faces: bool = True) -> Result:
     """Drive to a pose, as one waypoint. Unless it `faces`, the robot ends as it has come."""
     session = context.session
-    hops = _hops(context, pose)
+    session.leave_dock()
+    hops = hops_to(context, pose)
     heading = math.pi / 2 - pose.yaw if faces else None
     decision = Decision(STOP, hops, stop=True, turn=faces and not hops)
     result = session.result_of(session.decide(decision, heading))
@@ -50,7 +51,7 @@ def _drive_to_choice(context: TaskContext, place: str) -> Result:
     return drive_to(context, pose, faces=False)
 
 
-def _hops(context: TaskContext, pose: PlaceMatch) -> tuple[Candidate, ...]:
+def hops_to(context: TaskContext, pose: PlaceMatch) -> tuple[Candidate, ...]:
     """Go over known ways to the place nearest to the pose, and then to the pose itself."""
     here = context.session.here
     target = pose.x, pose.y

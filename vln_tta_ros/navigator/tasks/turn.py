@@ -16,7 +16,9 @@ _TOLERANCE = math.radians(25)
 def run(context: TaskContext) -> Result:
     """Turn by the step's angle."""
     session = context.session
-    start = session.look(pose_only=True).pose.heading
+    session.look(pose_only=True)
+    session.leave_dock()
+    start = session.here.pose.heading
     angle = context.step.amount
     parts = max(math.ceil(abs(angle) / _MAX_PART), 1)
     for part in range(1, parts + 1):

@@ -87,7 +87,7 @@ class Doctor:
             raise CheckWarning(
                 "There is no costmap, so only the laser checks waypoints. See costmap_topic."
             )
-        return "It vetoes waypoints."
+        return "It vetoes the laser's waypoints."
 
     def _clocks(self) -> str:
         if not self._sim_time and self._node.count_publishers("/clock"):
@@ -149,6 +149,12 @@ class Doctor:
                 raise RunError(
                     f"Nothing serves the action {resolved}. Start Nav2, and activate it."
                 )
+        inactive = self._robot.inactive_server()
+        if inactive:
+            raise RunError(
+                f"Nav2 is not active: {inactive} would reject any goal. Activate it, and give "
+                "its localisation an initial pose."
+            )
         if not self._robot.heartbeat.get_subscription_count():
             raise CheckWarning("No watchdog runs yet. robot.launch.xml starts one.")
         return "Nav2 and the watchdog are there."

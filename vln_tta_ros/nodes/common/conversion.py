@@ -51,7 +51,13 @@ def read_answer(message: msg.Observation) -> BodyResponse:
     pictures = [each for each in (message.panorama, message.compressed_panorama) if len(each.data)]
     if observation.views is None and pictures:
         observation = replace(observation, panorama=read_image(pictures[0]))
-    return BodyResponse(outcome, observation, message.message, docked=message.docked)
+    return BodyResponse(
+        outcome,
+        observation,
+        message.message,
+        docked=message.docked,
+        battery_low=message.battery_low,
+    )
 
 
 def answer_message(

@@ -1,6 +1,6 @@
-"""Noticing goals that someone else has given to Nav2."""
+"""Reading the goals on Nav2's actions that the pilot has not sent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
@@ -8,65 +8,67 @@ from rclpy.node import Node
 
 from vln_tta_ros.nodes.common import topics
 
-ERRANDS = (
-    topics.NAVIGATE,
-    "navigate_through_poses",
-    "follow_waypoints",
-    "follow_gps_waypoints",
-    topics.DOCK,
-    "undock_robot",
-    "assisted_teleop",
-)
-"""Nav2's actions whose goals come only from outside."""
-MOVES = (topics.SPIN, "backup", "drive_on_heading", "follow_path")
-"""Actions that Nav2's behaviour tree also calls itself, while it runs the pilot's goal."""
-_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+_UNFINISHED = (*_RUNNING, GoalStatus.STATUS_CANCELING)
 
 
 class OtherGoals:
-    """Reads the status topics of Nav2's actions. The pilot's own goals have a mark in their id."""
+    """Reads the status topics of actions. The pilot's own goals have a mark in their id."""
 
-    def __init__(self, node: Node, notify: Callable[[], None]) -> None:
-        self._node, self._notify = node, notify
-        self.new_errand = ""
-        """The action of an errand that has begun since this was cleared, even if it is over."""
-        self._known: dict[str, set[bytes]] = {}
-        self._servers_if_active: dict[str, set[bytes]] = {}
+    def __init__(
+        self, node: Node, actions: Iterable[str], on_status: Callable[[str, int, int], None]
+    ) -> None:
+        """`on_status` is given the action, and how many of its goals are new and are running."""
+        self._node = node
+        self._on_status = on_status
+        self._states: dict[str, dict[bytes, int]] = {}
+        self._servers_if_unfinished: dict[str, set[bytes]] = {}
         self._subscriptions = [
-            _status_topic(action).subscribe(node, partial(self._on_status, action))
-            for action in (*ERRANDS, *MOVES)
+            status_topic(action).subscribe(node, partial(self._on_message, action))
+            for action in actions
         ]
 
-    def active(self, actions: tuple[str, ...]) -> str:
-        """Return one of these actions that is running someone else's goal, or ''."""
-        for action in actions:
-            # A server that has died never says that its goal is over.
-            if (servers := self._servers_if_active.get(action)) and servers & self._servers(action):
-                return action
-        return ""
+    def running(self, actions: Iterable[str]) -> str:
+        """Return one of these actions that is running such a goal, or ''."""
+        return self._find(actions, _RUNNING)
+
+    def unfinished(self, actions: Iterable[str]) -> str:
+        """Return one of these actions that is running or still cancelling such a goal, or ''."""
+        return self._find(actions, _UNFINISHED)
 
     def close(self) -> None:
+        """Stop listening."""
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
-    def _on_status(self, action: str, message: GoalStatusArray) -> None:
-        states = {
-            goal_id: each.status
-            for each in message.status_list
-            if not (goal_id := bytes(each.goal_info.goal_id.uuid)).startswith(topics.GOAL_MARK)
-        }
-        active = {goal_id for goal_id, status in states.items() if status in _ACTIVE}
+    def _find(self, actions: Iterable[str], states: tuple[int, ...]) -> str:
+        for action in actions:
+            servers = self._servers_if_unfinished.get(action)
+            # A server that has died never says that its goal is over.
+            if not servers or servers.isdisjoint(self._servers(action)):
+                continue
+            if any(state in states for state in self._states[action].values()):
+                return action
+        return ""
+
+    def _on_message(self, action: str, message: GoalStatusArray) -> None:
+        states = {}
+        for entry in message.status_list:
+            goal_id = bytes(entry.goal_info.goal_id.uuid)
+            if not goal_id.startswith(topics.GOAL_MARK):
+                states[goal_id] = entry.status
+        running = {goal_id for goal_id, state in states.items() if state in _RUNNING}
         # The first message is latched, and also lists goals that ended long ago.
-        new = states.keys() - self._known[action] if action in self._known else active
-        self._known[action] = set(states)
-        self._servers_if_active[action] = self._servers(action) if active else set()
-        if new and action in ERRANDS:
-            self.new_errand = action
-        self._notify()
+        new = states.keys() - self._states[action].keys() if action in self._states else running
+        self._states[action] = states
+        is_unfinished = any(state in _UNFINISHED for state in states.values())
+        self._servers_if_unfinished[action] = self._servers(action) if is_unfinished else set()
+        self._on_status(action, len(new), len(running))
 
     def _servers(self, action: str) -> set[bytes]:
-        return topics.publishers(self._node, _status_topic(action).name)
+        return topics.publishers(self._node, status_topic(action).name)
 
 
-def _status_topic(action: str) -> topics.Topic:
+def status_topic(action: str) -> topics.Topic:
+    """Return the topic on which an action's server lists its goals."""
     return topics.Topic(f"{action}/_action/status", GoalStatusArray, latched=True)

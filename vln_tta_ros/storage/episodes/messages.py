@@ -60,6 +60,7 @@ class Messages:
             ),
             between_places=seen.between_places,
             docked=answer.docked,
+            battery_low=answer.battery_low,
             error_code=int(answer.code),
             message=answer.message,
         )
@@ -98,6 +99,7 @@ class Messages:
             weights_version=waypoint.weights_version,
             dock=waypoint.decision.dock,
             turn=waypoint.decision.turn,
+            undock=waypoint.decision.undock,
         )
 
     def step(self, episode: Episode, index: int) -> Any:
@@ -216,6 +218,7 @@ def read_waypoint(message: Any) -> Waypoint:
         object_id=message.object_id,
         dock=bool(message.dock),
         turn=bool(message.turn),
+        undock=bool(message.undock),
     )
     return Waypoint(
         decision,

@@ -15,5 +15,6 @@ def add_fields_of_format_2(episode: Any, steps: Sequence[Any]) -> None:
     for step in steps:
         step.proposed.dock = False
         step.proposed.turn = False
+        step.proposed.undock = False
         for each in (step.observation, *step.observation.candidates, *step.proposed.route):
             each.between_places = each.place.endswith(_BETWEEN_PLACES)

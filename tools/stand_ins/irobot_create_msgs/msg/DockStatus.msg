@@ -1,0 +1,3 @@
+std_msgs/Header header
+bool dock_visible
+bool is_docked

@@ -1,0 +1,35 @@
+"""Asking Nav2's lifecycle nodes whether they are active. An inactive one still lists its actions."""
+
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
+from rclpy.node import Node
+
+from vln_tta_ros.nodes.clients.services import call
+from vln_tta_ros.nodes.pilot.other_goals import status_topic
+
+_ANSWER_SECONDS = 3.0
+
+
+def inactive_server(node: Node, actions: list[str]) -> str:
+    """Return the name of a node that serves one of these actions and is not active, or ''.
+
+    A server without a lifecycle, or one that does not answer, counts as active.
+    """
+    services = {name for name, _ in node.get_service_names_and_types()}
+    for server in _servers(node, actions):
+        service = f"{server}/get_state"
+        if service not in services:
+            continue
+        response = call(node, GetState, service, GetState.Request(), _ANSWER_SECONDS)
+        if response is not None and response.current_state.id != State.PRIMARY_STATE_ACTIVE:
+            return server
+    return ""
+
+
+def _servers(node: Node, actions: list[str]) -> list[str]:
+    names = [
+        f"{each.node_namespace.rstrip('/')}/{each.node_name}"
+        for action in actions
+        for each in node.get_publishers_info_by_topic(status_topic(action).resolved(node))
+    ]
+    return list(dict.fromkeys(names))
