@@ -25,7 +25,7 @@ def go_down_a_corridor(state, has_map, **settings):
     """Return the result, the last request, and the seconds that the drive took."""
     cells = np.full((20, 1720), LETHAL, np.int8)
     cells[2:-2, 2:-2] = 0
-    spec = RobotSpec(has_map=has_map)
+    spec = RobotSpec(has_map=has_map, pose_noise=0)
     trial = Trial(spec)
     trial.put_on_map(Grid("map", planar(0, 0, 0), 0.1, cells))
     trial.base.put(trial.base.floor, 2.0, 1.0, 0.0)

@@ -1,4 +1,4 @@
-"""Asking Nav2's lifecycle nodes whether they are active. An inactive one still lists its actions."""
+"""Asking Nav2's lifecycle nodes whether they are active. An inactive one still has its actions."""
 
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState

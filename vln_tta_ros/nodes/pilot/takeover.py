@@ -101,7 +101,7 @@ class Takeover:
         return self.reason
 
     def is_nav2_free(self) -> bool:
-        """Return whether all that Nav2 did for earlier goals is over. Else it may abort the next."""
+        """Return whether Nav2 has finished with earlier goals. Until then it may abort the next."""
         if self._may_be_staging() and self._tree is not None and self._tree.error_code:
             return False
         return not self._others.unfinished((topics.NAVIGATE, *_MOVES))

@@ -141,7 +141,7 @@ class _VelocityTopic:
         return all(self._is_person(each.node_name) for each in everyone)
 
     def _has_two_drivers(self, number: int) -> bool:
-        """Each publisher numbers its messages, so the numbers keep falling only if there are two."""
+        """Return whether the numbers keep falling. Each publisher numbers its own messages."""
         has_fallen = 0 < number <= self._last_number
         self._last_number = number
         if not has_fallen:
