@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -63,6 +64,7 @@ class Nav2Actions:
         self.on_cancel: Callable[[], object] = lambda: None
         self.received: list[bytes] = []
         self._goals: list[_Job] = []
+        self._changes: deque[Callable[[], None]] = deque()  # for the executor, in order
         self._follow_path = _TreeAction(node, "follow_path", self._on_path_cancel)
         self._backup = _TreeAction(node, "backup", self._on_path_cancel)
         self._spin_client = GoalClient(node, Spin, topics.SPIN, "The behaviour server")
@@ -72,11 +74,11 @@ class Nav2Actions:
 
     def kill_navigator(self) -> None:
         """Kill bt_navigator alone. It answers nothing any more, and the controller drives on."""
-        self._node.executor.create_task(self._kill_navigator)
+        self._changes.append(self._kill_navigator)
 
     def restart_navigator(self) -> None:
         """Start a killed bt_navigator again. It knows nothing of earlier goals."""
-        self._node.executor.create_task(self._restart_navigator)
+        self._changes.append(self._restart_navigator)
 
     def cancel_goals(self) -> None:
         """Halt the motions whose goals are being cancelled."""
@@ -86,6 +88,8 @@ class Nav2Actions:
 
     def report(self) -> None:
         """Send the feedback of running goals, and the results of those that have ended."""
+        while self._changes:
+            self._changes.popleft()()
         for job in self._goals:
             if job.nav_goal.progress is not Progress.RUNNING:
                 job.ended.set_result(True)

@@ -331,7 +331,7 @@ def test_a_killed_navigator_is_noticed_while_the_graph_still_lists_it(robot, is_
     if not is_back:
         robot.sim.nav2.restart_navigator()
     assert answer.code is Code.FAULT
-    assert "has restarted" in answer.message or "been silent" in answer.message
+    assert "been silent" in answer.message or (is_back and "restarted" in answer.message)
     assert is_cancelled(drive)  # the controller would follow its path to the end
     robot.reset()
     assert robot.drive() is robot.base.running(NAVIGATOR)

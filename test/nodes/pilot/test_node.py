@@ -77,7 +77,7 @@ class TestStopping:
         assert is_cancelled(goal)
         robot.sim.silent.clear()
         result, name = robot.harness.result(goal_handle), {"laser": "scan"}.get(sensor, sensor)
-        assert result.error_code == Code.CANCELLED
+        assert result.error_code == Code.SENSOR_FAULT
         assert name in notice().data and name in result.error_msg
         recovered = robot.base.time + 1.5
         wait_for(lambda: robot.base.time > recovered)
