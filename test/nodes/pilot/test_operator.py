@@ -130,7 +130,7 @@ def test_say_fails_with_the_pilots_reason(robot):
 def test_recoveries_are_announced_and_a_blocked_robot_reports_no_success(robot):
     robot.base.is_stuck, robot.base.is_boxed_in = False, True
     result = robot.harness.result(robot.harness.send_instruction(TEXT, max_steps=2))
-    assert result.error_code == Code.BLOCKED and "Nav2 has aborted the goal" in result.error_msg
+    assert result.error_code == Code.BLOCKED and "The last goal failed" in result.error_msg
     wait_for(lambda: robot.status.reason == PilotStatus.BLOCKED)
     assert robot.status.recoveries >= 3 and any("recovery" in each for each in robot.notices)
 
