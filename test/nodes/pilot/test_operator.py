@@ -211,4 +211,4 @@ def test_the_statuss_reasons_are_the_results_codes():
         "GOAL_REJECTED",
         "TAKEN_OVER",
     ):
-        assert getattr(PilotStatus, name) == getattr(Result, name)
+        assert getattr(PilotStatus, name) == Code[name]

@@ -32,6 +32,7 @@ _MOVES = (*_BEHAVIOURS, FOLLOW_PATH)
 
 _STAGING_STATES = (0, 1)  # of DockRobot's feedback: none yet, and NAV_TO_STAGING_POSE
 _STAGING_TRIES = 2
+_MAX_DOUBTFUL = 100  # nothing takes them between episodes
 # Seconds by which Nav2's topics may be out of step with each other.
 _AFTER_GOAL_SECONDS = 1.0
 _SETTLE_SECONDS = 0.5
@@ -53,7 +54,7 @@ class Takeover:
         self._goal: ActionGoal | None = None
         self._tree: ActionGoal | None = None  # the last goal that may have run a behaviour tree
         self._staging_goals = 0
-        self._doubtful: deque[tuple[str, float]] = deque()
+        self._doubtful: deque[tuple[str, float]] = deque(maxlen=_MAX_DOUBTFUL)
         self._side_by_side_since = math.inf
         self._errands = {*_ERRANDS, settings.dock_action, settings.undock_action} - {""}
         # With goal_topic, Nav2 may turn the pilot's own poses into goals without its mark.
