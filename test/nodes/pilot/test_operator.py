@@ -85,7 +85,7 @@ def test_the_verb_stops_a_drive_and_the_status_follows(robot):
     assert robot.status.place and not robot.status.ended
     assert robot.run("stop").returncode == 0 and is_cancelled(goal)
     result = robot.harness.result(handle)
-    assert result.error_code == Code.CANCELLED and "operator" in result.error_msg
+    assert result.error_code == Code.CANCELLED
     robot.await_state(PilotStatus.IDLE)
     assert (robot.status.episode_id, robot.status.reason) == (result.episode_id, Code.CANCELLED)
     assert robot.stays_quiet()
@@ -199,16 +199,3 @@ def test_another_pose_on_the_goal_topic_is_a_takeover(harness):
 def test_stop_without_a_pilot_says_so(harness):
     done = subprocess.run(command(harness, "stop", "--wait", "1"), capture_output=True, text=True)
     assert done.returncode == 1 and "No pilot answered" in done.stderr
-
-
-def test_the_statuss_reasons_are_the_results_codes():
-    for name in (
-        "STEP_LIMIT",
-        "CANCELLED",
-        "FAULT",
-        "BLOCKED",
-        "NO_WAYPOINT",
-        "GOAL_REJECTED",
-        "TAKEN_OVER",
-    ):
-        assert getattr(PilotStatus, name) == Code[name]

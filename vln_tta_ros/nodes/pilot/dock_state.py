@@ -14,7 +14,7 @@ from sensor_msgs.msg import BatteryState
 from vln_tta_ros.core.errors import InputError, RunError, SensorError, describe_error
 from vln_tta_ros.core.transforms import TransformTree
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
-from vln_tta_ros.nodes.pilot.other_goals import status_topic
+from vln_tta_ros.nodes.stopping.brake import status_topic
 from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.state import state_folder

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.services import call
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.nodes.pilot.other_goals import status_topic
+from vln_tta_ros.nodes.stopping.brake import status_topic
 
 _ANSWER_SECONDS = 10.0
 _UNKNOWN_NODE = "_NODE_NAME_UNKNOWN_"  # a node's name may be discovered after its topics

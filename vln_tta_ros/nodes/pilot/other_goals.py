@@ -7,6 +7,7 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from rclpy.node import Node
 
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.stopping.brake import status_topic
 
 _RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _UNFINISHED = (*_RUNNING, GoalStatus.STATUS_CANCELING)
@@ -67,8 +68,3 @@ class OtherGoals:
 
     def _servers(self, action: str) -> set[bytes]:
         return topics.publishers(self._node, status_topic(action).name)
-
-
-def status_topic(action: str) -> topics.Topic:
-    """Return the topic on which an action's server lists its goals."""
-    return topics.Topic(f"{action}/_action/status", GoalStatusArray, latched=True)
