@@ -132,7 +132,7 @@ def test_recoveries_are_announced_and_a_blocked_robot_reports_no_success(robot):
     result = robot.harness.result(robot.harness.send_instruction(TEXT, max_steps=2))
     assert result.error_code == Code.BLOCKED and "The last goal failed" in result.error_msg
     wait_for(lambda: robot.status.reason == PilotStatus.BLOCKED)
-    assert robot.status.recoveries >= 3 and any("recovery" in each for each in robot.notices)
+    assert robot.status.recoveries >= 3 and sum("recovery" in each for each in robot.notices) == 1
 
 
 def test_the_doctor_compares_the_running_nodes_with_the_file(robot, tmp_path):

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from vln_tta_ros.bench.faults import (
     benchmark_testbed,
     file_faults,
+    harsh_nav2_faults,
     message_faults,
     mounts,
     nav2_faults,
@@ -41,6 +42,7 @@ _FAULTS: dict[str, Callable[[Any], None]] = {
     for module in (
         benchmark_testbed,
         file_faults,
+        harsh_nav2_faults,
         message_faults,
         nav2_faults,
         process_faults,

@@ -64,8 +64,8 @@ def _print_waypoint(message: Any) -> None:
     waypoint = message.feedback.waypoint
     if message.feedback.kind not in MOVING_KINDS:
         return
-    if waypoint.dock:
-        print(f"{waypoint.sequence}. Dock", flush=True)
+    if waypoint.dock or waypoint.undock:
+        print(f"{waypoint.sequence}. {'Dock' if waypoint.dock else 'Undock'}", flush=True)
         return
     at = waypoint.pose.position
     move = "Stop at" if waypoint.stop else "Go to"

@@ -25,6 +25,7 @@ _OUTCOMES: dict[int, str] = {
     Code.LIMIT_REACHED: "cancelled",
     Code.CANCELLED: "cancelled",
     Code.TAKEN_OVER: "cancelled",
+    Code.LOW_BATTERY: "cancelled",
     Code.REFUSED: "refused",
     Code.NOT_APPROVED: "refused",
     Code.NO_ANSWER: "no_answer",

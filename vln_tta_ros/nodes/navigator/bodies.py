@@ -15,6 +15,7 @@ from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.navigator.patience import answer_seconds
 from vln_tta_ros.navigator.ring import ring_observation
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.common import topics
@@ -151,6 +152,7 @@ class TopicBody:
         self._settings = settings
         self._check = check
         self._on_waypoint = on_waypoint
+        self._seconds = settings.look_timeout
         self._timeout = "look_timeout"
         self._looked_at: float | None = None  # of a look that has had no answer yet
         self._bodies: set[bytes] = set()
@@ -179,6 +181,7 @@ class TopicBody:
         link = self._topics
         self._check()
         link.expect(request)
+        self._seconds = answer_seconds(self._settings, request)
         if request.waypoint is None:
             self._timeout = "look_timeout"
             self._look(request)
@@ -200,7 +203,7 @@ class TopicBody:
         if not self._wait(answer):
             raise RunError(
                 f"The body gave no answer on {topics.OBSERVATION.resolved(self._topics.node)} in "
-                f"{getattr(self._settings, self._timeout):g} s. Check that it runs and copies "
+                f"{self._seconds:g} s. Check that it runs and copies "
                 f"episode_id and sequence, or raise {self._timeout}."
             )
         self._looked_at = None
@@ -255,7 +258,7 @@ class TopicBody:
 
     def _wait(self, ready: Callable[[], object]) -> bool:
         """Wait until `ready`, or return False on timeout. A pause starts the timeout again."""
-        seconds = getattr(self._settings, self._timeout)
+        seconds = self._seconds
         was_paused = True
 
         def ready_unless_cancelled() -> object:

@@ -188,7 +188,7 @@ class PilotNode(LifecycleNode):
         self._supervise()
         if answer.outcome is Outcome.BLOCKED:
             self._status.update(message=answer.message)
-            self._status.notify(f"The way is blocked: {pilot.failure}. The robot looks again.")
+            self._status.notify(answer.message)
         seen = answer.observation
         if is_start:
             header = MESSAGES.header(self.get_clock().now().nanoseconds, seen.frame)
@@ -229,8 +229,9 @@ class PilotNode(LifecycleNode):
         self._robot.check_takeover()
         self._requests.check(self._settings.navigator_timeout)
         if (count := self._robot.recoveries) > self._recoveries_of_goal:
+            if not self._recoveries:  # once in an episode, as Nav2 may try a dozen for one goal
+                self._status.notify("Nav2 is trying a recovery, so the robot may spin or reverse.")
             self._recoveries += count - self._recoveries_of_goal
-            self._status.notify("Nav2 is trying a recovery, so the robot may spin or reverse.")
         self._recoveries_of_goal, activity = count, msg.PilotStatus.LOOKING
         if self._controls.awaits_approval:
             activity = msg.PilotStatus.AWAITING_APPROVAL
