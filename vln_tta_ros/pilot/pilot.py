@@ -370,6 +370,8 @@ class Pilot:
         if self._may_turn and not self._pose_only and self._must_turn(around):
             around = self._ranges.turn_round(self._motion)
         self._here = self._here or self.found.locate(around, self._missed)
+        if around.blind_angle >= math.tau:  # a laser that sees nothing confirms no remembered way
+            return {}
         return self.found.neighbours(self._here, self._came_from, around, self._ranges.veto())
 
     def _roadmap_neighbours(self, floor: MappedFloor) -> Neighbours:
