@@ -28,6 +28,7 @@ _MOST_WEIGHT_FILES = 5
 _SETTINGS = {
     "adapt": f"{nan_injector.__name__}:NanInjector+eam+recall",
     "device": "cpu",
+    "sort_requests": False,  # the words that trigger the injector are no request
     "journal_cap_mb": _CAP_MB,
     "commit_every": 3,
     # So that nearly every episode gives new weights.
