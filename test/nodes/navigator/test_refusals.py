@@ -6,8 +6,10 @@ from support import require_ros
 
 require_ros()
 
+from std_msgs.msg import String
+
 from support.ros import RosHarness, wait_for
-from vln_tta_ros.action import Errand, Tour
+from vln_tta_ros.action import Tour
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.msg import PilotStatus
 from vln_tta_ros.nodes.common import topics
@@ -36,9 +38,13 @@ def harness(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYTHONPATH", str(folder), prepend=":")
             harness.start("navigator", adapt="slow_method:Slow", look_timeout=600)
-        errands = harness.client(Errand, topics.ERRAND)
-        wait_for(errands.server_is_ready)
-        harness.early = harness.result(errands.send(Errand.Goal(text="turn left"))).reply
+        replies = []
+        topics.REPLY.subscribe(harness.node, replies.append)
+        instructions = topics.INSTRUCTION.publisher(harness.node)
+        wait_for(instructions.get_subscription_count)
+        instructions.publish(String(data="turn left"))
+        harness.early = wait_for(lambda: replies)[0]
+        harness.had_actions_early = harness.action.server_is_ready()
         (folder / "loaded").touch()
         yield harness
 
@@ -49,6 +55,12 @@ def ask(harness, text):
 
 def test_a_request_during_loading_is_refused(harness):
     assert harness.early.error_code == Code.REFUSED and "still loading" in harness.early.message
+
+
+def test_a_client_that_waits_for_an_action_also_waits_for_the_loading(harness):
+    assert not harness.had_actions_early
+    wait_for(harness.action.server_is_ready)
+    assert "Loaded on" in harness.log("navigator")
 
 
 def test_without_a_body_a_request_and_a_tour_are_refused(harness):

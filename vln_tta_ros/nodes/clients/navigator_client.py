@@ -44,7 +44,7 @@ class NavigatorClient:
         if not self.wait(lambda: self._instructions.server_is_ready() and also(), seconds):
             raise RunError(
                 f"No navigator appeared in {self._node.get_namespace()} within {seconds:g} s. "
-                "Start one in that namespace."
+                "Start one in that namespace, and let it load."
             )
 
     def send(

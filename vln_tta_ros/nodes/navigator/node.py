@@ -86,7 +86,10 @@ class Navigator(LifecycleNode):
         if self._autostart and waits_for_nodes(self._settings):
             self._server.accept()  # its first request waits for the loading
         elif self._autostart:
+            # The actions appear after the loading, so that a client's wait for them covers it.
             self._server.note_loading()
+            return
+        self._server.offer_actions()
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
@@ -140,6 +143,7 @@ class Navigator(LifecycleNode):
                 if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
                     raise RunError("The navigator cannot start.")
                 self.trigger_activate()
+                self._server.offer_actions()
             while not stopping.is_set():
                 self._waiter.idle(lambda: stopping.is_set() or self._server.next())
                 request = self._server.next()

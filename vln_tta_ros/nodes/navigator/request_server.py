@@ -73,9 +73,15 @@ class RequestServer:
         self._open_stops = 0
         self._inbox = Inbox(node, is_stop, self._submit, lambda each: self.finish(each, _FLOODED))
         topics.CANCEL.subscribe(node, self._on_cancel_topic)
+        self._servers: list[GoalServer] = []
+
+    def offer_actions(self) -> None:
+        """Start the action servers, unless they run already."""
+        if self._servers:
+            return
         serve = partial(
             GoalServer,
-            node,
+            self._node,
             cancel_callback=self._on_cancel,
             result_timeout=_RESULT_SECONDS,
             goal_service_qos_profile=QoSProfile(history=HistoryPolicy.KEEP_ALL),  # as for the topic
