@@ -10,6 +10,7 @@ from support import ROOT, load, require_flower
 from support.episodes import follow, quick_settings, same_tensors, snapshot
 from vln_tta_ros.adaptation.replay import auxiliary_logits, make_sample
 from vln_tta_ros.adapter.learner import Learner
+from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.memory.building import Buildings
@@ -162,3 +163,21 @@ def test_shelved_weights_tents_norms_and_the_index_carry_on(stored, tmp_path):
     entries = learner.journal.entries()
     assert [each.number for each in entries] == list(range(1, facts["episodes"] + 2))
     assert [each.labelled for each in learner.journal.summaries(entries)] == [True, False, False]
+
+
+@samples("steps-*")
+def test_the_records_of_a_plans_steps_keep_their_kinds_and_moves(stored, tmp_path):
+    state = shutil.copytree(stored / "state", tmp_path / "state")
+    episodes = [entry.read() for entry in Journal(state).entries()]
+    assert [(each.kind, each.part, each.instruction.text) for each in episodes] == [
+        ("place", 0, "go to the lab"),
+        ("wait", 1, "wait 2 seconds"),
+        ("turn", 2, "turn left"),
+        ("goal", 0, "go to the fridge"),
+        ("place", 0, "dock"),
+    ]
+    assert {(each.code, each.building) for each in episodes} == {(Code.NONE, "building")}
+    trip, _, turn, goal, dock = (each.steps[0] for each in episodes)
+    assert trip.observation.between_places and not goal.observation.between_places
+    assert turn.proposed.decision.turn and dock.proposed.decision.dock
+    goal.observation.views.check()
