@@ -1,10 +1,13 @@
 """Each launch file does its job, with its shipped settings and timeouts."""
 
 import math
+import re
+import shlex
 import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -16,6 +19,8 @@ require_ros()
 from ament_index_python import get_package_share_directory
 from nav2_msgs.action import NavigateToPose
 
+from support import maps
+from support.manual import code_blocks
 from support.process import PATIENCE, LoggedProcess
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import command
@@ -124,6 +129,39 @@ def test_every_argument_is_passed_so_that_it_beats_a_section(name):
 
 def test_robot_drives_to_a_named_pose(harness, siglip):
     check_that_it_returns_to_a_named_pose(harness, launch_on_sim_robot(harness, "robot"))
+
+
+def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
+    page = (ROOT / "docs/first-errand.md").read_text()
+    folder = harness.folder
+    maps.save_map(folder / "map.yaml", maps.flat())
+    config = (ROOT / "config/robot.yaml").read_text() + "    use_sim_time: true\n"
+    (folder / "robot.yaml").write_text(config)
+    words = [executable_of("sim_robot", "vln_tta_ros"), "--ros-args"]
+    words += ["-r", f"__ns:={harness.namespace}", "-p", f"map_file:={folder / 'map.yaml'}"]
+    LoggedProcess(harness, folder / "sim_robot.log", words)
+    launched = launch(harness, "robot", config=folder / "robot.yaml", state_dir=folder / "state")
+    for sign in ("The roadmap has", "Loaded on"):
+        launched.says(sign)
+
+    def output_of(line):
+        words = [sys.executable, ROOT / "scripts/vln-tta", *shlex.split(line)[1:]]
+        if "--at" in words:
+            words += ["--state", folder / "state"]
+        elif "roadmap" not in words:
+            words += ["--namespace", harness.namespace, "--wait", "90"]
+        if "say" in words:
+            words.append("--ask")  # as in a terminal
+        run = partial(subprocess.run, capture_output=True, text=True, timeout=PATIENCE)
+        return run(words, cwd=folder, input="").stdout
+
+    def without_figures(output):
+        return re.sub(r"Episode \S+|[\d.]*\d", "#", output).split()
+
+    commands = [each for each in code_blocks(page, "bash") if each.startswith("vln-tta")]
+    for lines, shown in zip(commands, code_blocks(page, "text"), strict=True):
+        output = "".join(map(output_of, lines.splitlines()))
+        assert without_figures(output) == without_figures(shown), launched.log()
 
 
 def test_fleet_joins_its_server_and_drives_to_a_named_pose(harness):
