@@ -3,6 +3,8 @@
 import pytest
 
 from vln_tta_ros.language.names import find_name, name_key, similar_name
+from vln_tta_ros.language.parser import parse_request
+from vln_tta_ros.language.plan import Intent
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,19 @@ def test_the_same_spelling_is_preferred():
 def test_a_typo_or_another_label_is_near_but_another_thing_is_not(text, near):
     names = ["loading bay", "Tim's desk", "room fifteen", "north wing", "ballroom", "office 2"]
     assert similar_name(text, [*names, "living room"]) == near
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "<b>lab</b> <img src=x onerror=alert(1)>",
+        "Lab (2nd floor)",
+        "[old] store / archive",
+        "R&D: bay #4, left",
+        "=SUM(A1:A9)",
+        "a/b/c/d/e/f/g/h/i/j/k/l/m/n/o/p",
+    ],
+)
+def test_a_name_with_many_marks_is_driven_to(name):
+    plan = parse_request(f"go to {name}", [name])
+    assert (plan.intent, [step.subject for step in plan.steps]) == (Intent.RUN, [name])

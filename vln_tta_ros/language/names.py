@@ -56,7 +56,7 @@ class NameIndex:
         for name in names:
             self._by_key.setdefault(name_key(name), name)
         self._by_key.pop("", None)
-        self.max_words = max((key.count(" ") + 1 for key in self._by_key), default=0)
+        self.max_words = max(map(_word_count, names), default=0)
 
     def find(self, text: str) -> str:
         """Return the stored name that the text is, or ''. The same spelling is preferred."""
@@ -87,6 +87,12 @@ def _key(name: str) -> str:
 
 
 _cached_key = lru_cache(maxsize=_CACHED_KEYS)(_key)
+
+
+@lru_cache(maxsize=_CACHED_KEYS)
+def _word_count(name: str) -> int:
+    """Return how many words and marks a name has, as it is stored or with its parts apart."""
+    return max(len(split_words(name)), len(name_key(name).split()))
 
 
 def _is_nameable(part: str) -> bool:

@@ -8,7 +8,6 @@ from vln_tta_ros.core.episode import MOVING_KINDS
 BACK = "back"
 HOME = "home"
 DOCK = "dock"
-_NOTES = {"goal": " (a search)", "place": " (a named place)"}
 
 
 class Intent(Enum):
@@ -125,7 +124,11 @@ class Plan:
     @property
     def meaning(self) -> str:
         """The steps in plain words, which also tell a search from a trip to a name."""
-        steps = [
-            replace(step, summary=step.summary + _NOTES.get(step.task, "")) for step in self.steps
-        ]
+        steps = [replace(step, summary=step.summary + _note(step)) for step in self.steps]
         return replace(self, steps=tuple(steps)).summary
+
+
+def _note(step: Step) -> str:
+    if step.task == "goal":
+        return " (a search)"
+    return " (a named place)" if step.task == "place" and step.subject else ""

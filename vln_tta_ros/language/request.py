@@ -10,7 +10,7 @@ MAX_WORDS = 600
 MAX_CHARACTERS = 6000
 
 _SPARE_WORDS = 6  # a typed name is longer than its key by its articles, marks and number words
-_MAX_NAME_WORDS = 24
+_MAX_NAME_WORDS = 80
 
 
 class Request:

@@ -102,5 +102,5 @@ def test_the_guard_sees_that_duet_stops_everywhere(tmp_path, monkeypatch):
     add_to_stop_logit(branches.auxiliary, 100)
     guard = Guard(branches, GuardSettings(drift=1, entropy=0), 0)
     for number in range(8):
-        guard.watch(replace(episode, id=str(number)))
-    assert "stops nearly everywhere" in guard.check([guard])
+        guard.before_update(replace(episode, id=str(number)))
+    assert "stops nearly everywhere" in guard.after_update([guard])

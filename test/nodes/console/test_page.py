@@ -89,7 +89,7 @@ def test_a_request_is_driven_shown_and_judged(robot, operator):
     expect(camera.get_by_role("img")).to_have_js_property("complete", True)
     assert camera.get_by_role("img").evaluate("image => image.naturalWidth") > 0
     expect(camera.locator(".candidate").first).to_be_visible()
-    expect(camera).to_contain_text(re.compile(r"\d m · \d+%"))
+    expect(camera).to_contain_text(re.compile(r"Candidates.*\d m"))
     captions = topics.CAPTIONS.publisher(robot.harness.node)
     wait_for(captions.get_subscription_count)
     captions.publish(msg.ViewFeatures(captions=["a sofa and a lamp"] * 36))
@@ -223,7 +223,8 @@ def test_when_unsure_a_tap_picks_and_each_waypoint_can_be_approved(robot, open_p
     configure(robot, "navigator", least_confidence=1.0)
     configure(robot, "pilot", approval=True)
     robot.base.is_stuck = False
-    for size, answer, end in (("phone", "Refuse", "Blocked"), ("desktop", "Approve", "Arrived")):
+    ends = (("phone", "Refuse", "The waypoint was refused"), ("desktop", "Approve", "Arrived"))
+    for size, answer, end in ends:
         operator, room, last = open_page(robot.link, size), far_room(robot), robot.base.nav_goal
         expect(operator.state).to_have_text("Idle")
         operator.type("Request", f"go to the {room.words}")
