@@ -101,6 +101,8 @@ class Nav2Robot(Sensors):
         """Wait for the previous goal to end. One that Nav2 has forgotten fails only once."""
         if not self.wait(lambda: not self.moving, self._settings.goal_timeout):
             self._sender.drop_goal()
+            if not self._takeover.reason:  # the controller may still follow that goal's path
+                self._takeover.cancel_moves()
             raise RunError("An earlier goal does not end. Check Nav2, and then ask again.")
 
     def hears_all(self) -> bool:
