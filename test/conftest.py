@@ -25,12 +25,17 @@ _MULTIPROCESS_TESTS = ("test_deployment", "test_faults", "test_replay")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each file stays on one worker. Those that start many processes share one."""
+    """Keep each file on one worker, and mark the tests of nodes and of real data as slow.
+
+    The files that start many processes share one worker.
+    """
     for item in items:
         is_node_test = item.path.is_relative_to(ROOT / "test" / "nodes")
         is_multiprocess = is_node_test or item.path.stem in _MULTIPROCESS_TESTS
         group = "processes" if is_multiprocess else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+        if is_multiprocess or "shared" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -60,7 +60,7 @@ class Recorder:
         """End the episode for the methods, count it, and keep the journal under its cap."""
         if episode.has_views:
             self._end_for_methods(episode)
-        self._stats.add(episodes=int(episode.kind in MOVING_KINDS))
+        self._stats.add(episodes=episode.kind in MOVING_KINDS)
         self._stats.save()
         cap = int(self._settings.journal_cap_mb * 1e6)
         state = self._model.state_folder

@@ -26,7 +26,8 @@ class NodeStats:
         self._rolled_back = -math.inf
 
     def add(self, **counts: int) -> None:
-        self.counts = self.counts + Counter(counts)  # a new one, as other threads read it
+        added = Counter({name: int(count) for name, count in counts.items()})  # True counts as 1
+        self.counts = self.counts + added  # a new one, as other threads read it
 
     def set(self, **counts: int) -> None:
         """Replace counts, and save them if they have changed."""
