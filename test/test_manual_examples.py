@@ -75,6 +75,7 @@ def portable(output):
     return re.sub(r"^Report: .*/runs/", "Report: runs/", output, flags=re.M)
 
 
+@pytest.mark.slow
 def test_the_walk_through_prints_what_the_page_shows(save_example, cli, tmp_path):
     [module] = re.findall(r"Save it as `(\w+)\.py`", WALK_THROUGH)
     save_example(WALK_THROUGH, "GiveUp", module)

@@ -49,6 +49,7 @@ def drifted(folder, light, in_full=False):
 
 
 @either_mode
+@pytest.mark.slow
 def test_a_step_equals_the_plain_one(walked, light):
     folder, episodes = walked
     ours, theirs = drifted(folder, light), drifted(folder, light, in_full=True)
@@ -61,6 +62,7 @@ def test_a_step_equals_the_plain_one(walked, light):
 
 @either_mode
 @pytest.mark.parametrize("micro_batch", [0, 3])
+@pytest.mark.slow
 def test_an_update_has_the_plain_gradients(walked, light, micro_batch):
     folder, episodes = walked
     ours, theirs = drifted(folder, light), drifted(folder, light, in_full=True)

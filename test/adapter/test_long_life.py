@@ -61,6 +61,7 @@ def test_lockstep_goes_on_when_the_journal_is_removed_under_it(tmp_path):
         assert both.agent.model.weights.version == 2
 
 
+@pytest.mark.slow
 def test_labelled_episodes_over_the_cap_do_not_push_out_new_ones(tmp_path):
     agent, journal = Agent(quick_settings(tmp_path)), Journal(tmp_path)
     for number in range(6):

@@ -72,6 +72,7 @@ def test_a_batched_evaluation_walks_the_same_paths(toy_benchmarks, tmp_path):
         assert (row["episodes"], row["same_paths"]) == (8, 1)
 
 
+@pytest.mark.slow
 def test_the_gpu_check_runs_every_path_and_survives_half_precision(cli, monkeypatch):
     half = lambda device: torch.autocast("cpu", torch.float16)  # noqa: E731
     monkeypatch.setattr(branch_runner, "reduced_precision", half)

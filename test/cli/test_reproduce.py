@@ -26,6 +26,7 @@ def reproduce(cli, toy_benchmarks, tmp_path):
     return lambda *flags: cli("reproduce", *flags, "--data", toy_benchmarks, "--out", tmp_path)
 
 
+@pytest.mark.slow
 def test_each_of_eams_tables_runs_on_tiny_weights_and_shares_its_runs(reproduce, tmp_path):
     for number, count in zip(range(2, 8), (18, 4, 8, 8, 4, 4), strict=True):
         rows = rows_of(reproduce(f"eam-{number}", "--limit", 2))
@@ -35,6 +36,7 @@ def test_each_of_eams_tables_runs_on_tiny_weights_and_shares_its_runs(reproduce,
     assert len(list((tmp_path / "runs").iterdir())) == 18 + 4 + 8 + 8 + 2 + 2
 
 
+@pytest.mark.slow
 def test_each_of_fednasps_tables_runs_on_tiny_weights(reproduce):
     require_flower()
     for table, count in (("1", 6), ("2", 6), ("3", 4)):
@@ -44,6 +46,7 @@ def test_each_of_fednasps_tables_runs_on_tiny_weights(reproduce):
     assert len(rows) == 6 and all(map(all, rows))
 
 
+@pytest.mark.slow
 def test_a_compact_table_needs_no_import_and_a_finished_one_is_not_run_again(
     cli, toy_benchmarks, tmp_path
 ):

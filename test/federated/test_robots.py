@@ -83,6 +83,7 @@ def test_what_cannot_be_taught_is_named(tmp_path):
         DemonstrationRecorder(robot.robot, PilotSettings(camera="spin"))
 
 
+@pytest.mark.slow
 def test_three_robots_go_from_teach_in_through_eam_and_a_round_to_a_new_policy(tmp_path, cli):
     robots = [SimulatedRobot(tmp_path / f"robot {number}") for number in range(3)]
     with ExitStack() as stack:
@@ -115,6 +116,7 @@ def test_three_robots_go_from_teach_in_through_eam_and_a_round_to_a_new_policy(t
         assert len(checksums) == 3
 
 
+@pytest.mark.slow
 def test_a_robot_goes_back_and_stays_back(robots, tmp_path, cli, caplog):
     agent, back = Agent(quick_settings(robots[0])), ["federate", "back", "--state", robots[0]]
     checksums = [follow(agent).policy_checksum]

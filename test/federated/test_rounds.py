@@ -50,6 +50,7 @@ def updates(replies):
 
 
 @pytest.mark.parametrize("method", ["fednasp", "fedperfix", "fedcp", "per-fedavg", "local"])
+@pytest.mark.slow
 def test_only_the_backbone_and_two_numbers_ever_leave_a_client(
     method, robots, tmp_path, monkeypatch
 ):
@@ -114,6 +115,7 @@ def spoiled(kind, content):
     "kind",
     ["not finite", "misshapen", "missing", "32-bit", "claims", "unreadable", "late", "dropped"],
 )
+@pytest.mark.slow
 def test_a_bad_update_is_left_out_and_the_round_goes_on(kind, robots, tmp_path, caplog):
     class Troubled(LocalGrid):
         nodes = 3
@@ -149,6 +151,7 @@ def test_a_busy_robot_does_not_train_and_a_round_needs_its_quorum(robots, tmp_pa
     assert run_fleet(robots, tmp_path / "server", quorum=3).history[0]["clients"] == 3
 
 
+@pytest.mark.slow
 def test_a_restart_of_both_sides_changes_nothing(robots, tmp_path, monkeypatch):
     others = [shutil.copytree(state, tmp_path / f"other {state.name}") for state in robots]
     unbroken = run_fleet(others, tmp_path / "unbroken", 2)

@@ -65,6 +65,7 @@ def tasks(plan):
     return " ".join(step.task for step in plan.steps)
 
 
+@pytest.mark.slow
 def test_plain_requests_run_with_the_right_steps(building):
     names, phrases = building
     wrong = []
@@ -94,6 +95,7 @@ def test_nothing_else_moves_the_robot_and_everything_is_answered(building):
             assert plan.message and not plan.steps, plan
 
 
+@pytest.mark.slow
 def test_the_generated_house_is_understood():
     dataset, houses = generate_split("val_unseen")
     for task in dataset.tasks[::2]:
@@ -105,6 +107,7 @@ def test_the_generated_house_is_understood():
         assert parse_request(f"go to the {words}").kind == "goal", words
 
 
+@pytest.mark.slow
 def test_a_negation_a_delay_or_an_unknown_clause_keeps_any_request_from_running(phrases, names):
     rng = random.Random(0)
     accepted = [line.split(" | ")[0] for line in phrases("moves")]
@@ -127,6 +130,7 @@ def test_a_stop_is_heard_before_or_after_any_remark(phrases, names):
     assert missed == []
 
 
+@pytest.mark.slow
 def test_shuffled_words_always_give_a_well_formed_plan(phrases, names):
     rng = random.Random(0)
     words = " ".join(phrases("still") + phrases("stops") + names).split()

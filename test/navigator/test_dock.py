@@ -108,6 +108,7 @@ def test_a_robot_that_sees_its_dock_only_from_nearby_is_led_to_the_place_named_s
     assert robot.say("dock").code is Code.NONE and robot.charger.is_docked()
 
 
+@pytest.mark.slow
 def test_a_low_battery_docks_a_tour_which_carries_on_only_if_asked(robot):
     drain_on_the_way(robot, 30)
     result, cut_short = robot.agent.tour(robot.body, Renewal())

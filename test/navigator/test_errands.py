@@ -135,6 +135,7 @@ def test_where_searches_a_state_folder(cli, toured):
     assert "does not know such a place" in cli("where", "zorp", "--state", toured, fails=True)
 
 
+@pytest.mark.slow
 def test_the_bench_of_errands_runs():
     figures = run_errands(RobotSpec(), settings.complete({"adapt": "recall"}), 3)
     assert figures["name_sr"] == 100 and figures["room_sr"] + figures["furniture_sr"] > 150

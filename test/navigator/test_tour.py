@@ -131,6 +131,7 @@ def test_a_users_own_graph_is_toured_as_it_is(tmp_path):
     assert robot.places() == places.keys() and not robot.building.file(Store.ROADMAP).exists()
 
 
+@pytest.mark.slow
 def test_without_a_map_it_explores_sparse_places_that_a_later_roadmap_keeps(tmp_path):
     robot = MappedRobot(tmp_path, use_roadmap=False)
     assert robot.tour()[0].code is Code.NONE

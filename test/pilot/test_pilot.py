@@ -254,6 +254,7 @@ def test_a_surveyed_graph_gives_the_places(tmp_path):
     assert math.dist(harness.base.pose[:2, 3], graph.positions[there.place][:2]) < 0.3
 
 
+@pytest.mark.slow
 def test_the_closed_loop_keeps_most_of_the_graphs_success():
     figures = run_unseen(RobotSpec(), settings.complete({"adapt": "none"}), 10)
     assert figures["share_of_graph"] >= 80

@@ -150,6 +150,7 @@ def test_the_low_level_teacher_levels_turns_tilts_and_goes():
 
 
 @pytest.mark.parametrize("model", ["vilbert-reverie", "seq2seq-cvdn"])
+@pytest.mark.slow
 def test_every_method_without_a_memory_adapts_them(cli, toy_benchmarks, model, tmp_path):
     save_tiny_policy(model, tmp_path / "policy", "resnet152-places365", WIDTH)
     flags = ["--dataset", model.partition("-")[2], "--data", toy_benchmarks, "--limit", 5]

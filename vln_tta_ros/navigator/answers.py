@@ -123,7 +123,7 @@ def _describe_position(finder: Finder, at: Location) -> str:
     elif room:
         where = f"in what looks like the {room}"
     else:
-        where = "in a building where no place has a name yet"
+        where = "in a room that it cannot name"
     message = f"The robot is {where}, at ({at.x:.1f}, {at.y:.1f}) in '{at.building}'."
     things = main_words(captions, _LISTED_WORDS)
     return f"{message} Here it has seen: {', '.join(things)}." if things else message

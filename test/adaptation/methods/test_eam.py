@@ -48,6 +48,7 @@ def step_by_step(policy, episode):
             trail += (step.observation,)
 
 
+@pytest.mark.slow
 def test_an_update_equals_the_definition(episodes, monkeypatch):
     a = 0.02
     eam = make_eam(entropy_threshold=a)

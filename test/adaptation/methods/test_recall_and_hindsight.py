@@ -65,6 +65,7 @@ def arrives(agent, number, kind=SimBody):
 
 
 @pytest.mark.parametrize("architecture", ["compact", *MODELS])
+@pytest.mark.slow
 def test_both_methods_run_on_every_architecture(explored, tmp_path, architecture):
     with Lockstep(lost_agent(explored, tmp_path, architecture, "hindsight+recall")) as both:
         for number in range(2):
@@ -129,6 +130,7 @@ def test_a_route_is_dropped_where_places_have_changed_and_replanned_where_a_way_
     assert second.executed in [each.place for each in stored.candidates]
 
 
+@pytest.mark.slow
 def test_hindsight_carries_on_exactly_after_a_restart(tmp_path):
     def run(state, *stretches):
         for stretch in stretches:

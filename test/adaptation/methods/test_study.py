@@ -24,6 +24,7 @@ def is_unchanged(both):
     return same_tensors(snapshot(branches.auxiliary), snapshot(branches.frozen))
 
 
+@pytest.mark.slow
 def test_a_lost_policy_learns_the_house_from_a_tour_alone(tmp_path):
     save_tiny_policy("compact", tmp_path / "policy")
     shutil.copytree(DEMO_POLICY / "speaker", tmp_path / "policy/speaker")

@@ -76,6 +76,7 @@ PROJECT = """
 """
 
 
+@pytest.mark.slow
 def test_an_installed_method_and_policy_run_through_eval_replay_and_compare(toy_root, tmp_path):
     require_ros()
     (source := tmp_path / "source").mkdir()
@@ -142,6 +143,7 @@ class Spoiling(Method):
         return True
 
 
+@pytest.mark.slow
 def test_compare_hands_weights_over_as_eval_does(cli, toy_root, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "spoiling", SimpleNamespace(Spoiling=Spoiling))
     flags = ["--data", toy_root, "--policy", R2R_POLICY, "--order", "file"]

@@ -25,6 +25,7 @@ def test_a_run_writes_two_files_that_agree(cli, evaluate, toy_root, tmp_path):
     assert set(run["inputs"]) == {"policy", "annotations", "connectivity", "features"}
 
 
+@pytest.mark.slow
 def test_without_goals_it_walks_the_same_and_gives_no_scores(evaluate, toy_root, tmp_path):
     flags = ("--set", "eam.batch_size=2", "--set", "eam.learning_rate=0.01")
     evaluate(*flags)
@@ -62,6 +63,7 @@ def test_bad_flags_get_one_message(evaluate, flags, message):
     assert message in line
 
 
+@pytest.mark.slow
 def test_eval_imports_no_ros(tmp_path):
     program = (
         "import sys; from vln_tta_ros.cli.main import main; main(sys.argv[1:]);"

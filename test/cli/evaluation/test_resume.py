@@ -27,6 +27,7 @@ def break_off(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("adapt", ["eam", "eam+feedback"])
+@pytest.mark.slow
 def test_a_run_carries_on_to_the_same_results(cli, break_off, tmp_path, adapt):
     cli(*FLAGS, "--adapt", adapt, "--out", tmp_path / "unbroken")
     break_off("--adapt", adapt)
@@ -38,6 +39,7 @@ def test_a_run_carries_on_to_the_same_results(cli, break_off, tmp_path, adapt):
     assert not (tmp_path / "unfinished").exists()
 
 
+@pytest.mark.slow
 def test_another_run_starts_afresh(cli, break_off, tmp_path):
     break_off()
     cli(*FLAGS, "--limit", 2, "--out", tmp_path)

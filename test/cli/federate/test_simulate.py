@@ -31,6 +31,7 @@ def simulate(cli, toy_root):
     )
 
 
+@pytest.mark.slow
 def test_every_method_sees_as_many_episodes_and_the_report_pairs_them(simulate, cli, tmp_path):
     runs = [tmp_path / method for method in METHODS]
     for run in runs:
@@ -52,6 +53,7 @@ def test_every_method_sees_as_many_episodes_and_the_report_pairs_them(simulate, 
     assert "holds no fleet" in cli("federate", "report", tmp_path, "--out", tmp_path, fails=True)
 
 
+@pytest.mark.slow
 def test_a_broken_run_resumes_to_the_same_result(simulate, tmp_path, monkeypatch):
     extras = ["--set", "actor_critic=true", "--set", "statistics=true", "--set", "smoothness=0.01"]
     simulate(tmp_path / "whole", *extras)
@@ -79,6 +81,7 @@ def test_bad_input_is_named(simulate, tmp_path, flags, message):
     assert message in simulate(tmp_path / "out", *flags, fails=True)
 
 
+@pytest.mark.slow
 def test_a_given_policy_is_scored_as_eval_scores_it(cli, tmp_path):
     cli("federate", "simulate", *SAME_ROUTES, "--set", "epochs=3", "--out", tmp_path / "run")
     own = tmp_path / "run/clients" / HOUSES[0] / "policy"

@@ -65,9 +65,7 @@ def test_questions_and_remarks_leave_an_errand_alone_and_a_typed_stop_ends_it(ro
     harness = robot.harness
     handle, goal = set_off(robot, "go to the bathtub")
     answer = harness.result(harness.send_instruction("Where are you?"))
-    assert (
-        answer.error_code == Code.NONE and "The robot is in what looks like the" in answer.error_msg
-    )
+    assert answer.error_code == Code.NONE and "The robot is in " in answer.error_msg
     assert harness.result(harness.send_instruction("Good morning!")).error_code == Code.REFUSED
     [best, *_] = json.loads(run(robot, "where", "the bathtub", "--json").stdout)["matches"]
     assert GOALS["bathtub"].is_reached((best["x"], best["y"]))

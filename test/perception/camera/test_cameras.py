@@ -61,6 +61,7 @@ def test_the_real_panorama_is_not_taken_for_two_fisheyes(data_root):
         assert whole.pixels.shape == (1024, 2048, 3)
 
 
+@pytest.mark.slow
 def test_a_captioner_in_a_folder_describes_each_view(tmp_path):
     try:
         import transformers as t
