@@ -78,7 +78,7 @@ class RosHarness(ExitStack):
         topic.subscribe(self.node, messages.put)
         return lambda: messages.get(timeout=PATIENCE)
 
-    def call(self, kind, name, **fields):
+    def call(self, kind, name, /, **fields):
         client = self.node.create_client(kind, name)
         wait_for(client.service_is_ready)
         return outcome(client.call_async(kind.Request(**fields)))
