@@ -2,7 +2,6 @@
 
 import json
 import operator
-from xml.etree import ElementTree
 
 import pytest
 import torch
@@ -17,6 +16,7 @@ from vln_tta_ros.bench.journal import ROBOT_SETTINGS
 from vln_tta_ros.bench.speed import evaluation_row, policy_rows, workload
 from vln_tta_ros.bench.speed.timing import compare_timings, time_interleaved
 from vln_tta_ros.configuration import settings
+from vln_tta_ros.configuration.parameter_file import ParameterFile
 from vln_tta_ros.inference import linear
 
 TINY = {"width": 16, "feature_width": 8, "heads": 2, "feed_forward": 24, "vocabulary": 128}
@@ -83,8 +83,7 @@ def test_the_gpu_check_runs_every_path_and_survives_half_precision(cli, monkeypa
 
 
 def test_the_journals_bench_runs_with_the_launch_files_settings(cli):
-    launch = ElementTree.parse(ROOT / "launch/robot.launch.xml").iter("set_parameter")
-    defaults = {each.get("name"): each.get("value") for each in launch if each.get("if") is None}
-    assert {name: str(value) for name, value in ROBOT_SETTINGS.items()}.items() <= defaults.items()
+    shipped = ParameterFile(ROOT / "config/robot.yaml", None).of_node("navigator")
+    assert ROBOT_SETTINGS.items() <= shipped.items()
     figures = json.loads(cli("bench", "journal", "--limit", 5, "--json"))
     assert min(figures[name] for name in ("poll_ratio", "append_ratio", "written_kb")) > 0
