@@ -158,7 +158,8 @@ def test_a_pose_that_has_gone_stale_is_not_named(robot):
 
 def test_without_sorting_a_goals_words_are_followed_as_a_route(toured, tmp_path):
     with RosHarness(tmp_path) as harness:
-        start(harness, toured, navigator={"sort_requests": False})
+        robot = start(harness, toured, navigator={"sort_requests": False})
+        robot.base.is_stuck = False
         result = harness.result(harness.send_instruction("go to the fridge", max_steps=2))
     [entry] = Journal(tmp_path / "state").with_id(result.episode_id)
     assert entry.read().kind == "route" and len(entry.read().steps[0].proposed.actions) > 1
