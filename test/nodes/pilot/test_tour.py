@@ -21,6 +21,7 @@ from vln_tta_ros.action import Tour
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.memory.stores.places import count_places
+from vln_tta_ros.nodes.adapter import _NOT_IN_JOURNAL
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.pilot.robot import Progress
 
@@ -91,7 +92,7 @@ def test_the_verb_finishes_what_a_killed_navigator_left_and_the_adapter_studies_
     assert f"The roadmap has {count} places" in robot.harness.log("pilot")
     status = lambda: json.loads(cli("status", "--state", robot.state, "--json"))  # noqa: E731
     wait_for(lambda: (now := status())["study_rounds"] == now["study_rounds_due"] > 1)
-    assert topics.NOT_IN_JOURNAL not in robot.harness.log("adapter")
+    assert _NOT_IN_JOURNAL not in robot.harness.log("adapter")
     assert "remembered already" in robot.run("tour").stdout
     x, y = robot.base.pose[:2, 3]
     assert "has stored 1 places" in robot.run("tour", "--around", str(x), str(y), "0.8").stdout
