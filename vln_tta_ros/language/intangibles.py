@@ -20,7 +20,7 @@ _FEELINGS = word_set(
 )
 _EVENTS = word_set(
     """accident appointment attack battle beginning birthday break ceremony class concert course
-    court death dinner ending event finish funeral future history holiday interview lecture lunch
+    death dinner ending event finish funeral future history holiday interview lecture lunch
     match meeting moment party past period phase race rescue retreat poll start task test trial
     vacation wedding"""
 )
