@@ -38,7 +38,7 @@ class Robot:
         self.pilot = self.harness.start("pilot", **self._settings)
         offers = lambda: node.get_publishers_info_by_topic(heartbeat)  # noqa: E731
         wait_for(lambda: {tuple(each.endpoint_gid) for each in offers()} - before)
-        self.harness.await_navigator()
+        self.harness.await_navigator(with_body=True)
 
     def restart_pilot(self):
         """Until the navigator has discovered the new pilot, an instruction is refused."""

@@ -9,14 +9,17 @@ from contextlib import ExitStack
 
 import rclpy
 from ament_index_python import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 
 from vln_tta_ros.action import FollowInstruction
 from vln_tta_ros.nodes.clients.services import is_active
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient
+from vln_tta_ros.nodes.common.diagnostics import status_name
 from vln_tta_ros.nodes.common.process import spinning
 
+_DISCOVERY_SECONDS = 30
 PATIENCE = 90
 
 
@@ -64,11 +67,25 @@ class RosHarness(ExitStack):
     def await_active(self, name):
         wait_for(lambda: is_active(self.node, name))
 
-    def await_navigator(self):
-        """A navigator refuses requests until it has loaded."""
+    def await_navigator(self, with_body=False):
+        """A navigator refuses requests until it has loaded, and has discovered its body."""
         if self._is_navigator_new:
             self._is_navigator_new = False
             self.await_active("navigator")
+            if with_body:
+                self._await_body()
+
+    def _await_body(self):
+        name, has_body = status_name(self.namespace, "navigator"), threading.Event()
+
+        def note(message):
+            for status in message.status:
+                values = {each.key: each.value for each in status.values}
+                if status.name == name and values.get("has_body") == "True":
+                    has_body.set()
+
+        topics.Topic("/diagnostics", DiagnosticArray).subscribe(self.node, note)
+        has_body.wait(_DISCOVERY_SECONDS)  # no assertion, as a test's pilot may be meant to fail
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()

@@ -281,6 +281,7 @@ class Navigator(LifecycleNode):
         summary = request.activity if request else "Idle."
         failures = list(agent.model.method_chain.failures.values())
         health = learning_health(summary, agent.stats, agent.model.weights.version, failures)
+        health = health._replace(values={**health.values, "has_body": self._topics.has_body()})
         if self._weights_subscriber.is_missing(agent):
             return health._replace(warning=NO_ADAPTER)
         return health
