@@ -32,7 +32,6 @@ WITHHELD = -2
 LOST = -3
 """The status of a goal that was given up, because its server does not answer or has gone."""
 
-_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _ENDED = (GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED)
 # Time is counted in ticks of a timer, so that a stall of this process is not blamed on the server.
 _TICK_SECONDS = 0.5
@@ -129,7 +128,7 @@ class GoalClient(ActionClient):
             self._timer.reset()
 
     def _note_status(self, goal_id: bytes, status: int) -> None:
-        if status in _ACTIVE and goal_id in self._abandoned:
+        if status in topics.ACTIVE_GOAL_STATES and goal_id in self._abandoned:
             self.handle_of(goal_id).cancel_goal_async()
         elif goal_id in self._open:
             self._open[goal_id]._note_status(status)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from action_msgs.msg import GoalStatus
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
@@ -93,3 +94,7 @@ ACKNOWLEDGEMENT = Topic("acknowledgement", msg.Acknowledgement, depth=100, latch
 # On a reliable topic, one lost beat would hold up the later ones.
 HEARTBEAT = Topic("heartbeat", Empty, depth=1, reliable=False)
 PILOT_HEARTBEAT = Topic("pilot/heartbeat", String, depth=1, reliable=False)
+
+
+ACTIVE_GOAL_STATES = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+"""The states of an action's goal that has neither ended nor been cancelled."""

@@ -9,8 +9,7 @@ from rclpy.node import Node
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.stopping.brake import status_topic
 
-_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
-_UNFINISHED = (*_RUNNING, GoalStatus.STATUS_CANCELING)
+_UNFINISHED = (*topics.ACTIVE_GOAL_STATES, GoalStatus.STATUS_CANCELING)
 
 
 class OtherGoals:
@@ -31,7 +30,7 @@ class OtherGoals:
 
     def running(self, actions: Iterable[str]) -> str:
         """Return one of these actions that is running such a goal, or ''."""
-        return self._find(actions, _RUNNING)
+        return self._find(actions, topics.ACTIVE_GOAL_STATES)
 
     def unfinished(self, actions: Iterable[str]) -> str:
         """Return one of these actions that is running or still cancelling such a goal, or ''."""
@@ -58,7 +57,9 @@ class OtherGoals:
             goal_id = bytes(entry.goal_info.goal_id.uuid)
             if not goal_id.startswith(topics.GOAL_MARK):
                 states[goal_id] = entry.status
-        running = {goal_id for goal_id, state in states.items() if state in _RUNNING}
+        running = {
+            goal_id for goal_id, state in states.items() if state in topics.ACTIVE_GOAL_STATES
+        }
         # The first message is latched, and also lists goals that ended long ago.
         new = states.keys() - self._states[action].keys() if action in self._states else running
         self._states[action] = states

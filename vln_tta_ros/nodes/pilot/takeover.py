@@ -12,6 +12,7 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.pilot.goals import ActionGoal
 from vln_tta_ros.nodes.pilot.other_goals import OtherGoals
 from vln_tta_ros.nodes.pilot.teleop import Teleop
+from vln_tta_ros.nodes.stopping.moving_actions import CANCEL
 from vln_tta_ros.pilot.settings import PilotSettings, names
 
 FOLLOW_PATH = "follow_path"
@@ -60,7 +61,7 @@ class Takeover:
         # With goal_topic, Nav2 may turn the pilot's own poses into goals without its mark.
         watched = () if settings.goal_topic else (*self._errands, *_MOVES)
         self._cancels = {
-            action: node.create_client(CancelGoal, f"{action}/_action/cancel_goal")
+            action: node.create_client(CancelGoal, action + CANCEL)
             for action in _MOVES
             if action in watched
         }

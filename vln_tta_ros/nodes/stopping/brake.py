@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
+from action_msgs.msg import GoalInfo, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from rclpy.node import Node
 from rclpy.task import Future
@@ -13,7 +13,6 @@ from rclpy.task import Future
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.stopping.moving_actions import CANCEL, STATUS, find_moving_actions
 
-_ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _SEARCH_SECONDS = 0.1
 _REPEAT_SECONDS = 0.25  # a server drops its reply to a client that it has not discovered yet
 _ANSWER_SECONDS = 1.5  # a killed server stays in the graph, and never answers
@@ -26,7 +25,9 @@ def status_topic(action: str) -> topics.Topic:
 
 def active_goals(message: GoalStatusArray) -> list[GoalInfo]:
     """Return the goals of a status message that have neither ended nor been cancelled."""
-    return [each.goal_info for each in message.status_list if each.status in _ACTIVE]
+    return [
+        each.goal_info for each in message.status_list if each.status in topics.ACTIVE_GOAL_STATES
+    ]
 
 
 @dataclass
