@@ -11,5 +11,5 @@ header='# Written by lock.sh.'
 { echo "$header What the ROS wheels need from elsewhere."; resolve ros-wheels.in |
     grep -v '^ros-'; } > ros-tools.lock
 # Constraints only: torch's CUDA libraries are left to the build of torch that pip finds.
-{ echo "$header"; echo 'torch==2.13.0' | resolve - runtime.txt browser.txt captions.txt federated.txt development.txt ros-tools.lock |
+{ echo "$header"; echo 'torch==2.13.0' | resolve - runtime.txt browser.txt captions.txt federated.txt mcp.txt development.txt ros-tools.lock |
     grep -Ev '^(nvidia-|cuda-|triton)'; } > constraints.lock
