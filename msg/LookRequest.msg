@@ -3,3 +3,4 @@ std_msgs/Header header
 string episode_id
 uint32 sequence
 bool pose_only                  # No answer in this episode needs a picture or view features.
+bool glance                     # Key frames will do in this episode, so the body need not turn for a panorama.

@@ -20,6 +20,8 @@ ViewFeatures views
 sensor_msgs/Image panorama
 sensor_msgs/CompressedImage compressed_panorama
 
+KeyFrame[] key_frames           # Optional: the same pictures, placed on the map. A glance has only these.
+
 bool between_places             # The body stands at no place, so this is not remembered.
 bool docked                     # It is on its dock. Candidates and the picture may then be missing.
 bool battery_low                # A tour or a patrol should end.

@@ -17,6 +17,9 @@ uint16 NOT_APPROVED=14          # The operator, or the body, refused the waypoin
 uint16 NEEDS_CONFIRMATION=15    # It has not moved, and the message is a question. "yes" confirms.
 uint16 NO_ANSWER=16             # It cannot answer the question.
 uint16 LOW_BATTERY=17           # A tour or a patrol has ended early, and the robot has docked.
+uint16 UNCONFIRMED=18           # It has driven to the likeliest spot, and cannot tell. The message is a
+                                # question about the picture. "yes" confirms.
+uint16 NOT_FOUND=19             # It has gone to look, and the thing is not there.
 
 string text                     # The request.
 string kind                     # Of the last step that began: place, goal, route, wait, turn, picture
@@ -27,3 +30,6 @@ string episode_id               # Of the last episode. Empty if none began.
 float64 confidence              # The probability that the robot is where it was asked to be.
 PlaceMatch[] choices            # The best places for a goal, or for a question about one.
 string[] unknown_words
+sensor_msgs/CompressedImage picture     # A JPEG of what it saw on arrival, or was asked to take.
+string[] steps                  # The steps of the request, in plain words.
+uint32 step                     # The index of the one that is under way, or that began last.

@@ -27,6 +27,8 @@ class Code(IntEnum):
     NEEDS_CONFIRMATION = 15
     NO_ANSWER = 16
     LOW_BATTERY = 17
+    UNCONFIRMED = 18
+    NOT_FOUND = 19
 
 
 def read_code(number: int) -> Code:

@@ -1,7 +1,21 @@
 """Where a request may lead, and how sure the robot is of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from vln_tta_ros.core.geometry import Position
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A thing as a camera has seen it."""
+
+    position: Position
+    """In the map frame."""
+    seen_at: float = 0.0
+    """In seconds since 1970; 0 if that is not known."""
+    picture: bytes = field(default=b"", repr=False)
+    """A JPEG; empty if none is kept."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +29,8 @@ class PlaceMatch:
     yaw: float
     score: float = 1.0
     name: str = ""
+    sighting: Sighting | None = None
+    """What the robot would face there, if a camera has seen it."""
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Agent:
         plan: Plan,
         body: Body,
         errand: Errand | None = None,
-        on_step: Callable[[Step], None] = lambda step: None,
+        on_step: Callable[[int], None] = lambda index: None,
     ) -> Result:
         """Carry out a plan's steps in turn, until one of them fails. Return the last result."""
         errand = errand or Errand()
@@ -130,12 +130,12 @@ class Agent:
             _log.warning(message)
 
     def _run_once(
-        self, plan: Plan, body: Body, errand: Errand, on_step: Callable[[Step], None]
+        self, plan: Plan, body: Body, errand: Errand, on_step: Callable[[int], None]
     ) -> Result:
         confidence = 1.0
         messages = []
         for part, step in enumerate(plan.steps):
-            on_step(step)
+            on_step(part)
             result = self._run_step(step, task_for(step), body, errand, part)
             confidence *= result.confidence
             messages.append(result.message)

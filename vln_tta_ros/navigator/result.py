@@ -1,7 +1,7 @@
 """The one type in which every task, request and question ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import Episode
@@ -18,6 +18,8 @@ class Result:
     """The probability that the robot is where it was asked to be."""
     choices: Sequence[PlaceMatch] = ()
     unknown_words: Sequence[str] = ()
+    picture: bytes = field(default=b"", repr=False)
+    """A JPEG of what the robot saw on arrival, or was asked to take."""
     episode: Episode | None = None
     """The record of the last step, which the agent adds."""
 

@@ -20,4 +20,4 @@ def run(context: TaskContext) -> Result:
     jpeg = encode_jpeg(panorama, _JPEG_QUALITY)
     path = save_picture(context.model.state_folder, session.episode_id, jpeg)
     session.stop()
-    return Result(Code.NONE, f"The picture is in {path}.", confidence=1.0)
+    return Result(Code.NONE, f"The picture is in {path}.", confidence=1.0, picture=jpeg)

@@ -69,8 +69,14 @@ def answer_message(
         return MESSAGES.observation(request, answer, stamp_ns)
     without = replace(answer, observation=replace(seen, panorama=None))
     message = MESSAGES.observation(request, without, stamp_ns)
-    message.compressed_panorama.format = "jpeg"
-    message.compressed_panorama.data.frombytes(images.encode_jpeg(seen.panorama, jpeg_quality))
+    message.compressed_panorama = jpeg_message(images.encode_jpeg(seen.panorama, jpeg_quality))
+    return message
+
+
+def jpeg_message(jpeg: bytes) -> CompressedImage:
+    """Return a JPEG as a message. No bytes give an empty one."""
+    message = CompressedImage(format="jpeg" if jpeg else "")
+    message.data.frombytes(jpeg)
     return message
 
 

@@ -1,9 +1,8 @@
 """The answers of `list_places` and `list_episodes`."""
 
 from contextlib import suppress
-from dataclasses import asdict
 
-from geometry_msgs.msg import Point32, Polygon
+from geometry_msgs.msg import Point, Point32, Polygon
 
 import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Outcome
@@ -12,7 +11,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.building import Building
-from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.common.conversion import MESSAGES, jpeg_message
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.srv import ListEpisodes, ListPlaces
 from vln_tta_ros.storage.episodes.journal import Journal
@@ -22,7 +21,17 @@ _EPISODES = 30
 
 def match_message(match: PlaceMatch) -> msg.PlaceMatch:
     """Convert a match to its message."""
-    return msg.PlaceMatch(**asdict(match))
+    message = msg.PlaceMatch(
+        place=match.place, name=match.name, x=match.x, y=match.y, yaw=match.yaw, score=match.score
+    )
+    sighting = match.sighting
+    if sighting:
+        x, y, z = sighting.position
+        message.is_sighting = True
+        message.thing = Point(x=x, y=y, z=z)
+        message.seen = MESSAGES.header(round(sighting.seen_at * 1e9)).stamp
+        message.picture = jpeg_message(sighting.picture)
+    return message
 
 
 def list_places(building: Building, known_revision: str) -> ListPlaces.Response:

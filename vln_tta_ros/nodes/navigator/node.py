@@ -265,8 +265,11 @@ class Navigator(LifecycleNode):
         body.connect()
         errand = Errand(request.may_ask, request.place, request.instruction, settings.benchmark)
 
-        def on_step(step: Step) -> None:
-            request.reply.kind = step.kind
+        def on_step(index: int) -> None:
+            request.reply.kind = plan.steps[index].kind
+            if request.reply.step != index:
+                request.reply.step = index
+                self._server.announce(request)
 
         result = agent.run(plan, body, errand, on_step)
         if settings.lockstep and result.episode and result.episode.ending.complete:

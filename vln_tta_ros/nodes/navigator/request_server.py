@@ -145,7 +145,10 @@ class RequestServer:
     def announce(self, request: Request) -> None:
         """Publish the request that is under way."""
         reply = request.reply
-        self._under_way.publish(Reply(text=reply.text, kind=reply.kind, message=request.meaning))
+        under_way = Reply(text=reply.text, kind=reply.kind, message=request.meaning)
+        under_way.steps = reply.steps
+        under_way.step = reply.step
+        self._under_way.publish(under_way)
 
     def finish(self, request: Request, result: Result) -> None:
         """Give a request its result. Any thread may call this."""

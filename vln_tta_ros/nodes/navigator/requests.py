@@ -15,6 +15,7 @@ from vln_tta_ros.language.plan import Intent, Plan
 from vln_tta_ros.navigator.dialogue import ECHOED_CHARACTERS
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.navigator.tasks.tour import Renewal, TourProgress
+from vln_tta_ros.nodes.common.conversion import jpeg_message
 from vln_tta_ros.nodes.navigator.listings import match_message
 
 
@@ -47,6 +48,7 @@ class Request:
         reply.confidence = result.confidence
         reply.choices = list(map(match_message, result.choices))
         reply.unknown_words = list(result.unknown_words)
+        reply.picture = jpeg_message(result.picture)
         self.action_result.error_code = reply.error_code
         self.action_result.error_msg = reply.message
 
@@ -76,6 +78,7 @@ class TypedRequest(Request):
             self.reply.text = plan.text[:ECHOED_CHARACTERS]
         self.plan = plan
         self.reply.kind = plan.kind
+        self.reply.steps = [step.summary[:ECHOED_CHARACTERS] for step in plan.steps]
         self.meaning = plan.meaning[:ECHOED_CHARACTERS]
 
     def report(self, waypoint: msg.Waypoint) -> None:

@@ -58,6 +58,7 @@ class Messages:
             compressed_panorama=self._make(
                 "sensor_msgs/msg/CompressedImage", header=header, format="", data=_NO_BYTES
             ),
+            key_frames=[],  # the journal holds no pictures
             between_places=seen.between_places,
             docked=answer.docked,
             battery_low=answer.battery_low,
