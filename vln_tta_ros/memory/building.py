@@ -12,10 +12,12 @@ from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.roadmap import Point, Roadmap
 from vln_tta_ros.memory.names import Names
 from vln_tta_ros.memory.place_graph import PlaceGraph
-from vln_tta_ros.memory.stores import place_map, place_names, places, roadmaps
+from vln_tta_ros.memory.planar import PlanarTransform
+from vln_tta_ros.memory.stores import anchors, floor_maps, place_map, place_names, places, roadmaps
 from vln_tta_ros.memory.stores.place_map import Place
 from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.memory.stores.transaction import Store, Transaction
+from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.storage import files
 
 
@@ -62,7 +64,7 @@ class Building:
     def __init__(self, state: Path, name: str, graph: PlaceGraph) -> None:
         self.name = name
         self.graph = graph
-        self._state = state
+        self.state = state
         self._memory = graph.memory
         self._transaction = Transaction(state, name)
 
@@ -93,6 +95,14 @@ class Building:
     def names(self) -> Names:
         """Return the names and the corrections. Change them through `edit`."""
         return place_names.read_names(self.file(Store.NAMES))
+
+    def anchor(self) -> PlanarTransform:
+        """Return the transform from the building's first map to its present one."""
+        return anchors.read_anchor(self.file(Store.ANCHOR))
+
+    def floor_map(self) -> Grid | None:
+        """Return the map that the building's positions belong to, if one is kept."""
+        return floor_maps.read_floor_map(self.file(Store.FLOOR_MAP))
 
     def roadmap(self, frame: str = "") -> tuple[Roadmap, str] | None:
         """Return the stored roadmap, and the checksum of the map that it belongs to."""
@@ -131,13 +141,13 @@ class Building:
     def observations_by_encoder(self) -> dict[str, list[Observation]]:
         """Return the observations of every kind of view features that is stored."""
         return {
-            encoder: Buildings(self._state, encoder)[self.name].observations()
+            encoder: Buildings(self.state, encoder)[self.name].observations()
             for encoder in self.encoders()
         }
 
     def encoders(self) -> list[str]:
         """Return the kinds of view features with which its places are stored."""
-        return places.encoders_of(self._state, self.name)
+        return places.encoders_of(self.state, self.name)
 
     def positions(self) -> dict[str, Point]:
         """Return the position of each remembered place."""

@@ -27,6 +27,8 @@ class Store(Enum):
     NAMES = "names", ".json"
     ROADMAP = "roadmaps", ".geojson"
     LASER_PLACES = "maps", ".json"
+    FLOOR_MAP = "floors", ".npz"
+    ANCHOR = "anchors", ".json"
 
 
 class Transaction:
