@@ -1,18 +1,16 @@
-"""Building an ONNX Runtime session from a torch network's weights, in float32 or int8."""
+"""Building an ONNX graph from a torch network's weights, in float32 or int8."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import scipy.linalg
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; Linux wheels have it on by default
-
-import onnx
-import onnxruntime
+from vln_tta_ros.inference.onnx_module import OnnxModule, as_array
 
 _CONTRIB = "com.microsoft"
 _CONTRIB_OPERATORS = ("DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention")
@@ -76,43 +74,34 @@ class OnnxGraph:
         product = self.node("DynamicQuantizeMatMul", scaled, levels, scales)
         return self.node("Add", self.node("Mul", product, peaks), bias)
 
-    def compile(self, output: str, keeps_buffers: bool = True) -> "OnnxModule":
+    def compile(self, output: str, keeps_buffers: bool = True) -> OnnxModule:
         """Finish the graph, which cannot be used afterwards.
 
         Turn `keeps_buffers` off for one of many small graphs, or each would keep its own.
         """
         self._model.graph.output.append(_float_value(output))
-        serialised = self._model.SerializeToString()
-        del self._model  # so that its weights are not in memory a third time
-        return OnnxModule(serialised, len(self.inputs), keeps_buffers)
+        # From a file in memory, as a session that is given the bytes keeps them for good.
+        with open(os.memfd_create("onnx"), "wb") as file:
+            file.write(self._model.SerializeToString())
+            file.flush()
+            del self._model  # so that its weights are not in memory a third time
+            return OnnxModule(Path(f"/proc/self/fd/{file.fileno()}"), keeps_buffers)
+
+    def save(self, output: str, path: Path) -> None:
+        """Finish the graph, and write it to a file, with its weights in a second one beside it.
+
+        ONNX Runtime then maps the weights, and does not hold them twice while it packs them.
+        """
+        self._model.graph.output.append(_float_value(output))
+        weights = f"{path.name}.data"
+        onnx.save_model(self._model, str(path), save_as_external_data=True, location=weights)
+        del self._model
 
     def _constant(self, tensor: Tensor) -> str:
         constants = self._model.graph.initializer
         name = f"constant_{len(constants)}"
-        constants.append(onnx.numpy_helper.from_array(_array(tensor), name))
+        constants.append(onnx.numpy_helper.from_array(as_array(tensor), name))
         return name
-
-
-class OnnxModule(nn.Module):
-    """Runs a compiled graph on CPU tensors, with as many threads as torch has."""
-
-    def __init__(self, model: bytes, inputs: int, keeps_buffers: bool) -> None:
-        super().__init__()
-        self._inputs, options = _input_names(inputs), onnxruntime.SessionOptions()
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = keeps_buffers
-        options.intra_op_num_threads = torch.get_num_threads()
-        # Idle threads would otherwise keep cores busy that Nav2 needs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # From a file in memory, as a session that is given the bytes keeps them for good.
-        with open(os.memfd_create("onnx"), "wb") as file:
-            file.write(model)
-            file.flush()
-            path = f"/proc/self/fd/{file.fileno()}"
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-
-    def forward(self, *tensors: Tensor) -> Tensor:
-        inputs = dict(zip(self._inputs, map(_array, tensors), strict=True))
-        return torch.from_numpy(self._session.run(None, inputs)[0])
 
 
 def _input_names(count: int) -> list[str]:
@@ -121,7 +110,3 @@ def _input_names(count: int) -> list[str]:
 
 def _float_value(name: str) -> Any:
     return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
-
-
-def _array(tensor: Tensor) -> NDArray[Any]:
-    return tensor.detach().contiguous().numpy()

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
-from vln_tta_ros.inference.onnx import OnnxGraph, OnnxModule
+from vln_tta_ros.inference.onnx import OnnxGraph
+from vln_tta_ros.inference.onnx_module import OnnxModule
 
 # By weight. They are kept outside the layers, because a session cannot be copied.
 _packed: Any = WeakIdKeyDictionary()

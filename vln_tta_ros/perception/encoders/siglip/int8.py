@@ -1,6 +1,7 @@
 """SigLIP's transformer blocks in int8, on ONNX Runtime."""
 
 from functools import partial, reduce
+from pathlib import Path
 
 import torch
 from torch import nn
@@ -10,14 +11,24 @@ from vln_tta_ros.perception.encoders.siglip.model import ImageTower, TextTower
 from vln_tta_ros.perception.encoders.transformer_block import Block
 
 
+def save_blocks(tower: ImageTower | TextTower, path: Path) -> None:
+    """Write a float tower's blocks to a file, as an int8 graph."""
+    graph = OnnxGraph()
+    graph.save(_add_blocks(graph, tower), path)
+
+
 def quantise(tower: ImageTower | TextTower) -> None:
     """Replace the blocks of a tower on the CPU with an int8 graph, and free their weights."""
     graph = OnnxGraph()
-    output = reduce(partial(_add_block, graph), list(tower.blocks.children()), graph.INPUT)
+    output = _add_blocks(graph, tower)
     # The other weights are copied first, so that the mapped checkpoint leaves the memory.
     tower.blocks = nn.Identity()
     tower.load_state_dict({n: t.clone() for n, t in tower.state_dict().items()}, assign=True)
     tower.blocks = graph.compile(output)
+
+
+def _add_blocks(graph: OnnxGraph, tower: ImageTower | TextTower) -> str:
+    return reduce(partial(_add_block, graph), list(tower.blocks.children()), graph.INPUT)
 
 
 def _add_block(graph: OnnxGraph, tokens: str, block: nn.Module) -> str:
