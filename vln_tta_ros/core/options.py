@@ -31,7 +31,7 @@ def describe(options: type[Any], prefix: str = "") -> dict[str, dataclasses.Fiel
 def build(options: type[T], values: Mapping[str, object], prefix: str = "") -> T:
     """Build a settings dataclass from the values that belong to it, and ignore the others."""
     own = describe(options, prefix).items()
-    return options(**{f.name: _convert(key, values[key], f) for key, f in own if key in values})
+    return options(**{f.name: convert(key, values[key], f) for key, f in own if key in values})
 
 
 def build_strictly(options: type[T], values: Mapping[str, object]) -> T:
@@ -57,7 +57,8 @@ def flatten(tree: Mapping[Any, object], prefix: str = "") -> dict[str, object]:
     return flat
 
 
-def _convert(key: str, given: object, field: dataclasses.Field[Any]) -> object:
+def convert(key: str, given: object, field: dataclasses.Field[Any]) -> object:
+    """Return a setting's value in its own type, or raise `SettingError`."""
     kind = type(field.default)
     value = _parse(given, kind)
     minimum, maximum, choices = (field.metadata.get(k) for k in ("minimum", "maximum", "choices"))

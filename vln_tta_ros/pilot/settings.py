@@ -113,3 +113,9 @@ class WatchdogSettings:
 def names(text: str) -> list[str]:
     """Split a setting that lists names with commas between them."""
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def camera_info_beside(image_topic: str) -> str:
+    """Return the topic on which a camera's driver publishes its calibration, by convention."""
+    folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
+    return f"{folder}{slash}camera_info"

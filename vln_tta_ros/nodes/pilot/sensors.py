@@ -30,7 +30,7 @@ from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import describe_clock_offset
 from vln_tta_ros.pilot.robot import Picture
-from vln_tta_ros.pilot.settings import PilotSettings, names
+from vln_tta_ros.pilot.settings import PilotSettings, camera_info_beside, names
 
 CLOCK_SLACK = 1.0
 """Seconds by which the clocks of two computers may differ."""
@@ -56,7 +56,7 @@ class Sensors:
             return [LatestMessage(node, name, [kind], notify) for name in names(topic_names)]
 
         topics = settings.camera_topics
-        infos = names(settings.camera_info_topic) or list(map(_info_topic, topics))
+        infos = names(settings.camera_info_topic) or list(map(camera_info_beside, topics))
         if not camera_kind(settings.camera).needs_camera_info:
             infos = []
         self.cameras = [
@@ -218,8 +218,3 @@ def _is_map(sensor: LatestMessage) -> bool:
     return (
         sensor.subscribed_as is not None and sensor.kinds[sensor.subscribed_as[0]] is OccupancyGrid
     )
-
-
-def _info_topic(image_topic: str) -> str:
-    folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
-    return f"{folder}{slash}camera_info"
