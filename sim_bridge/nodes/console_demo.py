@@ -40,6 +40,8 @@ def run_console_demo(
     def announce(links: str) -> None:
         print(f"{links}\n\n{hints}\n\nThe nodes write to {log}. Ctrl-C ends the demo.", flush=True)
 
+    # The counters are stored under the robot's name, which would be the random namespace.
+    settings = {**settings, "robot_name": settings.get("robot_name") or "demo"}
     with NodeProcesses(scratch, log) as processes:
         RobotStack(processes, spec, settings, grid or first, speed=_SPEED)
         failed = threading.Event()
