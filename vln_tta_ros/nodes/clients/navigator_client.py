@@ -63,13 +63,23 @@ class NavigatorClient:
         """Return whether the navigator's tours and errands have been discovered too."""
         return bool(self._tours.server_is_ready() and self._errands.server_is_ready())
 
-    def send_errand(self, goal: Any, on_feedback: Callable[[Any], None] | None = None) -> None:
-        """Send an `Errand` goal."""
-        self._send(self._errands, goal, on_feedback)
+    def send_errand(
+        self,
+        goal: Any,
+        on_feedback: Callable[[Any], None] | None = None,
+        may_send: Callable[[], bool] = lambda: True,
+    ) -> SentGoal:
+        """Send an `Errand` goal. `may_send` is asked at the last moment."""
+        return self._send(self._errands, goal, on_feedback, may_send)
 
-    def send_tour(self, goal: Any, on_feedback: Callable[[Any], None] | None = None) -> None:
-        """Send a `Tour` goal."""
-        self._send(self._tours, goal, on_feedback)
+    def send_tour(
+        self,
+        goal: Any,
+        on_feedback: Callable[[Any], None] | None = None,
+        may_send: Callable[[], bool] = lambda: True,
+    ) -> SentGoal:
+        """Send a `Tour` goal. `may_send` is asked at the last moment."""
+        return self._send(self._tours, goal, on_feedback, may_send)
 
     @property
     def is_done(self) -> bool:
@@ -90,9 +100,13 @@ class NavigatorClient:
             return
         goal.cancel()
         if wait:
-            self.waiter.until(
-                lambda: goal.is_cancel_heard or goal.is_done, _CANCEL_SECONDS, steady=True
-            )
+            self.await_cancel(goal)
+
+    def await_cancel(self, goal: SentGoal) -> None:
+        """Block until the navigator confirms that a goal is cancelled, or time out."""
+        self.waiter.until(
+            lambda: goal.is_cancel_heard or goal.is_done, _CANCEL_SECONDS, steady=True
+        )
 
     @contextmanager
     def cancelling_on_interrupt(self) -> Iterator[None]:
@@ -103,5 +117,13 @@ class NavigatorClient:
             self.cancel()
             raise
 
-    def _send(self, client: GoalClient, goal: Any, on_feedback: Any) -> None:
-        self._goal = client.send(goal, on_feedback, lambda _: self.waiter.notify())
+    def _send(
+        self,
+        client: GoalClient,
+        goal: Any,
+        on_feedback: Any,
+        may_send: Callable[[], bool] = lambda: True,
+    ) -> SentGoal:
+        sent = client.send(goal, on_feedback, lambda _: self.waiter.notify(), may_send)
+        self._goal = sent
+        return sent

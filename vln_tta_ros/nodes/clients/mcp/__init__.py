@@ -1,0 +1,1 @@
+"""The robot as a server of the Model Context Protocol, for language-model agents."""
