@@ -15,7 +15,7 @@ install(DIRECTORY ${PROJECT_NAME} sim_bridge DESTINATION ${PYTHON_DIR}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE)
 # The journal is written without ROS, from the definitions themselves.
 install(DIRECTORY msg DESTINATION ${PYTHON_DIR}/${PROJECT_NAME}/storage)
-install(DIRECTORY models DESTINATION ${PYTHON_DIR}/${PROJECT_NAME})
+install(DIRECTORY config models DESTINATION ${PYTHON_DIR}/${PROJECT_NAME})
 
 install(PROGRAMS scripts/navigator scripts/adapter scripts/pilot scripts/watchdog scripts/console
   scripts/sim_bridge scripts/sim_robot scripts/vln-tta DESTINATION lib/${PROJECT_NAME})

@@ -34,6 +34,8 @@ _SUBCOMMANDS = {
     "console": "robot.console",
     "see": "robot.see",
     "teach": "robot.teach",
+    "mcp": "robot.mcp",
+    "init": "robot.init",
     "doctor": "robot.doctor",
     "status": "robot.status",
     "feedback": "robot.feedback",

@@ -2,17 +2,23 @@
 
 import argparse
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from vln_tta_ros.adaptation.settings import DEVICES
 from vln_tta_ros.adapter.settings import AdapterSettings
 from vln_tta_ros.cli import flags
 from vln_tta_ros.configuration import settings
-from vln_tta_ros.configuration.parameter_file import NODES, ParameterFile
+from vln_tta_ros.configuration.parameter_file import NODES, ParameterFile, shipped_robot_config
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.navigator.settings import NavigatorSettings
 
 _FLAGS = {"policy": "policy", "device": "device", "state": "state_dir"}
+
+
+@dataclass(frozen=True)
+class _RosSettings:
+    use_sim_time: bool = options.option(False, "Every ROS node has it.")
 
 
 def add_flags(parser: argparse.ArgumentParser, with_state: bool) -> None:
@@ -35,17 +41,26 @@ def add_namespace(parser: argparse.ArgumentParser) -> None:
 
 def values(args: argparse.Namespace, node: str) -> dict[str, object]:
     """Return the settings of one node. Flags beat --set, which beats the file."""
-    stored = _file(args).of_node(node) if args.config else {}
+    stored: dict[str, object] = {}
+    if args.config:  # it need hold only what differs from the shipped one, as for the launch file
+        stored = ParameterFile(shipped_robot_config()).of_node(node)
+        if getattr(args, "default_policy", ""):
+            stored["policy"] = args.default_policy
+        stored |= _file(args).of_node(node)
     given = {name: getattr(args, flag, None) for flag, name in _FLAGS.items()}
     return stored | flags.assignments(args.set) | {k: v for k, v in given.items() if v}
 
 
+def node_fields() -> settings.Fields:
+    """Return the settings of all nodes, apart from those of the adaptation methods."""
+    own = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
+    return own | settings.robot_fields() | options.describe(_RosSettings)
+
+
 def check(args: argparse.Namespace) -> None:
     """Refuse misspelt settings, and sections that miss the robot's namespace."""
-    own = options.describe(NavigatorSettings) | options.describe(AdapterSettings)
-    known = [*own, *settings.robot_fields(), "use_sim_time"]
     keys = (key for node in NODES for key in values(args, node) if "." not in key)
-    options.refuse_unknown("setting", keys, known)
+    options.refuse_unknown("setting", keys, node_fields())
     if args.config:
         _file(args).check_namespaces()
 

@@ -8,10 +8,16 @@ from typing import Any
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.included_models import included_folder
 
 NODES = ("navigator", "adapter", "pilot", "watchdog")
 _PARAMETERS = "ros__parameters"
 _ANY_NAMESPACE = "/robot"
+
+
+def shipped_robot_config() -> Path:
+    """Return config/robot.yaml, which robot.launch.xml applies before a user's own config."""
+    return included_folder("config") / "robot.yaml"
 
 
 class ParameterFile:
@@ -32,6 +38,10 @@ class ParameterFile:
             if re.fullmatch(pattern, f"{self._namespace}/{node}"):
                 values |= own
         return values
+
+    def section_names(self) -> list[str]:
+        """Return each section's node name or wildcard, from the root namespace."""
+        return [name for name, _ in self._sections]
 
     def check_namespaces(self) -> None:
         """Refuse a section such as `pilot:`, which ROS silently ignores in a namespace."""

@@ -12,11 +12,16 @@ _TERMS = (
 _log = logging.getLogger(__name__)
 
 
-def included_model(name: str) -> Path:
-    """Return the folder of `models/<name>`, in an installed package or in a checkout."""
+def included_folder(name: str) -> Path:
+    """Return a folder of the repository's top, in an installed package or in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    installed = package / "models"
-    return (installed if installed.is_dir() else package.parent / "models") / name
+    installed = package / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def included_model(name: str) -> Path:
+    """Return the folder of `models/<name>`."""
+    return included_folder("models") / name
 
 
 @cache

@@ -269,7 +269,7 @@ def test_the_doctor_names_each_remedy(tmp_path):
         trial.base.time = time.time()
         trial.base.step = lambda seconds: setattr(trial.base, "time", time.time())
         RobotOnTopics(harness.node, trial, RobotSpec(), speed=1)
-        status, text = doctor()
+        status, text = doctor("policy=demo")
         assert status == 0, text
         assert "best effort" in text and "36 of the 36 views" in text and "No watchdog" in text
         trial.base.step = lambda seconds: setattr(trial.base, "time", time.time() - 30)

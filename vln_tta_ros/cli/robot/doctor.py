@@ -7,7 +7,7 @@ from itertools import chain
 
 from vln_tta_ros.cli import flags, robot_config
 from vln_tta_ros.cli.evaluation import running
-from vln_tta_ros.configuration.parameter_file import NODES
+from vln_tta_ros.configuration.parameter_file import NODES, shipped_robot_config
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.navigator.checks import Check, CheckWarning, local_checks
@@ -20,8 +20,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    compares_nodes = args.config is not None
+    args.config = args.config or shipped_robot_config()  # as for the launch file
     pilot, navigator = (robot_config.values(args, node) for node in ("pilot", "navigator"))
-    checks = chain([("settings", lambda: _settings(args))], _robot_checks(args, pilot))
+    robot_checks = _robot_checks(args, pilot, compares_nodes)
+    checks = chain([("settings", lambda: _settings(args))], robot_checks)
     if failures := _report(chain(checks, local_checks(navigator))):
         raise RunError(f"{failures} of the checks failed. Fix the first, and run this again.")
 
@@ -33,7 +36,7 @@ def _settings(args: argparse.Namespace) -> str:
 
 
 def _robot_checks(
-    args: argparse.Namespace, values: Mapping[str, object]
+    args: argparse.Namespace, values: Mapping[str, object], compares_nodes: bool
 ) -> Iterator[tuple[str, Check]]:
     try:
         running.require_ros(for_pilot=True)
@@ -47,7 +50,7 @@ def _robot_checks(
     pilot, sim_time = options.build(PilotSettings, values), robot_config.uses_sim_time(values)
     with own_node("doctor", args.namespace) as node:
         yield from Doctor(node, pilot, sim_time, args.wait).checks()
-        for name in NODES if args.config else ():
+        for name in NODES if compares_nodes else ():
             wanted = robot_config.values(args, name)
             yield name, partial(running_parameters.compare, node, name, wanted, args.wait)
 
