@@ -132,7 +132,7 @@ def _taught(tmp_path_factory):
 
 @pytest.fixture
 def robots(_taught, tmp_path):
-    """Three state folders, each with four routes taught in a house of its own."""
+    """Three state folders, each with five routes taught in a house of its own."""
     return [shutil.copytree(state, tmp_path / state.name) for state in _taught]
 
 

@@ -97,8 +97,9 @@ def test_three_robots_go_from_teach_in_through_eam_and_a_round_to_a_new_policy(t
         cli("feedback", "success", "--state", robots[0].state)
         before = [(Journal(each.state).entries(), count_places(each.state)) for each in robots]
 
-        server = run_fleet([each.state for each in robots], tmp_path / "server")
-        assert server.history[0]["examples"] == 7, "six were taught, and one was confirmed"
+        gentle = {"learning_rate": 1e-5, "personal_rate": 1e-5}  # or a robot may refuse the policy
+        server = run_fleet([each.state for each in robots], tmp_path / "server", **gentle)
+        assert server.history[0]["examples"] == 4, "of seven, each robot holds one back"
         checksums = set()
         for robot, both, (entries, places) in zip(robots, nodes, before, strict=True):
             version = both.agent.model.weights.version

@@ -85,7 +85,7 @@ def test_only_the_backbone_and_two_numbers_ever_leave_a_client(
 @pytest.mark.parametrize(("method", "rate"), [("fednasp", 1), ("fedvln", 2)])
 def test_the_server_averages_by_data_size(method, rate, robots, tmp_path):
     journal, replies = Journal(robots[0]), []
-    for entry in journal.entries()[1:]:
+    for entry in journal.entries()[2:]:  # of the two that stay, one is held back
         journal.label(entry.episode_id, success=False)
     server = run_fleet(robots, tmp_path / "server", 1, overheard(replies), method=method)
     sent = updates(replies)

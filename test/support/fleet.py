@@ -20,14 +20,18 @@ from vln_tta_ros.storage.fleet.policy_store import PolicyStore
 HOUSES, TAUGHT = ("unseen-0", "unseen-1", "unseen-2"), 4
 SAME_ROUTES = ["--dataset", "house", "--split", "val_unseen", "--buildings", ",".join(HOUSES)]
 SAME_ROUTES += ["--taught", TAUGHT, "--policy", DEMO_POLICY, "--device", "cpu"]
-"""With these flags, a simulated fleet is taught what `teach_robots` teaches."""
+"""With these flags, a simulated fleet trains on what the robots of `teach_robots` train on."""
 
 
 def teach_robots(folder):
     selection = Selection("house", "val_unseen", buildings=",".join(HOUSES))
-    stage = build_fleet_dataset(selection, read_config(DEMO_POLICY), None, Division(TAUGHT)).taught
-    teacher = ReferenceTeacher(stage.dataset)
-    for task in stage.dataset.tasks:
+    division = Division(TAUGHT + 1)
+    stage = build_fleet_dataset(selection, read_config(DEMO_POLICY), None, division).taught
+    teacher, tasks = ReferenceTeacher(stage.dataset), []
+    for house in HOUSES:
+        first, *others, extra = (each for each in stage.dataset.tasks if each.building == house)
+        tasks += [first, extra, *others]  # a robot holds its second route back
+    for task in tasks:
         route = [stage.world.start(task)]
         while (action := teacher.action(task, route[-1].place)) != STOP:
             route.append(stage.world.move(route[-1], action))

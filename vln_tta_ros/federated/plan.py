@@ -36,6 +36,8 @@ FROM_SCRATCH: dict[str, object] = {
     "share_words": True,
 }
 """What differs from the defaults when there is no policy to start from."""
+METHOD_DEFAULTS: dict[str, dict[str, object]] = {"fedavg": {"keep_moments": False}}
+"""What differs from the defaults for one method, where it was measured to be better."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from vln_tta_ros.cli import flags
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.federated.deployment.address import DEFAULT
-from vln_tta_ros.federated.plan import METHODS
+from vln_tta_ros.federated.plan import METHOD_DEFAULTS, METHODS, Plan
 from vln_tta_ros.storage import files
 
 
@@ -26,11 +26,15 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
     flags.add_set(parser, "local_epochs=2")
 
 
-def plan_values(args: argparse.Namespace) -> dict[str, object]:
-    """Return the fleet's settings. Flags beat --set, which beats the file."""
+def plan_values(args: argparse.Namespace, **earlier: object) -> dict[str, object]:
+    """Return the fleet's settings. Flags beat --set, which beats the file.
+
+    Below the file come the settings of an `earlier` run that is resumed, and then the method's.
+    """
     values = options.flatten(files.read_yaml_mapping(args.config)) if args.config else {}
     given = {name: getattr(args, name) for name in ("method", "seed")}
-    return values | flags.assignments(args.set) | {k: v for k, v in given.items() if v is not None}
+    values |= flags.assignments(args.set) | {k: v for k, v in given.items() if v is not None}
+    return METHOD_DEFAULTS.get(str(values.get("method", Plan.method)), {}) | earlier | values
 
 
 def add_connection(parser: argparse.ArgumentParser, flag: str, keys: str) -> None:

@@ -54,7 +54,9 @@ class PolicyStore:
             for path in (*draft.rglob("*"), draft):
                 files.sync(path)
             draft.rename(self._policy_folder(checksum))
-            self._write(_Index([*usable, checksum][-_KEPT:], withdrawn))
+            usable = [*usable, checksum][-_KEPT:]
+            self._write(_Index(usable, withdrawn))
+            self._remove_unused(usable + withdrawn[-1:])
         return self._policy_folder(checksum)
 
     def go_back(self) -> Path | None:
