@@ -13,6 +13,10 @@ from sim_bridge.datasets.selection import Selection
 from sim_bridge.features.objects import OBJECT_FILES, Boxes, Hdf5Objects
 from sim_bridge.features.panoramas import PanoramaFolder
 from sim_bridge.features.views import FEATURE_FILES, open_features
+from sim_bridge.house.splits import EncodedCamera, HouseCamera
+from sim_bridge.shifts.names import VIEW_SHIFTS, parse_shifts
+from sim_bridge.shifts.views import shift_views
+from sim_bridge.shifts.wording import shift_wording
 from sim_bridge.simulator.world import GraphWorld, TurnedViewSource, ViewSource
 from vln_tta_ros.core.errors import InputError, unknown_name
 from vln_tta_ros.core.feature_names import COLOURS
@@ -42,7 +46,9 @@ def load_stream(
     _check_panoramas(selection, policy.view_encoder, isinstance(reader, RenderedReader))
     if isinstance(reader, RenderedReader):
         dataset, camera = reader.generate(selection)
-        world = GraphWorld(dataset.graphs, _mounted(camera, selection))
+        if _shifts_views(selection):
+            camera = _encoded(camera, policy.view_encoder)
+        world = GraphWorld(dataset.graphs, _as_seen(camera, dataset, selection))
         return _in_running_order(dataset, selection), world
 
     dataset = _in_running_order(loaded or load_dataset(selection, policy), selection)
@@ -63,7 +69,7 @@ def load_stream(
     if reader.has_objects and policy.object_input:
         objects = load_objects(selection, dataset, policy)
         sources["objects"] = objects.sources
-    world = GraphWorld(dataset.graphs, _mounted(view_source, selection), objects)
+    world = GraphWorld(dataset.graphs, _as_seen(view_source, dataset, selection), objects)
     return replace(dataset, sources=sources), world
 
 
@@ -94,10 +100,28 @@ def load_objects(
 
 
 def _in_running_order(dataset: Dataset, selection: Selection) -> Dataset:
-    return replace(dataset, tasks=selection.stream(selection.chosen(dataset)))
+    tasks, shifts = selection.stream(selection.chosen(dataset)), parse_shifts(selection.shift)
+    return replace(dataset, tasks=[shift_wording(each, shifts, selection.seed) for each in tasks])
 
 
-def _mounted(view_source: ViewSource, selection: Selection) -> ViewSource:
+def _shifts_views(selection: Selection) -> bool:
+    return any(each.kind in VIEW_SHIFTS for each in parse_shifts(selection.shift))
+
+
+def _encoded(camera: ViewSource, encoder: str) -> ViewSource:
+    """Turn a generated house's pictures into features, which can be shifted."""
+    if not isinstance(camera, HouseCamera) or encoder != COLOURS:
+        raise InputError(
+            "In generated pictures, only the demo policy's features can be shifted. "
+            "Leave out --policy, or shift only the wording."
+        )
+    return EncodedCamera(camera, encoder)
+
+
+def _as_seen(view_source: ViewSource, dataset: Dataset, selection: Selection) -> ViewSource:
+    """Apply the selection's shifts and its heading error."""
+    shifts = parse_shifts(selection.shift)
+    view_source = shift_views(view_source, dataset.graphs, shifts, selection.seed)
     columns = selection.heading_error // 30
     return TurnedViewSource(view_source, columns) if columns else view_source
 
@@ -105,6 +129,11 @@ def _mounted(view_source: ViewSource, selection: Selection) -> ViewSource:
 def _check_panoramas(selection: Selection, encoder: str, is_rendered: bool) -> None:
     if selection.panoramas and selection.features:
         raise InputError("Both --panoramas and --features are given. Leave out one.")
+    if selection.panoramas and _shifts_views(selection):
+        raise InputError(
+            "A shift changes view features, and --panoramas sends pictures. Encode them with "
+            "'vln-tta data features', and give the result as --features."
+        )
     if (selection.panoramas or is_rendered) and not has_default_encoder(encoder):
         remedy = "--panoramas" if selection.panoramas else "--policy to use the demo policy"
         raise InputError(

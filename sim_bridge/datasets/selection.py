@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sim_bridge.datasets.registry import DATASETS
+from sim_bridge.shifts.names import parse_shifts
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.options import option, refuse_unknown
 
@@ -42,12 +43,14 @@ class Selection:
     buildings: str = option("", "Only these buildings, with commas between. Empty means all.")
     once_per_route: bool = option(False, "Keep only the first instruction of each route.")
     heading_error: int = option(0, "Turn the camera by this many degrees, in steps of 30.")
+    shift: str = option("", "Shifts of the views or the wording, as in swap:70+typos:30.")
     limit: int = option(0, "Run only this many episodes. 0 means all.", minimum=0)
-    seed: int = option(0, "Seeds the order and the demo's house.", minimum=0)
+    seed: int = option(0, "Seeds the order, the shift and the demo's house.", minimum=0)
 
     def __post_init__(self) -> None:
         if self.heading_error % 30:
             raise InputError(f"'heading_error' is {self.heading_error}. Give a multiple of 30.")
+        parse_shifts(self.shift)
 
     def find(self, name: str, search: Callable[[Path], Path]) -> Path:
         """The input of that name: as it was given, or as `search` finds it in the data root."""

@@ -16,6 +16,8 @@ from sim_bridge.evaluation.batched import run_together
 from sim_bridge.evaluation.bodies import GraphBodies, RobotBodies
 from sim_bridge.evaluation.comparison import gains
 from sim_bridge.evaluation.confidence import confidence_scores
+from sim_bridge.evaluation.episode_records import EPISODES_FILE, episode_records
+from sim_bridge.evaluation.identity import model_checksums, uses_plug_in
 from sim_bridge.evaluation.lockstep import Lockstep
 from sim_bridge.evaluation.quick_run import quick_run
 from sim_bridge.evaluation.results import result_record
@@ -26,6 +28,7 @@ from sim_bridge.house.splits import HouseCamera
 from sim_bridge.progress import progress_bar
 from sim_bridge.reports.house import write_report
 from sim_bridge.robot.rig import RobotSpec
+from sim_bridge.shifts.names import parse_shifts
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from vln_tta_ros import __version__
 from vln_tta_ros.adaptation.adaptive_model import methods_in_force
@@ -38,14 +41,9 @@ from vln_tta_ros.inference.device import prepare_device
 from vln_tta_ros.policies.calibration import read_calibration
 from vln_tta_ros.policies.config import (
     ARCHITECTURES,
-    GOALS_FOLDER,
     LABELS,
-    SPEAKER_FOLDER,
     VOCABULARY_FILE,
     PolicyConfig,
-    has_goal_scorer,
-    has_speaker,
-    policy_checksum,
     policy_folder,
     read_config,
 )
@@ -95,11 +93,9 @@ class Benchmark:
         methods = methods_in_force(settings).values()
         remembers = any(issubclass(kind, MemoryMethod) for kind in methods)
         self._has_operator = any(overrides(kind, "after_feedback") for kind in methods)
-        inputs = {"policy": policy_checksum(policy)} | self._dataset.checksums()
-        if remembers and has_speaker(policy):
-            inputs["speaker"] = policy_checksum(policy / SPEAKER_FOLDER)
-        if remembers and has_goal_scorer(policy):
-            inputs["goals"] = policy_checksum(policy / GOALS_FOLDER)
+        sees_pictures = selection.dataset == "house" or bool(selection.panoramas)
+        inputs = model_checksums(settings, remembers, sees_pictures) | self._dataset.checksums()
+        self._is_reusable = not uses_plug_in(settings, config, sees_pictures)
         self._record = {
             "version": __version__,
             **asdict(selection),
@@ -142,9 +138,11 @@ class Benchmark:
             self._dataset = replace(self._dataset, tasks=self._bodies.by_floor(self._dataset.tasks))
 
     def is_finished(self) -> bool:
-        """Whether the folder holds the results of this very run."""
+        """Whether the folder holds the results of this very run, with the same code and files."""
         path = self._out / "metrics.json"
-        earlier = files.read_json(path)["run"] if path.exists() else {}
+        if not self._is_reusable or self._settings["state_dir"] or not path.exists():
+            return False
+        earlier = files.read_json(path)["run"]
         return all(earlier.get(key) == value for key, value in self._record.items())
 
     @contextmanager
@@ -155,7 +153,8 @@ class Benchmark:
 
     @contextmanager
     def _resumed_state(self, scratch: Path) -> Iterator[Path]:
-        if self._mode != RunMode():  # a log of decisions cannot restore a drive or a tour
+        # A log of decisions cannot restore a drive or a tour.
+        if self._mode != RunMode() or not self._is_reusable:
             yield scratch / "state"
             return
         with open_resume_state(self._out, self._record, self._settings) as self._resume_state:
@@ -210,6 +209,7 @@ class Benchmark:
                 both.tour(body)
                 began = time.process_time()
                 both.study()
+                both.take_losses()  # they belong to no episode
                 self._tours["study_s"] += time.process_time() - began
                 self._tours["tour_m"] += self._bodies.metres(body.episode_log)
             return self._bodies.start(task, state)
@@ -218,7 +218,7 @@ class Benchmark:
             (both.follow if self._mode.body == "graph" else both.attempt)(instruction, body)
             body.episode_log.confidence.append(both.agent.last_result.confidence)
 
-        return self._run(start, follow, both.give_feedback)
+        return self._run(start, follow, both.give_feedback, both.take_losses)
 
     def run(
         self,
@@ -233,6 +233,7 @@ class Benchmark:
         start: Callable[[Task], Any],
         follow: Callable[[Instruction, Any], object],
         give_feedback: Callable[[bool], None],
+        take_losses: Callable[[], Mapping[str, float]] = dict,
     ) -> str:
         with self._keeping_partial_results() as bar:
             for task in self._dataset.tasks[len(self._done) :]:
@@ -241,9 +242,10 @@ class Benchmark:
                     follow(task.instruction, body)
                 except RunError as error:
                     raise RunError(f"Episode {task.id} failed. {error}") from error
-                self._note(body)
                 if self._has_operator:
                     give_feedback(self._is_success(body.episode_log))
+                body.episode_log.losses.update(take_losses())
+                self._note(body)
                 bar.update()
         return self._conclude()
 
@@ -297,14 +299,17 @@ class Benchmark:
         return plot_curves({adapt: gains.curve([(own, base)])})
 
     def _conclude(self) -> str:
+        # It is written last, and must never vouch for another run's files.
+        (self._out / "metrics.json").unlink(missing_ok=True)
         self._write_trajectories("trajectories.json")
         (self._out / "trajectories.partial.json").unlink(missing_ok=True)
         attempts = {episode_log.task.id: episode_log.attempt for episode_log in self._done}
         scored = [each for each in self._done if each.task.id in self._dataset.references]
         each_score = list(map(self._bodies.score, scored))
+        by_id = {log.task.id: own for log, own in zip(scored, each_score, strict=True)}
+        files.write_json(self._out / EPISODES_FILE, episode_records(self._done, by_id), indent=None)
         scores = {"episodes": len(attempts), **metrics.means(each_score)}
-        pairs = zip(scored, each_score, strict=True)
-        judged = [(log.confidence[0], bool(own["sr"])) for log, own in pairs if log.confidence]
+        judged = [(e.confidence[0], bool(by_id[e.task.id]["sr"])) for e in scored if e.confidence]
         decisions = [waypoint for each in self._done for _, waypoint in each.decisions]
         adaptation = {
             "last_weights_version": decisions[-1].weights_version if decisions else 0,
@@ -325,6 +330,8 @@ class Benchmark:
         remarks = [_UNREAD[kind].format(count) for kind, count in unread.items() if count]
         if self._tours:
             remarks.append(_TOUR_COST.format(**self._tours))
+        if parse_shifts(self._selection.shift):
+            remarks.append(f"The shift was {self._selection.shift}.")
         lines = [metrics.as_table(scores), *self._notes, *remarks, f"Results: {self._out}"]
         if not self._dataset.references:
             lines.insert(1, "This split has no goals, so it has no scores.")

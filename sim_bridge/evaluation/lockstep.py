@@ -64,6 +64,15 @@ class Lockstep:
         self.learner.journal.label("", success)
         self.hand_over()
 
+    def take_losses(self) -> dict[str, float]:
+        """Return the mean loss of each method that has noted any since the last call."""
+        losses = {}
+        for node in (self.agent, self.learner):
+            for name, method in node.model.method_chain.methods.items():
+                if (loss := method.take_loss()) is not None:
+                    losses[name] = loss
+        return losses
+
     def hand_over(self) -> None:
         list(self.learner.catch_up())
         self.agent.adopt(self.learner.weights)

@@ -11,7 +11,7 @@ from typing import Any
 from sim_bridge.simulator.body import EpisodeLog, SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.adaptation.adaptive_model import methods_in_force
-from vln_tta_ros.adaptation.method_chain import built_in_methods, overrides
+from vln_tta_ros.adaptation.method_chain import overrides
 from vln_tta_ros.adapter.learner import Learner
 from vln_tta_ros.core.decision import BodyRequest, Decision, Waypoint
 from vln_tta_ros.core.errors import InputError, RunError
@@ -21,11 +21,11 @@ from vln_tta_ros.storage import files
 from vln_tta_ros.storage.episodes.journal import Journal
 
 FOLDER, LOG = "unfinished", "episodes.jsonl"
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _log = logging.getLogger(__name__)
 
-Walked = tuple[str, list[Waypoint], list[float]]
-"""An episode's id, its decisions, and its confidence if that was logged."""
+Walked = tuple[str, list[Waypoint], list[float], dict[str, float]]
+"""An episode's id, its decisions, and its confidence and losses if they were logged."""
 
 
 class ResumeState:
@@ -41,11 +41,12 @@ class ResumeState:
 
     def recover(self, world: GraphWorld, tasks: Sequence[Task]) -> list[EpisodeLog]:
         bodies = []
-        for task, (episode_id, waypoints, confidence) in zip(
+        for task, (episode_id, waypoints, confidence, losses) in zip(
             tasks, self._walked(tasks), strict=False
         ):
             bodies.append(body := SimBody(world, task))
             body.episode_log.confidence.extend(confidence)
+            body.episode_log.losses.update(losses)
             for sequence, waypoint in enumerate(waypoints, 1):
                 body.answer(BodyRequest(episode_id, sequence, waypoint))
         files.write_atomically(self.log, "".join(map(_line, bodies)).encode())
@@ -70,15 +71,16 @@ class ResumeState:
         """Return the finished episodes: those in the log, then those only in the journal."""
         walked: list[Walked] = []
         with suppress(FileNotFoundError, ValueError), self.log.open() as log:  # a torn last line
-            for episode_id, waypoints, *confidence in map(json.loads, log):
-                walked.append((episode_id, list(map(_read_waypoint, waypoints)), confidence))
+            for episode_id, waypoints, confidence, losses in map(json.loads, log):
+                decisions = list(map(_read_waypoint, waypoints))
+                walked.append((episode_id, decisions, confidence, losses))
         entries, logged = Journal(self.state).entries(), {each[0] for each in walked}
         last = max((each.number for each in entries if each.episode_id in logged), default=0)
         for episode in (each.read() for each in entries if each.number > last):
             if episode.ending.complete:
                 if [episode.instruction] != [each.instruction for each in tasks[len(walked) :][:1]]:
                     raise InputError(f"{self.log.parent}: has a gap. Remove it to start afresh.")
-                walked.append((episode.id, [step.proposed for step in episode.steps], []))
+                walked.append((episode.id, [step.proposed for step in episode.steps], [], {}))
         return walked
 
 
@@ -110,11 +112,9 @@ def open_resume_state(
 
 
 def _can_resume(settings: Mapping[str, object]) -> bool:
-    """Return False if the navigator learns in memory, or a plug-in's code may have changed."""
-    return not settings["state_dir"] and all(
-        name in built_in_methods().split("+") and not overrides(kind, "after_step")
-        for name, kind in methods_in_force(settings).items()
-    )
+    """Return False if the state folder is the user's, or the navigator learns in memory."""
+    methods = methods_in_force(settings).values()
+    return not settings["state_dir"] and not any(overrides(kind, "after_step") for kind in methods)
 
 
 def _lock(folder: Path, stack: ExitStack) -> bool:
@@ -127,7 +127,7 @@ def _lock(folder: Path, stack: ExitStack) -> bool:
 
 def _line(body: SimBody) -> str:
     decisions = [waypoint for _, waypoint in body.episode_log.decisions]
-    record = [body.episode_id, decisions, *body.episode_log.confidence]
+    record = [body.episode_id, decisions, body.episode_log.confidence, body.episode_log.losses]
     return json.dumps(record, default=vars) + "\n"
 
 

@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import h5py
@@ -15,6 +15,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.feature_names import CAPTIONS
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.provenance import code_stamp, refuse_other_code
 
 
 def open_pictures(folder: Path, connectivity: Path) -> PanoramaFolder:
@@ -36,9 +37,9 @@ def extract(pictures: PanoramaFolder, encoder: ViewEncoder, out: Path) -> None:
     Each viewpoint first gets a file of its own, so that an interrupted run can resume.
     """
     parts = out.with_name(f"{out.name}.parts")
-    _claim(parts, {"encoder": encoder.features, "weights": encoder.checksum()})
+    _claim(parts, encoder)
     paths = {key: parts / f"{files.safe_name('_'.join(key))}.npy" for key in pictures.files}
-    remaining = [key for key, path in paths.items() if not path.exists()]
+    remaining = [key for key, path in paths.items() if not _is_newer(path, pictures.files[key])]
     with progress_bar(len(remaining), "viewpoint") as bar:
         for key in remaining:
             panorama = pictures.look(*key, 0.0)
@@ -80,9 +81,19 @@ def _write_captions(folder: Path, parts: Mapping[tuple[str, str], Path]) -> None
         files.write_json(folder / f"{building}.json", places, indent=None)
 
 
-def _claim(parts: Path, identity: Mapping[str, str]) -> None:
-    record = parts / "encoder.json"
-    if record.exists() and files.read_json(record) != identity:
-        raise InputError(f"{parts}: is from a run with another encoder. Choose another --out.")
+def _is_newer(part: Path, pictures: Iterable[Path]) -> bool:
+    """Return whether a viewpoint was encoded, and its pictures have not changed since."""
+    return part.exists() and all(each.stat().st_ctime <= part.stat().st_ctime for each in pictures)
+
+
+def _claim(parts: Path, encoder: ViewEncoder) -> None:
+    record, stamp = parts / "encoder.json", code_stamp(type(encoder))
+    identity = {"encoder": encoder.features, "weights": encoder.checksum()}
+    if record.exists():
+        earlier = files.read_json(record)
+        earlier_stamp = earlier.pop("code", {})
+        if earlier != identity:
+            raise InputError(f"{parts}: is from a run with another encoder. Choose another --out.")
+        refuse_other_code(parts, earlier_stamp, stamp)
     parts.mkdir(parents=True, exist_ok=True)
-    files.write_json(record, identity)
+    files.write_json(record, {**identity, "code": stamp})

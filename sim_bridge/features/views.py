@@ -3,10 +3,12 @@
 import base64
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.feature_names import CAPTIONS, CLIP, RESNET, VIT, VIT_END_TO_END
@@ -23,6 +25,8 @@ FEATURE_FILES = {
 }
 _ENCODERS = {name: encoder for encoder, name in FEATURE_FILES.items()}
 _ENCODERS["ResNet-152-imagenet.tsv"] = "resnet152-imagenet"
+_WIDTHS = {CLIP: 512, VIT: 768, VIT_END_TO_END: 768}
+"""The authors' files of these have class logits in further columns."""
 _TSV_COLUMNS, _NAVGPT_HEADINGS = 6, 8
 
 
@@ -85,6 +89,11 @@ class Hdf5Views:
         self._file = open_hdf5(path, "--features")
         self.encoder = str(self._file.attrs.get("encoder") or _ENCODERS.get(path.name, PRECOMPUTED))
 
+    def stored_width(self) -> int:
+        """Return the number of columns of the first viewpoint, or 0 if there is none."""
+        shapes = (getattr(each, "shape", None) or () for each in self._file.values())
+        return next((shape[1] for shape in shapes if shape[:-1] == (VIEW_COUNT,)), 0)
+
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:
         key = f"{building}_{place}"
         shape = getattr(self._file.get(key), "shape", None)
@@ -131,6 +140,13 @@ class TsvViews:
                 self._lines[tuple(names)] = number, offset
                 offset += len(line)
 
+    def stored_width(self) -> int:
+        """Return the length of the first viewpoint's vectors, or 0 if there is none."""
+        for _, offset in self._lines.values():
+            with suppress(IndexError, ValueError):  # a heading, or a blank line
+                return self._values(offset).reshape(VIEW_COUNT, -1).shape[1]
+        return 0
+
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:
         if (building, place) not in self._lines:
             raise InputError(
@@ -138,12 +154,8 @@ class TsvViews:
                 "that covers this split."
             )
         number, offset = self._lines[building, place]
-        with self._path.open("rb") as file:
-            file.seek(offset)
-            columns = file.readline().strip().split(b"\t")
         try:
-            values = np.frombuffer(base64.b64decode(columns[_TSV_COLUMNS - 1]), "<f4")
-            vectors = values.reshape(VIEW_COUNT, self._width).astype(np.float32)
+            vectors = self._values(offset).reshape(VIEW_COUNT, self._width).astype(np.float32)
         except (IndexError, ValueError) as error:
             raise InputError(
                 f"{self._path}, line {number}: its sixth column is not base64 of {VIEW_COUNT} rows "
@@ -151,18 +163,46 @@ class TsvViews:
             ) from error
         return ViewFeatures(self.encoder, vectors)
 
+    def _values(self, offset: int) -> NDArray[np.float32]:
+        with self._path.open("rb") as file:
+            file.seek(offset)
+            columns = file.readline().strip().split(b"\t")
+        return np.frombuffer(base64.b64decode(columns[_TSV_COLUMNS - 1]), "<f4")
+
+
+def describe_features(path: Path) -> tuple[str, int]:
+    """Return the encoder of the features at `path`, and their vectors' width (0: captions)."""
+    _check_exists(path)
+    if path.is_dir():
+        return CAPTIONS, 0
+    source = _open_vectors(path, 0)
+    width = source.stored_width()
+    if not width:
+        raise InputError(
+            f"{path}: does not begin with a viewpoint's {VIEW_COUNT} rows of numbers. "
+            "docs/benchmarks.md gives the layouts of HDF5 and TSV features."
+        )
+    return source.encoder, min(width, _WIDTHS.get(source.encoder, width))
+
+
+def _check_exists(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path}: does not exist. Check --features.")
+
+
+def _open_vectors(path: Path, width: int) -> Hdf5Views | TsvViews:
+    return TsvViews(path, width) if path.suffix.lower() == ".tsv" else Hdf5Views(path, width)
+
 
 def open_features(
     path: Path, buildings: Iterable[str], encoder: str, width: int
 ) -> CaptionFolder | Hdf5Views | TsvViews:
     """The features at `path`, for a policy that reads this encoder (width 0: captions)."""
-    if not path.exists():
-        raise InputError(f"{path}: does not exist. Check --features.")
+    _check_exists(path)
     if path.is_dir() == bool(width):
         wanted = "an HDF5 or TSV file" if width else "a folder of captions"
         raise InputError(f"{path}: the policy reads '{encoder}' features. Give {wanted}.")
-    vectors = TsvViews if path.suffix.lower() == ".tsv" else Hdf5Views
-    source = vectors(path, width) if width else CaptionFolder(path, buildings)
+    source = _open_vectors(path, width) if width else CaptionFolder(path, buildings)
     if source.encoder != encoder and PRECOMPUTED not in (source.encoder, encoder):
         raise InputError(
             f"{path}: holds '{source.encoder}' features, but the policy reads '{encoder}'. "

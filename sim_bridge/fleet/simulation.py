@@ -23,6 +23,7 @@ from vln_tta_ros.federated.server import Server
 from vln_tta_ros.policies.folder import save_policy
 from vln_tta_ros.policies.policy import Policy
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.provenance import code_stamp, refuse_other_code
 
 _EVALUATIONS = 4
 _log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Simulation:
         """`settings` are all else that decides the result."""
         self._fleet_dataset, self._base, self._out = fleet_dataset, base, out
         self._record = {**settings, "plan": asdict(plan), "inputs": dict(fleet_dataset.inputs)}
+        self._code = code_stamp(type(base))
         self._clients = _by_client(fleet_dataset.taught.dataset.tasks, plan)
         self._asked = _by_client(fleet_dataset.asked.dataset.tasks, plan)
         self._plan = replace(plan, quorum=min(plan.quorum, len(self._clients)))
@@ -80,7 +82,7 @@ class Simulation:
             "bytes_sent": sum(each["bytes"] for each in server.history),
             "parameters": sum(each.numel() for each in self._base.parameters()),
         }
-        run = {"version": __version__, **self._record}
+        run = {"version": __version__, "code": self._code, **self._record}
         summary = evaluation.summarise(records) | counts | results | {"run": run}
         files.write_json(self._out / "metrics.json", summary)
 
@@ -125,16 +127,21 @@ class Simulation:
 
     def _claim_folder(self) -> None:
         path = self._out / "run.json"
-        earlier = files.read_json(path) if path.exists() else self._record
+        earlier = files.read_json(path) if path.exists() else dict(self._record)
+        earlier_code = earlier.pop("code", {})
         # An earlier release's plan lacks the newer settings, whose defaults do as it did.
         if earlier | {"plan": asdict(Plan()) | earlier["plan"]} != self._record:
             raise InputError(
                 f"{path}: is of a run with other settings or data. Choose another --out."
             )
+        refuse_other_code(path, earlier_code, self._code)
+        if earlier_code != self._code and (self._out / "metrics.json").exists():
+            raise InputError(f"{self._out}: holds another release's results. Choose another --out.")
         if not path.exists() and self._out.exists() and any(self._out.iterdir()):
             raise InputError(f"{self._out}: holds other files. Choose another --out.")
         self._out.mkdir(parents=True, exist_ok=True)
-        files.write_json(path, self._record)
+        if not path.exists():
+            files.write_json(path, {**self._record, "code": self._code})
         (self._out / "exams").mkdir(exist_ok=True)
 
 

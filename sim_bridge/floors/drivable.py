@@ -43,8 +43,10 @@ class DrivableTasks:
                 self._floors[task.id] = floor
         if not self._floors:
             raise InputError(f"{folder / ROUTES_FILE}: has none of these routes. Check --split.")
-        maps = {each.path.with_suffix(".png") for each in self._floors.values()}
-        sources = {**dataset.sources, "floors": sorted(filter(lambda path: path.exists(), maps))}
+        # A building's folder has its list of floors, their maps, and the maps' pictures.
+        buildings = {folder / each.scan for each in self._floors.values()}
+        maps = sorted(path for each in buildings for path in each.iterdir() if path.is_file())
+        sources = {**dataset.sources, "floors": [folder / ROUTES_FILE, *maps]}
         tasks = [task for task in dataset.tasks if task.id in self._floors]
         self.dataset = replace(dataset, tasks=tasks, sources=sources)
 

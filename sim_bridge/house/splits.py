@@ -85,7 +85,7 @@ class HouseCamera:
 
 
 class EncodedCamera:
-    """A camera's panoramas as view features, computed once for each place. For training."""
+    """A camera's panoramas as view features, computed once for each place."""
 
     def __init__(self, camera: HouseCamera, encoder: str) -> None:
         self._camera, self._encoder = camera, load_encoder(encoder, EncoderOptions())

@@ -32,6 +32,8 @@ class EpisodeLog:
     """One number, once the navigator has given it."""
     track: Sequence[Points] = ()
     """Where a robot truly went. It is empty on the graph."""
+    losses: dict[str, float] = field(default_factory=dict)
+    """By method, the mean loss of its updates in this episode and right after it."""
 
     @property
     def positions(self) -> list[list[float]]:

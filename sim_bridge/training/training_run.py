@@ -116,5 +116,5 @@ class TrainingRun:
         return {
             "recipe": entries,
             "held_out_buildings": self._data.held_out_buildings,
-            "inputs": self._data.dataset.checksums(),
+            "inputs": self._data.inputs,
         }

@@ -47,6 +47,7 @@ def test_a_run_of_an_earlier_release_resumes_with_its_own_policy(cli, toy_benchm
     (tmp_path / "run/metrics.json").unlink()
     newer = "keep_moments", "random_adapters"
     edit_json(tmp_path / "run/run.json", lambda run: [run["plan"].pop(name) for name in newer])
+    edit_json(tmp_path / "run/run.json", lambda run: run.pop("code"))
     cli(*flags)
     assert load(tmp_path / "run/metrics.json")["sr"] == before
 

@@ -74,6 +74,7 @@ class Method:
     """If false, the navigator does not run the auxiliary branch."""
     has_teacher: bool = False
     """If it learns from more than the policy's own choices, the guard lets it grow surer."""
+    _loss_total, _loss_count = 0.0, 0
 
     def __init__(self, branches: Branches, settings: Any, seed: int) -> None:
         self.branches = branches
@@ -146,6 +147,17 @@ class Method:
     def reset(self) -> None:
         """Return to the state of a new instance, including the auxiliary weights."""
         self.branches.reset()
+
+    def note_loss(self, loss: float) -> None:
+        """Report an update's loss. A benchmark records each episode's mean."""
+        self._loss_total += float(loss)
+        self._loss_count += 1
+
+    def take_loss(self) -> float | None:
+        """Return the mean of the losses that were noted since the last call, if any were."""
+        total, count = self._loss_total, self._loss_count
+        self._loss_total, self._loss_count = 0.0, 0
+        return total / count if count else None
 
 
 def reset_optimisers(methods: Iterable[Method]) -> None:

@@ -23,15 +23,16 @@ class Optimiser:
         # Built on first use: it imports much of torch, and a navigator seldom needs it.
         return torch.optim.Adam(self._parameters.values(), self._learning_rate, fused=True)
 
-    def descend(self, loss: Tensor) -> None:
-        self.descend_in_parts([loss])
+    def descend(self, loss: Tensor) -> float:
+        return self.descend_in_parts([loss])
 
-    def descend_in_parts(self, losses: Iterable[Tensor]) -> None:
-        """Take one step on the sum of the losses, freeing each one's graph before the next."""
-        parameters = list(self._parameters.values())
+    def descend_in_parts(self, losses: Iterable[Tensor]) -> float:
+        """Take one step on the losses' sum, and return it. Each graph is freed before the next."""
+        parameters, total = list(self._parameters.values()), 0.0
         try:
             for loss in losses:
                 torch.autograd.backward(loss, inputs=parameters)
+                total += loss.item()
             gradients = [each.grad for each in parameters if each.grad is not None]
             if not nn.utils.get_total_norm(gradients).isfinite():
                 raise InputError(
@@ -41,6 +42,7 @@ class Optimiser:
             self._adam.step()
         finally:
             self._adam.zero_grad()
+        return total
 
     def means(self) -> list[Tensor]:
         """Return Adam's first moments, without copying them."""

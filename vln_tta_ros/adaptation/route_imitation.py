@@ -171,9 +171,10 @@ class RouteImitation(MemoryMethod):
             return False
         if rng.random() < self.settings.student:
             routes, texts = list(map(self._route, drawn)), [each.text for each in drawn]
-            self._optimiser.descend(student_loss(policy, self.place_graph, routes, texts))
+            loss = student_loss(policy, self.place_graph, routes, texts)
         else:
-            self._optimiser.descend(self._teacher_loss(drawn, rng))
+            loss = self._teacher_loss(drawn, rng)
+        self.note_loss(self._optimiser.descend(loss))
         return True
 
     def _teacher_loss(self, drawn: Sequence[DescribedRoute], rng: random.Random) -> Tensor:

@@ -13,6 +13,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.policies.config import CONFIG_FILE
 from vln_tta_ros.policies.folder import save_policy
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.provenance import code_stamp, refuse_other_code
 from vln_tta_ros.training.trainer import Trainer
 
 _RESUME_FILE = "unfinished.pt"
@@ -57,7 +58,8 @@ def run_training(
             *(trainer.epoch, trainer.schedule.epochs, loss, criteria, seconds),
         )
         buffer = io.BytesIO()
-        torch.save({"identity": identity, "epochs": epochs, "state": trainer.state()}, buffer)
+        progress = {"epochs": epochs, "state": trainer.state()}
+        torch.save({"identity": identity, "code": code_stamp(), **progress}, buffer)
         files.write_atomically(out / _RESUME_FILE, buffer.getvalue())
         keep_if_best()
     files.write_json(out / _RECORD_FILE, {**identity, "kept": validation.best(epochs)})
@@ -69,7 +71,14 @@ def is_finished(identity: Mapping[str, Any], out: Path) -> bool:
     if (out / _RESUME_FILE).exists() or not (out / _RECORD_FILE).exists():
         return False
     record = files.read_json(out / _RECORD_FILE)
-    return isinstance(record, dict) and all(record.get(k) == v for k, v in identity.items())
+    return isinstance(record, dict) and _is_same_run(record, identity)
+
+
+def _is_same_run(stored: Mapping[str, Any], identity: Mapping[str, Any]) -> bool:
+    # An earlier release stored fewer of the inputs' checksums.
+    inputs = identity.get("inputs", {}) | stored.get("inputs", {})
+    completed = {**stored, "inputs": inputs}
+    return all(completed.get(key) == value for key, value in identity.items())
 
 
 def _resume(trainer: Trainer[Any], identity: dict[str, Any], out: Path) -> list[Scores]:
@@ -80,10 +89,11 @@ def _resume(trainer: Trainer[Any], identity: dict[str, Any], out: Path) -> list[
         out.mkdir(parents=True, exist_ok=True)
         return []
     stored = torch.load(path, map_location="cpu", weights_only=True)
-    if stored["identity"] != identity:
+    if not _is_same_run(stored["identity"], identity):
         raise InputError(
             f"{path}: is from a run with other settings or data. Choose another --out."
         )
+    refuse_other_code(path, stored.get("code", {}), code_stamp())
     trainer.restore(stored["state"])
     _log.info("Resuming after epoch %d", trainer.epoch)
     return list(stored["epochs"])

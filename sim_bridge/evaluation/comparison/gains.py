@@ -1,4 +1,4 @@
-"""Paired differences from the frozen policy, with intervals that resample whole routes."""
+"""Paired differences between two methods, with intervals that resample whole routes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -28,7 +28,7 @@ Stream = Mapping[str, Scored]
 
 
 class Gain(NamedTuple):
-    """A mean difference from the frozen policy, with its 95% interval."""
+    """A mean difference from another method, with its 95% interval."""
 
     mean: float
     low: float
@@ -66,7 +66,7 @@ def make_stream(
 def gain(
     pairs: Sequence[tuple[Stream, Stream]], metric: str, stays: range | None = None
 ) -> Gain | None:
-    """Return the mean gain over pairs of a method's run and the frozen run.
+    """Return the mean gain over pairs of a method's run and another's, as a rule the frozen one.
 
     `stays` selects episodes by their position in the building. If it selects none, return None.
     """

@@ -7,8 +7,16 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from sim_bridge.evaluation.comparison.gains import Gain
+from sim_bridge.evaluation.comparison.learning import Point
 
 _GAIN = "Success rate over frozen, in points (95% interval)"
+_PANELS = {
+    "sr": "Success rate",
+    "gain": "Gain over frozen (95%)",
+    "entropy": "Entropy, in nats",
+    "gate": "Share with the gate open",
+    "loss": "Loss",
+}
 
 
 def plot_gains(gains: Mapping[str, Gain]) -> str:
@@ -29,6 +37,26 @@ def plot_curves(curves: Mapping[str, Mapping[str, Gain]]) -> str:
         axes.errorbar(list(curve), means, errors, fmt="o-", capsize=3, label=name)
     axes.axhline(0, color="grey", linewidth=1)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return _svg(figure)
+
+
+def plot_learning(curves: Mapping[str, Sequence[Point]], x: str) -> str:
+    """Plot a panel for each measure, with a line for each method."""
+    figure = Figure((7, 2.2 * len(_PANELS)))
+    panels = figure.subplots(len(_PANELS), sharex=True)
+    for axes, (measure, title) in zip(panels, _PANELS.items(), strict=True):
+        axes.set_ylabel(title)
+        for index, (name, curve) in enumerate(curves.items()):
+            points = [each for each in curve if getattr(each, measure) is not None]
+            ends, colour = [each.last for each in points], f"C{index}"
+            values = [getattr(each, measure) for each in points]
+            if measure == "gain":
+                low, high = [each.low for each in values], [each.high for each in values]
+                axes.fill_between(ends, low, high, color=colour, alpha=0.15, linewidth=0)
+                values = [each.mean for each in values]
+            axes.plot(ends, values, ".-", color=colour, label=name)
+    panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    panels[-1].set_xlabel(f"{x}, at the end of a moving window")
     return _svg(figure)
 
 

@@ -1,4 +1,4 @@
-"""One method on one stream. A finished run is not repeated."""
+"""One method on one stream. A finished run is repeated only if its result may differ."""
 
 import tempfile
 import time
@@ -9,10 +9,12 @@ from typing import Any
 
 from sim_bridge.datasets.selection import RunMode, Selection
 from sim_bridge.evaluation.benchmark import Benchmark
+from sim_bridge.evaluation.episode_records import EPISODES_FILE
 from sim_bridge.evaluation.lockstep import Lockstep
 from vln_tta_ros.storage import files
 
 _ACTIVITY = "activity.json"
+_READ_LATER = (_ACTIVITY, EPISODES_FILE, "trajectories.json")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Run:
 
     def complete(self) -> "Run":
         benchmark = Benchmark(self.selection, self.settings, self.folder, self.mode)
-        if benchmark.is_finished() and (self.folder / _ACTIVITY).exists():
+        has_files = all((self.folder / name).exists() for name in _READ_LATER)
+        if has_files and benchmark.is_finished():
             return self
         (self.folder / _ACTIVITY).unlink(missing_ok=True)
         with (

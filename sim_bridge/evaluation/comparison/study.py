@@ -3,27 +3,35 @@
 import logging
 import multiprocessing
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sim_bridge.datasets.loading import load_dataset
 from sim_bridge.datasets.selection import RunMode, Selection
-from sim_bridge.evaluation import metrics
 from sim_bridge.evaluation.comparison import gains, plots
+from sim_bridge.evaluation.comparison.learning import learning_curve
 from sim_bridge.evaluation.comparison.runs import Run
+from sim_bridge.evaluation.comparison.tables import FROZEN, Figures, methods_table, shifts_table
+from sim_bridge.evaluation.episode_records import EPISODES_FILE, Record, numbered_in_order
 from sim_bridge.evaluation.results import read_positions, read_results
 from sim_bridge.floors.drivable import DrivableTasks
-from sim_bridge.reports.markdown import markdown_table
+from sim_bridge.shifts.names import parse_shifts
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
-FROZEN = "none"
 _COMPARED = ("sr", "spl", "ndtw", "rgs")
 _log = logging.getLogger(__name__)
+
+
+class Comparison(NamedTuple):
+    """A study's table in Markdown, and each method's figures."""
+
+    table: str
+    rows: dict[str, Figures]
 
 
 class Study:
@@ -49,8 +57,8 @@ class Study:
             for name, settings in variants.items()
         }
 
-    def run(self, jobs: int) -> str:
-        """Complete all runs, and return the table in Markdown."""
+    def run(self, jobs: int) -> Comparison:
+        """Complete all runs, and write the results."""
         runs = {run.folder: run for each in self._runs.values() for run in each}.values()
         with ExitStack() as stack:
             finished: Any = map(Run.complete, runs)
@@ -63,8 +71,9 @@ class Study:
         return self._conclude()
 
     def _run(self, name: str, settings: Mapping[str, object], seed: int) -> Run:
-        # On the graph, the frozen policy walks the same in any order.
-        if name == FROZEN and not self._selection.limit and not self._drivable:
+        # On the graph, the frozen policy walks the same in any order. Each seed shifts differently.
+        varies = self._selection.limit or self._drivable or parse_shifts(self._selection.shift)
+        if name == FROZEN and not varies:
             seed = self._seeds[0]
         folder = self._out / "runs" / files.safe_name(name) / str(seed)
         selection = replace(self._selection, seed=seed)
@@ -81,48 +90,75 @@ class Study:
         attempts = read_results(path, self._dataset)
         return gains.score_stream(self._dataset, attempts, self._selection.spl)
 
-    def _conclude(self) -> str:
+    def _conclude(self) -> Comparison:
         streams = {name: list(map(self._stream, runs)) for name, runs in self._runs.items()}
-        rows: dict[str, dict[str, Any]] = {}
-        for name, own in streams.items():
-            pairs, means = list(zip(own, streams[FROZEN], strict=True)), gains.mean_scores(own)
-            activity = sum((Counter(run.activity()) for run in self._runs[name]), Counter[str]())
-            rows[name] = {
-                "scores": means,
-                "gains": {key: gains.gain(pairs, key) for key in _COMPARED if key in means},
-                "curve": gains.curve(pairs),
-                "activity": {key: count / len(own) for key, count in activity.items()},
-            }
-        adapted = {name: row for name, row in rows.items() if name != FROZEN}
-        table = _table(rows, len(streams[FROZEN][0]), len(self._seeds))
-        pages = {"comparison.md": table}
-        if adapted:
-            pages["gains.svg"] = plots.plot_gains({n: r["gains"]["sr"] for n, r in adapted.items()})
-            pages["curve.svg"] = plots.plot_curves({n: r["curve"] for n, r in adapted.items()})
+        rows = {name: self._figures(name, streams) for name in streams}
+        table = methods_table(rows, len(streams[FROZEN][0]), len(self._seeds))
+        pages = {"comparison.md": table, **self._plots(rows)}
         for name, text in pages.items():
             files.write_atomically(self._out / name, text.encode())
-        for row in rows.values():
-            for part in ("gains", "curve"):
-                row[part] = {key: each._asdict() for key, each in row[part].items()}
         run = asdict(self._selection) | asdict(self._mode) | {"orders": len(self._seeds)}
-        record = {"run": run, "methods": rows}
-        files.write_json(self._out / "comparison.json", record)
-        return table
+        files.write_json(self._out / "comparison.json", {"run": run, "methods": _plain(rows)})
+        return Comparison(table, rows)
+
+    def _figures(self, name: str, streams: Mapping[str, Sequence[gains.Stream]]) -> Figures:
+        own, runs = streams[name], self._runs[name]
+        means, against = gains.mean_scores(own), {}
+        for other, theirs in streams.items():
+            pairs = list(zip(own, theirs, strict=True))
+            found = {key: gains.gain(pairs, key) for key in _COMPARED if key in means}
+            against[other] = {key: each for key, each in found.items() if each}
+        pairs = list(zip(own, streams[FROZEN], strict=True))
+        count_by = "number_in_building" if self._selection.order == "by-building" else "number"
+        activity = sum((Counter(run.activity()) for run in runs), Counter[str]())
+        return Figures(
+            scores=means,
+            gains=against[FROZEN],
+            against={other: each for other, each in against.items() if other != name},
+            curve=gains.curve(pairs),
+            learning=learning_curve(self._records(name), pairs, count_by),
+            activity={key: count / len(own) for key, count in activity.items()},
+        )
+
+    def _records(self, name: str) -> list[list[Record]]:
+        """Return each run's records, numbered as in its order. One frozen run may serve all."""
+        numbered = []
+        for seed, run in zip(self._seeds, self._runs[name], strict=True):
+            records = files.read_json(run.folder / EPISODES_FILE)
+            if run.selection.seed != seed:
+                by_id = {each["instr_id"]: each for each in records}
+                tasks = replace(run.selection, seed=seed).stream(
+                    run.selection.chosen(self._dataset)
+                )
+                records = numbered_in_order([by_id[task.id] for task in tasks])
+            numbered.append(records)
+        return numbered
+
+    def _plots(self, rows: Mapping[str, Figures]) -> dict[str, str]:
+        adapted = {name: row for name, row in rows.items() if name != FROZEN}
+        if not adapted:
+            return {}
+        axis = "Episode in its building" if self._selection.order == "by-building" else "Episode"
+        return {
+            "gains.svg": plots.plot_gains({name: row.gains["sr"] for name, row in adapted.items()}),
+            "curve.svg": plots.plot_curves({name: row.curve for name, row in adapted.items()}),
+            "learning.svg": plots.plot_learning({n: r.learning for n, r in rows.items()}, axis),
+        }
 
 
-def _table(rows: Mapping[str, Mapping[str, Any]], episodes: int, orders: int) -> str:
-    keys = list(rows[FROZEN]["gains"])
-    titles = [title for key in keys for title in (metrics.LABELS[key], "gain")]
-    table = [["Method", *titles, "Changed", "Rollbacks", "ms"]]
-    for name, row in rows.items():
-        done, cells = Counter(row["activity"]), [f"`{name}`"]
-        for key in keys:
-            cells += f"{row['scores'][key]:.1f}", "" if name == FROZEN else str(row["gains"][key])
-        cells += f"{done['changed'] / done['decisions']:.1%}", f"{done['rollbacks']:.3g}"
-        table.append([*cells, f"{1000 * done['cpu_seconds'] / episodes:.0f}"])
-    noun = "orders" if orders > 1 else "order"
-    return (
-        f"{markdown_table(table)}\n\n{episodes} episodes, as the mean of {orders} {noun}. "
-        "Gains are paired with the frozen policy, with 95% intervals over routes.\nChanged: "
-        "decisions that differ from the frozen branch's. ms: CPU time for an episode.\n"
-    )
+def run_under_shifts(studies: Mapping[str, Study], jobs: int, out: Path) -> str:
+    """Run the study of each shift, and return one table of them all."""
+    rows = {shift: study.run(jobs).rows for shift, study in studies.items()}
+    table = shifts_table(rows)
+    files.write_atomically(out / "shifts.md", table.encode())
+    files.write_json(out / "shifts.json", _plain(rows))
+    return table
+
+
+def _plain(value: Any) -> Any:
+    """Turn named tuples into mappings, for JSON."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list) else value

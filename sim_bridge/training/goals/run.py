@@ -60,4 +60,5 @@ def train_goal_scorer(
 
 
 def _identity(recipe: GoalRecipe, data: TrainingData) -> dict[str, object]:
-    return {"recipe": asdict(recipe), "held_out_buildings": data.held_out_buildings}
+    material = {"held_out_buildings": data.held_out_buildings, "inputs": data.inputs}
+    return {"recipe": asdict(recipe), **material}

@@ -13,10 +13,10 @@ def evaluate(cli, toy_root, tmp_path):
     return lambda *more, fails=False: cli("eval", *flags, *more, fails=fails)
 
 
-def test_a_run_writes_two_files_that_agree(cli, evaluate, toy_root, tmp_path):
+def test_a_run_writes_three_files_that_agree(cli, evaluate, toy_root, tmp_path):
     evaluate("--set", "eam.batch_size=2", "--seed", 3)
     out = tmp_path / "out"
-    assert sorted(path.name for path in out.iterdir()) == ["metrics.json", "trajectories.json"]
+    assert sorted(path.stem for path in out.iterdir()) == ["episodes", "metrics", "trajectories"]
     metrics = load(out / "metrics.json")
     run = metrics.pop("run")
     scored = cli("score", out / "trajectories.json", "--data", toy_root, "--json")

@@ -68,7 +68,7 @@ class Davis(Method):
         valid = logits.isfinite()
         own, theirs = (each.log_softmax(1)[valid] for each in (logits, their_logits))
         divergence = functional.kl_div(own, theirs, reduction="sum", log_target=True) / len(logits)
-        self._optimiser.descend(contrast + divergence)
+        self.note_loss(self._optimiser.descend(contrast + divergence))
         for name, parameter in self._key_parameters().items():
             parameter.lerp_(self.branches.adaptable[name].detach(), 1 - _MOMENTUM)
         self._queue, self._episodes = torch.cat([earlier, keys])[-_QUEUE:], self._episodes + 1

@@ -179,11 +179,12 @@ class Eam(Method):
         counts = [sum(map(sum, each)) for each in passing]
         total = 1 if self.settings.summed_loss else sum(counts)
         if any(counts):
-            self.optimiser.descend_in_parts(
+            loss = self.optimiser.descend_in_parts(
                 self._loss(part, wanted) * (count / total)
                 for part, wanted, count in zip(parts, passing, counts, strict=True)
                 if count
             )
+            self.note_loss(loss)
         return any(counts)
 
     @torch.no_grad()

@@ -63,7 +63,7 @@ class Feedback(Method):
         for route, logits in zip(routes[1:], replayed, strict=True):
             losses += _imitation_losses(route, logits)
         if losses:
-            self._optimiser.descend(torch.stack(losses).mean())
+            self.note_loss(self._optimiser.descend(torch.stack(losses).mean()))
         if success:
             kept.offer(episode.id)
         return bool(losses)

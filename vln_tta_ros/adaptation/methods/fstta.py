@@ -55,6 +55,7 @@ class Fstta(Method):
             self.restore(MethodState())
         if (entropy := decision_entropy(self.branches, step)) is None:
             return
+        self.note_loss(entropy.item())
         parts = torch.autograd.grad(entropy, self._parameters, materialize_grads=True)
         if (gradient := parameters_to_vector(parts).double()).isfinite().all():
             self._gradients.append(gradient)

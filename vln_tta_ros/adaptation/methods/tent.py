@@ -55,7 +55,7 @@ class Tent(Method):
     def after_step(self, step: StepContext) -> None:
         if (entropy := decision_entropy(self.branches, step)) is not None:
             try:
-                self._optimiser.descend(entropy)
+                self.note_loss(self._optimiser.descend(entropy))
             except InputError as error:  # the robot is on its way, so the episode goes on
                 _log.warning("%s", error)
 

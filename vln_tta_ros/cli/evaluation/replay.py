@@ -7,6 +7,7 @@ from vln_tta_ros.cli.evaluation import running
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     running.add_data_flags(parser)
+    running.add_shift_flag(parser)
     running.add_run_flags(parser, "runs/replay")
 
 

@@ -16,6 +16,7 @@ from sim_bridge.datasets.selection import (
     RunMode,
     Selection,
 )
+from sim_bridge.shifts.names import VIEW_SHIFTS, WORDING_SHIFTS
 from vln_tta_ros.cli import flags
 from vln_tta_ros.configuration import settings
 from vln_tta_ros.core import options
@@ -25,6 +26,7 @@ from vln_tta_ros.pilot.settings import CAMERAS
 from vln_tta_ros.policies.config import policy_folder, read_config
 
 if TYPE_CHECKING:
+    from sim_bridge.evaluation.benchmark import Benchmark
     from sim_bridge.robot.rig import RobotSpec
 
 _INPUTS = {"annotations": "FILE", "connectivity": "DIR", "features": "PATH"}
@@ -56,6 +58,15 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
         "--success",
         choices=SUCCESS_RULES,
         help="for CVDN: within 3 m of the path's end (the default), or in the goal region, as HAMT",
+    )
+
+
+def add_shift_flag(parser: argparse.ArgumentParser, more: str = "") -> None:
+    parser.add_argument(
+        "--shift",
+        metavar="NAME",
+        help=f"shift the views ({', '.join(VIEW_SHIFTS)}) or the wording "
+        f"({', '.join(WORDING_SHIFTS)}) by a percentage, as in swap:70+typos:30{more}",
     )
 
 
@@ -139,14 +150,21 @@ def require_ros(for_pilot: bool = False) -> None:
         )
 
 
-def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:
+def prepare_benchmark(
+    args: argparse.Namespace, **fixed: object
+) -> tuple["Benchmark", dict[str, object]]:
+    """Return the benchmark that the flags ask for, and its settings."""
     from sim_bridge.evaluation.benchmark import Benchmark
 
     values = run_settings(args)
     chosen = selection(args, seed=values["seed"], **fixed)
     if chosen.dataset == "house":
         _refuse_unasked_captioner(values)
-    benchmark = Benchmark(chosen, values, args.out, run_mode(args))
+    return Benchmark(chosen, values, args.out, run_mode(args)), values
+
+
+def run_benchmark(args: argparse.Namespace, over_topics: bool, **fixed: object) -> None:
+    benchmark, values = prepare_benchmark(args, **fixed)
     with (
         tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,
         benchmark.resumable(Path(scratch)) as state,

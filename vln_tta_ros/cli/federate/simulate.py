@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vln_tta_ros.cli import flags
@@ -78,9 +77,9 @@ def prepare(args: argparse.Namespace) -> tuple["FleetDataset", "Policy", Plan, d
     from vln_tta_ros.inference.device import prepare_device
     from vln_tta_ros.policies.folder import load_policy
 
-    values, known = common.plan_values(args), options.describe(Plan)
+    values, known = common.plan_values(args, **_earlier_defaults(args)), options.describe(Plan)
     if not args.policy:
-        values = FROM_SCRATCH | _earlier_architecture(args.out) | values
+        values = FROM_SCRATCH | values
         known |= initial_policy.settings(values)
     options.refuse_unknown("fleet setting", values, known)
     plan, device = options.build(Plan, values), prepare_device(args.device or "auto", threads=1)
@@ -104,9 +103,12 @@ def prepare(args: argparse.Namespace) -> tuple["FleetDataset", "Policy", Plan, d
     return fleet_dataset, base.to(device), plan, settings
 
 
-def _earlier_architecture(out: Path) -> dict[str, object]:
-    """Let a run resume with its own architecture, which need not be today's default."""
-    if not (out / "run.json").exists():
+def _earlier_defaults(args: argparse.Namespace) -> dict[str, object]:
+    """Let an earlier release's run resume with its own defaults, which need not be today's."""
+    path = args.out / "run.json"
+    if not path.exists() or "code" in (earlier := files.read_json(path)):
         return {}
-    earlier = files.read_json(out / "run.json")
-    return {} if earlier["policy"] else {"architecture": earlier["config"]["architecture"]}
+    own = {"keep_moments": earlier["plan"].get("keep_moments", True)}
+    if not (earlier["policy"] or args.policy):
+        own["architecture"] = earlier["config"]["architecture"]
+    return own

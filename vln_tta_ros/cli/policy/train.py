@@ -22,7 +22,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
     only.add_argument("--goals-only", action="store_true", help="add a goal scorer to it")
     parser.add_argument(
-        "--features", default="", metavar="PATH", help="in place of the data root's"
+        "--features", default="", metavar="PATH", help="your own captions, or an HDF5 or TSV file"
     )
 
 
@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.config}: has no 'goals' settings. See config/train_indoor.yaml.")
     device = prepare_device(args.device or "auto", threads=1)
     policy = read_config(args.out) if args.speaker_only or args.goals_only else None
-    data = build_training_data(recipe.material, args.data, policy, args.features, recipe.mix)
+    width = recipe.network.feature_width
+    data = build_training_data(recipe.material, args.data, policy, args.features, recipe.mix, width)
     training = TrainingRun(data, device, args.out)
     has_both = bool(goals) and (args.goals_only or training.has_finished(recipe, speaker))
     if not has_both and not args.speaker_only and not training.awaits_speaker(recipe, speaker):

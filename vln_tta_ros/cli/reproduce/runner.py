@@ -15,10 +15,12 @@ from sim_bridge.evaluation.metrics import LABELS
 from sim_bridge.fleet.subsets import leading_buildings
 from sim_bridge.reports.markdown import markdown_table
 from vln_tta_ros.cli.evaluation import evaluate
+from vln_tta_ros.cli.evaluation.running import prepare_benchmark
 from vln_tta_ros.cli.federate import simulate
 from vln_tta_ros.cli.reproduce.inputs import missing_inputs, policy_path
 from vln_tta_ros.cli.reproduce.table import PaperTable, Row, Run
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.provenance import code_checksum
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class Runner:
 
     def __init__(self, args: argparse.Namespace, root: Path, policies: Path) -> None:
         self._args, self._root, self._policies = args, root, policies
+        self._completed: dict[str, Path] = {}
 
     def missing(self, *rows: Row) -> list[str]:
         runs = (run for row in rows for run in row.runs)
@@ -77,11 +80,20 @@ class Runner:
         return {name: str(gains.gain([(stream(own), stream(base))], name)) for name in row.paper}
 
     def _complete(self, run: Run) -> Path:
+        """Run it, unless the same code has run it on the same files. Return its folder."""
         command, args = self._parse(run)
-        if not (args.out / "metrics.json").exists():
-            _log.info("Running %s.", args.out.name)
-            command.run(args)
-        return Path(args.out)
+        name = args.out.name
+        if name not in self._completed:
+            if run.is_fleet:
+                args.out = args.out.with_name(f"{name}-{_fleet_mark(args):08x}")
+                is_finished = (args.out / "metrics.json").exists()
+            else:
+                is_finished = prepare_benchmark(args)[0].is_finished()
+            if not is_finished:
+                _log.info("Running %s.", args.out.name)
+                command.run(args)
+            self._completed[name] = args.out
+        return self._completed[name]
 
     def _parse(self, run: Run) -> tuple[ModuleType, argparse.Namespace]:
         given, command = self._args, simulate if run.is_fleet else evaluate
@@ -96,3 +108,10 @@ class Runner:
         command.add_flags(parser := argparse.ArgumentParser())
         places = ["--data", str(self._root), "--out", str(given.out / "runs" / name)]
         return command, parser.parse_args(flags + places)
+
+
+def _fleet_mark(args: argparse.Namespace) -> int:
+    """Return a number that changes with the code and the files, as no fleet's run is replaced."""
+    fleet, base, _, settings = simulate.prepare(args)
+    identity = [dict(fleet.inputs), settings, code_checksum(type(base))]
+    return zlib.crc32(files.encode_json(identity))

@@ -1,0 +1,1 @@
+"""Seeded shifts of what a policy sees and reads, for measuring how methods adapt."""
