@@ -4,17 +4,13 @@ from setuptools import find_packages, setup
 
 # The journal is written without ROS, from the definitions themselves.
 DEFINITIONS = "vln_tta_ros.storage.msg"
-MODELS = "vln_tta_ros.models"
+DATA = {DEFINITIONS: "msg", "vln_tta_ros.config": "config", "vln_tta_ros.models": "models"}
+CODE = ("vln_tta_ros", "sim_bridge")
 
 setup(
-    packages=[*find_packages(include=["vln_tta_ros*", "sim_bridge*"]), DEFINITIONS, MODELS],
-    package_dir={DEFINITIONS: "msg", MODELS: "models"},
-    package_data={
-        DEFINITIONS: ["*.msg"],
-        MODELS: ["*/*", "*/speaker/*", "*/goals/*"],
-        "vln_tta_ros.policies": ["demo/*", "demo/speaker/*", "demo/goals/*"],
-        "vln_tta_ros.console": ["templates/*", "static/*"],
-        "sim_bridge.datasets.fetch": ["catalogue.json"],
-        "sim_bridge.reports": ["templates/*"],
-    },
+    packages=[*find_packages(include=[f"{name}*" for name in CODE]), *DATA],
+    package_dir=DATA,
+    # Every file, as CMakeLists.txt has it, so that no new kind of data is forgotten.
+    package_data={name: ["**/*"] for name in (*CODE, *DATA)},
+    exclude_package_data={"": ["*.pyc"]},
 )

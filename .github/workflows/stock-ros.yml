@@ -15,10 +15,12 @@ jobs:
         distro: [jazzy, humble]
     steps:
       - uses: actions/checkout@v4
-      - name: Make room for torch
-        run: sudo rm -rf /usr/share/dotnet /usr/local/lib/android
       - name: Build
         run: docker build --build-arg ROS_DISTRO=${{ matrix.distro }} -t vln_tta_ros .
+      - name: Load the image model without a network
+        run: >-
+          docker run --rm --network none vln_tta_ros
+          python3 src/vln_tta_ros/tools/prepare_image_model.py
       - name: Run the launch files
         run: docker run --rm --network none vln_tta_ros src/vln_tta_ros/tools/try_launch_files.sh
       - name: Test
@@ -31,8 +33,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - name: Make room for torch
-        run: sudo rm -rf /usr/share/dotnet /usr/local/lib/android
       - name: Build, with Nav2
         run: |
           docker build --build-arg ROS_DISTRO=jazzy -t vln_tta_ros .
