@@ -27,10 +27,21 @@ _MAX_DISORDER_SECONDS = 1.0  # a stamp that is further back means that the clock
 
 def rigid(translation: Sequence[float], quaternion: Sequence[float]) -> Transform:
     """Return the transform of a translation and a quaternion (x, y, z, w)."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-    matrix[:3, 3] = translation
-    return matrix
+    # Written out, as SciPy takes many times as long, and this runs for every link on TF.
+    length = math.hypot(*quaternion)
+    if not length > 0:
+        raise ValueError("A quaternion of no length is no rotation.")
+    x, y, z, w = (part / length for part in quaternion)
+    along_x, along_y, along_z = translation
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w), along_x],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w), along_y],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y), along_z],
+            [0, 0, 0, 1],
+        ],
+        np.float64,
+    )
 
 
 def planar(x: float, y: float, yaw: float, z: float = 0.0) -> Transform:

@@ -36,18 +36,19 @@ class LocationPublisher:
         # On a timer, because the caller of `update` may be busy for seconds.
         every(node, _REPEAT_SECONDS, lambda: self._publish(only_news=False))
 
-    def update(self, tree: TransformTree, settings: PilotSettings, building: str) -> None:
-        """Take the pose from this tree from now on, and publish it if it has changed."""
+    def update(self, tree: TransformTree, settings: PilotSettings, building: str) -> bool:
+        """Take the pose from this tree from now on. If it has changed, publish it, and say so."""
         self._source = (tree, settings, building)
-        self._publish(only_news=True)
+        return self._publish(only_news=True)
 
-    def _publish(self, only_news: bool) -> None:
+    def _publish(self, only_news: bool) -> bool:
         with self._lock:  # so that the two threads publish in the order of their stamps
             location = self._fresh_location(*self._source) if self._source else None
             if location is None or (only_news and not _differ(location, self._last)):
-                return
+                return False
             self._last = location
             self._publisher.publish(location)
+            return True
 
     def _fresh_location(
         self, tree: TransformTree, settings: PilotSettings, building: str

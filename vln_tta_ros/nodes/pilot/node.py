@@ -21,6 +21,7 @@ from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.controls import PAUSED, Controls
 from vln_tta_ros.nodes.pilot.display import Display
+from vln_tta_ros.nodes.pilot.dozing import Dozer
 from vln_tta_ros.nodes.pilot.location import LocationPublisher
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.requests import Requests
@@ -51,7 +52,8 @@ class PilotNode(LifecycleNode):
         self._observations = topics.OBSERVATION.publisher(self)
         self._roadmaps = topics.ROADMAP.publisher(self)
         self._location = LocationPublisher(self)
-        self._requests = Requests(self, self._waiter.notify)
+        self._requests = Requests(self, self._wake)
+        self._dozer = Dozer(self, lambda: self._requests.current)
         self._controls = Controls(self, self._requests.interrupt, self._on_mode_change)
         values = parameters.declare(self, options.describe(PilotSettings))
         self._autostart = str(values["autostart"]).lower() != "false"
@@ -124,7 +126,10 @@ class PilotNode(LifecycleNode):
 
     def _publish_location(self) -> None:
         if self._configured:
-            self._location.update(self._robot.transforms, self._settings, self._pilot.building)
+            tree = self._robot.transforms
+            has_moved = self._location.update(tree, self._settings, self._pilot.building)
+            if has_moved:
+                self._dozer.wake()
 
     def _prepare_roadmap(self) -> None:
         """Build the first roadmap once there is a map, so that no instruction waits for it."""
@@ -248,6 +253,11 @@ class PilotNode(LifecycleNode):
     def _ask_for_approval(self) -> None:
         self._status.update(msg.PilotStatus.AWAITING_APPROVAL)
         self._status.notify(topics.AWAITING_APPROVAL)
+
+    def _wake(self) -> None:
+        """Attend to a request, or to a stop."""
+        self._dozer.wake()
+        self._waiter.notify()
 
     def _on_mode_change(self) -> None:
         self._waiter.notify()
