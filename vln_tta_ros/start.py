@@ -1,5 +1,6 @@
 """Starting one of the package's programs."""
 
+import gc
 import pkgutil
 import signal
 
@@ -9,7 +10,11 @@ def start(program: str = "vln_tta_ros.cli.main") -> int:
     before = signal.getsignal(signal.SIGINT)
     if before is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # What is imported stays for good, so the collector need not walk it, now or later.
+    gc.disable()
     main = pkgutil.resolve_name(f"{program}:main")
+    gc.freeze()
+    gc.enable()
     signal.signal(signal.SIGINT, before)
     try:
         return int(main())

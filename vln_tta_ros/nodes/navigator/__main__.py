@@ -1,5 +1,5 @@
 """Runs the navigator node."""
 
-from vln_tta_ros.nodes.navigator.node import main
+from vln_tta_ros.start import start
 
-raise SystemExit(main())
+raise SystemExit(start("vln_tta_ros.nodes.navigator.node"))
