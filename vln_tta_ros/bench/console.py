@@ -15,7 +15,7 @@ from sim_bridge.robot.floor import RADIUS
 from sim_bridge.robot.rig import RobotSpec
 from vln_tta_ros.bench.browser import headless_browser
 from vln_tta_ros.bench.grid import RandomViewSource
-from vln_tta_ros.bench.speed.ros_rows import cpu_shares
+from vln_tta_ros.bench.speed.processes import cpu_shares
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.matches import PlaceMatch

@@ -1,6 +1,5 @@
 """The rows of `bench speed` that run the nodes as processes."""
 
-import os
 import signal
 import statistics
 import time
@@ -17,6 +16,7 @@ from sim_bridge.nodes.node_processes import NodeProcesses
 from sim_bridge.simulator.body import SimBody
 from sim_bridge.simulator.world import GraphWorld
 from vln_tta_ros.bench.speed import workload
+from vln_tta_ros.bench.speed.processes import cpu_shares, megabytes
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.protocols import Task
@@ -115,7 +115,7 @@ def memory(selection: Selection, settings: Mapping[str, object], scratch: Path) 
         def follow(instruction: Instruction, body: SimBody) -> None:
             bridge.follow(instruction, body)
             sizes.append(
-                {name: _resident_mb(each.pid) for name, each in processes.children.items()}
+                {name: megabytes(each.pid, "VmRSS") for name, each in processes.children.items()}
             )
 
         benchmark.run(follow, bridge.give_feedback)
@@ -133,17 +133,3 @@ def _connected(
     bridge.connect()
     processes.await_active("navigator")
     return bridge
-
-
-def cpu_shares(pids: Sequence[int], during: Callable[[], object]) -> list[float]:
-    def used() -> Any:
-        fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
-        return np.array([int(f[11]) + int(f[12]) for f in fields]) / os.sysconf("SC_CLK_TCK")
-
-    before, began = used(), time.monotonic()
-    during()
-    return list(((used() - before) / (time.monotonic() - began)).tolist())
-
-
-def _resident_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

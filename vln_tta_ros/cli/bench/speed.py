@@ -24,7 +24,8 @@ _NETWORK_ROWS = (
     "panorama",
 )
 USUAL_ROWS = (*_NETWORK_ROWS, "evaluation", "ros", "simulator")
-OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory")
+_ROBOT_ROWS = ("start", "size", "idle_pilot")
+OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory", *_ROBOT_ROWS)
 _GPU_ROWS = (*_NETWORK_ROWS, "waypoint")
 # The first two updates of a process are slow, as its heap still grows.
 _RUNS = {"step": 9, "fast_step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
@@ -40,6 +41,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--policy", metavar="DIR", help="for R2R (default: r2r-captions)")
     parser.add_argument("--device", choices=DEVICES, default="cpu", help="default: cpu")
+    parser.add_argument(
+        "--against",
+        type=flags.path,
+        metavar="DIR",
+        help=f"another version's source, to measure in turns in {', '.join(_ROBOT_ROWS)}",
+    )
     flags.add_data(parser)
 
 
@@ -83,7 +90,9 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
     }
     if name in offline:
         return offline[name]()
-    running.require_ros(for_pilot=name == "idle")
+    running.require_ros(for_pilot=name in ("idle", *_ROBOT_ROWS))
+    if name in _ROBOT_ROWS:
+        return _robot_row(name, args.against, runs, scratch)
     from vln_tta_ros.bench.speed import ros_rows
 
     over_topics: dict[str, Callable[[], Row]] = {
@@ -93,6 +102,16 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
         "memory": lambda: ros_rows.memory(*_r2r(args, "eam"), scratch),
     }
     return over_topics[name]()
+
+
+def _robot_row(name: str, against: Path | None, runs: int, scratch: Path) -> Row:
+    from vln_tta_ros.bench.speed import robot_rows
+
+    if name == "start":
+        return robot_rows.navigator_start(against, runs, scratch)
+    if name == "size":
+        return robot_rows.navigator_size(against, scratch)
+    return robot_rows.idle_pilot(against, runs, scratch)
 
 
 def _r2r(args: argparse.Namespace, adapt: str) -> tuple[Selection, dict[str, object]]:

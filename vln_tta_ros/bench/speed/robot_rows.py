@@ -1,0 +1,122 @@
+"""The rows of `bench speed` that say what the nodes cost a robot's computer.
+
+Each starts the nodes from a folder of source, so that another version can be measured in turns.
+"""
+
+import os
+import statistics
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sim_bridge.house.splits import generate_split
+from sim_bridge.nodes.node_processes import NodeProcesses
+from sim_bridge.nodes.robot import RobotOnTopics
+from sim_bridge.robot.rig import RobotSpec
+from sim_bridge.robot.trial import Trial, assignments
+from vln_tta_ros.bench.speed.processes import cpu_seconds, cpu_shares, megabytes
+from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.nodes.clients.commander import Commander
+
+Figures = dict[str, float]
+_PATIENCE_SECONDS = 300
+_NAVIGATOR = {"policy": "indoor", "adapt": "auto", "device": "cpu"}
+_NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECONDS))
+_PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
+_TOUR_SPEED = 3.0
+_TOURED_PLACES = 3
+_SETTLE_SECONDS = 5
+_IDLE_SECONDS = 10
+
+
+def navigator_start(against: Path | None, runs: int, scratch: Path) -> dict[str, Any]:
+    """The navigator's CPU seconds until it is active, with warm caches."""
+    _in_turns(_start, against, 1, scratch)  # fills the caches
+    return _in_turns(_start, against, runs, scratch)
+
+
+def navigator_size(against: Path | None, scratch: Path) -> dict[str, Any]:
+    """The navigator's resident megabytes, and their peak, once it has looked and has searched."""
+    return _in_turns(_size, against, 1, scratch)
+
+
+def idle_pilot(against: Path | None, runs: int, scratch: Path) -> dict[str, Any]:
+    """The pilot's share of a core, while the robot stands and all its sensors publish."""
+    return _in_turns(_idle, against, runs, scratch)
+
+
+def _in_turns(
+    measure: Callable[[NodeProcesses, Path | None], Figures],
+    against: Path | None,
+    runs: int,
+    scratch: Path,
+) -> dict[str, Any]:
+    """Return the medians of this version's figures, and with the prefix other_, of the other's."""
+    if against and not (against / "vln_tta_ros/nodes").is_dir():
+        raise InputError(f"{against}: has no vln_tta_ros/nodes. Name a copy of the repository.")
+    sources = {"": None, "other_": against} if against else {"": None}
+    samples: dict[str, list[float]] = {}
+    for _ in range(runs):
+        for prefix, source in sources.items():
+            folder = scratch / f"{prefix}nodes"
+            folder.mkdir(exist_ok=True)
+            with NodeProcesses(folder) as processes:
+                for name, value in measure(processes, source).items():
+                    samples.setdefault(prefix + name, []).append(value)
+    return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def _start(processes: NodeProcesses, source: Path | None) -> Figures:
+    pid = _launch(processes, "navigator", _NAVIGATOR, source)
+    return {"cpu_s": cpu_seconds(pid), "ready_mb": megabytes(pid, "VmRSS")}
+
+
+def _size(processes: NodeProcesses, source: Path | None) -> Figures:
+    pid = _launch(processes, "navigator", _NAVIGATOR, source)
+    _add_robot(processes, source, _TOUR_SPEED)
+    has_seen_enough = threading.Event()
+
+    def on_progress(now: Any) -> None:
+        if now.visited >= _TOURED_PLACES:
+            has_seen_enough.set()
+
+    with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
+        result = robot.tour(on_progress=on_progress, cancel=has_seen_enough)
+        if not has_seen_enough.is_set():
+            raise RunError(f"The tour has failed. {result.error_msg}")
+        robot.find("a red sofa")
+    return {"resident_mb": megabytes(pid, "VmRSS"), "peak_mb": megabytes(pid, "VmHWM")}
+
+
+def _idle(processes: NodeProcesses, source: Path | None) -> Figures:
+    pid = _add_robot(processes, source, speed=1.0)
+    time.sleep(_SETTLE_SECONDS)
+    [share] = cpu_shares([pid], lambda: time.sleep(_IDLE_SECONDS))
+    processes.check()
+    return {"share": share}
+
+
+def _add_robot(processes: NodeProcesses, source: Path | None, speed: float) -> int:
+    """Start the simulated robot in the demo's house, and return the process id of its pilot."""
+    spec = RobotSpec(has_map=True)
+    dataset, houses = generate_split("demo", spec.seed)
+    trial = Trial(spec)
+    trial.put(assignments(dataset, houses.values())[0])
+    RobotOnTopics(processes.node, trial, spec, speed)
+    return _launch(processes, "pilot", spec.pilot_settings() | _PILOT, source)
+
+
+def _launch(
+    processes: NodeProcesses, name: str, settings: Mapping[str, object], source: Path | None
+) -> int:
+    """Start a node, wait until it is active, and return its process id."""
+    before = Path.cwd()
+    os.chdir(source or processes.scratch)  # python -m looks in the working directory first
+    try:
+        processes.start([name], {**settings, "state_dir": str(processes.scratch / "state")})
+    finally:
+        os.chdir(before)
+    processes.await_active(name)
+    return processes.children[name].pid
