@@ -11,6 +11,7 @@ from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.building import Building
 from vln_tta_ros.memory.roadmap.builder import build_roadmap
+from vln_tta_ros.memory.roadmap.floor_area import check_floor_area
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.memory.roadmap.matching import check_matches, drivable_part
@@ -61,6 +62,8 @@ class RoadmapSource:
         keep_out = self._in_map_frame(self._keep_out or self._robot.keep_out())
         if (checksum := _checksum(self._radius, grid, keep_out)) == self._checksum:
             return
+        if not self._given:
+            check_floor_area(grid, keep_out)
         space = FreeSpace(grid, self._radius, keep_out)
         unmasked = space if keep_out is None else FreeSpace(grid, self._radius)
         if self._given:

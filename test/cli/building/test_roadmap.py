@@ -105,3 +105,14 @@ def test_other_bad_input_is_refused(cli, flat, tmp_path):
     )
     flat.with_suffix(".pgm").write_bytes(b"P5\n20000 6000\n255\n")
     assert "the limit is 100,000,000" in cli("roadmap", flat, fails=True)
+
+
+def test_too_much_floor_is_refused_before_any_work_unless_it_is_masked(cli, tmp_path, monkeypatch):
+    free = np.ones((640, 640), bool)
+    hall = maps.save_map(tmp_path / "hall.yaml", free, resolution=0.5)
+    free[20:], free[:, 20:] = False, False
+    mask = maps.save_map(tmp_path / "mask.yaml", free, resolution=0.5)
+    assert " places and " in cli("roadmap", hall, "--keepout", mask)
+    monkeypatch.setattr("vln_tta_ros.memory.roadmap.free_space.FreeSpace", None)
+    error = cli("roadmap", hall, fails=True)
+    assert f"{hall}: There are 102,400 square metres of floor, and the limit is 70,000" in error

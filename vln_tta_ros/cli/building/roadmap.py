@@ -35,6 +35,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.memory.roadmap.builder import build_roadmap
+    from vln_tta_ros.memory.roadmap.floor_area import check_floor_area
     from vln_tta_ros.memory.roadmap.free_space import FreeSpace
     from vln_tta_ros.memory.roadmap.map_file import read_map
     from vln_tta_ros.memory.roadmap.matching import check_matches
@@ -45,6 +46,10 @@ def run(args: argparse.Namespace) -> None:
     if args.out and args.out.suffix.lower() not in _PICTURES + _GRAPHS:
         raise InputError(f"{args.out}: has no known ending. Use {', '.join(_PICTURES + _GRAPHS)}.")
     grid, keep_out = read_map(args.map), read_map(args.keepout) if args.keepout else None
+    try:
+        check_floor_area(grid, keep_out)
+    except InputError as error:
+        raise InputError(f"{args.map}: {error}") from error
     space, kept = FreeSpace(grid, args.radius, keep_out), None
     if args.keep:
         kept = read_roadmap(args.keep)[0]

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -45,7 +46,7 @@ def read_map(path: Path, frame: str = "map") -> Grid:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     shades, is_opaque = _read_image(path.parent / Path(entries.image).expanduser(), path)
-    cells = _occupancy(entries)[shades]
+    cells = np.asarray(cv2.LUT(np.ascontiguousarray(shades), _occupancy(entries)), np.int8)
     if entries.mode != "raw":
         cells[~is_opaque] = UNKNOWN
     return Grid(
@@ -90,6 +91,9 @@ def _read_image(image: Path, named_in: Path) -> tuple[NDArray[np.uint8], NDArray
                 f"cells in {image}",
                 "Crop the map, or save it at a coarser resolution.",
             )
+            if picture.mode == "L" and "transparency" not in picture.info:  # as map_saver writes
+                shades = np.asarray(picture)
+                return shades, np.ones(shades.shape, bool)
             if picture.mode.startswith("I"):  # 16 bits, which Pillow would clip
                 shades = (np.asarray(picture) >> 8).astype(np.uint8)
                 return shades, np.ones(shades.shape, bool)

@@ -27,13 +27,19 @@ def without_unexplored(grid: Grid) -> Grid:
     return replace(grid, cells=cells, unexplored=np.zeros_like(unexplored))
 
 
+def may_show_outside_as_free(grid: Grid) -> bool:
+    """Return False if the map marks what is unexplored, or has nothing beyond its walls."""
+    free = grid.free_cells()
+    edges = free[0], free[-1], free[:, 0], free[:, -1]
+    return any(edge.any() for edge in edges) and not (grid.cells == UNKNOWN).any()
+
+
 def _outside_the_walls(grid: Grid) -> NDArray[np.bool_]:
     """Return the free cells that a disc, wider than any door, covers from beyond the map's edge."""
     free = grid.free_cells()
     nothing = np.zeros_like(free)
-    edges = free[0], free[-1], free[:, 0], free[:, -1]
-    if (grid.cells == UNKNOWN).any() or not any(edge.any() for edge in edges):
-        return nothing  # it marks what is unexplored, or has nothing beyond its walls
+    if not may_show_outside_as_free(grid):
+        return nothing
     radius = _WIDEST_DOOR_M / 2 / grid.resolution
     margin = int(2 * radius) + 2
     padded = np.pad(free, margin, constant_values=True)
