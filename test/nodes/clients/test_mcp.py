@@ -12,7 +12,7 @@ from functools import partial
 
 import pytest
 
-from support import require_ros, skip_or_fail
+from support import ROOT, require_ros, skip_or_fail
 
 require_ros()
 if importlib.util.find_spec("mcp") is None:
@@ -23,6 +23,7 @@ from mcp import Client, StdioServerParameters
 from nav2_msgs.action import NavigateToPose
 from std_srvs.srv import Trigger
 
+from support.manual import code_blocks
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import MAPPED, Robot, command, is_cancelled
 from support.ros import PATIENCE, RosHarness, wait_for
@@ -208,6 +209,15 @@ async def test_an_agent_arrives_but_presses_no_button_and_answers_only_its_own_q
         assert arrived["outcome"] == "done"
         assert math.dist((at["x"], at["y"]), (robot.post_room.x, robot.post_room.y)) < 0.6
         assert "Büro" in (await fields(client, "name_place", name="Büro"))["message"]
+
+
+def test_the_manuals_program_runs(robot, tmp_path, monkeypatch, capsys):
+    [program] = code_blocks((ROOT / "docs/agents.md").read_text(), "python")
+    monkeypatch.chdir(tmp_path)
+    robot.base.is_stuck = False
+    exec(program.replace('"/"', f'"{robot.harness.namespace}", timeout={PATIENCE}'), {})
+    assert "'start'" in capsys.readouterr().out
+    assert decode_compressed((tmp_path / "view.jpg").read_bytes()).std() > 10
 
 
 def test_a_look_is_refused_where_its_words_would_move_the_robot(robot, monkeypatch):
