@@ -91,8 +91,8 @@ class Hdf5Views:
 
     def stored_width(self) -> int:
         """Return the number of columns of the first viewpoint, or 0 if there is none."""
-        shapes = (getattr(each, "shape", None) or () for each in self._file.values())
-        return next((shape[1] for shape in shapes if shape[:-1] == (VIEW_COUNT,)), 0)
+        tables = (each for each in self._file.values() if getattr(each, "ndim", 0) == 2)
+        return next((each.shape[1] for each in tables if len(each) == VIEW_COUNT), 0)
 
     def look(self, building: str, place: str, heading: float) -> ViewFeatures:
         key = f"{building}_{place}"

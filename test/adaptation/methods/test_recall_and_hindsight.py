@@ -146,13 +146,12 @@ def test_hindsight_carries_on_exactly_after_a_restart(tmp_path):
 
 
 def test_hindsight_does_not_train_a_way_back_that_duet_masks(explored, tmp_path, monkeypatch):
-    losses = []
-    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: losses.append(loss.item()))
+    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: loss.item())
     more = {"hindsight.slips": 1.0, "hindsight.batch_size": 8}
     with Lockstep(lost_agent(explored, tmp_path, "duet-r2r", "hindsight", **more)) as both:
         for number in range(2):
             follow(both, number)
-    assert losses and all(map(math.isfinite, losses))
+        assert math.isfinite(both.take_losses()["hindsight"])
 
 
 def test_no_goal_and_no_unvisited_place_is_ever_read(cli, data_root, tmp_path, monkeypatch):

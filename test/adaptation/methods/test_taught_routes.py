@@ -44,11 +44,10 @@ def probabilities_by_action(policy, episode):
 
 
 def feedback_loss(branches, episode, success, monkeypatch):
-    losses = []
-    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: losses.append(loss.item()))
-    assert Feedback(branches, FeedbackSettings(), 0).after_feedback(episode, success, {})
-    [loss] = losses
-    return loss
+    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: loss.item())
+    method = Feedback(branches, FeedbackSettings(), 0)
+    assert method.after_feedback(episode, success, {})
+    return method.take_loss()
 
 
 @either_action_order

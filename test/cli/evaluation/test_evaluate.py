@@ -22,7 +22,7 @@ def test_a_run_writes_three_files_that_agree(cli, evaluate, toy_root, tmp_path):
     scored = cli("score", out / "trajectories.json", "--data", toy_root, "--json")
     assert metrics == pytest.approx(json.loads(scored))
     assert (metrics["episodes"], run["seed"], run["settings"]["eam.batch_size"]) == (8, 3, 2)
-    assert set(run["inputs"]) == {"policy", "annotations", "connectivity", "features"}
+    assert set(run["inputs"]) == {"code", "policy", "annotations", "connectivity", "features"}
 
 
 @pytest.mark.slow
