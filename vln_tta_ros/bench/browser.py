@@ -11,6 +11,8 @@ from vln_tta_ros.core.errors import RunError
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 # Chromium would otherwise contact its makers.
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Without a GPU, it would emulate one on the CPU.
+_FLAGS = [*_OFFLINE, "--disable-gpu", "--disable-software-rasterizer"]
 
 
 @contextmanager
@@ -19,7 +21,7 @@ def headless_browser() -> Iterator[Browser]:
     program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+            browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
         except Error as error:
             raise RunError(
                 "Chromium cannot be started. Install your system's, or run "

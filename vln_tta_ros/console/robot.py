@@ -1,6 +1,6 @@
 """What the web server needs of a robot, and the commands that the page may send."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
 from vln_tta_ros.core import limits
@@ -13,10 +13,11 @@ _FIELDS: dict[str, dict[str, type]] = {
     "resume": {},
     "approve": {"approved": bool},
     "say": {"text": str},
-    "confirm": {"text": str},
+    "answer": {"text": str, "yes": bool},
     "go": {"text": str, "place": str},
     "tour": {"renew": bool},
     "search": {"text": str},
+    "evidence": {"episode": str},
     "name": {"name": str, "place": str},
     "rename": {"name": str, "new_name": str},
     "remove": {"name": str},
@@ -33,11 +34,11 @@ class Robot(Protocol):
     def names(self) -> Collection[str]:
         """Return the names of its places, as far as they are known."""
 
-    async def refresh(self) -> None:
-        """Fetch what no topic announces. It is called regularly while a page is open."""
+    async def keep_fresh(self, open_tabs: Callable[[], Collection[str]]) -> None:
+        """Fetch what no topic announces, as far as someone looks at it, until cancelled."""
 
     def picture(self, name: str) -> tuple[bytes, str] | None:
-        """Return the `map` or the `panorama` with its media type. It may be slow."""
+        """Return the `map`, the `camera` or a picture that the state names, with its media type."""
 
     async def carry_out(self, command: Command) -> Mapping[str, object]:
         """Return the answer to a checked command, or raise a `VlnTtaError`."""

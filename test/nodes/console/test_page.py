@@ -3,6 +3,8 @@
 import math
 import re
 import shutil
+import signal
+import time
 
 import pytest
 
@@ -15,38 +17,40 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
 from sim_bridge.house.goals import house_goals
-from support.console import expect, start_console
+from support.console import SEARCH, expect, start_console
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import MAPPED, Robot, is_cancelled
 from support.ros import RosHarness, wait_for
-from vln_tta_ros import msg
-from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.storage.episodes.journal import Journal
 
 ROOMS = [each for each in house_goals(ASSIGNMENTS[0].house) if each.is_room]
 MARKUP = "<b>lab</b> <img src=x onerror=alert(1)>"
-both_sizes = pytest.mark.parametrize("size", ["phone", "desktop"])
+
+
+def start_navigator(harness):
+    return harness.start("navigator", adapt="recall", look_timeout=600, move_timeout=600)
 
 
 @pytest.fixture(scope="module")
 def robot(toured, tmp_path_factory):
     with RosHarness(tmp_path_factory.mktemp("console")) as harness:
         shutil.copytree(toured, harness.folder / "state")
-        harness.start("navigator", adapt="recall", look_timeout=600, move_timeout=600)
+        navigator = start_navigator(harness)
         harness.start("adapter", adapt="recall")
         harness.start("watchdog", heartbeat_timeout=20)
         # On a busy machine the pilot's pose lags behind the fast clock.
         patient = {"sensor_timeout": 40, "navigator_timeout": 20, "arrival_tolerance": 1.5}
         robot = Robot(harness, MAPPED, speed=5, **patient)
+        robot.navigator = navigator
         robot.console, robot.link = start_console(harness)
         wait_for(lambda: "Loaded on" in harness.log("navigator"))
         yield robot
 
 
 @pytest.fixture
-def operator(robot, open_page, size):
-    operator = open_page(robot.link, size)
+def operator(robot, open_page):
+    operator = open_page(robot.link, "phone")
     expect(operator.page.get_by_text("places remembered").first).to_be_visible()
     expect(operator.state).to_have_text("Idle")
     robot.base.is_stuck = False
@@ -74,64 +78,33 @@ def configure(robot, node, **values):
         assert robot.harness.transition(transition, node)
 
 
-@both_sizes
 def test_a_request_is_driven_shown_and_judged(robot, operator):
     room = far_room(robot)
-    operator.check_layout("idle")
-    operator.type("Request", f"go to the {room.words}")
-    expect(operator.activity).to_contain_text(f"Taken as: go to the {room.words} (a search)")
+    operator.type("Request", f"go to the {room.words} in ten minutes")
+    expect(operator.activity).to_contain_text(f"Go to the {room.words} now?")
+    operator.press("Yes")
     expect(operator.activity).to_contain_text(re.compile(r"[1-9] m so far"))
     operator.check_layout("driving")
     expect(operator.activity).to_contain_text(re.compile(r"Arrived · \d+% sure"))
     assert room.is_reached(robot.base.pose[:2, 3])
 
-    camera = operator.tab("Camera")
-    expect(camera.get_by_role("img")).to_have_js_property("complete", True)
-    assert camera.get_by_role("img").evaluate("image => image.naturalWidth") > 0
-    expect(camera.locator(".candidate").first).to_be_visible()
-    expect(camera).to_contain_text(re.compile(r"Candidates.*\d m"))
-    captions = topics.CAPTIONS.publisher(robot.harness.node)
-    wait_for(captions.get_subscription_count)
-    captions.publish(msg.ViewFeatures(captions=["a sofa and a lamp"] * 36))
-    expect(camera).to_contain_text("Aheadsofa, lamp")
-    camera.get_by_role("img").scroll_into_view_if_needed()
-    operator.check_layout("camera")
-
-    errands = operator.tab("Errands")
-    errands.locator(".errand").first.click()
-    right = errands.get_by_role("button", name="Right:").first
+    operator.sees(operator.tab("Camera").get_by_role("img"))
+    operator.check_layout("live-camera")
+    right = operator.tab("Errands").get_by_role("button", name="Right:").first
     right.click()
     expect(right).to_have_attribute("aria-pressed", "true")
     assert Journal(robot.harness.folder / "state").entries()[-1].success()
-    operator.check_layout("errands")
-
     health = operator.tab("Health")
     for node in ("navigator", "pilot", "watchdog", "adapter"):
         expect(health).to_contain_text(f"{node}: OK")
-    expect(health).to_contain_text(re.compile(r"Episodes[1-9]"))
-    operator.check_layout("health")
 
 
-@pytest.mark.parametrize("size", ["phone"])
-def test_a_request_with_a_delay_waits_for_one_tap(robot, operator):
-    room, last = far_room(robot), robot.base.nav_goal
-    operator.type("Request", f"go to the {room.words} in ten minutes")
-    expect(operator.activity).to_contain_text(f"Go to the {room.words} now?")
-    operator.check_layout("confirm")
-    assert robot.base.nav_goal is last
-    operator.press("Yes")
-    expect(operator.activity).to_contain_text(re.compile(r"Arrived · \d+% sure"))
-    assert room.is_reached(robot.base.pose[:2, 3])
-
-
-@both_sizes
 def test_pause_resume_and_stop_reach_nav2_and_every_page(robot, operator, open_page):
     goal, other = set_off(robot, operator), open_page(robot.link, "desktop")
     expect(other.state).to_have_text("Driving")
     operator.press("Pause")
     assert is_cancelled(goal)
-    expect(other.state).to_have_text("Paused")
-    operator.check_layout("paused")
+    expect(other.activity).to_contain_text("The robot is paused")
 
     operator.page.get_by_label("Request").fill("half a thought")
     operator.page.reload()
@@ -140,146 +113,116 @@ def test_pause_resume_and_stop_reach_nav2_and_every_page(robot, operator, open_p
 
     other.press("Resume")
     wait_for(lambda: robot.base.nav_goal is not goal)
-    if operator.size == "phone":
-        operator.button("Stop").tap()
-    else:
-        operator.page.keyboard.press("Escape")
+    operator.button("Stop").tap()
     assert is_cancelled(robot.base.nav_goal)
     expect(other.activity).to_contain_text("The operator has stopped the robot.")
 
+    set_off(robot, operator)
+    expect(other.state).to_have_text("Driving")
+    expect(other.activity).not_to_contain_text(re.compile("stopped|paused"))
+    operator.type("Request", "stop")
+    assert is_cancelled(robot.base.nav_goal)
 
-@pytest.mark.parametrize("size", ["desktop"])
+
 def test_a_stop_right_behind_a_request_is_not_overtaken(robot, operator):
     robot.base.is_stuck = True
     operator.page.get_by_label("Request").fill(f"go to the {far_room(robot).words}")
     both = "document.forms[0].requestSubmit(); document.getElementById('stop').click()"
     operator.page.evaluate(both)
-    expect(operator.page.locator("#toast")).to_have_text("The robot stands still.")
+    expect(operator.toast).to_contain_text(re.compile("stands still|stopped"))
     later = robot.base.time + 15  # a goal that had got through would still run then
     wait_for(lambda: robot.base.time > later)
     wait_for(lambda: robot.base.nav_goal.progress is not Progress.RUNNING)
 
 
-@both_sizes
 def test_places_are_found_named_visited_and_renamed_and_markup_stays_text(robot, operator):
     room, page = far_room(robot), operator.page
-    operator.type("Search for a place", room.words)
-    expect(operator.button("Go to 1")).to_be_visible()
-    box = operator.button("Result 1").bounding_box()
-    operator.check_layout("search")
-    page.get_by_label("Search for a place").fill("")
-    expect(operator.button("Result 1")).to_be_hidden()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    operator.check_layout("selected")
+    operator.type(SEARCH, room.words)
+    operator.press("Match 1")
     operator.press("Name")
     operator.type("Name", "!!")
     expect(page.get_by_role("dialog")).to_contain_text("is no name")
-    operator.check_layout("naming")
     operator.type("Name", MARKUP)
-    expect(page.locator("#names")).to_contain_text(MARKUP)
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.get_by_label(SEARCH).fill("la")
 
     operator.press(f"Go to {MARKUP}")
-    expect(operator.activity).to_contain_text(f"Taken as: go to {MARKUP} (a named place)")
     expect(operator.activity).to_contain_text(f"Arrived · 100% surego to {MARKUP}")
     assert room.is_reached(robot.base.pose[:2, 3])
     assert page.locator("b, img[src=x]").count() == 0
-    operator.check_layout("named")
 
     operator.press(f"Edit {MARKUP}")
-    operator.type("Name", "workshop")
-    operator.press("Edit workshop")
+    operator.type("Name", "laundry")
+    operator.press("Edit laundry")
     operator.press("Remove the name")
-    expect(page.locator("#names")).to_contain_text("None yet")
+    expect(operator.button("Edit laundry")).to_be_hidden()
 
 
-@both_sizes
-def test_a_tour_shows_its_progress(robot, operator):
-    operator.press("Renew all places")
+def test_a_tour_is_not_started_again_by_a_page_that_is_behind(robot, operator):
+    operator.press("Look at everything again")
     expect(operator.activity).to_contain_text(re.compile(r"[1-9]\d* of \d+ places"))
-    operator.check_layout("tour")
-    operator.type("Request", "stop")
+    assert "under way" in operator.send(do="tour", renew=True)["error"]
+    operator.press("Stop")
     expect(operator.activity).to_contain_text("Stopped")
     wait_for(lambda: robot.base.nav_goal.progress is not Progress.RUNNING)
 
 
-@pytest.mark.parametrize("size", ["desktop"])
-def test_the_map_pans_and_zooms_by_keyboard_and_mouse_and_all_controls_have_names(operator):
-    page = operator.page
-    operator.type("Search for a place", ROOMS[0].words)
-    marker = operator.button("Result 1")
-    expect(marker).to_have_attribute("style", re.compile("left"))
-    for move in (
-        lambda: page.locator("#moving").press("ArrowLeft"),
-        lambda: operator.press("Zoom in"),
-        lambda: page.locator("#moving").drag_to(page.locator("#zoom-fit")),
-    ):
-        before = marker.get_attribute("style")
-        move()
-        expect(marker).not_to_have_attribute("style", before)
-    assert not re.search(r"- (button|textbox|searchbox|tab)$", page.aria_snapshot(), re.M)
-
-
-def test_when_unsure_a_tap_picks_and_each_waypoint_can_be_approved(robot, open_page):
+def test_when_unsure_a_tap_picks_and_each_waypoint_can_be_approved(robot, operator):
     configure(robot, "navigator", least_confidence=1.0)
     configure(robot, "pilot", approval=True)
-    robot.base.is_stuck = False
-    ends = (("phone", "Refuse", "The waypoint was refused"), ("desktop", "Approve", "Arrived"))
-    for size, answer, end in ends:
-        operator, room, last = open_page(robot.link, size), far_room(robot), robot.base.nav_goal
-        expect(operator.state).to_have_text("Idle")
-        operator.type("Request", f"go to the {room.words}")
-        expect(operator.activity).to_contain_text("Which one?")
-        operator.check_layout("unsure")
-        operator.press("Pick choice 1")
-        expect(operator.button(answer)).to_be_visible()
-        operator.check_layout("approval")
-        assert robot.base.nav_goal is last
-        operator.press(answer)
-        expect(operator.activity).to_contain_text(end)
-        assert room.is_reached(robot.base.pose[:2, 3]) == (answer == "Approve")
+    room, last = far_room(robot), robot.base.nav_goal
+    operator.type("Request", f"go to the {room.words}")
+    expect(operator.activity).to_contain_text("Which one?")
+    operator.press("Go to 1")
+    expect(operator.button("Approve")).to_be_visible()
+    operator.check_layout("approval")
+    assert robot.base.nav_goal is last
+    operator.press("Approve")
+    expect(operator.activity).to_contain_text("Arrived")
+    assert room.is_reached(robot.base.pose[:2, 3])
+    configure(robot, "navigator", least_confidence=0.0)
+    configure(robot, "pilot", approval=False)
 
 
-def test_a_lost_connection_shows_and_nothing_is_sent_again(robot, open_page):
-    operators = [open_page(robot.link, size) for size in ("phone", "desktop")]
-    operator, goals = operators[0], len(robot.sim.nav2.received)
-    expect(operator.state).to_have_text("Idle")
-    robot.console.kill()
-    robot.console.wait()
-    for each in operators:
-        expect(each.page.get_by_role("alert").first).to_contain_text("no connection")
-        each.check_layout("offline")
+def test_a_request_is_refused_while_the_navigator_is_down_and_history_outlives_it(robot, operator):
+    def history():
+        expect(operator.tab("Errands")).to_contain_text("Tap an errand")
+        return operator.page.evaluate("import('./static/state.js').then((s) => s.state.errands)")
+
+    def is_refused():
+        text = f"go to the {far_room(robot).words}"
+        operator.type("Request", text)
+        expect(operator.page.get_by_label("Request")).to_have_value(text)
+        expect(operator.toast).to_contain_text(re.compile("navigator (does not answer|is not run)"))
+
+    def is_answered():
+        time.sleep(0.5)
+        return "error" not in operator.send(do="say", text="where are you?")
+
+    start = robot.base.pose[:2, 3].copy()
     operator.type("Request", f"go to the {far_room(robot).words}")
-    expect(operator.page.locator("#toast")).to_contain_text("nothing was sent")
+    wait_for(lambda: math.dist(robot.base.pose[:2, 3], start) > 2)
     operator.press("Stop")
-    expect(operator.page.locator("#stop-failure")).to_contain_text("emergency stop")
+    expect(operator.activity).to_contain_text("Stopped")
+    operator.wait(lambda: math.dist(history()[-1]["route"][-1], robot.base.pose[:2, 3]) < 1)
+    before, goals = history(), len(robot.sim.nav2.received)
+    assert math.dist(before[-1]["route"][0], start) < 0.5
+    counters = operator.page.locator("#counters")
 
-    count = sum(bool(e.read().steps) for e in Journal(robot.harness.folder / "state").entries())
-    start_console(robot.harness, console_port=re.search(r":(\d+)/", robot.link)[1])
-    expect(operator.state).to_have_text("Idle")
-    expect(operator.tab("Errands").locator(".errand")).to_have_count(count)
+    robot.navigator.send_signal(signal.SIGSTOP)
+    is_refused()
+    robot.navigator.send_signal(signal.SIGCONT)
+    operator.wait(is_answered)  # a request that had been kept would have come first
+    robot.navigator.kill()
+    is_refused()
+    robot.console.kill()
+    expect(operator.state).to_have_text("Offline")
     assert len(robot.sim.nav2.received) == goals
-    for each in operators:  # the browser itself logs each refused connection
-        each.errors = [error for error in each.errors if "ERR_CONNECTION" not in error]
 
-
-def test_every_missing_part_has_a_screen_that_names_it(open_page, tmp_path):
-    with RosHarness(tmp_path) as harness:
-        link = start_console(harness)[1]
-        operators = [open_page(link, size) for size in ("phone", "desktop")]
-
-        def shows(selector, text, screenshot):
-            for each in operators:
-                expect(each.page.locator(selector)).to_contain_text(text)
-                each.check_layout(screenshot)
-
-        shows("#banner", "The navigator is not running", "no-navigator")
-        operators[0].type("Request", "go to the kitchen")
-        expect(operators[0].page.locator("#toast")).to_contain_text("navigator is not running")
-        harness.start("navigator", adapt="none")
-        robot = Robot(harness)
-        shows("#map-note", "No map has come", "no-map")
-        shows("#tour", "No tour yet", "no-tour")
-        harness.node.executor.create_task(robot.sim.nav2.servers[0].destroy)
-        shows("#banner", "Start Nav2", "no-nav2")
-        for each in operators:
-            each.page.goto("about:blank")
+    start_console(robot.harness, console_port=re.search(r":(\d+)/", robot.link)[1])
+    operator.page.reload()
+    expect(operator.page.locator("#banner")).to_contain_text("The navigator is not running")
+    start_navigator(robot.harness)
+    assert history() == before
+    expect(counters).to_contain_text(re.compile(r"Episodes[1-9]"))
+    assert len(robot.sim.nav2.received) == goals

@@ -1,38 +1,25 @@
-// The tab of the newest panorama, with the candidates and the words.
+// The tab of what the camera sees now. The console takes frames only while this tab is open.
 
-import { byId, definitions, element, fill, percent } from "./dom.js";
+import { byId } from "./dom.js";
+import { load } from "./pictures.js";
 import { state, watch } from "./state.js";
 
-const image = Object.assign(new Image(), { alt: "The robot's newest panorama. Its centre is ahead." });
+let isLoading = false;
+
+const isLive = () => state.tab === "camera" && state.connected && Boolean(state.camera.version);
+
+async function showFrame() {
+  const waitingText = state.connected ? "Waiting for the camera…" : "";
+  byId("camera-note").textContent = isLive() ? "What the robot sees now." : state.camera.problem ?? waitingText;
+  if (!isLive()) byId("camera-frame").replaceChildren();
+  if (!isLive() || isLoading) return; // a slow network skips frames
+  const image = Object.assign(new Image(), { alt: "The robot's camera" });
+  isLoading = true;
+  const hasCome = await load(image, `camera?version=${state.camera.version}`);
+  isLoading = false;
+  if (hasCome && isLive()) byId("camera-frame").replaceChildren(image);
+}
 
 export function showCamera() {
-  watch(["view", "tab"], () => {
-    const { view } = state;
-    if (state.tab !== "camera") return; // a hidden picture would still use the network
-    if (!view) {
-      fill(byId("camera"), element("p", "muted", "No panorama yet. One comes when the robot next looks around."));
-      return;
-    }
-    const source = `/pictures/panorama?version=${view.version}`;
-    if (image.getAttribute("src") !== source) image.src = source;
-    const marks = view.candidates.map(({ place, across }, index) => {
-      const mark = element("span", place === view.chosen ? "candidate chosen" : "candidate", `${index + 1}`);
-      mark.style.left = `${Math.min(Math.max(across, 3), 97)}%`;
-      return mark;
-    });
-    const candidates = view.candidates.map(({ place, metres }, index) => {
-      const share = view.probabilities?.[place];
-      const facts = [`${metres.toFixed(1)} m`, share !== undefined && percent(share), place === view.chosen && "chosen"];
-      return [`${index + 1}`, facts.filter(Boolean).join(" · ")];
-    });
-    const words = Object.entries(view.words).map(([side, seen]) => [side, seen.join(", ")]);
-    fill(
-      byId("camera"),
-      element("figure", "panorama", image, ...marks),
-      element("h2", "", "Words"),
-      words.length ? definitions(words) : element("p", "muted", "The policy has read no words in this picture."),
-      element("h2", "", "Candidates"),
-      definitions(candidates),
-    );
-  });
+  watch(["camera", "tab", "connected"], showFrame);
 }

@@ -1,44 +1,94 @@
-// The socket to the console. It reconnects, but never sends a command again.
+// Talking to the console: pairing, polling its state, and sending commands. None is ever sent again.
 
 import { toast } from "./dom.js";
 import { state, update } from "./state.js";
 
-const SILENCE_MS = 2000;
+const POLL_MS = 200;
 const RETRY_MS = 1000;
-const TOO_MANY_PAGES = 1013;
+const SILENCE_MS = 2000;
+const PATIENCE_MS = 8000;
+const KEY = `key ${location.pathname}`;
 const LOST = "The connection was lost, so this may not have arrived. It is not sent again.";
+const NOT_STOPPED = "Stop has not reached the robot. Use its emergency stop.";
 const waiting = new Map();
-let socket = null;
-let silenceTimer;
-let nextId = 1;
+let page = "";
+let lastNumber = 0;
+let lastPost = Promise.resolve();
+let wake = () => {};
 
-export function connect() {
-  const own = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`));
-  // A new connection may take longer than an open one may be silent.
-  silenceTimer = setTimeout(() => drop(own), 3 * SILENCE_MS);
-  own.onclose = (event) => drop(own, event.code === TOO_MANY_PAGES ? event.reason : "");
-  own.onmessage = (event) => {
-    clearTimeout(silenceTimer);
-    const message = JSON.parse(event.data);
-    if (message.state) update(state.connected ? message.state : { ...message.state, connected: true });
-    waiting.get(message.id)?.(message);
-    waiting.delete(message.id);
-    silenceTimer = setTimeout(() => drop(own), SILENCE_MS);
-  };
+class NotPaired extends Error {}
+
+/** Returns the console's answer, or throws. `milliseconds` is the time for it to begin. */
+async function post(path, body, milliseconds) {
+  const aborter = new AbortController();
+  let timer = setTimeout(() => aborter.abort(), milliseconds);
+  try {
+    const response = await fetch(path, {
+      method: "POST",
+      headers: { "X-Console-Key": localStorage.getItem(KEY) ?? "" },
+      body: JSON.stringify(body),
+      signal: aborter.signal,
+    });
+    clearTimeout(timer);
+    timer = setTimeout(() => aborter.abort(), PATIENCE_MS);
+    if (response.status === 401) throw new NotPaired();
+    return response.status === 403 ? { error: await response.text() } : await response.json();
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
-function drop(own, refusal = "") {
-  if (own !== socket) return;
-  socket = own.onmessage = null;
-  clearTimeout(silenceTimer);
-  own.close();
-  for (const answer of waiting.values()) answer({ error: LOST });
-  waiting.clear();
-  update({ connected: false, refusal });
-  setTimeout(connect, RETRY_MS);
+/** Exchanges the token of a pairing link for this browser's own credential. */
+async function pairByLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token === null) return;
+  const { key, error } = await post("pair", { token }, PATIENCE_MS);
+  history.replaceState(null, "", location.pathname);
+  if (key !== undefined) localStorage.setItem(KEY, key);
+  update({ pairingError: error ?? "" });
 }
 
-addEventListener("offline", () => socket && drop(socket));
+async function poll() {
+  const news = await post("state", { page, tab: state.tab }, page ? SILENCE_MS : PATIENCE_MS);
+  if (news.error) return drop({ refusal: news.error });
+  if (news.page !== page) giveUpWaiting();
+  page = news.page;
+  update(state.connected ? news.state : { ...news.state, connected: true, paired: true, pairingError: "" });
+  for (const answer of news.answers) settle(answer.number, answer);
+}
+
+function drop({ refusal = "", paired = state.paired }) {
+  page = ""; // an answer may have been lost, so the next poll asks for the whole state
+  giveUpWaiting();
+  update({ connected: false, refusal, paired });
+}
+
+function settle(number, answer) {
+  waiting.get(number)?.(answer);
+  waiting.delete(number);
+}
+
+function giveUpWaiting() {
+  for (const number of waiting.keys()) settle(number, { error: LOST });
+}
+
+/** Follows the robot's state for as long as the page is open. It rests while nobody can see it. */
+export async function connect() {
+  addEventListener("hashchange", () => wake());
+  document.addEventListener("visibilitychange", () => wake());
+  for (;;) {
+    try {
+      await pairByLink();
+      if (!document.hidden || waiting.size) await poll();
+    } catch (error) {
+      drop(error instanceof NotPaired ? { paired: false } : {});
+    }
+    await new Promise((done) => {
+      wake = done;
+      setTimeout(done, state.connected ? POLL_MS : RETRY_MS);
+    });
+  }
+}
 
 /** Sends a command once. The answer has an `error` if it has failed. */
 export function send(command) {
@@ -47,29 +97,28 @@ export function send(command) {
     return Promise.resolve({ error: `The text has over ${most} characters. Shorten it.` });
   }
   if (!state.connected) return Promise.resolve({ error: "There is no connection, so nothing was sent." });
-  const id = nextId++;
-  socket.send(JSON.stringify({ id, ...command }));
-  return new Promise((answer) => waiting.set(id, answer));
+  const body = { page, number: ++lastNumber, command };
+  const answer = new Promise((done) => waiting.set(body.number, done));
+  // One after the other, so that they arrive in order.
+  lastPost = lastPost.then(async () => {
+    if (!waiting.has(body.number)) return;
+    const { error } = await post("command", body, PATIENCE_MS).catch(() => ({ error: LOST }));
+    if (error) settle(body.number, { error });
+    wake();
+  });
+  return answer;
 }
 
 /** Sends a command, and shows its error. Returns whether it has succeeded. */
 export async function act(command) {
   const { error } = await send(command);
-  if (error) toast(error);
+  toast(error ?? "");
   return !error;
 }
 
-/** Stops the robot. Returns why that has failed, or nothing. */
-export function stop() {
-  // The socket keeps it behind an earlier request, and the POST works without a socket.
-  const posted = fetch("/stop", { method: "POST", signal: AbortSignal.timeout(4 * SILENCE_MS) })
-    .then((response) => response.json())
-    .catch(() => ({ error: "Stop has not reached the robot. Use its emergency stop." }));
-  const succeeds = (answer) => answer.then(({ error }) => (error ? Promise.reject(error) : ""));
-  return Promise.any([posted, send({ do: "stop" })].map(succeeds)).catch(({ errors }) => errors[0]);
-}
-
-/** Drives to a match: a name, or a remembered place. */
-export function goTo(match, text) {
-  return act(match.name ? { do: "say", text: `go to ${match.name}` } : { do: "go", place: match.place, text });
+/** Stops the robot, ahead of all commands. Returns why that has failed, or nothing. */
+export async function stop() {
+  const body = { page, number: ++lastNumber };
+  const { error } = await post("stop", body, PATIENCE_MS).catch(() => ({ error: NOT_STOPPED }));
+  return error ?? "";
 }

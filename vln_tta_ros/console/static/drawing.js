@@ -1,8 +1,8 @@
 // Drawing the map's two canvases: what seldom changes, and what moves.
 
-import { currentRequest, state } from "./state.js";
+import { currentRequest, errandOnMap, state } from "./state.js";
 
-const LONGEST_LABEL = 24;
+const WAYS_SCALE = 12; // pixels for a metre, below which the ways would be a haze
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 export function drawFloor(canvas, view, picture) {
@@ -17,23 +17,16 @@ export function drawFloor(canvas, view, picture) {
     pen.drawImage(picture.image, 0, 0);
     pen.restore();
   }
-  lines(pen, view, ways(), "way", 1);
-  const radius = Math.min(Math.max(view.scale / 9, 1.2), 5);
-  dots(pen, view, (state.places ?? []).map(([, x, y]) => [x, y]), "accent", radius);
-  dots(pen, view, state.names.map((name) => name.at), "good", 6);
-  Object.assign(pen, { font: "600 13px system-ui, sans-serif", textAlign: "center", lineWidth: 4 });
-  Object.assign(pen, { strokeStyle: colour("page"), fillStyle: colour("text") });
-  for (const { name, at } of state.names) {
-    const [x, y] = view.toScreen(at);
-    const label = name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name;
-    pen.strokeText(label, x, y - 14);
-    pen.fillText(label, x, y - 14);
-  }
+  if (view.scale > WAYS_SCALE) lines(pen, view, ways(), "way", 1);
+  const radius = Math.min(Math.max(view.scale / 14, 1.2), 3.5);
+  dots(pen, view, (state.places ?? []).map(([, x, y]) => [x, y]), "place", radius);
+  dots(pen, view, state.names.map((name) => name.at), "good", 5);
 }
 
 export function drawMoving(canvas, view) {
   const pen = clear(canvas, view);
-  const { pose, selected, shownErrand } = state;
+  const { pose, selected } = state;
+  const shownErrand = errandOnMap();
   if (shownErrand) {
     lines(pen, view, [shownErrand.route], "warning", 4);
     dots(pen, view, shownErrand.route.slice(-1), "warning", 7);
@@ -48,10 +41,7 @@ export function drawMoving(canvas, view) {
     pen.setLineDash([]);
     dots(pen, view, route.slice(-1), "route", 7);
   }
-  if (selected) {
-    dots(pen, view, [selected.at], "text", 10);
-    dots(pen, view, [selected.at], "page", 6);
-  }
+  if (selected) ring(pen, view, selected.at);
   if (pose) drawRobot(pen, view, pose);
 }
 
@@ -64,6 +54,15 @@ function ways() {
   return ends.flatMap((end, index) => (index % 2 ? [[ends[index - 1], end]] : []));
 }
 
+/** Draws a ring that is wider than a marker. */
+function ring(pen, view, at) {
+  Object.assign(pen, { strokeStyle: colour("text"), lineWidth: 3 });
+  pen.beginPath();
+  pen.arc(...view.toScreen(at), 19, 0, 2 * Math.PI);
+  pen.stroke();
+  dots(pen, view, [at], "text", 4);
+}
+
 function drawRobot(pen, view, { at, yaw }) {
   dots(pen, view, [at], "page", 13);
   dots(pen, view, [at], "text", 11);
@@ -74,9 +73,12 @@ function drawRobot(pen, view, { at, yaw }) {
 }
 
 function clear(canvas, view) {
-  [canvas.width, canvas.height] = [view.width * devicePixelRatio, view.height * devicePixelRatio];
+  const width = Math.round(view.width * devicePixelRatio);
+  const height = Math.round(view.height * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, view.width, view.height);
   pen.lineCap = pen.lineJoin = "round";
   return pen;
 }

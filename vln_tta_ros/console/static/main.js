@@ -1,13 +1,15 @@
-// The page's frame: the header with Stop, the banner and the tabs.
+// The page's frame: the header with Stop, the banners, the request for pairing, and the tabs.
 
 import { showActivity } from "./activity.js";
 import { showCamera } from "./camera.js";
 import { act, connect, stop } from "./connection.js";
-import { byId, toast } from "./dom.js";
+import { byId, makeRoomBelow, toast } from "./dom.js";
 import { showErrands } from "./errands.js";
+import { holdMotion, setMoves } from "./guard.js";
 import { showHealth } from "./health.js";
 import { showMap } from "./map.js";
-import { showPlaces } from "./places.js";
+import { clearSearch, showPlaces } from "./places.js";
+import { closeSelection, showSelection } from "./selection.js";
 import { isDown, state, update, watch, watchValue } from "./state.js";
 
 const PILOT_STATES = {
@@ -20,14 +22,47 @@ const PILOT_STATES = {
   paused: "Paused",
 };
 const NO_CONNECTION = "There is no connection to the console, and the robot may still be moving. Trying again…";
+const RESUME_HOLD_MS = 1000;
+const DOUBLE_TAP_MS = 400;
+let resumedAt = -Infinity;
+
+function showStopFailure(text) {
+  byId("stop-failure").hidden = !text;
+  byId("stop-failure-text").textContent = text;
+}
 
 async function stopRobot() {
   const failure = await stop();
-  Object.assign(byId("stop-failure"), { hidden: !failure, textContent: failure });
-  if (!failure) toast("The robot stands still.");
+  showStopFailure(failure);
+  toast(failure ? "" : "The robot stands still.");
+}
+
+/** Takes back what the page has said of the last stop, as the robot has been sent on. */
+function forgetStop() {
+  showStopFailure("");
+  toast("");
+}
+
+async function pauseOrResume() {
+  if (state.pilot === "paused") {
+    resumedAt = performance.now();
+    if (await act({ do: "resume" })) forgetStop();
+  } else if (performance.now() - resumedAt > DOUBLE_TAP_MS) {
+    act({ do: "pause" });
+  }
+}
+
+/** Closes what is open, or else stops the robot. */
+function onEscape(event) {
+  if (event.key !== "Escape" || event.repeat || event.isComposing) return;
+  if (byId("name-dialog").open) byId("name-dialog").close();
+  else if (state.selected) closeSelection();
+  else if (event.target === byId("search-text") && event.target.value) clearSearch();
+  else if (state.paired !== false) stopRobot();
 }
 
 function stateText() {
+  if (state.paired === false) return "Not paired";
   if (!state.connected) return state.connected === null ? "Connecting" : "Offline";
   return isDown("pilot") ? "No pilot" : PILOT_STATES[state.pilot] ?? "Starting";
 }
@@ -41,9 +76,15 @@ function problem() {
 
 function showHeader() {
   byId("stop").onclick = stopRobot;
-  addEventListener("keydown", (event) => event.key === "Escape" && !event.repeat && stopRobot());
-  byId("pause").onclick = () => act({ do: state.pilot === "paused" ? "resume" : "pause" });
-  watch(["pilot"], () => (byId("pause").textContent = state.pilot === "paused" ? "Resume" : "Pause"));
+  byId("stop-failure-close").onclick = forgetStop;
+  byId("pause").onclick = pauseOrResume;
+  addEventListener("keydown", onEscape);
+  new ResizeObserver(() => holdMotion()).observe(byId("banners")); // all below them has shifted
+  watchValue(["pilot"], () => state.pilot === "paused", (isPaused) => {
+    byId("pause").textContent = isPaused ? "Resume" : "Pause";
+    setMoves(byId("pause"), isPaused, RESUME_HOLD_MS);
+  });
+  watchValue(["request"], () => state.request?.id, (id) => id && forgetStop());
   watch(["connected"], () => document.body.classList.toggle("offline", state.connected === false));
   watchValue(["connected", "health", "pilot"], stateText, (text) => (byId("state").textContent = text));
   watchValue(["connected", "health"], problem, (text) => {
@@ -51,11 +92,25 @@ function showHeader() {
   });
 }
 
+function showPairing() {
+  let hasBeenPaired = false;
+  watch(["paired", "pairingError"], () => {
+    const reason = hasBeenPaired ? "This browser's pairing has been revoked." : "This browser is not paired with the robot.";
+    hasBeenPaired ||= Boolean(state.paired);
+    document.body.classList.toggle("unpaired", state.paired === false);
+    byId("pairing").hidden = state.paired !== false;
+    byId("pairing-reason").textContent = state.pairingError || reason;
+  });
+}
+
 function showTabs() {
   const tabs = [...byId("tabs").children];
   const names = tabs.map((tab) => tab.getAttribute("aria-controls"));
   tabs.forEach((tab, index) => {
-    tab.onclick = () => update({ tab: names[index], shownErrand: null });
+    tab.onclick = () => {
+      update({ tab: names[index], shownErrand: null });
+      makeRoomBelow(byId("tabs"));
+    };
     tab.onkeydown = (event) => {
       const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (!step) return;
@@ -83,8 +138,15 @@ function keepDraft() {
   addEventListener("pagehide", () => sessionStorage.setItem("draft", byId("request-text").value));
 }
 
-for (const show of [showHeader, showTabs, showMap, showActivity, showPlaces, showCamera, showErrands, showHealth]) {
-  show();
-}
+showHeader();
+showPairing();
+showTabs();
+showMap();
+showSelection();
+showActivity();
+showPlaces();
+showCamera();
+showErrands();
+showHealth();
 keepDraft();
 connect();

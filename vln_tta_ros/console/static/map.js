@@ -1,14 +1,18 @@
-// The map: its picture, its markers, and the place that is selected on it.
+// The map: its picture, its labels and its markers. A tap on it only ever selects.
 
-import { goTo } from "./connection.js";
-import { button, byId, element, fill, position, row } from "./dom.js";
+import { button, byId } from "./dom.js";
 import { drawFloor, drawMoving } from "./drawing.js";
-import { editName } from "./naming.js";
-import { choices, state, update, watch, watchValue } from "./state.js";
+import { placeLabels } from "./labels.js";
+import { rooms } from "./matches.js";
+import { load } from "./pictures.js";
+import { choices, currentReply, errandOnMap, state, update, watch, watchValue } from "./state.js";
 import { Viewport, distance } from "./viewport.js";
 
 const REACH_PIXELS = 22;
-const view = new Viewport(byId("moving"), () => redraw(true), select);
+const MARKER_PIXELS = 32;
+const DOT_PIXELS = 10;
+const RETRY_MS = 2000;
+const view = new Viewport(byId("moving"), () => redraw(true), selectAt);
 let picture = null;
 let markers = [];
 let isFloorStale = false;
@@ -17,13 +21,29 @@ let frame = 0;
 function redraw(withFloor) {
   isFloorStale ||= withFloor;
   frame ||= requestAnimationFrame(() => {
-    if (isFloorStale) drawFloor(byId("floor"), view, picture);
-    drawMoving(byId("moving"), view);
-    for (const { marker, at } of markers) {
-      [marker.style.left, marker.style.top] = view.toScreen(at).map((pixels) => `${pixels}px`);
+    if (isFloorStale) {
+      drawFloor(byId("floor"), view, picture);
+      placeOverlays();
     }
-    [frame, isFloorStale] = [0, false];
+    drawMoving(byId("moving"), view);
+    frame = 0;
+    isFloorStale = false;
   });
+}
+
+/** Puts the markers on their points, and the labels round them. */
+function placeOverlays() {
+  const tools = byId("map-tools");
+  const taken = [{ x: tools.offsetLeft, y: tools.offsetTop, width: tools.offsetWidth, height: tools.offsetHeight }];
+  for (const { marker, at } of markers) {
+    const [x, y] = view.toScreen(at);
+    Object.assign(marker.style, { left: `${x}px`, top: `${y}px` });
+    taken.push({ x: x - MARKER_PIXELS / 2, y: y - MARKER_PIXELS / 2, width: MARKER_PIXELS, height: MARKER_PIXELS });
+  }
+  for (const [x, y] of state.names.map(({ at }) => view.toScreen(at)).filter((point) => view.shows(point))) {
+    taken.push({ x: x - DOT_PIXELS / 2, y: y - DOT_PIXELS / 2, width: DOT_PIXELS, height: DOT_PIXELS });
+  }
+  byId("labels").replaceChildren(...placeLabels([...rooms(), ...state.names], view, taken));
 }
 
 function fitAll() {
@@ -31,45 +51,49 @@ function fitAll() {
   view.fit(state.map.corners ?? (state.pose ? [...known, state.pose.at] : known));
 }
 
-function select(tap) {
-  const places = (state.places ?? []).map(([place, x, y]) => ({ place, name: "", at: [x, y] }));
-  const nearest = (matches) => matches
-    .map((match) => ({ match, gap: distance(view.toScreen(match.at), tap) }))
-    .filter(({ gap }) => gap < REACH_PIXELS)
+const places = () => (state.places ?? []).map(([place, x, y]) => ({ place, name: "", at: [x, y] }));
+
+/** Returns the match that is nearest to a point of the screen, if one is within `reach`. */
+function nearest(matches, point, reach) {
+  return matches
+    .map((match) => ({ match, gap: distance(view.toScreen(match.at), point) }))
+    .filter(({ gap }) => gap < reach)
     .sort((one, other) => one.gap - other.gap)[0]?.match;
-  update({ selected: nearest(state.names) ?? nearest(places) ?? null });
 }
 
-function showSelection() {
-  const { selected } = state;
-  byId("selection").hidden = !selected;
-  if (!selected) return;
-  const title = selected.name || `The place at ${position(selected.at)}`;
-  const closing = (action) => () => {
-    update({ selected: null });
-    action();
-  };
-  fill(byId("selection"), row(
-    element("p", "", title),
-    button("Go there", closing(() => goTo(selected, title)), { className: "primary" }),
-    button(selected.name ? "Rename" : "Name", closing(() => editName(selected))),
-  ));
+function selectAt(tap) {
+  const name = nearest(state.names, tap, REACH_PIXELS);
+  update({ selected: name ?? nearest([...places(), ...rooms()], tap, REACH_PIXELS) ?? null });
 }
 
-function showMarkers({ offered, text, found }) {
-  const matches = found.length ? found : offered;
+function selectAtCentre() {
+  const all = [...state.names, ...places(), ...rooms()];
+  update({ selected: nearest(all, [view.width / 2, view.height / 2], Infinity) ?? null });
+}
+
+/** Returns the matches that are numbered on the map, and the text that has found them. */
+function marked() {
+  if (state.shownErrand) return { matches: state.shownErrand.matches ?? [] };
+  if (state.results) return { matches: state.results.matches ?? [], text: state.results.text };
+  const reply = currentReply();
+  const hasFound = reply?.picture && reply.choices[0]?.is_sighting;
+  return { matches: choices().length || !hasFound ? choices() : reply.choices.slice(0, 1), text: reply?.text };
+}
+
+function showMarkers({ matches, text }) {
   markers = matches.map((match, index) => {
-    // A search is no request to move, so its markers only select.
-    const pick = found.length ? () => update({ selected: match }) : () => goTo(match, text);
-    const label = found.length ? `Result ${index + 1}` : `Pick choice ${index + 1}`;
-    return { at: match.at, marker: button(`${index + 1}`, pick, { label, className: "marker choice primary" }) };
+    const select = () => update({ selected: { ...match, text } });
+    const options = { label: `Match ${index + 1}`, className: "marker primary" };
+    const marker = button(`${index + 1}`, select, options);
+    marker.style.zIndex = matches.length - index;
+    return { at: match.at, marker };
   });
-  fill(byId("markers"), ...markers.map(({ marker }) => marker).reverse());
+  byId("markers").replaceChildren(...markers.map(({ marker }) => marker));
   view.reveal(matches.map((match) => match.at));
-  redraw(false);
+  placeOverlays();
 }
 
-function loadPicture(placement) {
+async function loadPicture(placement) {
   const { problem, version } = placement;
   Object.assign(byId("map-note"), {
     hidden: !problem,
@@ -77,20 +101,26 @@ function loadPicture(placement) {
   });
   if (version === undefined) return;
   const image = new Image();
-  image.onload = () => {
-    picture = { image, placement };
+  const isCurrent = () => state.map === placement;
+  if (await load(image, `map?version=${version}`, isCurrent)) {
+    if (isCurrent()) picture = { image, placement };
     redraw(true);
-  };
-  image.src = `/pictures/map?version=${version}`;
+  } else {
+    setTimeout(() => isCurrent() && state.connected && loadPicture(placement), RETRY_MS);
+  }
 }
 
 export function showMap() {
-  const fitIfUntouched = () => (view.isUntouched ? fitAll() : redraw(true));
+  const fitIfUntouched = () => {
+    if (view.isUntouched) fitAll();
+    redraw(true);
+  };
   new ResizeObserver(() => {
     view.measure();
     fitIfUntouched();
   }).observe(byId("map"));
   matchMedia("(prefers-color-scheme: dark)").onchange = () => redraw(true);
+  byId("moving").addEventListener("keydown", (event) => event.key === "Enter" && selectAtCentre());
   byId("zoom-in").onclick = () => view.zoom(1.5);
   byId("zoom-out").onclick = () => view.zoom(1 / 1.5);
   byId("zoom-fit").onclick = () => {
@@ -98,13 +128,12 @@ export function showMap() {
     fitAll();
   };
   watch(["map"], () => loadPicture(state.map));
-  watch(["map", "places", "names", "roadmap"], fitIfUntouched);
+  watch(["map", "places", "names", "rooms", "roadmap"], fitIfUntouched);
   watch(["pose"], () => {
     if (view.isUntouched && !state.map.corners) fitAll();
   });
-  watch(["pose", "route", "track", "request", "selected", "shownErrand"], () => redraw(false));
-  watch(["selected"], showSelection);
-  watch(["shownErrand"], () => view.reveal(state.shownErrand?.route ?? []));
-  const marked = () => ({ offered: choices(), text: state.reply?.text, found: state.results?.matches ?? [] });
-  watchValue(["reply", "results"], marked, showMarkers);
+  watch(["pose", "route", "track", "request", "selected", "shownErrand", "errands"], () => redraw(false));
+  watch(["selected"], () => state.selected && view.bringIntoView(state.selected.at));
+  watch(["shownErrand"], () => view.reveal(errandOnMap()?.route ?? []));
+  watchValue(["reply", "dismissedReply", "results", "shownErrand"], marked, showMarkers);
 }

@@ -1,12 +1,14 @@
 // The dialog that gives, changes or removes a name. It is not modal, so Stop stays usable.
 
 import { send } from "./connection.js";
-import { byId, position, toast } from "./dom.js";
+import { byId, toast } from "./dom.js";
+
+let isSaving = false;
 
 /** Opens the dialog for a name, for a remembered place, or with null for the robot's spot. */
 export function editName(match) {
   const name = match?.name ?? "";
-  const where = match ? `the place at ${position(match.at)}` : "the robot's spot";
+  const where = match ? "this place" : "the robot's spot";
   byId("name-title").textContent = name ? `Rename '${name}'` : `Name ${where}`;
   byId("name-text").value = name;
   byId("name-error").textContent = "";
@@ -23,9 +25,12 @@ export function editName(match) {
 }
 
 async function submit(command) {
-  const { error, message } = await send(command);
+  if (isSaving) return;
+  isSaving = true;
+  const { error } = await send(command);
+  isSaving = false;
   byId("name-error").textContent = error ?? "";
   if (error) return;
   byId("name-dialog").close();
-  toast(message);
+  toast(command.do === "remove" ? "The name is removed." : "The name is saved.");
 }

@@ -1,52 +1,98 @@
-// The tab of places: the tour, the search and the names.
+// The tab of places: the search, the names and rooms, and the tour.
 
-import { matchList } from "./activity.js";
-import { act, goTo, send } from "./connection.js";
-import { button, byId, element, fill, list, row } from "./dom.js";
+import { send } from "./connection.js";
+import { button, byId, element, makeRoomBelow, row, showItems } from "./dom.js";
+import { holdMotion, motionButton, setMoves } from "./guard.js";
+import { goTo, matchList, rooms, start } from "./matches.js";
 import { editName } from "./naming.js";
-import { state, update, watch, watchValue } from "./state.js";
+import { choices, currentRequest, dismissReply, state, update, watch, watchValue } from "./state.js";
 
-const summary = element("p", "grow");
+/** Returns a text's words, without case and accents. */
+const wordsOf = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
-function showTour(hasPlaces) {
-  const start = (renew) => () => act({ do: "tour", renew });
-  fill(byId("tour"), row(
-    summary,
-    button("Start a tour", start(false), { className: hasPlaces ? "" : "primary" }),
-    hasPlaces && button("Renew", start(true), { label: "Renew all places" }),
-  ));
+/** Returns the names and the rooms that have a word for each of the typed beginnings. */
+function listed() {
+  const typed = wordsOf(state.typed).filter((word, index, all) => word !== "the" || index === all.length - 1);
+  const fits = ({ name }) => typed.every((part) => wordsOf(name).some((word) => word.startsWith(part)));
+  const sorted = (matches) => matches.filter(fits).sort((one, other) => one.name.localeCompare(other.name));
+  return [...sorted(state.names), ...sorted(rooms())];
 }
 
-function showResults() {
-  const { results } = state;
-  if (!results) return fill(byId("results"));
-  const problem = results.error || results.message;
-  return fill(byId("results"), problem ? element("p", "muted", problem) : matchList(results.matches, results.text));
+function nameItem({ match }) {
+  const { name, isRoom } = match;
+  return element("li", "", row(
+    button(name, () => update({ selected: match }), { label: `Show ${name}`, className: "plain grow" }),
+    !isRoom && button("Edit", () => editName(match), { label: `Edit ${name}` }),
+    motionButton("Go", () => goTo(match), { label: `Go to ${name}` }),
+  ));
 }
 
 function showNames() {
-  const names = [...state.names].sort((one, other) => one.name.localeCompare(other.name));
-  const rows = names.map((match) => row(
-    element("span", "grow", match.name),
-    button("Go", () => goTo(match), { label: `Go to ${match.name}` }),
-    button("Edit", () => editName(match), { label: `Edit ${match.name}` }),
-  ));
-  fill(byId("names"), rows.length ? list(rows) : element("p", "muted", "None yet. Tap a place on the map to name it."));
+  const items = listed().map((match) => ({ key: `${match.isRoom} ${match.name} ${match.at}`, match }));
+  showItems(byId("names"), items, nameItem);
+  byId("no-names").hidden = Boolean(state.names.length || state.typed || !state.places?.length);
 }
+
+function resultsCard({ text, matches, error, message }) {
+  if (error) return element("p", "error", error);
+  if (!matches) return element("p", "muted", "Searching…");
+  if (matches.length) return matchList(matches, text);
+  const heading = listed().length ? "Nothing else found" : "Nothing found";
+  return element("div", "", element("h2", "", heading), element("p", "muted", message));
+}
+
+async function search(event) {
+  event.preventDefault();
+  const text = byId("search-text").value;
+  if (!text.trim()) return;
+  const pending = { text };
+  update({ results: pending, selected: null });
+  if (choices().length) dismissReply(); // its numbers would be taken for this search's
+  const answer = await send({ do: "search", text });
+  if (state.results !== pending) return; // a later search or a request has replaced it
+  update({ results: { text, ...answer } });
+  makeRoomBelow(byId("search-form"));
+}
+
+function onTyping() {
+  const isOfResults = state.results && state.selected?.text;
+  update({ typed: byId("search-text").value, results: null, ...(isOfResults && { selected: null }) });
+}
+
+export function clearSearch() {
+  byId("search-text").value = "";
+  onTyping();
+}
+
+function showTourButtons({ isRunning, hasPlaces }) {
+  const startButton = byId("tour-start");
+  setMoves(startButton, !isRunning);
+  if (isRunning) startButton.setAttribute("aria-disabled", "true");
+  startButton.classList.toggle("running", isRunning);
+  startButton.classList.toggle("primary", !isRunning && !hasPlaces);
+  byId("tour-renew").hidden = isRunning || !hasPlaces;
+}
+
+function showTourTexts() {
+  const { tour, places } = state;
+  const progress = tour ? `: ${tour.visited} of ${tour.visited + tour.left}` : "…";
+  byId("tour-start").textContent = isTouring() ? `Touring${progress}` : "Start a tour";
+  const none = places ? "No tour yet" : "Places unknown";
+  byId("tour-summary").textContent = places?.length ? `${places.length} places remembered` : none;
+}
+
+const isTouring = () => currentRequest()?.kind === "tour";
 
 export function showPlaces() {
   byId("name-here").onclick = () => editName(null);
-  byId("search-form").onsubmit = async (event) => {
-    event.preventDefault();
-    const text = byId("search-text").value;
-    update({ results: { text, ...(await send({ do: "search", text })) } });
-  };
-  byId("search-text").oninput = () => state.results && update({ results: null });
-  watchValue(["places"], () => Boolean(state.places?.length), showTour);
-  watch(["places"], () => {
-    const count = state.places?.length;
-    summary.textContent = count ? `${count} places remembered` : state.places ? "No tour yet" : "Places unknown";
-  });
-  watch(["results"], showResults);
-  watchValue(["names"], () => state.names, showNames);
+  byId("tour-start").onclick = () => start({ do: "tour", renew: false });
+  byId("tour-renew").onclick = () => start({ do: "tour", renew: true });
+  byId("search-form").onsubmit = search;
+  byId("search-text").oninput = onTyping;
+  new ResizeObserver(() => holdMotion()).observe(byId("places")); // its rows have shifted
+  const tourState = () => ({ isRunning: isTouring(), hasPlaces: Boolean(state.places?.length) });
+  watchValue(["request", "health", "places"], tourState, showTourButtons);
+  watch(["request", "health", "places", "tour"], showTourTexts);
+  watch(["results"], () => showItems(byId("results"), state.results ? [{ key: "", ...state.results }] : [], resultsCard));
+  watch(["names", "rooms", "places", "typed"], showNames);
 }

@@ -3,17 +3,23 @@
 export const state = {
   connected: null, // null until the first attempt has ended
   refusal: "",
+  paired: null,
+  pairingError: "",
   health: {},
   map: {},
+  camera: {},
   places: null,
   names: [],
+  rooms: [],
   roadmap: null,
   route: [],
   track: [],
-  errands: [],
+  errands: null,
+  typed: "", // in the search box
   results: null,
   selected: null,
   shownErrand: null,
+  dismissedReply: null,
 };
 const watchers = [];
 
@@ -23,7 +29,7 @@ export function watch(sections, render) {
   render();
 }
 
-/** Calls `render` only when the value of `read` changes, so that buttons stay under a finger. */
+/** Calls `render` only when the value of `read` changes. */
 export function watchValue(sections, read, render) {
   let last;
   watch(sections, () => {
@@ -44,8 +50,16 @@ export const isDown = (node) => state.health[node]?.level === "down";
 /** Returns the request under way. A dead navigator's last message does not count. */
 export const currentRequest = () => (isDown("navigator") ? null : state.request);
 
+/** Returns the last reply, unless this page has moved on from it. */
+export const currentReply = () => (state.reply?.id === state.dismissedReply ? null : state.reply);
+
+export const dismissReply = () => update({ dismissedReply: state.reply?.id ?? null });
+
 /** Returns the places that the robot offers, after a question or when it is unsure. */
 export function choices() {
-  const { reply } = state;
+  const reply = currentReply();
   return reply && (reply.outcome === "unsure" || reply.kind === "question") ? reply.choices : [];
 }
+
+/** Returns the past errand whose route the map shows. */
+export const errandOnMap = () => state.errands?.find((errand) => errand.id === state.shownErrand?.id);

@@ -1,7 +1,7 @@
 // Panning and zooming a canvas, by mouse, touch and keyboard.
 
 const TAP_PIXELS = 8;
-const KEY_PIXELS = 60;
+const KEY_PIXELS = 24;
 const MARGIN = 16;
 const TOOLS_WIDTH = 44; // the zoom buttons cover the right edge
 const [LEAST_SCALE, MOST_SCALE, FITTED_SCALE] = [0.2, 400, 60]; // pixels for a metre
@@ -60,8 +60,19 @@ export class Viewport {
 
   /** Pans or zooms out, if some of these points are out of sight. */
   reveal(points) {
-    const isSeen = ([x, y]) => x > MARGIN && y > MARGIN && x < this.width - MARGIN && y < this.height - MARGIN;
+    const isSeen = ([x, y]) => x > MARGIN && y > MARGIN && x < this.width - MARGIN - TOOLS_WIDTH && y < this.height - MARGIN;
     if (!points.every((point) => isSeen(this.toScreen(point)))) this.fit(points);
+  }
+
+  /** Returns whether a point of the screen is on the canvas. */
+  shows([x, y]) {
+    return x >= 0 && y >= 0 && x <= this.width && y <= this.height;
+  }
+
+  /** Centres on a point, if it is out of sight. */
+  bringIntoView(point) {
+    const [x, y] = this.toScreen(point);
+    if (!this.shows([x, y])) this.pan(this.width / 2 - x, this.height / 2 - y);
   }
 
   pan(right, down) {

@@ -1,83 +1,115 @@
-"""The newest panorama, with its candidates and the words that the robot saw in it."""
+"""What the robot's camera sees now. It is subscribed to only while someone looks."""
 
-import math
-import zlib
+import asyncio
+import time
 from typing import Any
 
-from rclpy.node import Node
+import cv2
+import numpy as np
+from rcl_interfaces.srv import GetParameters
+from rclpy.node import Node, NodeNameNonExistentError
+from sensor_msgs.msg import CompressedImage, Image
 
-import vln_tta_ros.msg as msg
-from vln_tta_ros.core import geometry
-from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.core.errors import RunError, VlnTtaError
 from vln_tta_ros.nodes.common.conversion import read_image
-from vln_tta_ros.nodes.console.geometry import number
+from vln_tta_ros.nodes.common.latest_message import LatestMessage
+from vln_tta_ros.nodes.console.calls import Service, in_callback
 from vln_tta_ros.perception.camera import images
-from vln_tta_ros.policies.tokenizer import main_words
+from vln_tta_ros.pilot.settings import names
 
-_SIDES = ("Ahead", "Right", "Behind", "Left")
-_WORDS = 6  # for each side
+_MAX_WIDTH = 960
+_JPEG_QUALITY = 75
+_SILENT_SECONDS = 4.0
+_PILOT_SECONDS = 2.0
+_IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+_NO_PILOT = "The pilot does not say which camera it uses. See Health."
 
 
 class Camera:
-    """Joins an observation with the navigator's captions of it, and its choice there."""
+    """Keeps a small JPEG of the newest frame of the pilot's first camera."""
 
     def __init__(self, node: Node) -> None:
-        self._seen: msg.Observation | None = None
-        self._heading = 0.0
-        self._view: dict[str, Any] | None = None
-        topics.OBSERVATION.subscribe(node, self._on_observation)
-        topics.CAPTIONS.subscribe(node, self._on_captions)
-        topics.WAYPOINT.subscribe(node, self._on_waypoint)
+        self._node = node
+        self._parameters = Service(
+            node, GetParameters, "pilot/get_parameters", _NO_PILOT, _PILOT_SECONDS
+        )
+        self._frames: LatestMessage | None = None
+        self._heard = 0.0
+        self._has_new_frame = False
+        self._jpeg = b""
+        self._section: dict[str, object] = {}
 
     def sections(self) -> dict[str, object]:
-        return {"view": self._view}
+        return {"camera": self._section}
 
     def picture(self) -> tuple[bytes, str] | None:
-        if (seen := self._seen) is None:
-            return None
-        compressed = seen.compressed_panorama
-        if compressed.format == "jpeg":
-            return bytes(compressed.data), "image/jpeg"
+        return (self._jpeg, "image/jpeg") if self._jpeg else None
+
+    async def refresh(self) -> None:
+        """Take the newest frame. An old one is never left standing as if it were live."""
         try:
-            pixels = read_image(compressed if len(compressed.data) else seen.panorama)
-        except InputError:
-            return None
-        return images.encode_jpeg(pixels), "image/jpeg"
+            frames = self._frames or await self._subscribe()
+            if self._has_new_frame:
+                self._has_new_frame = False
+                self._jpeg = await asyncio.to_thread(lambda: _small_jpeg(frames.message))
+                self._section = {"version": time.time_ns() // 10**6}
+            elif time.monotonic() - self._heard > _SILENT_SECONDS:
+                await self._unsubscribe()  # a restarted pilot may use another topic
+                raise RunError(f"No picture comes on {frames.topic}. Check the camera.")
+        except VlnTtaError as error:
+            self._section = {"problem": str(error)}
 
-    def _on_observation(self, seen: msg.Observation) -> None:
-        pixels = seen.compressed_panorama.data or seen.panorama.data
-        if not pixels:
-            return
-        turn, at = seen.pose.orientation, seen.pose.position
-        heading = geometry.from_quaternion((turn.x, turn.y, turn.z, turn.w))[0]
-        self._heading = heading if math.isfinite(heading) else 0.0
-        candidates = []
-        for each in seen.candidates:
-            there = each.position.x, each.position.y, each.position.z
-            heading, _, metres = geometry.bearing((at.x, at.y, at.z), there)
-            across = ((heading - self._heading) / math.tau + 0.5) % 1
-            candidates.append(
-                {"place": each.place, "across": number(100 * across), "metres": number(metres)}
+    async def rest(self) -> None:
+        """Stop taking frames, until the next `refresh`."""
+        if self._frames or self._section:
+            await self._unsubscribe()
+            self._section = {}
+
+    async def _subscribe(self) -> LatestMessage:
+        topic = await self._topic()
+        if self._node.count_publishers(f"{topic}/compressed"):  # far less for the network
+            topic = f"{topic}/compressed"
+        self._heard = time.monotonic()
+        self._frames = frames = await in_callback(
+            self._node,
+            lambda: LatestMessage(self._node, topic, (Image, CompressedImage), self._on_frame),
+        )
+        return frames
+
+    async def _unsubscribe(self) -> None:
+        if self._frames:
+            await in_callback(self._node, self._frames.close)
+        self._frames = None
+        self._has_new_frame = False
+
+    async def _topic(self) -> str:
+        """Return the topic that the pilot's settings name, or the one that it is remapped to."""
+        response = await self._parameters.call(names=["camera_topic"])
+        configured = [name for value in response.values for name in names(value.string_value)]
+        if not configured:
+            raise RunError(_NO_PILOT)
+        topic = str(self._node.resolve_topic_name(configured[0]))
+        if self._node.count_publishers(topic):
+            return topic
+        try:
+            subscribed = self._node.get_subscriber_names_and_types_by_node(
+                "pilot", self._node.get_namespace()
             )
-        self._seen = seen
-        self._view = {"version": zlib.crc32(pixels), "candidates": candidates, "words": {}}
+        except NodeNameNonExistentError:
+            return topic
+        used = [name for name, kinds in subscribed if _IMAGE_TYPES.intersection(kinds)]
+        remapped = [] if topic in used else [name for name in used if "depth" not in name]
+        return str(remapped[0]) if remapped else topic
 
-    def _on_captions(self, views: msg.ViewFeatures) -> None:
-        if self._view is None:
-            return
-        sides = dict.fromkeys(_SIDES, "")
-        for view, caption in enumerate(views.captions[: geometry.VIEW_COUNT]):
-            turn = geometry.view_angles(view)[0] - self._heading
-            sides[_SIDES[round(turn / math.tau * len(_SIDES)) % len(_SIDES)]] += f" {caption}"
-        words = {side: main_words(text, _WORDS) for side, text in sides.items()}
-        self._view = self._view | {"words": words}
+    def _on_frame(self) -> None:
+        self._heard = time.monotonic()
+        self._has_new_frame = True
 
-    def _on_waypoint(self, waypoint: msg.Waypoint) -> None:
-        seen, view = self._seen, self._view
-        if view is None or seen is None:
-            return
-        if (waypoint.episode_id, waypoint.sequence) == (seen.episode_id, seen.sequence + 1):
-            shares = dict(zip(waypoint.actions, map(number, waypoint.probabilities), strict=False))
-            first = waypoint.route[0].place if waypoint.route else ""
-            self._view = view | {"probabilities": shares, "chosen": first}
+
+def _small_jpeg(frame: Any) -> bytes:
+    pixels = read_image(frame)
+    height, width = pixels.shape[:2]
+    if width > _MAX_WIDTH:
+        size = _MAX_WIDTH, max(round(height * _MAX_WIDTH / width), 1)
+        pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return images.encode_jpeg(pixels, _JPEG_QUALITY)

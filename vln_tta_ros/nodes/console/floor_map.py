@@ -20,7 +20,7 @@ from vln_tta_ros.perception.lidar.grid import Grid
 
 _MOST_PIXELS = 4096  # along a side, which any phone can draw
 # Unknown, free and occupied. Translucent greys suit the light and the dark theme.
-_SHADES = np.array([(0, 0, 0, 0), (128, 128, 128, 36), (128, 128, 128, 255)], np.uint8)
+_SHADES = np.array([(0, 0, 0, 0), (128, 128, 128, 28), (128, 128, 128, 255)], np.uint8)
 
 
 class FloorMap:

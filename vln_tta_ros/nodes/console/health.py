@@ -7,17 +7,19 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 
+from vln_tta_ros.console.wording import sentences, without_commands
 from vln_tta_ros.nodes.common import diagnostics
 
 _SILENT_SECONDS = 5.0
 _QUEUE = 50
 _LEVELS = {DiagnosticStatus.OK: "ok", DiagnosticStatus.WARN: "warning"}
-_START = "Start it with robot.launch.xml in this namespace, or read its log."
+_RESTART = "If that lasts, restart the robot's software."
+_CHECK_THE_ROBOT = f"Check that the robot's sensors and Nav2 are on. {_RESTART}"
 DOWN = {
-    "navigator": f"The navigator is not running, so the robot takes no requests. {_START}",
-    "pilot": f"The pilot is not running, so the robot cannot move. {_START}",
-    "watchdog": f"The watchdog is not running, so a goal would outlive the pilot. {_START}",
-    "adapter": f"The adapter is not running, so the robot does not learn. {_START}",
+    "navigator": f"The navigator is not running, so the robot takes no requests. {_RESTART}",
+    "pilot": f"The pilot is not running, so the robot cannot move. {_RESTART}",
+    "watchdog": f"The watchdog is not running, so a crash would not stop the robot. {_RESTART}",
+    "adapter": f"The adapter is not running, so the robot does not learn. {_RESTART}",
 }
 
 
@@ -45,9 +47,9 @@ class NodeHealth:
         if not self.is_up(name):
             return {"level": "down", "message": DOWN[name], "values": {}}
         status = self._heard[name][1]
+        level, message = with_remedy(name, _LEVELS.get(status.level, "error"), status.message)
         values = {each.key: each.value for each in status.values}
-        level = _LEVELS.get(status.level, "error")
-        return {"level": level, "message": status.message, "values": values}
+        return {"level": level, "message": message, "values": values}
 
     def _on_diagnostics(self, data: bytes) -> None:
         if self._prefix.encode() not in data:  # the whole robot reports here
@@ -55,3 +57,18 @@ class NodeHealth:
         for status in deserialize_message(data, DiagnosticArray).status:
             if (name := status.name.removeprefix(self._prefix)) in DOWN and name != status.name:
                 self._heard[name] = time.monotonic(), status
+
+
+def with_remedy(node: str, level: str, message: str) -> tuple[str, str]:
+    """Return the level and the message to show. What needs nothing done is no warning.
+
+    The nodes' messages give the problem in their first sentence, and any remedy after it.
+    """
+    message = without_commands(message)
+    if level == "ok" or len(sentences(message)) > 1:
+        return level, message
+    if node == "pilot":
+        return level, f"{message} {_CHECK_THE_ROBOT}".strip()
+    if level == "warning":  # such as a rollback, which has mended itself
+        return "ok", ""
+    return level, f"{message} {_RESTART}".strip()

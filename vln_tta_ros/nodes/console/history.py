@@ -1,109 +1,96 @@
-"""Past errands: those that the console has watched, after those in the journal."""
+"""Past errands. They come from the journal alone, so a restart changes nothing."""
 
-import threading
-import time
+import asyncio
+import queue
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
 
-import vln_tta_ros.msg as msg
-from vln_tta_ros.core.codes import Code
-from vln_tta_ros.core.episode import MOVING_KINDS
+from vln_tta_ros.console.pictures import Pictures
+from vln_tta_ros.console.tracks import Point, Tracks
+from vln_tta_ros.console.wording import without_commands
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.console.calls import Service
-from vln_tta_ros.nodes.console.geometry import Point, point
-from vln_tta_ros.nodes.console.health import DOWN
-from vln_tta_ros.srv import ListEpisodes
+from vln_tta_ros.nodes.console.calls import NO_NAVIGATOR, Service
+from vln_tta_ros.nodes.console.sections import matches, outcome_of, point
+from vln_tta_ros.srv import GetEvidence, ListEpisodes
 
-_KEPT = 30
-_MAX_POINTS = 200
-_OUTCOMES: dict[int, str] = {
-    Code.NONE: "done",
-    Code.STEP_LIMIT: "gave_up",
-    Code.LIMIT_REACHED: "cancelled",
-    Code.CANCELLED: "cancelled",
-    Code.TAKEN_OVER: "cancelled",
-    Code.LOW_BATTERY: "cancelled",
-    Code.REFUSED: "refused",
-    Code.NOT_APPROVED: "refused",
-    Code.NO_ANSWER: "no_answer",
-    Code.BLOCKED: "blocked",
-    Code.UNSURE: "unsure",
-    Code.UNKNOWN_PLACE: "unknown_place",
-    Code.NEEDS_CONFIRMATION: "confirm",
-}
 _VERDICTS = {ListEpisodes.Response.SUCCESS: True, ListEpisodes.Response.FAILURE: False}
-
-
-def outcome_of(error_code: int) -> str:
-    return _OUTCOMES.get(error_code, "failed")
+_NO_EVIDENCE = "The navigator gives no pictures of this errand."
 
 
 class History:
     """The newest errands, oldest first, each with its route and the operator's verdict."""
 
-    def __init__(self, node: Node) -> None:
-        self._service = Service(node, ListEpisodes, topics.LIST_EPISODES, DOWN["navigator"])
-        self._errands: list[dict[str, Any]] = []
-        self._building: str | None = None
-        self._lock = threading.Lock()
+    def __init__(self, node: Node, folder: Path, pictures: Pictures) -> None:
+        self._listing = Service(node, ListEpisodes, topics.LIST_EPISODES, NO_NAVIGATOR)
+        self._evidence = Service(node, GetEvidence, "get_evidence", _NO_EVIDENCE)
+        self._tracks = Tracks(folder)
+        self._pictures = pictures
+        self._unstored = queue.SimpleQueue[tuple[str, Sequence[Point]]]()
+        self._errands: list[dict[str, Any]] | None = None
+        self._is_outdated = True
 
     def sections(self) -> dict[str, object]:
         return {"errands": self._errands}
 
-    def add(self, reply: msg.Reply, track: Sequence[Point]) -> None:
-        outcome = outcome_of(reply.error_code)
-        # Without a track, it is a latched reply from before the console started.
-        if not (reply.episode_id and track) or outcome in ("unsure", "unknown_place"):
-            return
-        if reply.kind not in MOVING_KINDS:
-            return
-        step = len(track) // _MAX_POINTS + 1
-        errand = {
-            "id": reply.episode_id,
-            "text": reply.text,
-            "outcome": outcome,
-            "time": round(time.time()),
-            "route": [*track[:-1:step], track[-1]],
-            "verdict": None,
-        }
-        with self._lock:
-            others = [each for each in self._errands if each["id"] != reply.episode_id]
-            self._errands = [*others, errand][-_KEPT:]
+    def outdate(self) -> None:
+        """Have the next `refresh` read the journal."""
+        self._is_outdated = True
+
+    def note_track(self, episode: str, track: Sequence[Point]) -> None:
+        """Take the way that an episode has driven. `store_tracks` writes it."""
+        self._unstored.put((episode, track))
+
+    async def store_tracks(self) -> None:
+        """Write the tracks that have come since the last call."""
+        tracks = dict(self._unstored.get() for _ in range(self._unstored.qsize()))
+        if tracks:
+            await asyncio.to_thread(self._tracks.add, tracks)
+            self.outdate()
 
     def note_verdict(self, episode: str, success: bool) -> None:
-        with self._lock:
-            self._errands = [
-                each | {"verdict": success} if each["id"] == episode else each
-                for each in self._errands
-            ]
+        """Show a verdict at once."""
+        self._errands = [
+            each | {"verdict": success} if each["id"] == episode else each
+            for each in self._errands or []
+        ]
+        self.outdate()
 
-    async def refresh(self, building: str | None) -> None:
-        """Read the journal, once for each building."""
-        if building == self._building:
+    async def refresh(self) -> None:
+        """List the errands, if they may have changed."""
+        if not self._is_outdated:
             return
+        self._is_outdated = False
         try:
-            found = await self._service.call()
-        except RunError:
+            found = await self._listing.call()
+        except RunError:  # the health shows it
+            found = None
+        if found is None or found.message:
+            self.outdate()
             return
-        if found.message:
-            return
-        recorded = list(map(_recorded, found.episodes, found.routes, found.verdicts))
-        with self._lock:
-            watched = [] if self._building else self._errands
-            known = {each["id"] for each in watched}
-            self._errands = [*(e for e in recorded if e["id"] not in known), *watched][-_KEPT:]
-        self._building = building
+        tracks = await asyncio.to_thread(self._tracks.read)
+        self._errands = [
+            {
+                "id": episode.episode_id,
+                "text": episode.instruction,
+                "outcome": outcome_of(episode.error_code),
+                "time": episode.started.sec,
+                "route": tracks.get(episode.episode_id) or list(map(point, route.points)),
+                "verdict": _VERDICTS.get(verdict),
+            }
+            for episode, route, verdict in zip(
+                found.episodes, found.routes, found.verdicts, strict=False
+            )
+        ]
 
-
-def _recorded(episode: msg.Episode, route: Any, verdict: int) -> dict[str, Any]:
-    return {
-        "id": episode.episode_id,
-        "text": episode.instruction,
-        "outcome": outcome_of(episode.error_code),
-        "time": episode.started.sec,
-        "route": list(map(point, route.points)),
-        "verdict": _VERDICTS.get(verdict),
-    }
+    async def evidence(self, episode: str) -> dict[str, object]:
+        """Return what an errand's search matched, and the picture from its arrival."""
+        found = await self._evidence.call(episode_id=episode)
+        return {
+            "matches": matches(found.matches, self._pictures),
+            "picture": self._pictures.add(bytes(found.picture.data)),
+            "message": without_commands(found.message),
+        }

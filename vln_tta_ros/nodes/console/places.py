@@ -1,28 +1,29 @@
-"""The building's remembered places and names, and the ways of its roadmap."""
+"""The building's remembered places, its names and rooms, and the ways of its roadmap."""
 
 from contextlib import suppress
 
 from rclpy.node import Node
 
 import vln_tta_ros.msg as msg
+from vln_tta_ros.console.pictures import Pictures
 from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
-from vln_tta_ros.nodes.console.calls import Service
-from vln_tta_ros.nodes.console.geometry import matches, number
-from vln_tta_ros.nodes.console.health import DOWN
+from vln_tta_ros.nodes.console.calls import NO_NAVIGATOR, Service
+from vln_tta_ros.nodes.console.sections import matches, number
 from vln_tta_ros.srv import ListPlaces
 
 
 class Places:
     """Asks the navigator for the places, and hears of the roadmap from the pilot."""
 
-    def __init__(self, node: Node) -> None:
-        self._service = Service(node, ListPlaces, topics.LIST_PLACES, DOWN["navigator"])
+    def __init__(self, node: Node, pictures: Pictures) -> None:
+        self._pictures = pictures
+        self._service = Service(node, ListPlaces, topics.LIST_PLACES, NO_NAVIGATOR)
         self._revision, self._roadmap = "", msg.Roadmap()
-        self.building: str | None = None
         self.names: list[str] = []
-        self._sections: dict[str, object] = {"places": None, "names": [], "roadmap": None}
+        self._sections: dict[str, object] = {"places": None, "roadmap": None}
+        self._sections |= {"names": [], "rooms": []}
         topics.ROADMAP.subscribe(node, self._on_roadmap)
 
     def sections(self) -> dict[str, object]:
@@ -32,10 +33,13 @@ class Places:
         with suppress(RunError):  # the health shows it
             found = await self._service.call(revision=self._revision)
             if not found.message and found.revision != self._revision:
-                own = found.remembered
-                self._revision, self.building = found.revision, own.building
+                self._revision = found.revision
                 self.names = [each.name for each in found.names]
-                self._sections.update(places=_places(own), names=matches(found.names))
+                self._sections.update(
+                    places=_places(found.remembered),
+                    names=matches(found.names, self._pictures),
+                    rooms=matches(found.rooms, self._pictures),
+                )
 
     def _on_roadmap(self, message: msg.Roadmap) -> None:
         before, self._roadmap = self._roadmap, message
