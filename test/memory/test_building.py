@@ -8,8 +8,9 @@ import pytest
 
 from support import ROOT
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.memory import archive
+from vln_tta_ros.memory.archive import read_archive
 from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.merging import merge
 from vln_tta_ros.memory.names import NameInUse, Names
 from vln_tta_ros.memory.stores import places
 from vln_tta_ros.storage import files
@@ -21,6 +22,11 @@ def contents(state):
     building = Buildings(state)["building"]
     seen = sum(map(len, building.observations_by_encoder().values()))
     return seen, list(building.names().named), building.roadmap() is not None
+
+
+def import_places(path, buildings, may_replace=False):
+    name, packed = read_archive(path)
+    return merge(buildings[name], packed, path, may_replace)
 
 
 def raising(error):
@@ -35,19 +41,19 @@ def at(x):
 
 
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space"), KeyboardInterrupt()])
-@pytest.mark.parametrize(("module", "name"), [(files, "write_atomically"), (places, "_encode")])
+@pytest.mark.parametrize(("module", "name"), [(files, "write_atomically"), (places, "encode_row")])
 def test_an_import_that_fails_before_its_commit_leaves_nothing(
     tmp_path, monkeypatch, error, module, name
 ):
     with monkeypatch.context() as patch, pytest.raises(type(error)):
         patch.setattr(module, name, raising(error))
-        archive.import_places(EXPORT, Buildings(tmp_path))
+        import_places(EXPORT, Buildings(tmp_path))
     assert contents(tmp_path) == (0, [], False)
     assert not list((tmp_path / "edits").iterdir())
 
 
 def test_an_import_that_dies_after_its_commit_is_finished_by_the_next_reader(tmp_path, monkeypatch):
-    archive.import_places(EXPORT, Buildings(tmp_path / "whole"))
+    import_places(EXPORT, Buildings(tmp_path / "whole"))
     commit = places.commit_edit
 
     def commit_and_die(*arguments):
@@ -56,17 +62,17 @@ def test_an_import_that_dies_after_its_commit_is_finished_by_the_next_reader(tmp
 
     monkeypatch.setattr(places, "commit_edit", commit_and_die)
     with pytest.raises(KeyboardInterrupt):
-        archive.import_places(EXPORT, Buildings(tmp_path / "cut"))
+        import_places(EXPORT, Buildings(tmp_path / "cut"))
     assert not Path(tmp_path, "cut/names/building.json").exists()
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole") != (0, [], False)
 
 
-def test_a_round_trip_keeps_the_home_and_the_corrections(tmp_path):
+def test_a_round_trip_keeps_the_home_and_the_corrections(cli, tmp_path):
     state = shutil.copytree(ROOT / "test/stored/tour-1/state", tmp_path / "state")
     building = Buildings(state)["building"]
-    archive.export_places(building, tmp_path / "out.zip")
+    cli("places", "export", "--state", state, "--out", tmp_path / "out.zip")
     other = Buildings(tmp_path / "other")
-    archive.import_places(tmp_path / "out.zip", other)
+    import_places(tmp_path / "out.zip", other)
     before, after = building.names(), other["building"].names()
     assert (after.named, after.corrections) == (before.named, before.corrections)
     assert after.noted == {"home": before.noted["home"]}
@@ -76,9 +82,9 @@ def test_an_import_moves_a_name_in_use_only_when_told(tmp_path):
     buildings = Buildings(tmp_path)
     with buildings["building"].edit() as edit:
         edit.names.give({"the desk": at(99.0)})
-    assert archive.import_places(EXPORT, buildings).kept_names == ["the desk"]
+    assert import_places(EXPORT, buildings).kept_names == ["the desk"]
     assert buildings["building"].names().find("desk").x == 99
-    archive.import_places(EXPORT, buildings, may_replace=True)
+    import_places(EXPORT, buildings, may_replace=True)
     assert list(buildings["building"].names().named) == ["Desk"]
 
 

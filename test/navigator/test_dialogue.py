@@ -44,9 +44,15 @@ def test_a_late_yes_and_one_to_another_question_move_nothing():
     assert talk.say("yes").intent is Intent.REFUSED
 
 
-def test_damaged_names_keep_no_stop_or_pause_from_being_heard(tmp_path):
+def test_damaged_names_block_no_request(tmp_path):
     (tmp_path / "names").mkdir()
     (tmp_path / "names" / "office.json").write_text("{")
+    assert parse_with_names("go to the kitchen", tmp_path).intent is Intent.RUN
+
+
+def test_names_of_a_newer_release_keep_no_stop_or_pause_from_being_heard(tmp_path):
+    (tmp_path / "names").mkdir()
+    (tmp_path / "names" / "office.json").write_text('{"format_version": 99}')
     assert parse_with_names("stop", tmp_path).intent is Intent.STOP
     assert parse_with_names("pause", tmp_path).intent is Intent.PAUSE
     with pytest.raises(InputError, match=r"office\.json"):

@@ -130,15 +130,14 @@ def test_places_keep_their_names_across_jitter_episodes_and_restarts(tmp_path):
         assert {c.place for c in start.candidates} <= {c.place for c in seen.candidates}
 
 
-def test_a_map_of_another_frame_or_a_damaged_one_is_refused_and_kept(tmp_path):
+def test_a_map_of_another_frame_is_refused_and_a_damaged_one_is_read_from_its_spare(tmp_path):
     harness = PilotHarness(tmp_path)
     harness.look()
     harness.pilot.end()
     with pytest.raises(InputError, match="is in the frame 'map'"):
         PilotHarness(tmp_path, map_frame="world")
     (path := tmp_path / "maps/building.json").write_text('{"format_version": 1, "frame": "map"}')
-    with pytest.raises(InputError, match="damaged"):
-        PilotHarness(tmp_path)
+    assert PilotHarness(tmp_path).pilot.found.places == harness.pilot.found.places
     assert path.exists()
 
 

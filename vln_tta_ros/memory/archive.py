@@ -1,162 +1,112 @@
-"""A building as one file, so that one robot's tour serves the others.
+"""A building as one zip file: for a backup, a snapshot, or another robot."""
 
-It is a zip file of that building's share of a state folder: its places, its roadmap, its laser
-places and its names.
-"""
-
-import shutil
+import logging
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
 from vln_tta_ros.core import limits
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import Observation
-from vln_tta_ros.language.plan import HOME
-from vln_tta_ros.memory.building import Building, Buildings
+from vln_tta_ros.memory.contents import Contents
 from vln_tta_ros.memory.names import Names
-from vln_tta_ros.memory.stores import place_map
-from vln_tta_ros.memory.stores.place_names import read_names
-from vln_tta_ros.memory.stores.places import PlaceMemory
-from vln_tta_ros.memory.stores.roadmaps import read_roadmap
+from vln_tta_ros.memory.planar import PlanarTransform
+from vln_tta_ros.memory.stores import (
+    anchors,
+    floor_maps,
+    place_database,
+    place_map,
+    place_names,
+    places,
+    roadmaps,
+)
 from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
 _HEADER = "places.json"
-_MEMORY = "places.sqlite"
 _MEMBERS = {
     Store.ROADMAP: "roadmap.geojson",
     Store.LASER_PLACES: "map.json",
     Store.NAMES: "names.json",
+    Store.FLOOR_MAP: "floor.npz",
+    Store.ANCHOR: "anchor.json",
 }
 _REMEDY = "Give a file that 'vln-tta places export' wrote."
+_log = logging.getLogger(__name__)
 
-_Observations = dict[str, list[Observation]]
-"""By their kind of view features."""
-
-
-class Imported(NamedTuple):
-    """What an import has done."""
-
-    building: str
-    new_places: int
-    kept_names: list[str]
-    """The names that the archive has for another pose, and that were left as they were."""
+T = TypeVar("T")
 
 
-def export_places(building: Building, out: Path) -> int:
-    """Write the archive, and return its number of places."""
-    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
-        folder = Path(scratch) / "archive"
-        for encoder, observations in building.observations_by_encoder().items():
-            PlaceMemory(folder, encoder).store(observations)
-        for store, member in _MEMBERS.items():
-            if building.file(store).exists():
-                shutil.copyfile(building.file(store), folder / member)
-        header = {"format_version": FORMAT_VERSION, "building": building.name}
-        files.write_json(folder / _HEADER, header)
-        packed = shutil.make_archive(str(folder), "zip", folder)
-        files.write_atomically(out, Path(packed).read_bytes())
-        return Buildings(folder).place_counts()[building.name]
+def write_archive(out: Path, building: str, contents: Contents) -> int:
+    """Write an archive that `read_archive` accepts, and return its number of places."""
+    header = {"format_version": FORMAT_VERSION, "building": building}
+    written = set()
+    with (
+        tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch,
+        files.replacing(out) as partial,
+        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed,
+    ):
+        packed.writestr(_HEADER, files.encode_json(header))
+        for store, document in contents.documents().items():
+            packed.writestr(_MEMBERS[store], document)
+        for encoder, observations in contents.observations.items():
+            usable = list(filter(_is_usable, observations))
+            places.PlaceMemory(Path(scratch), encoder).store(usable)
+            written |= {seen.place for seen in usable}
+        if written:
+            packed.write(Path(scratch, place_database.FILE), place_database.FILE)
+    return len(written)
 
 
-def import_places(
-    archive: Path, buildings: Buildings, name: str = "", may_replace: bool = False
-) -> Imported:
-    """Add an archive's building in one transaction, under its own name or this one.
-
-    No remembered place is replaced, and a name only if `may_replace`.
-    """
+def read_archive(archive: Path) -> tuple[str, Contents]:
+    """Return an archive's building and its contents. Any damage refuses all of it."""
     with _unpacked(archive) as folder:
-        source = str(files.read_versioned_json(folder / _HEADER, FORMAT_VERSION).get("building"))
-        observations = _read_observations(Buildings(folder)[source], archive)
-        names = read_names(folder / _MEMBERS[Store.NAMES])
-        graphs = _read_graphs(folder)
-        documents = {store: (folder / _MEMBERS[store]).read_bytes() for store in graphs}
-    building = buildings[name or source]
-    with building.edit() as edit:
-        own = building.observations_by_encoder()
-        _check_same_roadmap(own, list(graphs.values()), archive, building.name)
-        # The pilot must give the places the same ids, so it gets the archive's roadmap.
-        edit.documents = documents
-        for encoder, found in observations.items():
-            known = {each.place for each in own.get(encoder, ())}
-            new = (each for each in found if each.place not in known)
-            edit.toured[encoder] = [replace(each, building=building.name) for each in new]
-        kept_names = _merge_names(edit.names, names, may_replace)
-    return Imported(building.name, sum(map(len, edit.toured.values())), kept_names)
 
+        def read(store: Store, reader: Callable[[Path], T]) -> T | None:
+            path = folder / _MEMBERS[store]
+            return reader(path) if path.exists() else None
 
-def _read_observations(packed: Building, archive: Path) -> _Observations:
-    found = packed.observations_by_encoder()
-    if not found:
-        raise InputError(f"{archive}: holds no places. {_REMEDY}")
-    for observations in found.values():
-        for each in observations:
-            each.check()
-            assert each.views is not None, "places are stored with their views"
-            each.views.check()
-    return found
-
-
-def _read_graphs(folder: Path) -> dict[Store, set[str]]:
-    """Return the ids of the places in the roadmap and the laser places, where there are any."""
-    graphs = {}
-    roadmap = folder / _MEMBERS[Store.ROADMAP]
-    if roadmap.exists():
-        graphs[Store.ROADMAP] = set(read_roadmap(roadmap)[0].places)
-    laser = folder / _MEMBERS[Store.LASER_PLACES]
-    if laser.exists():
-        frame = files.read_versioned_json(laser, place_map.FORMAT_VERSION).get("frame")
-        graphs[Store.LASER_PLACES] = set(place_map.read_places(laser, frame))
-    return graphs
-
-
-def _check_same_roadmap(
-    own: _Observations, graphs: list[set[str]], archive: Path, building: str
-) -> None:
-    remembered = {each.place for observations in own.values() for each in observations}
-    lost = remembered.difference(*graphs)
-    if graphs and lost:
-        raise InputError(
-            f"{archive}: lacks {len(lost)} of the {len(remembered)} places that this robot "
-            f"remembers in '{building}', so it is of another roadmap. Import it with another "
-            "--building."
+        building = str(files.read_versioned_json(folder / _HEADER, FORMAT_VERSION).get("building"))
+        if (folder / place_database.FILE).exists():
+            place_database.check_sound(folder)
+        contents = Contents(
+            read(Store.NAMES, place_names.read_names) or Names(),
+            places.read_observations(folder, building),
+            read(Store.ROADMAP, roadmaps.read_stored_roadmap),
+            read(Store.LASER_PLACES, place_map.read_places),
+            read(Store.FLOOR_MAP, floor_maps.read_floor_map),
+            read(Store.ANCHOR, anchors.read_anchor) or PlanarTransform(),
         )
+        for observations in contents.observations.values():
+            for seen in observations:
+                _check(seen)
+    return building, contents
 
 
-def _merge_names(own: Names, packed: Names, may_replace: bool) -> list[str]:
-    """Add the archive's names, home and corrections. Return the names that were not replaced."""
-    # Looked up first, so that two of the archive's own names never displace each other.
-    taken = {name: own.find(name) for name in packed.named}
-    kept = []
-    for name, pose in packed.named.items():
-        earlier = taken[name]
-        if earlier and may_replace:
-            own.named.pop(earlier.name, None)
-        if earlier is None or may_replace:
-            own.named[name] = pose
-        elif (earlier.x, earlier.y) != (pose.x, pose.y):
-            kept.append(earlier.name)
-    limits.check(len(own.named), limits.NAMES, "named places", "Remove some.")
-    if HOME in packed.noted:  # where another robot last set off from means nothing here
-        own.noted.setdefault(HOME, packed.noted[HOME])
-    for phrase, points in packed.corrections.items():
-        for point in points:
-            own.rule_out(phrase, point)
-    return kept
+def _check(seen: Observation) -> None:
+    assert seen.views is not None, "places are stored with their views"
+    seen.check()
+    seen.views.check()
+
+
+def _is_usable(seen: Observation) -> bool:
+    try:
+        _check(seen)
+    except InputError as error:
+        _log.warning("The place %s is left out. %s", seen.place, error)
+        return False
+    return True
 
 
 @contextmanager
 def _unpacked(archive: Path) -> Iterator[Path]:
     """Unpack the known members only. An error in one of them names the archive."""
-    known = (_HEADER, _MEMORY, *_MEMBERS.values())
+    known = (_HEADER, place_database.FILE, *_MEMBERS.values())
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         try:
             with zipfile.ZipFile(archive) as packed:
@@ -171,4 +121,7 @@ def _unpacked(archive: Path) -> Iterator[Path]:
         try:
             yield Path(scratch)
         except InputError as error:
-            raise InputError(str(error).replace(f"{scratch}/", f"{archive}, ")) from error
+            problem = str(error).replace(f"{scratch}/", f"{archive}, ")
+            if isinstance(error, CorruptFileError):
+                problem = f"{problem.removesuffix(f' {place_database.REPAIR}')} {_REMEDY}"
+            raise InputError(problem) from error

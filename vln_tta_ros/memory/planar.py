@@ -1,14 +1,16 @@
-"""The rigid transform between two maps of one floor."""
+"""The rigid transform between two maps of one floor.
+
+It does without `core.transforms`, whose SciPy would slow every command that reads a building.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.roadmap import Point
-from vln_tta_ros.core.transforms import Points, Transform
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,15 @@ class PlanarTransform:
     yaw: float = 0.0
 
     @property
-    def matrix(self) -> Transform:
+    def matrix(self) -> NDArray[np.float64]:
         """The same transform as a 4 x 4 matrix."""
-        return transforms.planar(self.x, self.y, self.yaw)
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        rows = [[cos, -sin, 0, self.x], [sin, cos, 0, self.y], [0, 0, 1, 0], [0, 0, 0, 1]]
+        return np.array(rows, np.float64)
 
-    def apply(self, points: Points) -> Points:
+    def apply(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return points of [..., 2] in the other frame."""
-        return transforms.moved(self.matrix, points)
+        return points @ self.matrix[:2, :2].T + (self.x, self.y)
 
     def point(self, x: float, y: float) -> Point:
         """Return one point in the other frame."""
@@ -41,6 +45,6 @@ class PlanarTransform:
         """Return the transform that applies `first`, and then this one."""
         return PlanarTransform(*self.point(first.x, first.y), wrap(self.yaw + first.yaw))
 
-    def gap(self, other: "PlanarTransform", points: Points) -> float:
+    def gap(self, other: "PlanarTransform", points: NDArray[np.float64]) -> float:
         """Return the most metres by which the two transforms disagree on these points."""
         return float(np.linalg.norm(self.apply(points) - other.apply(points), axis=-1).max())

@@ -26,7 +26,7 @@ def parse_with_names(text: str, state: Path, building: str = "") -> Plan:
         names = [name for each in searched for name in buildings[each].names().named]
     except (InputError, OSError):
         plan = parse_request(text)
-        if plan.intent in _NEED_NO_NAMES:  # damaged names must not keep the robot from stopping
+        if plan.intent in _NEED_NO_NAMES:  # unreadable names must not keep the robot from stopping
             return plan
         raise
     return parse_request(text, names)

@@ -1,15 +1,20 @@
 """Storing what an episode leaves: its places, its bag, and what the methods have learnt."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from vln_tta_ros.adaptation.adaptive_model import AdaptiveModel
 from vln_tta_ros.core.episode import MOVING_KINDS, EndReason, Episode
 from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.memory.repair import repair
+from vln_tta_ros.memory.snapshots import DAILY, take_snapshot
+from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.navigator.step_learning import save_step_learning
 from vln_tta_ros.storage.episodes.journal import Journal
 from vln_tta_ros.storage.node_stats import NodeStats
+from vln_tta_ros.storage.state import make_private
 from vln_tta_ros.storage.weights import cursors, kept_episodes
 
 
@@ -27,13 +32,22 @@ class Recorder:
         self._settings = settings
         self._stats = stats
         self._warn = warn
+        self._has_checked_all = False
         self._journal = Journal(model.state_folder)
         self._journal.prepare()
+        self._keep_private()
 
     def check_memory(self) -> None:
-        """Move a damaged place memory aside now, before it can fail an episode."""
+        """Mend damaged buildings now, before they can fail an episode.
+
+        The first call reads all that is stored. Later ones mend what a reader has met since.
+        """
+        buildings = self._model.buildings
         try:
-            self._model.buildings.graph.refresh()
+            for report in repair(buildings, thorough=not self._has_checked_all):
+                self._warn(report)
+            self._has_checked_all = True
+            buildings.graph.refresh()
         except (OSError, InputError) as error:
             self._warn(describe_error(error))
 
@@ -57,11 +71,13 @@ class Recorder:
         return episode
 
     def tidy_up(self, episode: Episode) -> None:
-        """End the episode for the methods, count it, and keep the journal under its cap."""
+        """End the episode for the methods, count it, take a snapshot, and trim the journal."""
         if episode.has_views:
             self._end_for_methods(episode)
         self._stats.add(episodes=episode.kind in MOVING_KINDS)
         self._stats.save()
+        self._take_snapshot(episode)
+        self._keep_private()
         cap = int(self._settings.journal_cap_mb * 1e6)
         state = self._model.state_folder
         try:
@@ -69,6 +85,17 @@ class Recorder:
                 self._warn("The episodes that must be kept exceed journal_cap_mb. Raise it.")
         except (OSError, InputError) as error:
             self._warn(f"The journal cannot be trimmed to its cap. {error}")
+
+    def _take_snapshot(self, episode: Episode) -> None:
+        """Take one after a tour, and else daily. A benchmark's buildings have no files."""
+        building = self._model.buildings[episode.building]
+        with suppress(InputError, OSError):
+            if any(building.file(store).exists() for store in Store):
+                take_snapshot(building, "after tour" if episode.kind == "tour" else DAILY)
+
+    def _keep_private(self) -> None:
+        with suppress(OSError):  # the journal reports a folder that cannot be made
+            make_private(self._model.state_folder)
 
     def _end_for_methods(self, episode: Episode) -> None:
         chain = self._model.method_chain

@@ -115,7 +115,7 @@ class Pilot:
     def refresh_roadmap(self) -> None:
         """Bring the roadmap up to date with the robot's map."""
         if self._roadmap_source:
-            self._roadmap_source.refresh(self.found.places)
+            self._roadmap_source.refresh()
 
     def answer(self, request: BodyRequest) -> BodyResponse:
         """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""

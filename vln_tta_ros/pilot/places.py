@@ -13,6 +13,7 @@ from vln_tta_ros.core.geometry import Position
 from vln_tta_ros.core.roadmap import place_name, roadmap_of_graph, spot_name
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.memory.building import Building
+from vln_tta_ros.memory.planar import PlanarTransform
 from vln_tta_ros.memory.stores.place_map import Place
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -46,6 +47,7 @@ class FoundPlaces:
         self._building = building
         self.places = building.laser_places(settings.map_frame) if building else {}
         self._changed: dict[str, Place] = {}
+        self._to_first_map = building.anchor().inverse() if building else PlanarTransform()
 
     def locate(self, around: Surroundings, missed: str = "") -> str:
         """Return the known place where the robot stands, but never `missed`.
@@ -159,7 +161,7 @@ class FoundPlaces:
         return np.array([(self.places[n].x, self.places[n].y) for n in names]).reshape(-1, 2)
 
     def _add(self, point: Points) -> str:
-        name = place_name(*point.tolist())
+        name = place_name(*self._to_first_map.point(*point.tolist()))  # no moved place's id
         self._changed[name] = self.places.setdefault(name, Place(*point.tolist()))
         return name
 

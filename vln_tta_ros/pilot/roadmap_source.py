@@ -1,28 +1,26 @@
-"""The pilot's roadmap, which follows the robot's map as that is edited."""
+"""The pilot's roadmap, which follows the robot's map as that is edited or made again."""
 
 import hashlib
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vln_tta_ros.core.errors import InputError, describe_error
+from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.roadmap import Roadmap
+from vln_tta_ros.memory.alignment.carrying import REMEDY, follow_map
 from vln_tta_ros.memory.building import Building
 from vln_tta_ros.memory.roadmap.builder import build_roadmap
 from vln_tta_ros.memory.roadmap.floor_area import check_floor_area
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 from vln_tta_ros.memory.roadmap.map_file import read_map
-from vln_tta_ros.memory.roadmap.matching import check_matches, drivable_part
-from vln_tta_ros.memory.stores.place_map import Place
+from vln_tta_ros.memory.roadmap.matching import check_matches, check_unmoved, drivable_part
 from vln_tta_ros.memory.stores.roadmaps import read_roadmap
 from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.pilot.robot import Robot
 from vln_tta_ros.pilot.settings import PilotSettings
 
-_OTHER_MAP = "Load that building's map, or name another building. What is stored is unchanged."
 _log = logging.getLogger(__name__)
 
 
@@ -50,50 +48,82 @@ class RoadmapSource:
         )
         own = Path(settings.roadmap_file).expanduser()
         self._given = (own, read_roadmap(own, frame)[0]) if settings.roadmap_file else None
-        self._checksum = ""
+        self._source: object = None  # the maps that `floor` was made from
         self.floor: MappedFloor | None = None
 
-    def refresh(self, laser_places: Mapping[str, Place]) -> None:
-        """Bring `floor` up to date with the map. Without a map, it stays as it is."""
+    def refresh(self) -> None:
+        """Bring `floor` and the building up to date with the map. Without one, both stay."""
         if (grid := self._in_map_frame(self._map or self._robot.floor_map())) is None:
             if self._given and self.floor is None:
                 raise InputError("'roadmap_file' needs the map. Publish it, or set map_file.")
             return
         keep_out = self._in_map_frame(self._keep_out or self._robot.keep_out())
-        if (checksum := _checksum(self._radius, grid, keep_out)) == self._checksum:
+        checksum = _checksum(self._radius, grid, keep_out)
+        if (checksum, self._building.map_revision()) == self._source:
             return
         if not self._given:
             check_floor_area(grid, keep_out)
         space = FreeSpace(grid, self._radius, keep_out)
         unmasked = space if keep_out is None else FreeSpace(grid, self._radius)
+        # Of the explored ground, so that a stored roadmap that covers more is built again.
+        built_from = _checksum(self._radius, space.explored.grid, keep_out)
+        is_related = self._follow(unmasked, space.explored.grid, built_from)
+        revision = self._building.map_revision()
         if self._given:
             check_matches(self._given[1], unmasked, self._given[0], "Give a graph of this map.")
             roadmap = drivable_part(self._given[1], space)
             if not roadmap.places:
                 raise InputError(f"{self._given[0]}: no node has room for the robot. Move them.")
         else:
-            # Of the explored ground, so that a stored roadmap that covers more is built again.
-            built_from = _checksum(self._radius, space.explored.grid, keep_out)
-            roadmap = self._build(space, unmasked, built_from, laser_places)
-        self.floor, self._checksum = MappedFloor(space, roadmap), checksum
+            roadmap = self._build(space, built_from, is_related)
+        self.floor, self._source = MappedFloor(space, roadmap), (checksum, revision)
         _log.info("The roadmap has %d places.", len(roadmap.places))
 
-    def _build(
-        self, space: FreeSpace, unmasked: FreeSpace, checksum: str, found: Mapping[str, Place]
-    ) -> Roadmap:
+    def _follow(self, space: FreeSpace, explored: Grid, checksum: str) -> bool:
+        """Put the building on this map. Return False if its earlier places mean nothing there."""
+        building = self._building
+        self._source = None
+        earlier, built_from = self._earlier()
+        try:
+            is_related = True
+            if building.floor_map() is None and built_from != checksum:
+                is_related = self._check_without_map(earlier, space)
+            is_related &= follow_map(building, explored)
+        except (VlnTtaError, OSError) as error:
+            building.note_refusal(describe_error(error))
+            raise
+        building.note_refusal("")
+        return is_related
+
+    def _check_without_map(self, earlier: Roadmap, space: FreeSpace) -> bool:
+        """Check the places, as no map is kept. An empty building accepts any map."""
+        has_roadmap = self._building.file(Store.ROADMAP).exists()
+        source = self._building.file(Store.ROADMAP if has_roadmap else Store.LASER_PLACES)
+        try:
+            check_unmoved(earlier, space, source, REMEDY)
+        except InputError:
+            if not self._building.is_empty():
+                raise
+            return False
+        return True
+
+    def _earlier(self) -> tuple[Roadmap, str]:
+        """Return the stored roadmap and its map's checksum, or else the laser's visited places."""
         frame = self._settings.map_frame
         stored = self._building.roadmap(frame)
         if stored:
-            earlier, built_from = stored
-            if built_from == checksum:
-                return earlier
-        else:  # the places that the laser has led to have memories too
-            earlier = Roadmap({n: (at.x, at.y) for n, at in found.items() if at.neighbours}, [])
-        source = self._building.file(Store.ROADMAP if stored else Store.LASER_PLACES)
-        check_matches(earlier, unmasked, source, _OTHER_MAP)
-        roadmap = build_roadmap(space, earlier.places)
+            return stored
+        found = self._building.laser_places(frame)
+        return Roadmap({name: (at.x, at.y) for name, at in found.items() if at.neighbours}, []), ""
+
+    def _build(self, space: FreeSpace, checksum: str, is_related: bool) -> Roadmap:
+        earlier, built_from = self._earlier()
+        if built_from == checksum:
+            return earlier
+        kept = earlier.places if is_related else None
+        roadmap = build_roadmap(space, kept, anchor=self._building.anchor())
         try:
-            self._building.save_roadmap(roadmap, frame, checksum)
+            self._building.save_roadmap(roadmap, self._settings.map_frame, checksum)
         except OSError as error:
             _log.warning("The roadmap cannot be saved. %s", describe_error(error))
         return roadmap

@@ -7,11 +7,13 @@ import io
 import json
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import yaml
@@ -22,6 +24,7 @@ from vln_tta_ros.core.errors import CorruptFileError, InputError, RunError
 
 _NAME_BYTES = 246  # of the 255 that a file's name holds, which leaves room for a suffix
 _PARTIAL_NAME = 58  # characters, of up to four bytes each
+_ASIDE_NAME = 240  # characters of a safe name
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -110,11 +113,21 @@ def read_yaml_mapping(path: Path) -> dict[Any, Any]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Lend a temporary file, which takes the place of `path` unless the block raises."""
     partial = path.with_name(f".{path.name[:_PARTIAL_NAME]}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(data)
+        yield partial
         sync(partial)
         partial.replace(path)
+    except OSError as error:
+        error.filename, error.filename2 = str(path), None  # a full disk names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)
     sync(path.parent)
@@ -124,6 +137,37 @@ def remove_partials(folder: Path, name: str = "*") -> None:
     """Remove the temporary files of a killed writer. No other writer may be running."""
     for abandoned in folder.glob(f".{name[:_PARTIAL_NAME]}.*.partial"):
         abandoned.unlink(missing_ok=True)
+
+
+class Stamp(NamedTuple):
+    """Tells one state of a file from the next. It is all 0 if there is no file."""
+
+    inode: int = 0
+    size: int = 0
+    changed_ns: int = 0
+
+
+def stamp(path: Path) -> Stamp:
+    """Return a value that changes when a file is written or replaced."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return Stamp()
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def keep_aside(path: Path) -> Path:
+    """Give a damaged file a second name, so that it outlives its replacement. Return that name."""
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    names = (path.with_name(f"{path.name[:_ASIDE_NAME]}.damaged{each}") for each in endings)
+    aside = next(each for each in names if not each.exists() or each.samefile(path))
+    try:
+        os.link(path, aside)
+    except FileExistsError:  # an earlier repair found the disk full
+        pass
+    except PermissionError:  # a file system without links
+        shutil.copyfile(path, aside)
+    return aside
 
 
 def encode_json(value: object, indent: int | None = 2) -> bytes:

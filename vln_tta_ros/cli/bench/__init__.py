@@ -47,6 +47,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         running.add_setting_flags(own, f"default: {'none' if name == 'robot' else 'auto'}")
         running.add_robot_flags(own)
         flags.add_limit(own, limit)
+    own = add("remap", _remap)
+    own.add_argument("maps", type=flags.path, nargs="+", metavar="MAP.yaml")
+    own.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    own.add_argument(
+        "--drift", type=flags.finite, default=0.05, metavar="METRES", help="default: 0.05"
+    )
+    flags.add_limit(own, 100)
     own = add("cancel", _cancel)
     flags.add_limit(own, 20)
     flags.add_limit(add("journal", _journal), 100_000)
@@ -121,6 +128,14 @@ def _errands(args: argparse.Namespace) -> Figures:
     if args.limit > 200 or settings["state_dir"]:
         raise InputError("It has 20 new houses. Leave out state_dir; give --limit 200 or less.")
     return run_errands(running.robot_spec(args, settings), settings, args.limit)
+
+
+def _remap(args: argparse.Namespace) -> Figures:
+    """Make maps again, as SLAM would, and measure where their names are carried to."""
+    from vln_tta_ros.bench.remap import carry_names
+
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        return carry_names(args.maps, args.limit, abs(args.seed), args.drift, Path(scratch))
 
 
 def _cancel(args: argparse.Namespace) -> Figures:

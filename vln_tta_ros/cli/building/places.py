@@ -1,20 +1,21 @@
-"""List, name, export or import the places that a robot remembers."""
+"""List, name, share, repair or carry over the places that a robot remembers."""
 
 import argparse
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from vln_tta_ros.cli import flags
-from vln_tta_ros.cli.building import common
+from vln_tta_ros.cli.building import backups, common
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
-from vln_tta_ros.memory import archive
-from vln_tta_ros.memory.building import Building, Buildings
+from vln_tta_ros.memory.building import Building, Buildings, Edit
 from vln_tta_ros.memory.names import NameInUse
 from vln_tta_ros.memory.pose_files import POSE_SUFFIXES, read_poses
-from vln_tta_ros.memory.stores.places import is_temporary
+from vln_tta_ros.memory.snapshots import take_snapshot
+from vln_tta_ros.memory.stores.place_database import find_damage
 from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.policies.tokenizer import main_words
 from vln_tta_ros.storage.state import state_folder
@@ -52,7 +53,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("corrections", _corrections, "list what an operator has ruled out")
     undo = add("undo", _undo, "undo the corrections of a description")
     undo.add_argument("phrase", nargs="+", metavar="TEXT")
-    export = add("export", _export, "write a building's places and names as one file")
+    export = add("export", backups.run_export, "write a building's places and names as one file")
     export.add_argument("--out", type=flags.path, required=True, metavar="FILE", help="a zip file")
     load = add("import", _import, "add an exported building, or named poses from YAML, JSON or CSV")
     load.add_argument("file", type=flags.path, metavar="FILE")
@@ -63,6 +64,44 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"the pilot's map_frame, which poses must be in (default: {PilotSettings.map_frame})",
     )
+    _add_align_flags(add("align", _align, "carry a building over to a remade map"))
+    add("repair", backups.run_repair, "check all buildings, and mend what is damaged")
+    add("snapshots", backups.run_snapshots, "list the automatic snapshots")
+    restore = add("restore", backups.run_restore, "put back a snapshot's names and places")
+    restore.add_argument(
+        "number", type=flags.positive, nargs="?", metavar="NUMBER", help="default: the newest"
+    )
+
+
+def _add_align_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "old",
+        type=flags.path,
+        nargs="?",
+        metavar="OLD.yaml",
+        help="the building's map so far (default: the copy that is kept with it)",
+    )
+    parser.add_argument("new", type=flags.path, metavar="NEW.yaml", help="the remade map")
+    hint = parser.add_mutually_exclusive_group()
+    hint.add_argument(
+        "--hint",
+        type=flags.finite,
+        nargs=3,
+        metavar=("X", "Y", "YAW"),
+        help="roughly where the old map's origin lies on the new one, in metres and radians",
+    )
+    hint.add_argument(
+        "--spot",
+        type=flags.finite,
+        nargs=4,
+        action="append",
+        metavar=("OLD_X", "OLD_Y", "NEW_X", "NEW_Y"),
+        help="roughly where one spot is on both maps; may be repeated",
+    )
+    parser.add_argument(
+        "--exact", action="store_true", help="take the hint as it is, whatever the walls say"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="only print the transform")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -70,6 +109,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _list(args: argparse.Namespace) -> None:
+    find_damage(flags.state(args))
     buildings = common.buildings(flags.state(args), args.building)
     rows = [row for building in buildings for row in _rows(building)]
     if args.json:
@@ -141,10 +181,19 @@ def _given_pose(args: argparse.Namespace, building: Building) -> PlaceMatch:
 
 def _give_names(building: Building, poses: Mapping[str, PlaceMatch], replace: bool) -> list[str]:
     try:
-        with building.edit() as edit:
+        with _editing(building) as edit:
             return edit.names.give(poses, replace)
     except NameInUse as error:
         raise InputError(f"{error} Nothing is changed. Add --replace to move it.") from error
+
+
+@contextmanager
+def _editing(building: Building) -> Iterator[Edit]:
+    """Edit a building, with a daily snapshot from before the change or, if it is new, after."""
+    take_snapshot(building)
+    with building.edit() as edit:
+        yield edit
+    take_snapshot(building)
 
 
 def _chosen_building(args: argparse.Namespace) -> Building:
@@ -152,13 +201,13 @@ def _chosen_building(args: argparse.Namespace) -> Building:
 
 
 def _rename(args: argparse.Namespace) -> None:
-    with _chosen_building(args).edit() as edit:
+    with _editing(_chosen_building(args)) as edit:
         edit.names.rename(args.old, args.new)
     print(flags.printable(f"'{args.old}' is now called '{args.new}'."))
 
 
 def _remove(args: argparse.Namespace) -> None:
-    with _chosen_building(args).edit() as edit:
+    with _editing(_chosen_building(args)) as edit:
         pose = edit.names.remove(" ".join(args.name))
     print(flags.printable(f"Removed the name '{pose.name}', of ({pose.x:.1f}, {pose.y:.1f})."))
 
@@ -176,40 +225,30 @@ def _corrections(args: argparse.Namespace) -> None:
 
 def _undo(args: argparse.Namespace) -> None:
     phrase = " ".join(args.phrase)
-    with _chosen_building(args).edit() as edit:
+    with _editing(_chosen_building(args)) as edit:
         points = edit.names.undo_corrections(phrase)
     spots = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in points)
     print(flags.printable(f"Asked for '{phrase}', the robot may go to {spots} again."))
 
 
-def _export(args: argparse.Namespace) -> None:
-    building = _chosen_building(args)
-    if is_temporary(building.name) or not building.encoders():
-        state = flags.state(args)
-        raise InputError(f"{state}: remembers no place of a map. Run 'vln-tta tour' first.")
-    if args.out.exists():
-        raise InputError(f"{args.out}: exists already. Choose another --out.")
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    count = archive.export_places(building, args.out)
-    print(flags.printable(f"Exported {count} places of '{building.name}' to {args.out}"))
+def _align(args: argparse.Namespace) -> None:
+    from vln_tta_ros.cli.building import align  # imports OpenCV and SciPy
+
+    align.run(args)
 
 
 def _import(args: argparse.Namespace) -> None:
     if args.file.suffix.lower() in POSE_SUFFIXES:
         _import_poses(args)
         return
-    buildings = Buildings(state_folder(args.state))
-    imported = archive.import_places(args.file, buildings, args.building, args.replace)
-    print(flags.printable(f"Imported {imported.new_places} new places of '{imported.building}'."))
-    if imported.kept_names:
-        kept = ", ".join(imported.kept_names)
-        print(flags.printable(f"These names stay as they were, unless you add --replace: {kept}."))
-    print("Give the pilot that name as its building, and start it again if it runs.")
+    backups.run_import(args)
 
 
 def _import_poses(args: argparse.Namespace) -> None:
     poses = read_poses(args.file, args.frame)
     state = state_folder(args.state)
     building = Buildings(state)[args.building] if args.building else common.one_building(state, "")
+    if args.replace:
+        take_snapshot(building, "before import")
     _give_names(building, poses, args.replace)
     print(flags.printable(f"Imported {len(poses)} names of '{building.name}'."))

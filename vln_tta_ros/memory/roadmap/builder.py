@@ -18,6 +18,7 @@ from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.roadmap import Point, Roadmap, place_name
 from vln_tta_ros.core.transforms import Points
+from vln_tta_ros.memory.planar import PlanarTransform
 from vln_tta_ros.memory.roadmap.free_space import Cells, FreeSpace, corner, length_of
 
 SPACING = 1.7
@@ -32,9 +33,15 @@ _KERNELS = [cv2.getStructuringElement(each, (3, 3)) for each in (cv2.MORPH_CROSS
 
 
 def build_roadmap(
-    space: FreeSpace, kept: Mapping[str, Point] | None = None, spacing: float = SPACING
+    space: FreeSpace,
+    kept: Mapping[str, Point] | None = None,
+    spacing: float = SPACING,
+    anchor: PlanarTransform | None = None,
 ) -> Roadmap:
-    """Return the roadmap of a map. The `kept` places stay, with their ids, if they have room."""
+    """Return the roadmap of a map. The `kept` places stay, with their ids, if they have room.
+
+    A new id is the place's position before the `anchor`, so that it is no moved place's id.
+    """
     space = space.explored
     valid = {name: at for name, at in (kept or {}).items() if space.has_room(np.array(at))}
     coverage = _Coverage(space, spacing)
@@ -52,7 +59,8 @@ def build_roadmap(
     for one, other, metres in coverage.neighbours():
         if not graph.is_within(one, other, _DETOUR * metres + _DETOUR_METRES):
             graph.join_round_bends(one, other)
-    names = [*valid, *(place_name(*point) for point in graph.points[len(valid) :])]
+    to_first_map = (anchor or PlanarTransform()).inverse()
+    names = [*valid, *(place_name(*to_first_map.point(*at)) for at in graph.points[len(valid) :])]
     ways = [(names[a], names[b]) for a, others in enumerate(graph.ways) for b in others if a < b]
     return Roadmap(dict(zip(names, graph.points, strict=True)), ways)
 

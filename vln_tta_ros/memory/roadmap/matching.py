@@ -8,6 +8,12 @@ from vln_tta_ros.core.transforms import Points
 from vln_tta_ros.memory.roadmap.free_space import FreeSpace
 
 _LEAST_SHARE = 0.7
+_SAMPLES_PER_WAY = 16
+_TIGHT = 0.5  # of the radius; a way with less clearance was not made for this map
+_MIN_TIGHT_WAYS = 2
+_MAX_WAYS = 300
+_MAX_SHIFT_M = 5.0
+_STEP_M = 0.125
 
 
 def check_matches(roadmap: Roadmap, space: FreeSpace, source: object, remedy: str) -> None:
@@ -21,6 +27,34 @@ def check_matches(roadmap: Roadmap, space: FreeSpace, source: object, remedy: st
                 f"{source}: does not match the map, as {(~is_sound).sum()} of {len(is_sound)} "
                 f"{problem}. {remedy}"
             )
+
+
+def check_unmoved(roadmap: Roadmap, space: FreeSpace, source: object, remedy: str) -> None:
+    """Refuse as `check_matches` does, and also if the roadmap would fit much better elsewhere.
+
+    This is for a building whose map is not kept.
+    """
+    check_matches(roadmap, space, source, remedy)
+    starts, ends = _ends(roadmap)
+    samples = np.linspace(starts, ends, _SAMPLES_PER_WAY, axis=1)
+
+    def tight_ways(shift: Points) -> int:
+        room = space.clearance(samples + shift).min(1)
+        return int((room < _TIGHT * space.radius + 1e-6).sum())
+
+    in_place = tight_ways(np.zeros(2))
+    if in_place < _MIN_TIGHT_WAYS:
+        return
+    steps = np.arange(-_MAX_SHIFT_M, _MAX_SHIFT_M + _STEP_M, _STEP_M)
+    samples = samples[:: 1 + len(samples) // _MAX_WAYS]
+    shifts = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+    best = min(shifts, key=tight_ways)
+    metres = np.linalg.norm(best)
+    if metres > 2 * _STEP_M and 2 * tight_ways(best) < tight_ways(np.zeros(2)):
+        raise InputError(
+            f"{source}: does not match the map, as its ways fit better {metres:.1f} m away. "
+            f"{remedy}"
+        )
 
 
 def drivable_part(roadmap: Roadmap, space: FreeSpace) -> Roadmap:

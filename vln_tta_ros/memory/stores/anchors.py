@@ -11,16 +11,14 @@ FORMAT_VERSION = 1
 
 
 def read_anchor(path: Path) -> PlanarTransform:
-    """Read the file. Without one, the building is still on its first map."""
-    if not path.exists():
-        return PlanarTransform()
+    """Read the file."""
     stored = files.read_versioned_json(path, FORMAT_VERSION)
     try:
         x, y, yaw = (float(stored[key]) for key in ("x", "y", "yaw"))
         if not math.isfinite(x + y + yaw):
             raise ValueError("it is not finite")
     except (KeyError, TypeError, ValueError) as error:
-        raise CorruptFileError(f"{path}: damaged ({error!r}). Restore it.") from error
+        raise CorruptFileError(f"{path}: damaged ({error!r}).") from error
     return PlanarTransform(x, y, yaw)
 
 

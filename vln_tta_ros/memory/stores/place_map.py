@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import CorruptFileError
 from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
@@ -20,17 +21,17 @@ class Place:
     """The places that were offered on the last visit. Empty if there has been none."""
 
 
-def read_places(path: Path, frame: str) -> dict[str, Place]:
-    """Read the file, which must be of this frame. One that does not exist holds no places."""
-    if not path.exists():
-        return {}
+class LaserPlaces(NamedTuple):
+    """The contents of the file."""
+
+    places: dict[str, Place]
+    frame: str
+
+
+def read_places(path: Path) -> LaserPlaces:
+    """Read the file."""
     stored = files.read_versioned_json(path, FORMAT_VERSION)
     try:
-        if stored["frame"] != frame:
-            raise InputError(
-                f"{path}: is in the frame '{stored['frame']}', and map_frame is '{frame}'. "
-                "Correct that, or name another building."
-            )
         places = {
             name: Place(float(each["x"]), float(each["y"]), list(each["ways"]))
             for name, each in stored["places"].items()
@@ -38,11 +39,9 @@ def read_places(path: Path, frame: str) -> dict[str, Place]:
         for name, place in places.items():
             if not math.isfinite(place.x + place.y) or not set(place.neighbours) <= places.keys():
                 raise ValueError(f"'{name}' is nowhere, or leads to an unknown place")
+        return LaserPlaces(places, str(stored["frame"]))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: damaged ({error!r}). Restore it, or name another building to start afresh."
-        ) from error
-    return places
+        raise CorruptFileError(f"{path}: damaged ({error!r}).") from error
 
 
 def encode_places(places: dict[str, Place], frame: str) -> bytes:

@@ -2,10 +2,10 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vln_tta_ros.core import limits
-from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.errors import CorruptFileError, InputError
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.roadmap import Point, Roadmap
 from vln_tta_ros.storage import files
@@ -14,12 +14,34 @@ FORMAT_VERSION = 1
 _REMEDY = "Give a graph that Nav2's route server reads."
 
 
+class StoredRoadmap(NamedTuple):
+    """The contents of a state folder's file."""
+
+    roadmap: Roadmap
+    frame: str
+    map_checksum: str
+
+
+def read_stored_roadmap(path: Path) -> StoredRoadmap:
+    """Read a file that `encode_roadmap` has made."""
+    stored = files.read_versioned_json(path, FORMAT_VERSION)
+    try:
+        roadmap, map_checksum = _roadmap_of(stored, path, "")
+    except InputError as error:
+        raise CorruptFileError(str(error).removesuffix(f" {_REMEDY}")) from error
+    frame = stored["features"][0]["properties"].get("frame", "")
+    return StoredRoadmap(roadmap, str(frame), map_checksum)
+
+
 def read_roadmap(path: Path, frame: str = "") -> tuple[Roadmap, str]:
     """Return a file's roadmap, and the checksum of the map that it was built from, or ''.
 
     An edge with no twin in the other direction is one-way. With a `frame`, all nodes must be in it.
     """
-    stored = files.read_json(path)
+    return _roadmap_of(files.read_json(path), path, frame)
+
+
+def _roadmap_of(stored: Any, path: Path, frame: str) -> tuple[Roadmap, str]:
     features = stored.get("features") if isinstance(stored, dict) else None
     if not isinstance(features, list):
         raise InputError(f"{path}: has no list of 'features'. {_REMEDY}")

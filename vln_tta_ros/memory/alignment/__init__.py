@@ -1,0 +1,1 @@
+"""Finding how a remade map lies against the one that a building belongs to."""
