@@ -181,3 +181,19 @@ def test_the_records_of_a_plans_steps_keep_their_kinds_and_moves(stored, tmp_pat
     assert trip.observation.between_places and not goal.observation.between_places
     assert turn.proposed.decision.turn and dock.proposed.decision.dock
     goal.observation.views.check()
+
+
+@samples("carried-*")
+def test_a_kept_map_an_anchor_spares_a_snapshot_and_an_export_carry_on(stored, cli, tmp_path):
+    state = shutil.copytree(stored / "state", tmp_path / "state")
+    cli("places", "import", stored / "export.zip", "--state", tmp_path / "other")
+    (state / "anchors/building.json").write_text("")
+    cli("places", "remove", "loading bay", "--state", state)
+    cli("places", "restore", 1, "--state", state)  # it is of the first map
+    for folder in (state, tmp_path / "other"):
+        building = Buildings(folder, "words")["building"]
+        bay = building.names().find("loading bay")
+        assert (bay.x, bay.y) == pytest.approx(building.anchor().point(2.0, 1.5))
+        assert (bay.x, bay.y) == pytest.approx((10.5, -1.0), abs=0.02)
+        assert building.floor_map().cells.shape == (220, 180)
+        assert [each.views.captions[21] for each in building.observations()] == ["12"] * 25

@@ -1,6 +1,5 @@
 """How often a building is carried over to a remade map, and where its names land."""
 
-import logging
 import time
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -12,7 +11,7 @@ from vln_tta_ros.bench.remade_maps import cell_centres, remake
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.transforms import Points
-from vln_tta_ros.memory.alignment import carrying
+from vln_tta_ros.memory.alignment.carrying import follow_map
 from vln_tta_ros.memory.building import Building, Buildings
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.memory.roadmap.unexplored import without_unexplored
@@ -65,7 +64,7 @@ def carry_names(
 
 def _named_building(state: Path, grid: Grid, spots: Points) -> Building:
     building = Buildings(state)["building"]
-    carrying.follow_map(building, grid)
+    _follows(building, grid)
     with building.edit() as edit:
         poses = [PlaceMatch("", x, y, 0.0) for x, y in spots.tolist()]
         edit.names.give({f"spot {number}": pose for number, pose in enumerate(poses)})
@@ -73,10 +72,7 @@ def _named_building(state: Path, grid: Grid, spots: Points) -> Building:
 
 
 def _follows(building: Building, grid: Grid) -> bool:
-    logging.disable(logging.WARNING)  # each carry would be announced
     try:
-        return carrying.follow_map(building, grid)
+        return follow_map(building, grid, announce=lambda text: None)
     except InputError:
         return False
-    finally:
-        logging.disable(logging.NOTSET)

@@ -64,6 +64,7 @@ class Pilot:
         approves: Callable[[Waypoint], bool] = lambda waypoint: True,
         is_paused: Callable[[], bool] = lambda: False,
         may_turn: bool = True,
+        announce: Callable[[str], None] | None = None,
     ) -> None:
         """Without `may_turn`, observing moves nothing, and sees only what the sensors face."""
         self._robot = robot
@@ -84,7 +85,9 @@ class Pilot:
         self.found = FoundPlaces(settings, footprint, building if stores_places else None)
         self._roadmap_source: RoadmapSource | None = None
         if settings.wants_roadmap:
-            self._roadmap_source = RoadmapSource(robot, settings, footprint.half_width, building)
+            self._roadmap_source = RoadmapSource(
+                robot, settings, footprint.half_width, building, announce
+            )
         self.unseen_views: list[int] = []
         self.failure = ""
         """Why the last blocked waypoint was not reached."""
@@ -112,10 +115,10 @@ class Pilot:
     def _floor(self) -> MappedFloor | None:
         return self._roadmap_source.floor if self._roadmap_source else None
 
-    def refresh_roadmap(self) -> None:
-        """Bring the roadmap up to date with the robot's map."""
+    def refresh_roadmap(self, builds: bool = True) -> None:
+        """Bring the building up to date with the robot's map and, if it `builds`, the roadmap."""
         if self._roadmap_source:
-            self._roadmap_source.refresh()
+            self._roadmap_source.refresh(builds)
 
     def answer(self, request: BodyRequest) -> BodyResponse:
         """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""

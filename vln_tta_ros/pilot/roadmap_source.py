@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -35,12 +36,18 @@ class RoadmapSource:
     """Builds the roadmap of the map, and stores it. Places that are still valid keep their ids."""
 
     def __init__(
-        self, robot: Robot, settings: PilotSettings, radius: float, building: Building
+        self,
+        robot: Robot,
+        settings: PilotSettings,
+        radius: float,
+        building: Building,
+        announce: Callable[[str], None] | None = None,
     ) -> None:
         self._robot = robot
         self._settings = settings
         self._radius = radius
         self._building = building
+        self._announce = announce or _log.warning
         frame = settings.map_frame
         self._map, self._keep_out = (
             read_map(Path(name).expanduser(), frame) if name else None
@@ -51,8 +58,11 @@ class RoadmapSource:
         self._source: object = None  # the maps that `floor` was made from
         self.floor: MappedFloor | None = None
 
-    def refresh(self) -> None:
-        """Bring `floor` and the building up to date with the map. Without one, both stay."""
+    def refresh(self, builds: bool = True) -> None:
+        """Bring the building up to date with the map and, if it `builds`, `floor` too.
+
+        Without a map, both stay as they are.
+        """
         if (grid := self._in_map_frame(self._map or self._robot.floor_map())) is None:
             if self._given and self.floor is None:
                 raise InputError("'roadmap_file' needs the map. Publish it, or set map_file.")
@@ -68,6 +78,8 @@ class RoadmapSource:
         # Of the explored ground, so that a stored roadmap that covers more is built again.
         built_from = _checksum(self._radius, space.explored.grid, keep_out)
         is_related = self._follow(unmasked, space.explored.grid, built_from)
+        if not builds:
+            return
         revision = self._building.map_revision()
         if self._given:
             check_matches(self._given[1], unmasked, self._given[0], "Give a graph of this map.")
@@ -88,7 +100,7 @@ class RoadmapSource:
             is_related = True
             if building.floor_map() is None and built_from != checksum:
                 is_related = self._check_without_map(earlier, space)
-            is_related &= follow_map(building, explored)
+            is_related &= follow_map(building, explored, self._announce)
         except (VlnTtaError, OSError) as error:
             building.note_refusal(describe_error(error))
             raise

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from vln_tta_ros.core.errors import InputError, RunError, describe_error
@@ -22,7 +23,7 @@ REMEDY = (
 _log = logging.getLogger(__name__)
 
 
-def follow_map(building: Building, grid: Grid) -> bool:
+def follow_map(building: Building, grid: Grid, announce: Callable[[str], None]) -> bool:
     """Put a building on the robot's map, or raise `InputError`. Unexplored ground is unknown.
 
     Return False if the map is unrelated to the kept one, which only an empty building accepts.
@@ -42,7 +43,7 @@ def follow_map(building: Building, grid: Grid) -> bool:
         _keep(building, grid, revision)
         return False
     if comparison.has_moved:
-        _log.warning("%s", carry_over(building, comparison.transform, grid, revision))
+        announce(carry_over(building, comparison.transform, grid, revision))
     elif comparison.has_changed:
         # Kept in the building's own frame, so that small shifts cannot add up unnoticed.
         origin = comparison.transform.inverse().matrix @ grid.origin

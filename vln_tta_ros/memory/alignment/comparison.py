@@ -78,11 +78,13 @@ class Hint:
 
 def compare_maps(old_map: Grid, new_map: Grid, hint: Hint | None = None) -> Comparison:
     """Return how the new map lies against the old, or raise `UnclearMap`."""
+    if hint is None and _are_identical(old_map, new_map):
+        return Comparison(_IDENTITY, has_moved=False, has_changed=False)
     old, new = Walls(old_map), Walls(new_map)
     if min(old.metres, new.metres) < _MIN_WALL_M:
         if old.metres >= _MIN_WALL_M or hint:
             raise UnclearMap("One of the maps has no walls to compare.")
-        return Comparison(_IDENTITY, False, has_changed=new.metres >= _MIN_WALL_M)
+        return Comparison(_IDENTITY, has_moved=False, has_changed=True)
     fit = _hinted_fit(old, new, hint) if hint else _clear_fit(old, new)
     has_moved = fit.transform.gap(_IDENTITY, old.points) > max(_UNMOVED_M, old.cell, new.cell)
     has_changed = fit.matched < (1 - _RENEWED_SHARE) * max(old.metres, new.metres)
@@ -95,6 +97,14 @@ def do_maps_fit(old_map: Grid, new_map: Grid) -> bool:
     if min(old.metres, new.metres) < _MIN_WALL_M:
         return True
     return measure_fit(old, new, _IDENTITY).agreement >= _MIN_AGREEMENT_IF_EXPECTED
+
+
+def _are_identical(one: Grid, other: Grid) -> bool:
+    return (
+        math.isclose(one.resolution, other.resolution, rel_tol=1e-6)  # a message's is a float32
+        and np.allclose(one.origin, other.origin, rtol=0, atol=1e-6)
+        and np.array_equal(one.free_cells(), other.free_cells())
+    )
 
 
 def _clear_fit(old: Walls, new: Walls) -> Fit:

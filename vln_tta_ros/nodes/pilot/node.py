@@ -3,6 +3,7 @@
 import logging
 import math
 import threading
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -32,6 +33,7 @@ from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage.episodes.messages import read_waypoint
 
 _HALT_SECONDS = 2.0  # for a cancel to reach Nav2 before the process ends
+_MAP_TIME_SHARE = 0.05  # of its idle time, at most, as SLAM sends a map every few seconds
 _log = logging.getLogger(__name__)
 
 
@@ -44,7 +46,9 @@ class PilotNode(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("pilot")
-        self._configured = self._active = self._has_tried_roadmap = False
+        self._configured = self._active = False
+        self._tried_map: object = None
+        self._next_map_time = 0.0
         self._stopping, self._fault = threading.Event(), ""
         self._recoveries = self._recoveries_of_goal = 0
         self._waiter = Waiter(self.get_clock())
@@ -68,14 +72,20 @@ class PilotNode(LifecycleNode):
             settings = options.build(PilotSettings, values)
             self._controls.configure(settings)
             robot = Nav2Robot(self, settings, self._waiter, self._supervise)
-            pilot = Pilot(robot, settings, self._approves, lambda: self._controls.is_paused)
+            pilot = Pilot(
+                robot,
+                settings,
+                self._approves,
+                lambda: self._controls.is_paused,
+                announce=self._status.notify,
+            )
         except Exception as error:  # the state machine would swallow it without a word
             _log.error(describe_error(error), exc_info=not isinstance(error, VlnTtaError))
             if robot is not None:
                 robot.close()
             return TransitionCallbackReturn.FAILURE
         self._settings, self._robot, self._pilot, self._configured = settings, robot, pilot, True
-        self._has_tried_roadmap = False
+        self._tried_map = None
         _log.info("Ready, with %d known places.", len(pilot.found.places))
         return TransitionCallbackReturn.SUCCESS
 
@@ -132,18 +142,27 @@ class PilotNode(LifecycleNode):
                 self._dozer.wake()
 
     def _prepare_roadmap(self) -> None:
-        """Build the first roadmap once there is a map, so that no instruction waits for it."""
-        if not self._configured or self._requests.current or self._has_tried_roadmap:
+        """Build the first roadmap once there is a map, so that no instruction waits for it.
+
+        A later map only moves the building along, so that a pose named meanwhile is in its frame.
+        """
+        if not self._configured or self._requests.current or time.monotonic() < self._next_map_time:
             return
-        if self._settings.map_file or any(each.message for each in self._robot.maps):
-            self._has_tried_roadmap = True
-            try:
-                self._pilot.refresh_roadmap()
-            except Cancelled:
-                return
-            except (VlnTtaError, OSError) as error:
+        latest = next(filter(None, (each.message for each in self._robot.maps)), None)
+        latest = self._settings.map_file or latest
+        if latest is self._tried_map:
+            return
+        is_first, self._tried_map = self._tried_map is None, latest
+        started = time.monotonic()
+        try:
+            self._pilot.refresh_roadmap(builds=is_first)
+        except Cancelled:
+            return
+        except (VlnTtaError, OSError) as error:
+            if self._fault != describe_error(error):
                 self._fault = describe_error(error)
                 _log.error(self._fault)
+        self._next_map_time = started + (time.monotonic() - started) / _MAP_TIME_SHARE
 
     def _watch_between_requests(self) -> None:
         """Report an end at once. The episode stays open, as its next request needs an answer."""
