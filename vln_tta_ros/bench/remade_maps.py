@@ -51,7 +51,7 @@ def remake(old: Grid, rng: np.random.Generator, drift_m: float = 0.05) -> Remade
     points = corner + (np.stack(np.meshgrid(range(width), range(height)), -1) + 0.5) * resolution
     points += rng.normal(0, 0.02, points.shape) - _bend(points, drift)
     cells = _as_scanned(changed.at(transform.inverse().apply(points)), resolution, rng)
-    origin = transforms.planar(*corner.tolist(), 0.0)
+    origin = transforms.planar(corner[0], corner[1], 0.0)
     return Remade(Grid(old.frame, origin, resolution, cells), transform, drift)
 
 

@@ -43,10 +43,11 @@ class Recorder:
         The first call reads all that is stored. Later ones mend what a reader has met since.
         """
         buildings = self._model.buildings
+        thorough, self._has_checked_all = not self._has_checked_all, True
         try:
-            for report in repair(buildings, thorough=not self._has_checked_all):
+            buildings.graph.refresh()  # first too, as a repair may fail on a full disk
+            for report in repair(buildings, thorough):
                 self._warn(report)
-            self._has_checked_all = True
             buildings.graph.refresh()
         except (OSError, InputError) as error:
             self._warn(describe_error(error))

@@ -153,7 +153,7 @@ class PilotNode(LifecycleNode):
         if latest is self._tried_map:
             return
         is_first, self._tried_map = self._tried_map is None, latest
-        started = time.monotonic()
+        started, cpu_before = time.monotonic(), time.thread_time()
         try:
             self._pilot.refresh_roadmap(builds=is_first)
         except Cancelled:
@@ -162,7 +162,7 @@ class PilotNode(LifecycleNode):
             if self._fault != describe_error(error):
                 self._fault = describe_error(error)
                 _log.error(self._fault)
-        self._next_map_time = started + (time.monotonic() - started) / _MAP_TIME_SHARE
+        self._next_map_time = started + (time.thread_time() - cpu_before) / _MAP_TIME_SHARE
 
     def _watch_between_requests(self) -> None:
         """Report an end at once. The episode stays open, as its next request needs an answer."""
