@@ -130,4 +130,5 @@ def _share(mask: Flags, scale: float) -> NDArray[np.float64]:
 
 def _without_specks(mask: Flags, cells: float) -> Flags:
     _, labels, sizes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return np.asarray(mask & (sizes[:, cv2.CC_STAT_AREA] >= math.ceil(cells))[np.asarray(labels, np.int32)])
+    is_large = sizes[:, cv2.CC_STAT_AREA] >= math.ceil(cells)
+    return np.asarray(mask & is_large[np.asarray(labels, np.int32)])
