@@ -120,7 +120,10 @@ def test_the_printed_fingerprint_is_that_of_the_certificate_served(tmp_path):
     assert fingerprint in printed and "█" in printed
     own = console.settings.folder / "certificate.pem"
     assert own.stat().st_mode & 0o077 == 0
-    assert load_tls(ConsoleSettings(console_certificate=str(own))).fingerprint == fingerprint
+    public, mark, key = own.read_text().partition("-----BEGIN PRIVATE")
+    users = tmp_path / "as Windows saves it.pem"
+    users.write_text(mark + key + public, encoding="utf-8-sig", newline="\r\n")
+    assert load_tls(ConsoleSettings(console_certificate=str(users))).fingerprint == fingerprint
 
 
 def test_a_certificate_is_renewed_before_it_expires(tmp_path, monkeypatch):

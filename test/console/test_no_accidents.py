@@ -85,7 +85,7 @@ def test_a_double_tap_sends_one_errand_and_leaves_the_robot_paused(console, oper
     operator.page.touchscreen.tap(x, y)
     operator.page.touchscreen.tap(x, y)
     double_tap(operator, "Go to kitchen")
-    assert commands_until_now(console, operator) == ["say", "go"]
+    assert commands_until_now(console, operator) == ["say", "say"]
 
     double_tap(operator, "Pause")
     assert set(commands_until_now(console, operator)[2:]) == {"pause"}
@@ -129,7 +129,7 @@ def test_escape_closes_what_is_open_and_only_otherwise_stops(console, operator):
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
     expect(operator.button("Name the robot's spot")).to_be_focused()
-    operator.press("Show kitchen")
+    operator.press("Show Sam's desk")
     page.keyboard.press("Escape")
     expect(operator.selection).to_be_hidden()
     page.get_by_label(SEARCH).fill("so")

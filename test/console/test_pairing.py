@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support.console import expect
-from support.fake_console import FakeConsole
+from support.fake_console import FakeConsole, request
 from vln_tta_ros.console.certificate import load_tls
 from vln_tta_ros.console.pairing import LINK_MINUTES
 from vln_tta_ros.console.settings import ConsoleSettings
@@ -75,9 +75,12 @@ def test_off_loopback_a_phone_pairs_over_tls_and_stays_paired_after_a_restart(tm
     expect(operator.page.locator("#stop-failure")).to_contain_text("emergency stop")
 
     port = int(first.url.rstrip("/").rpartition(":")[2])
-    with FakeConsole(tmp_path, console_host="0.0.0.0", console_port=port) as second:
+    second = FakeConsole(tmp_path, console_host="0.0.0.0", console_port=port)
+    second.robot.set(request=request("the errand that was not stopped"))
+    with second:
         assert second.address.fingerprint == first.address.fingerprint
         expect(operator.state).to_have_text("Idle")
+        expect(operator.page.locator("#stop-failure")).to_be_visible()
         assert second.robot.commands == []
 
 

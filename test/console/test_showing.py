@@ -153,6 +153,8 @@ def test_labels_never_overlap_and_names_are_found_from_their_first_letters(conso
     for typed, name in (("cafe", "Café corner"), ("DE", "Sam's desk"), ("the liv", "living room")):
         page.get_by_label(SEARCH).fill(typed)
         expect(page.locator("#names li")).to_have_text([re.compile(name)])
+    operator.press("Show living room")
+    assert last_command(console, operator, "search")["text"] == "living room"
 
 
 @pytest.mark.parametrize("size", ["desktop"])

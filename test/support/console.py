@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from vln_tta_ros.console.pairing import Pairing
 
-PATIENCE = float(os.environ.get("CONSOLE_PATIENCE", 90))
+PATIENCE = 90
 expect.set_options(timeout=1000 * PATIENCE)
 
 

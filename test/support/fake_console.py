@@ -71,7 +71,7 @@ class FakeRobot:
                 (f"{x}/{y}", x + 0.5, y + 0.5) for x in range(1, 12, 2) for y in range(0, 11, 2)
             ],
             names=[match((1.5, 5), "Sam's desk"), match((10.5, 5.5), "Café corner")],
-            rooms=[match(at, name, f"in the {name}") for name, at in ROOMS.items()],
+            rooms=[match(at, name) for name, at in ROOMS.items()],
             pose={"at": (6, 5.5), "yaw": 0},
             pilot="idle",
             route=[],

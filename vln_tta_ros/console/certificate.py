@@ -40,8 +40,7 @@ def load_tls(settings: ConsoleSettings) -> Tls:
     remedy = "Remove it, and the console makes a new one."
     if path.exists():
         tls, certificate = _load([path], remedy)
-        now = datetime.now(timezone.utc)
-        if certificate.not_valid_before_utc < now < certificate.not_valid_after_utc - _RENEWAL:
+        if datetime.now(timezone.utc) < certificate.not_valid_after_utc - _RENEWAL:
             return tls
     names = [*hosts(settings), f"{socket.gethostname()}.local"]
     files.write_atomically(path, _self_signed(names))

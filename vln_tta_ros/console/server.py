@@ -19,7 +19,7 @@ from vln_tta_ros.console.pairing import LINK_MINUTES, Pairing
 from vln_tta_ros.console.robot import Robot
 from vln_tta_ros.console.settings import ConsoleSettings
 from vln_tta_ros.core import limits
-from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.core.errors import InputError, RunError, describe_error
 
 _FOLDER = Path(__file__).parent
 _POLL_SECONDS = 0.25
@@ -134,8 +134,8 @@ class ConsoleServer:
 async def _answer_refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except InputError as error:
-        return web.json_response({"error": str(error)})
+    except (InputError, OSError) as error:  # a full disk must not look like a lost connection
+        return web.json_response({"error": describe_error(error)})
 
 
 async def _read_body(request: web.Request, **fields: type) -> Mapping[str, Any]:

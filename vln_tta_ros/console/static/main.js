@@ -84,7 +84,10 @@ function showHeader() {
     byId("pause").textContent = isPaused ? "Resume" : "Pause";
     setMoves(byId("pause"), isPaused, RESUME_HOLD_MS);
   });
-  watchValue(["request"], () => state.request?.id, (id) => id && forgetStop());
+  // A request that the page finds on reconnecting may be the one that Stop has missed.
+  let wasConnected = false;
+  watchValue(["request"], () => state.request?.id, (id) => id && wasConnected && forgetStop());
+  watch(["connected"], () => (wasConnected = state.connected));
   watch(["connected"], () => document.body.classList.toggle("offline", state.connected === false));
   watchValue(["connected", "health", "pilot"], stateText, (text) => (byId("state").textContent = text));
   watchValue(["connected", "health"], problem, (text) => {

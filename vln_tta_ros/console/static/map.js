@@ -63,11 +63,11 @@ function nearest(matches, point, reach) {
 
 function selectAt(tap) {
   const name = nearest(state.names, tap, REACH_PIXELS);
-  update({ selected: name ?? nearest([...places(), ...rooms()], tap, REACH_PIXELS) ?? null });
+  update({ selected: name ?? nearest(places(), tap, REACH_PIXELS) ?? null });
 }
 
 function selectAtCentre() {
-  const all = [...state.names, ...places(), ...rooms()];
+  const all = [...state.names, ...places()];
   update({ selected: nearest(all, [view.width / 2, view.height / 2], Infinity) ?? null });
 }
 

@@ -51,7 +51,7 @@ export async function start(command) {
 export function goTo(match, text) {
   const title = titleOf(match);
   if (isName(match)) return start({ do: "say", text: `go to ${title}` });
-  if (!match.place) return start({ do: "say", text: `go to the ${title}` });
+  if (match.isRoom) return start({ do: "say", text: `go to the ${title}` });
   return start({ do: "go", place: match.place, text: text || title });
 }
 

@@ -15,20 +15,22 @@ function listed() {
   const typed = wordsOf(state.typed).filter((word, index, all) => word !== "the" || index === all.length - 1);
   const fits = ({ name }) => typed.every((part) => wordsOf(name).some((word) => word.startsWith(part)));
   const sorted = (matches) => matches.filter(fits).sort((one, other) => one.name.localeCompare(other.name));
-  return [...sorted(state.names), ...sorted(rooms())];
+  const kinds = new Map(rooms().map((room) => [room.name, room])); // of two bedrooms, the robot asks which
+  return [...sorted(state.names), ...sorted([...kinds.values()])];
 }
 
 function nameItem({ match }) {
   const { name, isRoom } = match;
+  const show = () => (isRoom ? searchFor(name) : update({ selected: match }));
   return element("li", "", row(
-    button(name, () => update({ selected: match }), { label: `Show ${name}`, className: "plain grow" }),
+    button(name, show, { label: `Show ${name}`, className: "plain grow" }),
     !isRoom && button("Edit", () => editName(match), { label: `Edit ${name}` }),
     motionButton("Go", () => goTo(match), { label: `Go to ${name}` }),
   ));
 }
 
 function showNames() {
-  const items = listed().map((match) => ({ key: `${match.isRoom} ${match.name} ${match.at}`, match }));
+  const items = listed().map((match) => ({ key: `${match.isRoom} ${match.name}`, match }));
   showItems(byId("names"), items, nameItem);
   byId("no-names").hidden = Boolean(state.names.length || state.typed || !state.places?.length);
 }
@@ -41,12 +43,11 @@ function resultsCard({ text, matches, error, message }) {
   return element("div", "", element("h2", "", heading), element("p", "muted", message));
 }
 
-async function search(event) {
-  event.preventDefault();
-  const text = byId("search-text").value;
+async function searchFor(text) {
   if (!text.trim()) return;
   const pending = { text };
-  update({ results: pending, selected: null });
+  byId("search-text").value = text;
+  update({ results: pending, typed: text, selected: null });
   if (choices().length) dismissReply(); // its numbers would be taken for this search's
   const answer = await send({ do: "search", text });
   if (state.results !== pending) return; // a later search or a request has replaced it
@@ -87,7 +88,10 @@ export function showPlaces() {
   byId("name-here").onclick = () => editName(null);
   byId("tour-start").onclick = () => start({ do: "tour", renew: false });
   byId("tour-renew").onclick = () => start({ do: "tour", renew: true });
-  byId("search-form").onsubmit = search;
+  byId("search-form").onsubmit = (event) => {
+    event.preventDefault();
+    searchFor(byId("search-text").value);
+  };
   byId("search-text").oninput = onTyping;
   new ResizeObserver(() => holdMotion()).observe(byId("places")); // its rows have shifted
   const tourState = () => ({ isRunning: isTouring(), hasPlaces: Boolean(state.places?.length) });

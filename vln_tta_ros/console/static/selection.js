@@ -16,7 +16,7 @@ function card({ match }) {
     closeSelection();
     action();
   };
-  const canBeNamed = isName(match) || !(match.isRoom || match.is_sighting);
+  const canBeNamed = !match.is_sighting;
   const title = element("div", "grow", element("h2", "", titleOf(match)), element("p", "muted", factsOf(match)));
   return row(
     picture(match.picture, "What the robot saw there"),
