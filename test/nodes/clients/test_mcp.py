@@ -195,6 +195,7 @@ async def test_an_agent_arrives_but_presses_no_button_and_answers_only_its_own_q
         assert harness.call(Trigger, topics.PAUSE).success
         for button in ("resume", "Please resume.", "approve"):
             assert "Only the operator" in await refusal(client, "go", request=button)
+        assert "NUL" in await refusal(client, "go", request="resume\0 never")
         assert (await fields(client, "status"))["state"] == "paused"
         assert harness.call(Trigger, topics.RESUME).success
 

@@ -20,13 +20,19 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    failures = count_failures(args)
+    if failures:
+        raise RunError(f"{failures} of the checks failed. Fix the first, and run this again.")
+
+
+def count_failures(args: argparse.Namespace) -> int:
+    """Run and print every check."""
     compares_nodes = args.config is not None
     args.config = args.config or shipped_robot_config()  # as for the launch file
     pilot, navigator = (robot_config.values(args, node) for node in ("pilot", "navigator"))
     robot_checks = _robot_checks(args, pilot, compares_nodes)
     checks = chain([("settings", lambda: _settings(args))], robot_checks)
-    if failures := _report(chain(checks, local_checks(navigator))):
-        raise RunError(f"{failures} of the checks failed. Fix the first, and run this again.")
+    return _report(chain(checks, local_checks(navigator)))
 
 
 def _settings(args: argparse.Namespace) -> str:

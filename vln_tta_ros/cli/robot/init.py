@@ -56,9 +56,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"Note: {warning}")
     if args.systemd:
         _write_unit(args)
-    doctor.run(
-        argparse.Namespace(config=args.out, set=[], namespace=args.namespace, wait=args.wait)
-    )
+    _check(args)
     print(f"\nThe robot is ready. Start it with:\n{_start_command(args)}")
 
 
@@ -156,6 +154,18 @@ def _write_unit(args: argparse.Namespace) -> None:
     print(f"Wrote {args.systemd}.")
     if not shutil.which("ros2"):
         print("Note: The unit needs the command ros2. Source your ROS, and write it again.")
+
+
+def _check(args: argparse.Namespace) -> None:
+    """Run the doctor. If it fails, the config stays, so it is the doctor that must run again."""
+    own = argparse.Namespace(config=args.out, set=[], namespace=args.namespace, wait=args.wait)
+    failures = doctor.count_failures(own)
+    if failures:
+        again = ["vln-tta", "doctor", "--config", str(args.out), "--namespace", args.namespace]
+        raise RunError(
+            f"{failures} of the checks of {args.out} failed. Fix the first, and run: "
+            f"{shlex.join(again)}"
+        )
 
 
 def _start_command(args: argparse.Namespace) -> str:

@@ -23,6 +23,7 @@ from vln_tta_ros.srv import ListPlaces, NamePlace, Where
 
 _PROGRESS_SECONDS = 1.0
 _DISCOVERY_SECONDS = 3.0
+_CLOSING_SECONDS = 5.0  # for the requests of other threads to end
 _LOCATION_SECONDS = 3.0  # the pilot repeats a location several times in this, while it knows it
 _NOT_SENT = "It was cancelled before it began."
 _TAKE_A_PICTURE = "take a picture"
@@ -60,6 +61,7 @@ class Commander:
     def __init__(self, namespace: str = "/", timeout: float = 10.0, connect: bool = True) -> None:
         """Without `connect`, the navigator need not run yet, and each call waits for it."""
         self._timeout = timeout
+        self._is_closed = False
         self._heard: dict[str, tuple[Any, float]] = {}
         self._goals: dict[threading.Event, SentGoal | None] = {}
         """The open calls, by the event that says that each has been dropped."""
@@ -69,7 +71,7 @@ class Commander:
             for topic in (topics.STATUS, topics.LOCATION, topics.REPLY, topics.REQUEST):
                 topic.subscribe(self._node, partial(self._note, topic))
             self._stop_client = StopClient(self._node, timeout)
-            self._client = NavigatorClient(self._node)
+            self._client = NavigatorClient(self._node, self._check_is_open)
             if connect:
                 self._connect()
             self._stack = stack.pop_all()
@@ -79,8 +81,11 @@ class Commander:
 
     def __exit__(self, *error: object) -> None:
         with self._stack:
-            for goal in self._cancel_all():
-                self._client.await_cancel(goal)
+            try:
+                self._cancel_all()
+                self._client.wait(lambda: not self._goals, _CLOSING_SECONDS)
+            finally:
+                self._is_closed = True
 
     def go(
         self,
@@ -256,14 +261,15 @@ class Commander:
         while not self._client.wait(is_done, _PROGRESS_SECONDS):
             report()
 
-    def _cancel_all(self) -> list[SentGoal]:
-        """Drop every open call, and return the goals that they have sent."""
-        for dropped in self._goals.copy():
+    def _cancel_all(self) -> None:
+        for dropped, goal in self._goals.copy().items():
             dropped.set()
-        goals = [goal for goal in self._goals.copy().values() if goal is not None]
-        for goal in goals:
-            goal.cancel()
-        return goals
+            if goal is not None:
+                goal.cancel()
+
+    def _check_is_open(self) -> None:
+        if self._is_closed:
+            raise RunError("The commander is closed. Use it within its with statement.")
 
     def _connect(self) -> None:
         self._client.connect(self._timeout, self._client.serves_all)

@@ -23,6 +23,7 @@ from vln_tta_ros.pilot.pilot import Pilot
 from vln_tta_ros.pilot.settings import PilotSettings
 
 _LARGE_FRAME = 1_000_000
+_WATCHDOG_SECONDS = 3
 
 
 class Doctor:
@@ -40,9 +41,12 @@ class Doctor:
 
         def has_it_all() -> bool:
             served = all(robot.actions[name].server_is_ready() for name in self._actions)
-            return bool(served and robot.hears_all() and robot.heartbeat.get_subscription_count())
+            return served and robot.hears_all()
 
-        self._waiter.until(has_it_all, seconds, steady=True)
+        if self._waiter.until(has_it_all, seconds, steady=True):
+            # Before the first launch there is none, so it gets only a moment more.
+            has_watchdog = robot.heartbeat.get_subscription_count
+            self._waiter.until(has_watchdog, _WATCHDOG_SECONDS, steady=True)
         self._check_seconds = seconds + 2 * settings.sensor_timeout
 
     def checks(self) -> Iterator[tuple[str, Check]]:

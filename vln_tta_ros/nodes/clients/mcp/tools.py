@@ -124,6 +124,8 @@ class RobotTools:
 def _refuse_buttons(request: str) -> None:
     """Keep an agent from undoing an operator's pause, and from approving its own waypoints."""
     limits.check_instruction(request)
+    if "\0" in request:  # ROS would cut the text there, and so change what it says
+        raise ToolError("The request holds a NUL character. Send plain text.")
     if parse_request(request).intent in _OPERATORS_BUTTONS:
         raise ToolError("Only the operator may pause, resume or approve. To halt, call stop.")
 
