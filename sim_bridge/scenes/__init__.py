@@ -1,0 +1,1 @@
+"""Textured worlds for the simulated robot: read from a folder, or built in code."""

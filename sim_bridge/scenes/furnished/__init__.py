@@ -1,0 +1,1 @@
+"""Furnished houses, built in code from a seed."""
