@@ -8,7 +8,7 @@ from vln_tta_ros.core.episode import EndReason, Episode, Instruction, ending_of
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.protocols import Body
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.tasks.tour import TourProgress
+from vln_tta_ros.navigator.tour_progress import TourProgress
 
 _log = logging.getLogger(__name__)
 

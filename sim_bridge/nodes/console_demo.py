@@ -4,12 +4,11 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from sim_bridge.house.goals import house_goals
-from sim_bridge.house.splits import generate_split
 from sim_bridge.nodes.node_processes import NodeProcesses
 from sim_bridge.nodes.robot_stack import RobotStack
+from sim_bridge.robot.finding import RobotInWorld
 from sim_bridge.robot.rig import RobotSpec
-from sim_bridge.robot.trial import Assignment, assignments
+from sim_bridge.scenes.world import World
 from vln_tta_ros.console.settings import ConsoleSettings
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.common.process import own_node
@@ -28,14 +27,16 @@ def run_console_demo(
     spec: RobotSpec,
     settings: Mapping[str, object],
     console: ConsoleSettings,
-    grid: Grid | None,
+    scenery: World | Grid,
     scratch: Path,
     log: Path,
 ) -> None:
-    """Run until Ctrl-C, in the demo's house or on the given map."""
-    dataset, houses = generate_split("demo", spec.seed)
-    first = assignments(dataset, houses.values())[0]
-    hints = _ON_A_MAP if grid else _in_the_house(first)
+    """Run until Ctrl-C, in a textured world or on a plain map."""
+    hints = _ON_A_MAP
+    if isinstance(scenery, World):
+        _tour_first(scenery, spec, settings)
+        hints = _in_a_world(scenery)
+    print("Starting the robot's nodes.", flush=True)
 
     def announce(links: str) -> None:
         print(f"{links}\n\n{hints}\n\nThe nodes write to {log}. Ctrl-C ends the demo.", flush=True)
@@ -43,7 +44,7 @@ def run_console_demo(
     # The counters are stored under the robot's name, which would be the random namespace.
     settings = {**settings, "robot_name": settings.get("robot_name") or "demo"}
     with NodeProcesses(scratch, log) as processes:
-        RobotStack(processes, spec, settings, grid or first, speed=_SPEED)
+        RobotStack(processes, spec, settings, scenery, speed=_SPEED)
         failed = threading.Event()
         with own_node("console", processes.namespace, failed) as node:
             threading.Thread(target=_watch, args=(processes, failed), daemon=True).start()
@@ -62,10 +63,16 @@ def _watch(processes: NodeProcesses, failed: threading.Event) -> None:
         failed.set()
 
 
-def _in_the_house(first: Assignment) -> str:
-    goals = house_goals(first.house)
-    rooms = [room.kind.names[0] for room in first.house.rooms]
-    room = "kitchen" if "kitchen" in rooms else rooms[-1]
-    thing = next(each.words for each in goals if not each.is_room)
-    requests = [f"go to the {room}", f"find the {thing}", "where are you?", "go back"]
-    return "\n  ".join(["Press 'Start a tour', which takes two minutes. Then type:", *requests])
+def _tour_first(world: World, spec: RobotSpec, settings: Mapping[str, object]) -> None:
+    """Tour without the nodes and their clock, so that the first request finds its thing."""
+    print("Loading the image model. The first run downloads it.", flush=True)
+    robot = RobotInWorld(world, spec, settings)
+    print("The robot tours the building.", flush=True)
+    robot.tour()
+
+
+def _in_a_world(world: World) -> str:
+    present = [each.text for each in world.requests if each.kind != "absent"][:3]
+    absent = [each.text for each in world.requests if each.kind == "absent"][:1]
+    requests = map(ascii, [*present, *absent, "go back"])
+    return "\n  ".join(["Type any thing or room, such as:", *(each[1:-1] for each in requests)])

@@ -24,9 +24,9 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.action_server import GoalServer
 from vln_tta_ros.nodes.common.actions import GoalClient
 from vln_tta_ros.nodes.common.process import every
-from vln_tta_ros.nodes.pilot.sensor_messages import read_transform
 from vln_tta_ros.nodes.stopping.brake import status_topic
 from vln_tta_ros.pilot.robot import Progress
+from vln_tta_ros.pilot.sensor_messages import read_transform
 
 THROUGH_POSES = "navigate_through_poses"
 _KINDS = {topics.NAVIGATE: NavigateToPose, topics.SPIN: Spin, THROUGH_POSES: NavigateThroughPoses}

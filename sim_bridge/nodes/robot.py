@@ -23,6 +23,7 @@ from sim_bridge.nodes.docking import DOCKS, DockServer
 from sim_bridge.nodes.nav2 import Nav2Actions
 from sim_bridge.robot.rig import BEAMS, LASER_RANGE, RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
+from sim_bridge.scenes.world_files import load_world
 from vln_tta_ros.core import options
 from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.memory.roadmap.map_file import read_map
@@ -34,6 +35,7 @@ from vln_tta_ros.nodes.pilot.goals import pose_message
 _TICK = 0.1
 _FEEDBACK_HERTZ = 100
 _TICKS_FOR = {"laser": 2, "camera": 5, "costmap": 10}
+_TICKS_FOR_A_WHOLE_VIEW = 12  # a textured one takes a CPU a fifth of a second
 _log = logging.getLogger(__name__)
 
 
@@ -64,6 +66,9 @@ class RobotOnTopics:
             )
             for name in spec.camera_topics
         ]
+        self._depths = [publisher(Image, name, 1) for name in spec.depth_topics]
+        is_slow = self._rig.world and spec.camera in ("equirectangular", "dual_fisheye", "ring")
+        self._ticks_for = _TICKS_FOR | ({"camera": _TICKS_FOR_A_WHOLE_VIEW} if is_slow else {})
         self._static = topics.Topic("tf_static", TFMessage, 1, latched=True).publisher(node)
         mounts = [self._link("base_link", *each) for each in self._rig.mounts().items()]
         self._static.publish(TFMessage(transforms=mounts))
@@ -71,9 +76,11 @@ class RobotOnTopics:
         self.nav2 = Nav2Actions(node, self._base, self.lock, feedback_per_tick)
         self.dock: DockServer | None = None
         self._costmap = CostmapPublisher(node)
-        if (grid := self._rig.floor_map()) is not None:
-            self._map = topics.Topic("map", OccupancyGrid, 1, latched=True).publisher(node)
-            self._map.publish(grid_message(grid, self._header("map")))
+        grids = {"map": self._rig.floor_map(), "keepout_filter_mask": self._rig.keep_out()}
+        for name, grid in grids.items():
+            if grid is not None:
+                latched = topics.Topic(name, OccupancyGrid, 1, latched=True).publisher(node)
+                latched.publish(grid_message(grid, self._header("map")))
         every(node, _TICK / speed, self._tick)
 
     def add_dock(self, kind: str = "nav2") -> None:
@@ -97,7 +104,7 @@ class RobotOnTopics:
                 ("camera", self._take_pictures),
                 ("costmap", self._publish_costmap),
             ):
-                if name not in silent and self._ticks % _TICKS_FOR[name] == 0:
+                if name not in silent and self._ticks % self._ticks_for[name] == 0:
                     measure()
             while self._on_the_way and self._on_the_way[0][0] <= self._ticks:
                 _, publisher, message = self._on_the_way.popleft()
@@ -134,13 +141,14 @@ class RobotOnTopics:
         self._publish_late(self._laser, message)
 
     def _take_pictures(self) -> None:
-        for (pixels, frame, lens, _), (images, infos) in zip(
-            self._rig.pictures(), self._cameras, strict=True
-        ):
+        for number, (pixels, frame, lens, _, depth) in enumerate(self._rig.pictures()):
+            images, infos = self._cameras[number]
             header = self._header(frame)
             if lens is not None:
                 size = {"width": lens.width, "height": lens.height}
                 infos.publish(CameraInfo(header=header, k=lens.matrix.ravel(), **size))
+            if depth is not None:
+                self._publish_late(self._depths[number], _depth_message(depth, header))
             self._publish_late(images, MESSAGES.image(pixels, header))
 
     def _header(self, frame: str = "") -> Any:
@@ -154,19 +162,27 @@ class RobotOnTopics:
         return link
 
 
+def _depth_message(metres: np.ndarray, header: Any) -> Image:
+    height, width = metres.shape
+    message = Image(header=header, height=height, width=width, encoding="32FC1", step=4 * width)
+    message.data.frombytes(metres.astype("<f4").tobytes())
+    return message
+
+
 @dataclass(frozen=True)
 class SimRobotSettings(RobotSpec):
     """The parameters of the simulated robot's node."""
 
     speed: float = options.option(1.0, "Simulated seconds in a real one.", minimum=0.01)
     dock: str = options.option("none", "A dock beside the start.", choices=("none", *DOCKS))
+    world: str = options.option("", "A textured world's folder, or furnished. Empty is none.")
     map_file: str = options.option(
         "", "A Nav2 map to drive on and publish. It then sees only grey."
     )
 
 
 class SimRobot(Node):
-    """The ROS node of a simulated Nav2 robot, in the demo's house or on a map."""
+    """The ROS node of a simulated Nav2 robot, in a generated house, a world or a map."""
 
     def __init__(self) -> None:
         super().__init__("sim_robot", cli_args=["--ros-args", "-r", "clock:=/clock"])
@@ -174,8 +190,12 @@ class SimRobot(Node):
     def work(self, stopping: threading.Event) -> None:
         values = parameters.declare(self, options.describe(SimRobotSettings), read_only=True)
         settings = options.build(SimRobotSettings, values)
-        trial = Trial(replace(settings, has_map=settings.has_map or bool(settings.map_file)))
-        if settings.map_file:
+        has_map = bool(settings.has_map or settings.map_file or settings.world)
+        trial = Trial(replace(settings, has_map=has_map))
+        if settings.world:
+            trial.put_in_world(load_world(settings.world, settings.seed))
+            _log.info("From here, try: vln-tta tour")
+        elif settings.map_file:
             trial.put_on_map(read_map(Path(settings.map_file).expanduser()))
             _log.info("From here, try: vln-tta tour")
         else:

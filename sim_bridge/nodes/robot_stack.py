@@ -1,6 +1,7 @@
 """The whole robot stack across processes, against the simulated robot in this one."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from sim_bridge.nodes.node_processes import NodeProcesses
@@ -8,12 +9,15 @@ from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.progress import progress_bar
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Assignment, Trial
+from sim_bridge.scenes.world import World
 from vln_tta_ros.action import Tour
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.pilot.settings import PilotSettings
 
 _START_SECONDS = 120
 SPEED = 5.0
@@ -32,24 +36,35 @@ class RobotStack:
         processes: NodeProcesses,
         spec: RobotSpec,
         settings: Mapping[str, object],
-        first: Assignment | Grid,
+        first: Assignment | Grid | World,
         timeouts: Mapping[str, object] = _PATIENT_PILOT,
         speed: float = SPEED,
     ) -> None:
-        """The robot waits at the first assignment's start, or in the middle of a plain map."""
+        """The robot waits at the start of an assignment or a world, or amid a plain map.
+
+        Those of the `settings` that are the pilot's go to it too.
+        """
         self._processes, self.trial = processes, Trial(spec)
         if isinstance(first, Grid):
             self.trial.put_on_map(first)
+            building = self.MAP_BUILDING
+        elif isinstance(first, World):
+            self.trial.put_in_world(first)
+            building = first.name
         else:
             self.trial.put(first)
+            building = first.house.name
         self.robot = RobotOnTopics(processes.node, self.trial, spec, speed)
-        processes.start(["navigator", "adapter"], {**settings, **_PATIENT_NAVIGATOR})
-        pilot = {
-            "state_dir": settings["state_dir"],
-            "building": self.MAP_BUILDING if isinstance(first, Grid) else first.house.name,
-            "use_sim_time": True,
+        pilot_keys = {each.name for each in fields(PilotSettings)}
+        shared = {each.name for each in fields(NavigatorSettings)}
+        own = {
+            key: value for key, value in settings.items() if key in shared or key not in pilot_keys
         }
-        processes.start(["pilot", "watchdog"], {**spec.pilot_settings(), **pilot, **timeouts})
+        own["policy"] = own.get("policy") or "demo"
+        processes.start(["navigator", "adapter"], own | _PATIENT_NAVIGATOR)
+        pilot = spec.pilot_settings(isinstance(first, World)) | {"building": building, **timeouts}
+        pilot |= {key: value for key, value in settings.items() if key in pilot_keys}
+        processes.start(["pilot", "watchdog"], pilot | {"use_sim_time": True})
         self.client, node = NavigatorClient(processes.node, processes.check), processes.node
         heartbeat = topics.PILOT_HEARTBEAT.resolved(node)
         self.client.connect(

@@ -18,8 +18,10 @@ _ROOM_WITHIN = 0.5
 class MapFloor:
     """Answers geometric queries for a round robot on a map. Lengths are metres."""
 
-    def __init__(self, space: FreeSpace) -> None:
+    def __init__(self, space: FreeSpace, scanned: FreeSpace | None = None) -> None:
+        """`scanned` is what the laser meets, if some of the space is only kept out."""
         self.space, self.radius = space, space.radius
+        self._scanned = scanned or space
 
     @property
     def map(self) -> Grid:
@@ -30,7 +32,7 @@ class MapFloor:
         directions, ranges, cell = unit(angles), np.zeros(len(angles)), self.space.resolution
         open_ = np.arange(len(angles))
         while len(open_):
-            room = self.space.clearance(origin + ranges[open_, None] * directions[open_])
+            room = self._scanned.clearance(origin + ranges[open_, None] * directions[open_])
             open_, room = open_[room > 0], room[room > 0]
             ranges[open_] += np.maximum(room - cell / 2, cell / 2)
             open_ = open_[ranges[open_] <= _FARTHEST]

@@ -9,12 +9,13 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import SensorError
+from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 from vln_tta_ros.pilot.pilot import Pilot
-from vln_tta_ros.pilot.robot import Goal, Picture
+from vln_tta_ros.pilot.robot import Goal, Picture, Progress
 from vln_tta_ros.pilot.settings import PilotSettings
 
 
@@ -30,6 +31,7 @@ class OfflineRobot:
         self.transforms = TransformTree()
         self.silent: set[str] = set()
         """Of camera, laser, odometry and localisation: those that have broken down."""
+        self.on_tick: Callable[[], None] = lambda: None
         for frame, mount in rig.mounts().items():
             self.transforms.set("base_link", frame, mount)
 
@@ -44,6 +46,7 @@ class OfflineRobot:
                 return True
             if self.now() > deadline:
                 return False
+            self.on_tick()
             self.base.step(self._tick)
 
     def check_sensors(self, with_cameras: bool = True) -> None:
@@ -54,10 +57,13 @@ class OfflineRobot:
 
     def pictures(self, after: float) -> list[Picture]:
         self._wait_until(after)
-        self._check_sensor("camera")
-        pictures = [each._replace(stamp=self.now()) for each in self.rig.pictures()]
+        pictures = self.newest_pictures()
         self._wait_until(self.now() + self.rig.latency)
         return pictures
+
+    def newest_pictures(self) -> list[Picture]:
+        self._check_sensor("camera")
+        return [each._replace(stamp=self.now()) for each in self.rig.pictures()]
 
     def ranges(self, after: float) -> Scan | Cloud | Grid:
         self._wait_until(after)
@@ -76,7 +82,7 @@ class OfflineRobot:
         return self.rig.floor_map()
 
     def keep_out(self) -> Grid | None:
-        return None
+        return self.rig.keep_out()
 
     def drive(self, pose: Transform) -> Goal:
         return self.base.drive(pose)
@@ -111,6 +117,16 @@ class PilotBody:
     def __init__(self, robot: OfflineRobot, values: Mapping[str, object]) -> None:
         self._robot = robot
         self.pilot = Pilot(robot, options.build(PilotSettings, values))
+
+    def stream_to(self, remember: Callable[[KeyFrame], object]) -> None:
+        """Hand over the key frames of every drive."""
+
+        def on_tick() -> None:
+            if self._robot.base.nav_goal.progress is Progress.RUNNING:
+                for frame in self.pilot.key_frames():
+                    remember(frame)
+
+        self._robot.on_tick = on_tick
 
     def send(self, request: BodyRequest) -> None:
         self._request = request

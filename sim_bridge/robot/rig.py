@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,13 +12,15 @@ from sim_bridge.house.layout import House
 from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.dock import SimCharger
 from sim_bridge.robot.floor import LASER_HEIGHT, RADIUS
+from sim_bridge.scenes.scene import Floats
+from sim_bridge.scenes.world import World
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.geometry import Position
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.options import option
 from vln_tta_ros.core.transforms import Points, Transform, planar
 from vln_tta_ros.perception.camera.panorama import turn
-from vln_tta_ros.perception.camera.stitching import Lens
+from vln_tta_ros.perception.camera.stitching import Lens, directions
 from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
 from vln_tta_ros.perception.lidar.ranges import Scan
 from vln_tta_ros.pilot.robot import Picture
@@ -27,6 +29,7 @@ from vln_tta_ros.pilot.settings import CAMERAS
 LASER_RANGE = 12.0
 BEAMS = np.arange(-360, 360) * math.tau / 720
 _RING, _FIELDS, _SIZE = 6, (math.radians(69), math.radians(42)), (128, 72)
+_TEXTURED_SIZE, _TEXTURED_WIDTH = (512, 288), 1280
 _FISHEYE_FIELD = math.radians(190)
 _RANGE_NOISE, _LOST_BEAMS, _LATENCY = 0.01, 0.005, 0.2
 _CLEARING_METRES = 1.0
@@ -44,21 +47,27 @@ class RobotSpec:
     laser_yaw: float = option(0.0, "Degrees to the left that the laser's +x points.")
     pose_noise: float = option(0.03, "Metres of error in the localisation.", minimum=0)
     has_map: bool = option(False, "Whether it publishes a map, which gives the pilot a roadmap.")
-    seed: int = option(0, "Seeds the noise and the demo's house.", minimum=0)
+    depth: bool = option(False, "Whether its cameras measure depth too, in a textured world.")
+    seed: int = option(0, "Seeds the noise, and the house that is generated.", minimum=0)
 
     @property
     def camera_topics(self) -> list[str]:
         names = [f"camera{n}" for n in range(_RING)] if self.camera == "ring" else ["camera"]
         return [f"{name}/image_raw" for name in names]
 
-    def pilot_settings(self) -> dict[str, object]:
+    @property
+    def depth_topics(self) -> list[str]:
+        return [name.replace("image_raw", "depth") for name in self.camera_topics if self.depth]
+
+    def pilot_settings(self, is_textured: bool = False) -> dict[str, object]:
         """Return the pilot's settings that match this robot."""
         return {
             "camera": self.camera,
             "camera_topic": ",".join(self.camera_topics),
             "camera_yaw": self.camera_yaw,
             "robot_radius": RADIUS,
-            "panorama_width": render.WIDTH,
+            "depth_topic": ",".join(self.depth_topics),
+            "panorama_width": _TEXTURED_WIDTH if is_textured else render.WIDTH,
         }
 
 
@@ -66,7 +75,8 @@ class SensorRig:
     """Renders the simulated robot's pictures and laser scans."""
 
     house: House | None = None
-    """Without one, as on a plain map, the cameras see only grey."""
+    world: World | None = None
+    """With neither, as on a plain map, the cameras see only grey."""
 
     def __init__(self, spec: RobotSpec, base: MobileBase) -> None:
         self._spec, self._base = spec, base
@@ -77,7 +87,8 @@ class SensorRig:
         self.latency = _LATENCY
         """Seconds from a measurement's stamp until it arrives."""
         self._rng = np.random.default_rng([spec.seed, 1])
-        self._rendered = lru_cache(1)(lambda _, eye: self._render(eye))
+        self._rendered = lru_cache(1)(lambda scenery, eye: self._render(eye))
+        self._shot = lru_cache(_RING)(lambda world, pose: self._shoot(np.reshape(pose, (4, 4))))
         count, yaw = len(spec.camera_topics), math.radians(spec.camera_yaw)
         self._cameras = {
             f"camera{n}_optical": planar(0, 0, yaw + n * math.tau / count, spec.camera_height)
@@ -116,31 +127,61 @@ class SensorRig:
         grid = self._base.floor.map
         return replace(grid, origin=self._base.map_offset @ grid.origin)
 
+    def keep_out(self) -> Grid | None:
+        grid = self.world.keep_out if self.world else None
+        return grid and replace(grid, origin=self._base.map_offset @ grid.origin)
+
     def pictures(self) -> list[Picture]:
-        pictures = []
-        for frame, mount in self._cameras.items():
-            camera = self._base.pose @ mount
-            whole = self._rendered(id(self.house), tuple(camera[:3, 3].round(4)))
-            pixels = turn(whole, math.pi / 2 - transforms.yaw_of(camera))
-            if self._spec.camera == "equirectangular":
-                pictures.append(Picture(pixels, frame))
-            elif self._spec.camera == "dual_fisheye":
-                pictures.append(Picture(_dual_fisheye(pixels), frame))
-            else:
-                (fx, _, cx), (_, fy, cy), _ = self._lens.matrix
-                x, y = np.meshgrid(*map(np.arange, _SIZE))
-                pixels = _along(pixels, np.ones(x.shape), (x - cx) / fx, (y - cy) / fy)
-                pictures.append(Picture(pixels, frame, self._lens))
-        return pictures
+        return [self._picture(name, self._base.pose @ at) for name, at in self._cameras.items()]
 
-    def _render(self, eye: Position) -> Pixels:
-        return _GREY if self.house is None else render.render(self.house, eye)
+    def _picture(self, frame: str, camera: Transform) -> Picture:
+        kind = self._spec.camera
+        lens = None if kind in ("equirectangular", "dual_fisheye") else self._lens
+        if lens and self.world:
+            pixels, metres = self._shot(self.world, tuple(camera.ravel().round(4)))
+            return Picture(pixels, frame, lens, depth=metres if self._spec.depth else None)
 
-    @cached_property
+        def seen(whole: np.ndarray) -> np.ndarray:
+            turned = turn(whole, math.pi / 2 - transforms.yaw_of(camera))
+            if lens:
+                return _along(turned, *_pinhole_rays(lens))
+            return turned if kind == "equirectangular" else _dual_fisheye(turned)
+
+        pixels, ranges = self._rendered((id(self.house), self.world), tuple(camera[:3, 3].round(4)))
+        depth = seen(ranges[..., None])[..., 0] if ranges is not None and self._spec.depth else None
+        return Picture(seen(pixels), frame, lens, depth=depth)
+
+    def _render(self, eye: Position) -> tuple[Pixels, Floats | None]:
+        """Return a panorama that is centred on +y, and its ranges if they are known."""
+        if self.world:
+            rays = directions(_TEXTURED_WIDTH)[..., [1, 0, 2]] * np.array([-1, 1, 1], np.float32)
+            return self.world.scene.render(eye, rays)
+        return _GREY if self.house is None else render.render(self.house, eye), None
+
+    def _shoot(self, camera: Transform) -> tuple[Pixels, Floats]:
+        """Return a pinhole's picture of the world, and its depth along the optical axis."""
+        assert self.world is not None
+        ahead, right, down = _pinhole_rays(self._lens)
+        lengths = np.sqrt(1 + right**2 + down**2)
+        rays = np.dstack([ahead, -right, -down]) / lengths[..., None]
+        pixels, ranges = self.world.scene.render(
+            camera[:3, 3].tolist(), rays @ camera[:3, :3].T.astype(np.float32)
+        )
+        return pixels, ranges / lengths
+
+    @property
     def _lens(self) -> Lens:
-        (width, height), (across, down) = _SIZE, np.tan(np.array(_FIELDS) / 2)
+        width, height = _TEXTURED_SIZE if self.world else _SIZE
+        across, down = np.tan(np.array(_FIELDS) / 2)
         rows = [width / 2 / across, 0, width / 2 - 0.5], [0, height / 2 / down, height / 2 - 0.5]
         return Lens(width, height, np.array([*rows, [0, 0, 1]]))
+
+
+def _pinhole_rays(lens: Lens) -> tuple[Floats, Floats, Floats]:
+    """Return how far each pixel's ray goes ahead, to the right and down."""
+    (fx, _, cx), (_, fy, cy), _ = lens.matrix.tolist()
+    x, y = np.meshgrid(*(np.arange(size, dtype=np.float32) for size in (lens.width, lens.height)))
+    return np.ones_like(x), (x - cx) / fx, (y - cy) / fy
 
 
 def _marked(grid: Grid, mark: Points) -> Grid:
@@ -150,15 +191,17 @@ def _marked(grid: Grid, mark: Points) -> Grid:
     return replace(grid, cells=np.where(is_marked, LETHAL, grid.cells).astype(np.int8))
 
 
-def _along(panorama: Pixels, ahead: np.ndarray, right: np.ndarray, down: np.ndarray) -> Pixels:
+def _along(
+    panorama: np.ndarray, ahead: np.ndarray, right: np.ndarray, down: np.ndarray
+) -> np.ndarray:
     rows, columns = panorama.shape[:2]
     x = (np.arctan2(right, ahead) / math.tau + 0.5) * columns - 0.5
     y = (np.arctan2(down, np.hypot(ahead, right)) / math.pi + 0.5) * rows - 0.5
     maps = x.astype(np.float32), y.clip(0, rows - 1).astype(np.float32)
-    return np.asarray(cv2.remap(panorama, *maps, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP), np.uint8)
+    return np.atleast_3d(cv2.remap(panorama, *maps, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP))
 
 
-def _dual_fisheye(panorama: Pixels) -> Pixels:
+def _dual_fisheye(panorama: np.ndarray) -> np.ndarray:
     x, y = np.meshgrid(*[(np.arange(len(panorama)) + 0.5) / len(panorama) - 0.5] * 2)
     off_axis = np.hypot(x, y) * _FISHEYE_FIELD
     scale, inside = np.sin(off_axis) / np.hypot(x, y), off_axis[..., None] <= _FISHEYE_FIELD / 2

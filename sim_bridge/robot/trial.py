@@ -15,6 +15,7 @@ from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.floor import RADIUS, Floor
 from sim_bridge.robot.map_floor import MapFloor
 from sim_bridge.robot.rig import RobotSpec, SensorRig
+from sim_bridge.scenes.world import PlanarPose, World
 from vln_tta_ros.core.episode import Instruction
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.protocols import Task
@@ -76,6 +77,15 @@ class Trial:
         cell = np.unravel_index((space.clearances * largest).argmax(), largest.shape)
         x, y = space.points(np.array(cell)).tolist()
         self.base.put(MapFloor(space), x, y, 0.0)
+
+    def put_in_world(self, world: World, pose: PlanarPose | None = None) -> None:
+        """Put the robot in a textured world, at a pose or else at the world's start."""
+        space = FreeSpace(world.map, RADIUS, world.keep_out)
+        x, y, yaw = pose or world.start
+        if space.nearest_room(np.array([x, y]), RADIUS) is None:
+            raise InputError(f"'{world.name}' has no room for the robot at its start. Move that.")
+        self.rig.world = world
+        self.base.put(MapFloor(space, FreeSpace(world.map, RADIUS)), x, y, yaw)
 
     def run(self, assignment: Assignment, follow: Callable[[Instruction], object]) -> None:
         """Run and score one episode. The robot must have been `put` at its start."""

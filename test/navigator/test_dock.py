@@ -5,7 +5,7 @@ import math
 import pytest
 
 from vln_tta_ros.core.codes import Code
-from vln_tta_ros.navigator.tasks.tour import Renewal
+from vln_tta_ros.navigator.tour_progress import Renewal
 from vln_tta_ros.storage.episodes.journal import Journal
 
 

@@ -69,10 +69,10 @@ def test_a_patrol_repeats_until_it_is_stopped(robot):
     robot.name("lobby", "fridge")
     begun = []
 
-    def stop_at_the_sixth(step):
+    def stop_at_the_sixth(index):
         if len(begun) == 5:
             raise Cancelled("Stopped.")
-        begun.append(step.subject)
+        begun.append(plan.steps[index].subject)
 
     plan = parse_request("patrol the lab and the lobby", ["lab", "lobby"])
     with pytest.raises(Cancelled):

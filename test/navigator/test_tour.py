@@ -19,7 +19,7 @@ from vln_tta_ros.memory.roadmap.free_space import length_of
 from vln_tta_ros.memory.stores.roadmaps import write_roadmap
 from vln_tta_ros.memory.stores.transaction import Store
 from vln_tta_ros.navigator.agent import Agent
-from vln_tta_ros.navigator.tasks.tour import Renewal
+from vln_tta_ros.navigator.tour_progress import Renewal
 from vln_tta_ros.storage import activity
 from vln_tta_ros.storage.episodes.journal import Journal
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from vln_tta_ros.core.options import option
 
+NO_POLICY = "none"
 DEVICES = ("auto", "cpu", "cuda")
 
 
@@ -11,10 +12,15 @@ DEVICES = ("auto", "cpu", "cuda")
 class SharedSettings:
     """The settings that both the navigator and the adapter have."""
 
-    policy: str = option("", "A folder, or an included policy's name. Empty means the demo policy.")
+    policy: str = option("", "A folder, an included policy's name, or none. Empty: see below.")
     adapt: str = option("eam", "The adaptation methods, joined by +; or none; or auto, the best.")
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
     device: str = option("auto", "Where the networks run.", choices=DEVICES)
     threads: int = option(1, "CPU threads for torch.", minimum=1)
     light: bool = option(False, "Adapt only the last cross layer and the heads, on a shared trunk.")
     seed: int = option(0, "Seeds the method's random choices.", minimum=0)
+
+    @property
+    def has_policy(self) -> bool:
+        """Whether described routes can be followed."""
+        return self.policy != NO_POLICY

@@ -102,7 +102,7 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=DEVICES, help="where the networks run (default: auto)")
 
 
-def add_set(parser: argparse.ArgumentParser, example: str) -> None:
+def add_set(parser: argparse._ActionsContainer, example: str) -> None:
     parser.add_argument(
         "--set",
         action="append",

@@ -96,6 +96,8 @@ class BodyRequest:
     waypoint: Waypoint | None = None
     pose_only: bool = False
     """With a look: no response in this episode needs a picture or view features."""
+    glance: bool = False
+    """With a look: key frames will do in this episode, and its poses are those of the map."""
     metres: float = 0.0
     """With a waypoint: the length of its route. Only the navigator's side knows it."""
 

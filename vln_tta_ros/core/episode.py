@@ -127,4 +127,5 @@ class Episode:
     @property
     def has_views(self) -> bool:
         """Whether its steps have view features. Only then can a policy learn from it."""
-        return self.kind in ("route", "goal")
+        is_by_sight = self.steps and not any(step.observation.views for step in self.steps)
+        return self.kind in ("route", "goal") and not is_by_sight

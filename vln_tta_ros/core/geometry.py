@@ -5,7 +5,13 @@ View 12 r + c looks along heading 30 c degrees and elevation 30 (r - 1) degrees,
 """
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Angle = TypeVar("Angle", float, "NDArray[np.float64]")
 
 Position = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -24,7 +30,7 @@ class Bearing(NamedTuple):
     distance: float
 
 
-def wrap(angle: float) -> float:
+def wrap(angle: Angle) -> Angle:
     """The same angle in [-pi, pi)."""
     return (angle + math.pi) % math.tau - math.pi
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vln_tta_ros.core import geometry, limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.geometry import VIEW_COUNT, Bearing, Position
+from vln_tta_ros.core.key_frame import KeyFrame
 
 STOP = "STOP"
 """The stop action. Every other action is a place id, so no place may have this name."""
@@ -111,6 +112,8 @@ class Observation:
     objects: tuple[SeenObject, ...] = ()
     between_places: bool = False
     """True if the body stands at no place. No way leads back there, so it is not remembered."""
+    key_frames: tuple[KeyFrame, ...] = ()
+    """The same pictures, placed on the map. A glance has only these."""
 
     @cached_property
     def bearings(self) -> tuple[Bearing, ...]:
@@ -138,6 +141,8 @@ class Observation:
                 f"The pose or a candidate at '{self.place}' is NaN or infinite. "
                 "Check the body's localisation."
             )
+        for frame in self.key_frames:
+            frame.check()
         for each in self.objects:
             finite = each.vector is None or np.isfinite(each.vector).all()
             if not finite or not math.isfinite(sum(each.box) + each.heading + each.elevation):

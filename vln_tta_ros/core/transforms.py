@@ -195,6 +195,15 @@ class TransformTree:
 
         return inverse(product(down)) @ product(up)
 
+    def frames(self) -> list[str]:
+        """Return the names of all frames."""
+        links = list(self._links.values())
+        return sorted({link.child for link in links} | {link.parent for link in links})
+
+    def moving_frames(self, target: str, source: str) -> list[tuple[str, str]]:
+        """Return the parent and the child of each link that moves, from the target down."""
+        return [(link.parent, link.child) for link in reversed(self._moving(target, source))]
+
     def last_heard(self, target: str, source: str) -> float:
         """Return the oldest of the last times of arrival of the links between two frames."""
         return min((link.heard for link in self._moving(target, source)), default=math.inf)
@@ -230,8 +239,7 @@ class TransformTree:
         return stamps
 
     def _not_connected(self, target: str, source: str) -> SensorError:
-        links = list(self._links.values())
-        known = sorted({link.child for link in links} | {link.parent for link in links})
+        known = self.frames()
         return SensorError(
             f"There is no transform from '{source}' to '{target}'. The frames are: "
             f"{', '.join(known) or 'none'}. Publish it, or correct the frame's name."

@@ -38,7 +38,9 @@ class Topic(Enum):
     PLACE = auto()
     """'Where is the sofa?'"""
     WRONG = auto()
-    """'That is not the kitchen.'"""
+    """'That is not the kitchen.' Without a subject, it is about the last search."""
+    RIGHT = auto()
+    """A yes to 'Is this the kitchen?'"""
     NAMING = auto()
     """'This is the kitchen.'"""
     CORRECTION = auto()
@@ -78,6 +80,8 @@ class Step:
     @property
     def kind(self) -> str:
         """The step's kind in replies. Going back, going home and docking count as places."""
+        if self.task == "explore":
+            return "goal"
         return "place" if self.task in (BACK, HOME, DOCK) else self.task
 
     @property

@@ -37,7 +37,12 @@ _QUESTION = re.compile(
     r"when (?:is|are|will|did|do|does|can|was|were|would)|tell me|let me know|i wonder|describe|"
     r"explain|list|report|know|remember (?:where|what|how)|(?:status|help)(?=$| [.!?]))(?= |$)"
 )
-_WRONG = rf"(?:no [,.!] )?(?:that|this|it)(?: was| is|'s) ?(?:not|n't) {_SUBJECT}"
+_THAT_IS = r"(?:that|this|it)(?: was| is|'s)"
+_WRONG = rf"(?:no [,.!] )?{_THAT_IS} ?(?:not|n't) {_SUBJECT}"
+_BARE_WRONG = re.compile(
+    rf"(?:no [,.!] )?(?:(?:{_THAT_IS} )?(?:the )?wrong(?: (?:one|place|thing))?|"
+    rf"{_THAT_IS} ?(?:not|n't) (?:it|right|correct|the (?:right )?one)){_CLOSING}"
+)
 _THIS_IS = r"(?: [,.!])*(?: but)? (?:this|here)(?: one)? is(?: it)?"
 _HERE = r"this(?: place| spot| room)?"
 _STATEMENTS = {
@@ -85,6 +90,8 @@ def question_in(request: Request) -> Question | None:
     """Return the question, the naming or the correction that a request is, if it is one."""
     start = skip_fillers(request)
     line = " ".join(request.words[start:])
+    if _BARE_WRONG.fullmatch(line):
+        return Question(Topic.WRONG)
     for topic, pattern in _STATEMENTS.items():
         found = pattern.fullmatch(line)
         if found:

@@ -1,6 +1,7 @@
 """A building as one zip file: for a backup, a snapshot, or another robot."""
 
 import logging
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.memory.contents import Contents
 from vln_tta_ros.memory.names import Names
 from vln_tta_ros.memory.planar import PlanarTransform
+from vln_tta_ros.memory.sightings.store import SightingStore
 from vln_tta_ros.memory.stores import (
     anchors,
     floor_maps,
@@ -29,6 +31,7 @@ from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
 _HEADER = "places.json"
+_SIGHTINGS = "sightings.sqlite"
 _MEMBERS = {
     Store.ROADMAP: "roadmap.geojson",
     Store.LASER_PLACES: "map.json",
@@ -42,7 +45,9 @@ _log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-def write_archive(out: Path, building: str, contents: Contents) -> int:
+def write_archive(
+    out: Path, building: str, contents: Contents, sightings: Path | None = None
+) -> int:
     """Write an archive that `read_archive` accepts, and return its number of places."""
     header = {"format_version": FORMAT_VERSION, "building": building}
     written = set()
@@ -60,12 +65,20 @@ def write_archive(out: Path, building: str, contents: Contents) -> int:
             written |= {seen.place for seen in usable}
         if written:
             packed.write(Path(scratch, place_database.FILE), place_database.FILE)
+        if sightings and sightings.exists():
+            packed.write(sightings, _SIGHTINGS)
     return len(written)
 
 
-def read_archive(archive: Path) -> tuple[str, Contents]:
-    """Return an archive's building and its contents. Any damage refuses all of it."""
+def read_archive(archive: Path, sightings: Path | None = None) -> tuple[str, Contents]:
+    """Return an archive's building and its contents. Any damage refuses all of it.
+
+    Its sightings, if it has any, are unpacked to that path.
+    """
     with _unpacked(archive) as folder:
+        if sightings and (folder / _SIGHTINGS).exists():
+            SightingStore(folder / _SIGHTINGS).models()  # refuses one that is damaged, or too new
+            shutil.move(folder / _SIGHTINGS, sightings)
 
         def read(store: Store, reader: Callable[[Path], T]) -> T | None:
             path = folder / _MEMBERS[store]
@@ -106,7 +119,7 @@ def _is_usable(seen: Observation) -> bool:
 @contextmanager
 def _unpacked(archive: Path) -> Iterator[Path]:
     """Unpack the known members only. An error in one of them names the archive."""
-    known = (_HEADER, place_database.FILE, *_MEMBERS.values())
+    known = (_HEADER, _SIGHTINGS, place_database.FILE, *_MEMBERS.values())
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
         try:
             with zipfile.ZipFile(archive) as packed:

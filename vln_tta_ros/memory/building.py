@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import CorruptFileError, InputError
@@ -15,6 +16,7 @@ from vln_tta_ros.memory.names import Names
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.planar import PlanarTransform
 from vln_tta_ros.memory.roadmap.observed import with_observations
+from vln_tta_ros.memory.sightings.files import sightings_file, sightings_files
 from vln_tta_ros.memory.stores import anchors, floor_maps, place_map, place_names, places, roadmaps
 from vln_tta_ros.memory.stores.documents import Documents
 from vln_tta_ros.memory.stores.place_map import LaserPlaces, Place
@@ -60,9 +62,10 @@ class Buildings:
         return stored_buildings(self.state, [Store.NAMES])
 
     def known(self) -> list[str]:
-        """Return the buildings that have remembered places or names."""
+        """Return the buildings that have sightings, remembered places or names."""
         # A long name is shortened in the name of its file, so the places' own comes last and wins.
-        found = [*self.with_names(), *self.place_counts()]
+        seen = [unquote(path.stem) for path in sightings_files(self.state)]
+        found = [*seen, *self.with_names(), *self.place_counts()]
         return sorted({files.safe_name(name): name for name in found}.values())
 
 
@@ -111,7 +114,7 @@ class Building:
 
     def is_empty(self) -> bool:
         """Return whether nothing is stored that a change of the map's frame would misplace."""
-        sightings = self.state / "sightings" / f"{files.safe_name(self.name)}.sqlite"
+        sightings = sightings_file(self.state, self.name)
         has_places = self.encoders() or self.file(Store.LASER_PLACES).exists()
         return not has_places and not sightings.exists() and self.names() == Names()
 
@@ -250,6 +253,13 @@ class Building:
     def pose_of(self, place: str) -> PlaceMatch:
         """Return the pose of a remembered place, or raise `InputError`."""
         visited = self.visited()
+        stored = self.stored_roadmap() if place not in visited else None
+        if (
+            stored
+            and place in stored.roadmap.places
+            and sightings_file(self.state, self.name).exists()
+        ):
+            return PlaceMatch(place, *stored.roadmap.places[place], 0.0)  # a forward camera saw it
         if not visited:
             raise InputError(f"No place of '{self.name}' is remembered. A tour visits them.")
         if place not in visited:

@@ -1,9 +1,8 @@
 """Searching the remembered places of a building by a description."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vln_tta_ros.core.episode import Instruction
-from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_ROWS, VIEW_STEP, wrap
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, VIEW_STEP, wrap
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.roadmap import Point
@@ -22,29 +21,13 @@ from vln_tta_ros.policies.calibration import log_odds
 from vln_tta_ros.policies.goals.inputs import place_contents, place_set
 from vln_tta_ros.policies.goals.model import EncodedPlaces, GoalScorer
 
-PhraseEmbedder = Callable[[str], NDArray[np.float32] | None]
-"""Gives a phrase's unit vector in the space of the views' image-text embeddings, if it can."""
-
 _SAME_GOAL_RADIUS_M = 3.0
 _SAME_CHOICE_RADIUS_M = 5.0
 _MAX_CHOICES = 4
 _MIN_CHOICE_SCORE = 0.02
 _TIE_RATIO = 0.6  # of the best choice's score
 _CUT_OFF_SHARE = 0.8  # with less, a place that can be reached fits too
-_NATS_PER_COSINE = 40.0
-_MIN_SEEN_COSINE = 0.045
-_SHORT_REQUEST_WORDS = 2
 _WELL_EXPLORED_SHARE = 0.9
-_IN_CAPTIONS = {
-    **dict.fromkeys(("lounge", "livingroom", "familyroom", "family", "sofa"), "couch"),
-    **dict.fromkeys(("restroom", "washroom", "toilet", "bath"), "bathroom"),
-    **dict.fromkeys(("hall", "corridor", "entryway", "entrance", "lobby", "foyer"), "door"),
-    "fridge": "refrigerator",
-    "television": "tv",
-    "study": "desk",
-    "office": "desk",
-}
-"""Words that the captioner seldom uses, and the ones that it has for them."""
 
 
 class GoalResult(NamedTuple):
@@ -66,27 +49,13 @@ class _Index:
     encoded: EncodedPlaces
     seen_share: float
 
-    @cached_property
-    def embeddings(self) -> tuple[Tensor, Tensor]:
-        """Which places a camera has seen, and their vectors of [places, views, width]."""
-        stored = [each.views.embeddings if each.views else None for each in self.places.values()]
-        vectors = [each for each in stored if each is not None]
-        has_vectors = torch.tensor([each is not None for each in stored])
-        return has_vectors, torch.from_numpy(np.array(vectors))
-
 
 class GoalSearch:
-    """Ranks places with the goal scorer, and with their image-text vectors where they have any."""
+    """Ranks places with the goal scorer, for a body that sends features and no pictures."""
 
-    def __init__(
-        self,
-        scorer: GoalScorer,
-        graph: PlaceGraph,
-        embed_phrase: PhraseEmbedder = lambda text: None,
-    ) -> None:
+    def __init__(self, scorer: GoalScorer, graph: PlaceGraph) -> None:
         self._scorer = scorer
         self._graph = graph
-        self._embed_phrase = embed_phrase
         self._indices: dict[str, _Index] = {}
 
     @torch.no_grad()
@@ -103,24 +72,19 @@ class GoalSearch:
         Places near the points that are `ruled_out` do not count.
         """
         index = self._index(building)
-        if index is None:
-            return None
-        cosines = self._cosines(index, wanted.phrase)
-        looks_alike = cosines is not None and cosines.max() >= _MIN_SEEN_COSINE
-        if not looks_alike and not self._knows(index, wanted.key_words):
+        if index is None or not self._can_tell(index, wanted.key_words):
             return None
         metres = self._metres(index, origin, ruled_out)
         if not metres.isfinite().any():
             return None
-        fits = self._fits(index, wanted, origin, cosines).masked_fill(metres.isinf(), -math.inf)
+        fits = self._fits(index, wanted, origin).masked_fill(metres.isinf(), -math.inf)
         shares = (fits - self._scorer.sizes.nearer * metres.nan_to_num(posinf=0)).softmax(0)
         scores = dict(zip(index.places, shares.tolist(), strict=True))
         groups = self._groups(index, scores)
         matches = []
         for best_id, group in groups.items():
             place = index.places[best_id]
-            view_cosines = None if cosines is None else cosines[list(index.places).index(best_id)]
-            yaw = self._best_yaw(wanted, place, view_cosines)
+            yaw = self._best_yaw(wanted, place)
             score = sum(scores[place_id] for place_id in group)
             matches.append(PlaceMatch(best_id, *place.pose.position[:2], yaw, score))
         best_id = matches[0].place
@@ -144,7 +108,7 @@ class GoalSearch:
         is_cut_off = counts & self._metres(index, origin, ruled_out).isinf()
         if not is_cut_off.any():
             return False
-        fits = self._fits(index, wanted, origin, self._cosines(index, wanted.phrase))
+        fits = self._fits(index, wanted, origin)
         shares = fits.masked_fill(~counts, -math.inf).softmax(0)
         return bool(shares[is_cut_off].sum() > _CUT_OFF_SHARE)
 
@@ -190,39 +154,18 @@ class GoalSearch:
         self._indices = {building: _Index(revisions, places, contents, encoded, seen_share)}
         return self._indices[building]
 
-    def _knows(self, index: _Index, words: Sequence[str]) -> bool:
-        """Return whether the scorer knows a word that could name a place here.
+    def _can_tell(self, index: _Index, words: Sequence[str]) -> bool:
+        """Return whether the scorer knows one of the words, and the places differ at all."""
+        first, *others = index.contents.values()
+        are_alike = others and all(np.array_equal(first, each) for each in others)
+        return not are_alike and any(word in self._scorer.tokenizer.ids for word in words)
 
-        In captions, a short request's words must have been seen. A long one may say it otherwise.
-        """
-        ids = self._scorer.tokenizer.ids
-        known = [ids[word] for word in words if word in ids]
-        if self._scorer.sizes.feature_width or len(words) > _SHORT_REQUEST_WORDS:
-            return bool(known)
-        known += (ids[_IN_CAPTIONS[word]] for word in words if _IN_CAPTIONS.get(word) in ids)
-        return bool(index.encoded.places.contents[:, known].any())
-
-    def _cosines(self, index: _Index, phrase: str) -> Tensor | None:
-        """Return [places, views]. Places that no camera has seen get the others' mean."""
-        has_vectors, vectors = index.embeddings
-        if not has_vectors.any():
-            return None
-        embedded = self._embed_phrase(phrase)
-        if embedded is None or vectors.shape[2] != len(embedded):  # of another image-text model
-            return None
-        seen = (vectors @ torch.from_numpy(embedded).half()).float()
-        cosines = seen.amax(1).mean().expand(len(has_vectors), seen.shape[1]).clone()
-        cosines[has_vectors] = seen
-        return cosines
-
-    def _fits(
-        self, index: _Index, wanted: Description, origin: Observation | None, cosines: Tensor | None
-    ) -> Tensor:
+    def _fits(self, index: _Index, wanted: Description, origin: Observation | None) -> Tensor:
         """Return each place's logit, whatever its distance."""
         heights = index.encoded.places.heights
         height = heights.new_tensor([origin.pose.position[2]]) if origin else heights.min()[None]
         fits: Tensor = self._scorer([Instruction(wanted.text)], index.encoded, height)[0].cpu()
-        return fits if cosines is None else fits + _NATS_PER_COSINE * cosines.amax(1)
+        return fits
 
     def _metres(
         self, index: _Index, origin: Observation | None, ruled_out: Sequence[Point]
@@ -258,15 +201,12 @@ class GoalSearch:
     def _around(self, seen: Observation, metres: float) -> list[str]:
         return [path[-1] for path in self._graph.paths_within(seen, metres)]
 
-    def _best_yaw(self, wanted: Description, seen: Observation, cosines: Tensor | None) -> float:
+    def _best_yaw(self, wanted: Description, seen: Observation) -> float:
         assert seen.views is not None, "places are stored with their views"
-        if cosines is not None and seen.views.embeddings is not None:
-            scores = cosines.reshape(VIEW_ROWS, VIEW_COLUMNS).amax(0)
-        else:
-            ids = self._scorer.tokenizer.ids
-            columns = [place_contents(seen.views, ids, [each]) for each in range(VIEW_COLUMNS)]
-            contents = torch.from_numpy(np.stack(columns)).to(self._scorer.words.weight.device)
-            scores = self._scorer.directions(Instruction(wanted.text), contents)
+        ids = self._scorer.tokenizer.ids
+        columns = [place_contents(seen.views, ids, [each]) for each in range(VIEW_COLUMNS)]
+        contents = torch.from_numpy(np.stack(columns)).to(self._scorer.words.weight.device)
+        scores = self._scorer.directions(Instruction(wanted.text), contents)
         # Views overlap, so a thing shows in about three columns. Their middle one faces it.
         column = int((2 * scores + scores.roll(1) + scores.roll(-1)).argmax())
         return wrap(math.pi / 2 - column * VIEW_STEP)

@@ -32,6 +32,7 @@ class Merged(NamedTuple):
     new_places: int
     kept_names: list[str]
     """The names that the archive has for another pose, and that were left as they were."""
+    to_own_map: PlanarTransform
 
 
 def merge(building: Building, packed: Contents, source: Path, may_replace: bool = False) -> Merged:
@@ -41,16 +42,18 @@ def merge(building: Building, packed: Contents, source: Path, may_replace: bool 
     """
     with building.edit() as edit:
         own = Contents.of(building)
+        to_own_map = PlanarTransform()
         if packed.floor_map and building.is_empty():
             # The pilot compares this map with its own, and carries the building over if need be.
             edit.documents = packed.documents(Store.FLOOR_MAP, Store.ANCHOR)
         else:
-            packed = packed.moved(_to_own_frame(packed, own, source))
+            to_own_map = _to_own_frame(packed, own, source)
+            packed = packed.moved(to_own_map)
             if own.floor_map is None:
                 edit.documents = packed.documents(Store.FLOOR_MAP)
         new_places = add_places(edit, building.name, own, packed, source)
         kept_names = _merge_names(edit.names, packed.names, may_replace)
-    return Merged(new_places, kept_names)
+    return Merged(new_places, kept_names, to_own_map)
 
 
 def add_places(edit: Edit, building: str, own: Contents, packed: Contents, source: Path) -> int:

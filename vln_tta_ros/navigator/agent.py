@@ -12,20 +12,25 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Waypoint
 from vln_tta_ros.core.episode import MOVING_KINDS, EndReason, Episode, Instruction, ending_of
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
+from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.learning import Weights
 from vln_tta_ros.core.matches import Location
+from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.protocols import Body, Cancelled, code_of
 from vln_tta_ros.language.plan import DOCK, Intent, Plan, Step
 from vln_tta_ros.language.routes import benchmark_step, route_step
+from vln_tta_ros.navigator import encoder_loading
 from vln_tta_ros.navigator.errand import Errand
 from vln_tta_ros.navigator.finder import Finder
 from vln_tta_ros.navigator.recorder import Recorder
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.navigator.session import BodySession
 from vln_tta_ros.navigator.settings import NavigatorSettings
+from vln_tta_ros.navigator.sight import Sight
 from vln_tta_ros.navigator.step_learning import restore_step_learning
 from vln_tta_ros.navigator.task import Task, TaskContext, task_for
 from vln_tta_ros.navigator.tasks import tour
+from vln_tta_ros.navigator.tour_progress import Renewal, TourProgress
 from vln_tta_ros.navigator.views import Views
 from vln_tta_ros.policies.config import policy_folder
 from vln_tta_ros.policies.folder import load_goal_scorer
@@ -37,6 +42,10 @@ _ID_BYTES = 200  # of a robot's name in a bag's, which has more around it
 _TOUR = Step("tour", text="", summary="a tour")
 _DOCK = Step(DOCK, text="", summary="dock", subject=DOCK)
 _NOWHERE_TO_PATROL = "The stops of the patrol are all at this spot, so it has ended."
+_NO_POLICY = (
+    "The robot has no policy, so it cannot follow a described route. Name the thing or the place "
+    "instead, or set policy to indoor."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -55,13 +64,24 @@ class Agent:
         self.last_result = Result(Code.NONE)
         self.views = Views(self.settings, self.model.encoder, self.warn_once)
         state = self.model.state_folder
-        scorer = load_goal_scorer(policy_folder(self.settings.policy))
+        folder = policy_folder(self.settings.policy)
+        scorer = load_goal_scorer(folder) if self.settings.has_policy else None
         if scorer:
             scorer.to(self.model.branches.frozen.device)
-        self.finder = Finder(state, self.model.encoder, scorer, self.views.embed_phrase)
+        eyes = encoder_loading.sight_options(self.settings, self.model.encoder)
+        sight = Sight(state, eyes, self.settings.pictures_mb) if eyes else None
+        self.finder = Finder(state, self.model.encoder, scorer, sight)
         self.stats = NodeStats(state, f"navigator {self.settings.robot_name}")
         self._recorder = Recorder(self.model, self.settings, self.stats, self.warn_once)
         self._resume()
+
+    def prepare(self) -> None:
+        """Load and warm the image models now, so that the first request need not."""
+        self.views.prepare()
+        if self.finder.sight and encoder_loading.sees_with_siglip(
+            self.settings, self.model.encoder
+        ):
+            self.finder.sight.prepare()
 
     def run(
         self,
@@ -72,6 +92,8 @@ class Agent:
     ) -> Result:
         """Carry out a plan's steps in turn, until one of them fails. Return the last result."""
         errand = errand or Errand()
+        if not self.settings.has_policy and any(step.task == "route" for step in plan.steps):
+            return Result(Code.REFUSED, _NO_POLICY)
         if len(plan.steps) > 1:  # neither limits nor a choice can be meant for all of them
             errand = replace(errand, may_ask=False, instruction=None)
         errand.spares_battery = plan.repeats
@@ -104,11 +126,11 @@ class Agent:
     def tour(
         self,
         body: Body,
-        renewal: tour.Renewal | None = None,
-        report: Callable[[tour.TourProgress], None] = lambda progress: None,
-    ) -> tuple[Result, tour.TourProgress]:
+        renewal: Renewal | None = None,
+        report: Callable[[TourProgress], None] = lambda progress: None,
+    ) -> tuple[Result, TourProgress]:
         """Visit the places that are not remembered yet."""
-        progress = tour.TourProgress()
+        progress = TourProgress()
         task = partial(tour.run, progress=progress, renewal=renewal, report=report)
         result = self._run_step(_TOUR, task, body, Errand(spares_battery=True), part=0)
         if result.code is Code.LOW_BATTERY:
@@ -120,6 +142,14 @@ class Agent:
         self._take_fleet_policy()
         if self.model.method_chain.uses_auxiliary and not self.model.is_out_of_step(weights):
             self.model.adopt(weights)
+
+    def remember(self, frame: KeyFrame, heading: float | None = None) -> None:
+        """Store what a key frame shows. Any thread may call it, and a failure is only logged."""
+        try:
+            if self.finder.sight:
+                self.finder.sight.remember(frame, heading)
+        except (InputError, OSError) as error:
+            self.warn_once(f"What the camera sees is not remembered. {describe_error(error)}")
 
     def warn_once(self, message: str) -> None:
         """Log a warning, unless it has been logged before."""
@@ -179,7 +209,8 @@ class Agent:
             body.end(episode)
             self._note_location(context.session)
             self._recorder.tidy_up(episode)
-        confidence = result.confidence if episode.ending.complete else 0.0
+        is_somewhere = episode.ending.complete or episode.code is Code.UNCONFIRMED
+        confidence = result.confidence if is_somewhere else 0.0
         return replace(
             result,
             code=episode.code,
@@ -190,7 +221,8 @@ class Agent:
 
     def _context(self, step: Step, body: Body, errand: Errand) -> TaskContext:
         robot = files.shortened(self.settings.robot_name or "robot", _ID_BYTES)
-        session = BodySession(body, robot, self.views.encode, self._clock)
+        remember = self._remember_look if not errand.is_benchmark else lambda seen: None
+        session = BodySession(body, robot, self.views.encode, self._clock, remember)
         session.spares_battery = errand.spares_battery
         instruction = replace(errand.instruction or Instruction(""), text=step.text)
 
@@ -203,6 +235,10 @@ class Agent:
         return TaskContext(
             step, instruction, errand, session, self.model, self.finder, self.settings, self.stats
         )
+
+    def _remember_look(self, seen: Observation) -> None:
+        for frame in seen.key_frames:
+            self.remember(frame, seen.pose.heading if frame.pixels is seen.panorama else None)
 
     def _episode(self, context: TaskContext, result: Result, started_ns: int, part: int) -> Episode:
         session = context.session

@@ -9,6 +9,8 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import Location, PlaceMatch
 from vln_tta_ros.language.plan import Question, Topic
 from vln_tta_ros.memory.names import NameInUse
+from vln_tta_ros.memory.sightings.lessons import note_verdict
+from vln_tta_ros.memory.sightings.search import LIKELY
 from vln_tta_ros.navigator.finder import Finder
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.policies.tokenizer import main_words, words
@@ -42,7 +44,15 @@ def answer(question: Question, finder: Finder, at: Location | None) -> Result:
     if question.topic in (Topic.NAMING, Topic.CORRECTION):
         return _take_name(question, finder, at)
     if question.topic is Topic.WRONG:
-        return Result(Code.NONE, _rule_out(question.subject, finder, at))
+        phrase = question.subject or finder.last_phrase
+        if not phrase:
+            return Result(Code.NO_ANSWER, "Say what this is not, as in 'that is not the kitchen'.")
+        return Result(Code.NONE, _rule_out(phrase, finder, at))
+    if question.topic is Topic.RIGHT:
+        with finder.reading(at.building) as building:
+            building.check_on_its_map()
+            note_verdict(building, _without_article(question.subject), (at.x, at.y), is_right=True)
+        return Result(Code.NONE, f"The robot will remember that this is {question.subject}.")
     if question.topic is Topic.NAMES:
         return Result(Code.NONE, _list_names(finder, at.building))
     return Result(Code.NONE, _describe_position(finder, at))
@@ -55,6 +65,8 @@ def name_place(
     if at is None:
         raise InputError(NOWHERE)
     with finder.reading(at.building) as building:
+        if not place:
+            building.check_on_its_map()
         pose = building.pose_of(place) if place else PlaceMatch("", at.x, at.y, at.yaw)
         with building.edit() as edit:
             [stored] = edit.names.give({name: pose}, may_replace)
@@ -87,11 +99,16 @@ def _where_is(question: Question, finder: Finder, at: Location) -> Result:
     best = found.choices[0]
     what = f"'{best.name}' is" if best.name else "The best fit is"
     message = f"{what} at ({best.x:.1f}, {best.y:.1f}), {_metres(best, at):.0f} m from the robot."
+    if best.sighting:
+        surely = "is" if best.score >= LIKELY else "may be"
+        phrase = question.description.phrase.capitalize()
+        message = f"{phrase} {surely} {_metres(best, at):.0f} m from the robot."
     return replace(found, message=message)
 
 
 def _rule_out(phrase: str, finder: Finder, at: Location) -> str:
     with finder.reading(at.building) as building, building.edit() as edit:
+        building.check_on_its_map()
         named = edit.names.find(phrase)
         if named:
             return f"'{named.name}' is a named place. Say 'this is {phrase}' at the right one."

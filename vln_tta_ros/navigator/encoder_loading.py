@@ -2,11 +2,12 @@
 
 import logging
 import time
+from dataclasses import replace
 
 import numpy as np
 
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.feature_names import VIT_END_TO_END
+from vln_tta_ros.core.feature_names import CAPTIONS, COLOURS, VIT_END_TO_END
 from vln_tta_ros.core.observation import PRECOMPUTED
 from vln_tta_ros.inference.device import prepare_device
 from vln_tta_ros.navigator.settings import NavigatorSettings
@@ -19,7 +20,7 @@ from vln_tta_ros.policies.tokenizer import content_words, read_tokenizer
 NO_ENCODER = "none"
 DEMO_POLICY_WARNING = (
     "The demo policy knows only generated houses, and will wander in a real building. "
-    "Set policy to indoor."
+    "Set policy to indoor, or to none."
 )
 _NAMED_WORDS = 20
 _log = logging.getLogger(__name__)
@@ -46,13 +47,7 @@ def load_policy_encoder(settings: NavigatorSettings) -> ViewEncoder:
             f"The policy reads '{features}' features, which cannot be computed from a panorama "
             "here. Send precomputed view features."
         )
-    options = EncoderOptions(
-        settings.encoder_weights,
-        str(prepare_device(settings.device, settings.threads)),
-        settings.encoder_phrases,
-        settings.encoder_precision,
-        settings.approximate,
-    )
+    options = _options(settings)
     required = "" if features == PRECOMPUTED else features
     encoder = load_encoder(settings.encoder or features, options, required)
     if isinstance(encoder, ImageTextEncoder):
@@ -64,6 +59,33 @@ def load_policy_encoder(settings: NavigatorSettings) -> ViewEncoder:
                 ", ".join(unknown[:_NAMED_WORDS]),
             )
     return encoder
+
+
+def sight_options(settings: NavigatorSettings, features: str) -> EncoderOptions | None:
+    """Return the image model's options, or None if these settings find nothing by sight.
+
+    The demo policy's flat houses show nothing that the model knows.
+    """
+    is_flat = features == COLOURS and settings.has_policy
+    if settings.benchmark or settings.encoder == NO_ENCODER or is_flat:
+        return None
+    options = _options(settings)
+    return options if sees_with_siglip(settings, features) else replace(options, weights="")
+
+
+def sees_with_siglip(settings: NavigatorSettings, features: str) -> bool:
+    """Return whether SigLIP is the only image model that these settings need."""
+    return not settings.has_policy or (settings.encoder or features) in ("siglip", CAPTIONS)
+
+
+def _options(settings: NavigatorSettings) -> EncoderOptions:
+    return EncoderOptions(
+        settings.encoder_weights,
+        str(prepare_device(settings.device, settings.threads)),
+        settings.encoder_phrases,
+        settings.encoder_precision,
+        settings.approximate,
+    )
 
 
 def warm_up(encoder: ViewEncoder) -> float:

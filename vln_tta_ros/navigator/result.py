@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.language.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Result:
     unknown_words: Sequence[str] = ()
     picture: bytes = field(default=b"", repr=False)
     """A JPEG of what the robot saw on arrival, or was asked to take."""
+    offer: Plan | None = None
+    """What a yes would do, if the message is a question."""
     episode: Episode | None = None
     """The record of the last step, which the agent adds."""
 

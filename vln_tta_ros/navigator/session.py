@@ -16,8 +16,10 @@ from vln_tta_ros.core.decision import (
     plain_waypoint,
 )
 from vln_tta_ros.core.episode import Step
+from vln_tta_ros.core.key_frame import ALL_ROUND, USUAL_HEIGHT, Floor, KeyFrame
 from vln_tta_ros.core.observation import STOP, Candidate, Observation
 from vln_tta_ros.core.protocols import Body, Cancelled
+from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.navigator.result import Result
 
 _BLOCKED = "The way there is blocked. Clear it, and ask again."
@@ -38,8 +40,16 @@ class BodySession:
         id_prefix: str,
         encode: Callable[[Observation], Observation],
         clock: Callable[[], int],
+        remember: Callable[[Observation], None] = lambda observation: None,
     ) -> None:
-        """`encode` gives an observation its view features. `clock` counts nanoseconds."""
+        """`encode` gives an observation its view features, and `remember` stores its key frames.
+
+        `clock` counts nanoseconds.
+        """
+        self._remember = remember
+        self._is_remembered = False
+        self.floor: Floor | None = None
+        """The floor that the body has last told of."""
         self.body = body
         self.clock = clock
         self._id_prefix = id_prefix
@@ -58,8 +68,12 @@ class BodySession:
         self._is_encoded = False
         self._last_failure = ""
 
-    def look(self, pose_only: bool = False, stays: bool = False) -> Observation:
+    def look(
+        self, pose_only: bool = False, stays: bool = False, glance: bool = False
+    ) -> Observation:
         """Open the episode. With `pose_only`, the body needs no camera and does not turn.
+
+        With `glance`, a forward camera sends only what lies ahead, and no panorama.
 
         A body on its dock leaves it, unless the task `stays`. With `pose_only` it stays too, until
         the task knows where to go and calls `leave_dock`.
@@ -70,7 +84,7 @@ class BodySession:
             self.episode_id = self._new_id()
         self._sequence = 0
         self.steps = []
-        self.body.send(BodyRequest(self.episode_id, 0, pose_only=pose_only))
+        self.body.send(BodyRequest(self.episode_id, 0, pose_only=pose_only, glance=glance))
         self.has_stayed_docked = self._receive().docked
         self.start = self.start or self.here
         self._check_battery()
@@ -97,9 +111,16 @@ class BodySession:
     def views(self) -> Observation:
         """Return the last observation with its view features, in place of its panorama."""
         if not self._is_encoded:
+            self.remember()
             self.here = self._encode(self.here)
             self._is_encoded = True
         return self.here
+
+    def remember(self) -> None:
+        """Store the sightings of the last observation, unless that is done."""
+        if not self._is_remembered:
+            self._is_remembered = True
+            self._remember(self.here)
 
     def move(
         self, waypoint: Waypoint, while_moving: Callable[[], None] = lambda: None
@@ -119,7 +140,8 @@ class BodySession:
         if waypoint.decision.route:
             self._check_battery()
         self.before_move(waypoint)
-        self.steps.append(Step(self.here, waypoint, "", Outcome.CANCELLED, "", self.clock()))
+        seen = replace(self.here, panorama=None, key_frames=())  # a tour's would fill the memory
+        self.steps.append(Step(seen, waypoint, "", Outcome.CANCELLED, "", self.clock()))
         self._sequence += 1
         way = [self.here.pose.position, *(hop.position for hop in waypoint.decision.route)]
         metres = sum(math.dist(*hop) for hop in pairwise(way))
@@ -164,9 +186,22 @@ class BodySession:
             message = response.message or "The body cancelled the episode."
             raise Cancelled(message, response.code or Code.CANCELLED)
         response.observation.check()
-        self.here = response.observation
+        self.here = _with_key_frames(response.observation)
+        self.floor = next((each.floor for each in self.here.key_frames), None) or self.floor
+        self._is_remembered = False
         self._is_battery_low = response.battery_low
         self._is_encoded = False
         if response.outcome is Outcome.BLOCKED:
             self._last_failure = response.message
         return response
+
+
+def _with_key_frames(seen: Observation) -> Observation:
+    """Place a panorama on the map by the observation's pose, if the body has not placed it."""
+    if seen.views is not None:
+        return replace(seen, key_frames=()) if seen.key_frames else seen
+    if seen.key_frames or seen.panorama is None:
+        return seen
+    x, y, _ = seen.pose.position
+    pose = planar(x, y, seen.pose.yaw, USUAL_HEIGHT)
+    return replace(seen, key_frames=(KeyFrame(seen.building, pose, ALL_ROUND, seen.panorama),))

@@ -42,3 +42,6 @@ class NavigatorSettings(SharedSettings):
         0.0, "Below this, it offers choices and does not move.", minimum=0, maximum=1
     )
     journal_cap_mb: float = option(2000.0, "Megabytes that the journal may fill.", minimum=0)
+    pictures_mb: float = option(
+        300.0, "Megabytes for a building's pictures of sightings. 0 keeps none.", minimum=0
+    )

@@ -44,6 +44,20 @@ class TaskContext:
         roadmap = self.session.body.roadmap()
         return roadmap or with_observations(Roadmap({}, []), self.building.observations())
 
+    def seen_share(self) -> float:
+        """Return the share that the camera has seen, of the building that the robot can reach."""
+        sight, here = self.finder.sight, self.session.here
+        known = self.known_ways()
+        paths = with_observations(known, [here]).paths_from(here.place)
+        places = {
+            name: known.places[name] for name in paths if name in known.places
+        } or known.places
+        if sight is not None and self.session.body.roadmap():
+            with sight.reading(here.building, self.session.floor) as sightings:
+                if sightings.coverage:
+                    return sightings.coverage.share(places, sightings.index.shots.values())
+        return len(places.keys() & self.building.visited()) / max(len(places), 1)
+
 
 Task = Callable[[TaskContext], Result]
 """Carries out one step. Any exception ends the step, with the body halted."""

@@ -4,15 +4,11 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import PRECOMPUTED, Observation, ViewFeatures
 from vln_tta_ros.navigator import encoder_loading
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.perception.encoders.captioner import Captioner
-from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
 from vln_tta_ros.perception.encoders.view_encoder import ViewEncoder
 from vln_tta_ros.policies.config import DEMO_POLICY, policy_folder
 
@@ -43,7 +39,7 @@ class Views:
             encoder = self._loaded()
         except InputError as error:
             raise InputError(f"{error} If the body sends features, set encoder to none.") from error
-        if policy_folder(self._settings.policy) == DEMO_POLICY:
+        if self._settings.has_policy and policy_folder(self._settings.policy) == DEMO_POLICY:
             _log.warning(encoder_loading.DEMO_POLICY_WARNING)
         if not isinstance(encoder, Captioner):  # which would take minutes
             seconds = encoder_loading.warm_up(encoder)
@@ -64,12 +60,8 @@ class Views:
         views.check()
         if PRECOMPUTED in (views.encoder, self._features):
             self._warn("It cannot be checked that these are the features the policy expects.")
-        return replace(observation, views=views, panorama=None)
-
-    def embed_phrase(self, text: str) -> NDArray[np.float32] | None:
-        """Return a phrase's image-text vector, if the view encoder is loaded and makes them."""
-        encoder = self._encoder
-        return encoder.embed_phrase(text) if isinstance(encoder, ImageTextEncoder) else None
+        # The sightings hold what the embeddings would.
+        return replace(observation, views=replace(views, embeddings=None), panorama=None)
 
     def _loaded(self) -> ViewEncoder:
         if self._encoder is None:

@@ -15,6 +15,7 @@ from vln_tta_ros.adapter.settings import AdapterSettings
 from vln_tta_ros.core.errors import VlnTtaError, describe_error
 from vln_tta_ros.core.learning import Acknowledgement, Verdict, Weights
 from vln_tta_ros.core.system import keep_freed_memory
+from vln_tta_ros.memory.sightings.lessons import note_label
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import acknowledgement_message, weights_message
 from vln_tta_ros.nodes.common.diagnostics import Health, learning_health, publish_diagnostics
@@ -135,6 +136,7 @@ class Adapter(Node):
     ) -> Feedback.Response:
         try:
             entry = self._learner.journal.label(request.episode_id, request.success)
+            note_label(self._learner.model.state_folder, entry, request.success)
         except (VlnTtaError, OSError) as error:
             return Feedback.Response(accepted=False, message=describe_error(error))
         await self._calls.call(self._catch_up)  # so that the next episode has what was learnt

@@ -25,11 +25,13 @@ def transform_at(
     return tree.between(target, source, stamp)
 
 
-def map_pose(tree: TransformTree, settings: PilotSettings, stamp: float | None = None) -> Transform:
-    """Return the robot's pose in the map frame, from the odometry at a stamp or else the newest.
+def map_pose(
+    tree: TransformTree, settings: PilotSettings, stamp: float | None = None, frame: str = ""
+) -> Transform:
+    """Return the robot's pose in the map frame, or that of a `frame` on it, at a stamp or else now.
 
     It takes the newest localisation, which is the best. At the odometry's stamp, one that is dated
     ahead would be out of date, and a slow one would not be known yet.
     """
     localisation = tree.between(settings.map_frame, settings.odom_frame)
-    return localisation @ tree.between(settings.odom_frame, settings.base_frame, stamp)
+    return localisation @ tree.between(settings.odom_frame, frame or settings.base_frame, stamp)

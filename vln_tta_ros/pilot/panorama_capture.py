@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform
 from vln_tta_ros.perception.camera.images import decode_compressed
@@ -22,12 +23,19 @@ class PanoramaCapture:
         masks = [_read_mask(Path(name).expanduser()) for name in names(settings.mask)]
         if not masks:
             masks = [np.ones((1, 1), bool)] * len(settings.camera_topics)
-        self._camera = camera_kind(settings.camera)(robot, settings, masks)
+        self.camera = camera_kind(settings.camera)(robot, settings, masks)
         self._width = settings.even_panorama_width
 
     def look(self, motion: Motion, arrival: Transform, may_turn: bool = True) -> Panorama:
         """Return a panorama centred on the heading of `arrival`, even if the robot has turned."""
-        return self._camera.look(motion, arrival, self._width, may_turn)
+        return self.camera.look(motion, arrival, self._width, may_turn)
+
+    def glance(self, motion: Motion, building: str) -> list[KeyFrame]:
+        """Return the key frames of what the camera faces now."""
+        pictures = self.camera.pictures(motion)
+        for picture in pictures:
+            self.camera.pose_of(picture, self.camera.settings.odom_frame)  # waits for it
+        return self.camera.key_frames(pictures, building)
 
 
 def as_panorama(pixels: Pixels, settings: PilotSettings) -> Pixels:

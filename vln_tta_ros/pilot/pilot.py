@@ -14,18 +14,23 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.errors import InputError, SensorError, describe_error
 from vln_tta_ros.core.geometry import wrap
+from vln_tta_ros.core.key_frame import Floor, KeyFrame
 from vln_tta_ros.core.observation import Candidate, Observation, Pose
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.roadmap import Point, Roadmap, spot_name
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.planar import PlanarTransform
 from vln_tta_ros.memory.roadmap.entry import enter_roadmap
-from vln_tta_ros.memory.roadmap.free_space import length_of
+from vln_tta_ros.memory.roadmap.free_space import FreeSpace, length_of
+from vln_tta_ros.memory.sightings.floor import floor_of
 from vln_tta_ros.memory.stores.places import temporary_building
 from vln_tta_ros.perception.lidar.footprint import Footprint
 from vln_tta_ros.perception.lidar.ranges import Surroundings
 from vln_tta_ros.pilot.docking import dock
-from vln_tta_ros.pilot.motion import Motion
+from vln_tta_ros.pilot.frames import map_pose
+from vln_tta_ros.pilot.key_frames import KeyFrameChooser
+from vln_tta_ros.pilot.motion import Motion, check_pose
 from vln_tta_ros.pilot.panorama_capture import PanoramaCapture
 from vln_tta_ros.pilot.places import FoundPlaces, Neighbours, SurveyedPlaces
 from vln_tta_ros.pilot.range_capture import RangeCapture
@@ -50,7 +55,7 @@ class Pilot:
     """Answers the navigator's requests: it drives to waypoints, and observes.
 
     An episode's frame is the map frame at its start, fixed to the odometry from then on. So it does
-    not jump, and still agrees with the places of earlier episodes.
+    not jump, and still agrees with the places of earlier episodes. A glance follows the map.
     """
 
     _motion: Motion
@@ -73,13 +78,21 @@ class Pilot:
         self._is_paused = is_paused
         self._may_turn = may_turn
         self._pose_only = False
+        self._glances = False
         footprint = Footprint(settings.robot_radius, settings.footprint)
         self.capture = PanoramaCapture(robot, settings)
+        self._chooser = KeyFrameChooser(has_one_pinhole=self.capture.camera.turns_robot)
+        self._radius = footprint.half_width
+        self.floor: Floor | None = None
+        """The map's floor, or without a map the costmap's, as of the last `refresh_roadmap`."""
+        self._floor_of: FreeSpace | None = None
+        self._floor_anchor: PlanarTransform | None = None
         self._ranges = RangeCapture(robot, settings, footprint)
         # Odometry starts anew with the robot, so without localisation no place can be found again.
         is_localised = settings.map_frame != settings.odom_frame
         self.building = settings.building if is_localised else temporary_building(settings.building)
         building = Buildings(state_folder(settings.state_dir))[self.building]
+        self._building = building
         self._survey = SurveyedPlaces(Path(settings.graph).expanduser()) if settings.graph else None
         stores_places = is_localised and not self._survey
         self.found = FoundPlaces(settings, footprint, building if stores_places else None)
@@ -117,25 +130,54 @@ class Pilot:
 
     def refresh_roadmap(self, builds: bool = True) -> None:
         """Bring the building up to date with the robot's map and, if it `builds`, the roadmap."""
-        if self._roadmap_source:
-            self._roadmap_source.refresh(builds)
+        if not self._roadmap_source:
+            return
+        known, self.floor = self.floor, None  # no key frame is placed on a map that is refused
+        self._roadmap_source.refresh(builds)
+        space = self._floor.space if self._floor else None
+        if space and builds and (known is None or space is not self._floor_of):
+            self.floor, self._floor_of = floor_of(space), space
+            self._floor_anchor = self._building.anchor()
+        elif not space or self._floor_anchor == self._building.anchor():
+            self.floor = known
+
+    def key_frames(self) -> Sequence[KeyFrame]:
+        """Return key frames of the present drive, if any are due. It waits for nothing."""
+        robot, settings = self._robot, self._settings
+        if not settings.remember_drives or self.floor is None or robot.charger.is_docked():
+            return ()
+
+        def take() -> list[KeyFrame]:
+            frames = self.capture.camera.key_frames(robot.newest_pictures(), self.building)
+            return [replace(frame, floor=self.floor) for frame in frames]
+
+        try:
+            check_pose(robot, settings)
+            return self._chooser.choose(map_pose(robot.transforms, settings), take)
+        except (SensorError, InputError):  # the next look reports what is wrong
+            return ()
 
     def answer(self, request: BodyRequest) -> BodyResponse:
         """Carry out a request. On `Cancelled` or a `VlnTtaError`, the robot's goal is cancelled."""
         waypoint = request.waypoint
         if waypoint is None:
-            self.begin(request.pose_only)
+            self.begin(request.pose_only, request.glance)
             return self._response(Outcome.ARRIVED, self._observe(needs_waypoint=True))
         self._motion.check_limits()
         outcome = self._carry_out(waypoint)
+        if self._glances:
+            self._follow_map()
         decision = waypoint.decision
         if (decision.stop or decision.dock) and self._here:  # nothing is decided there
             return self._response(outcome, self._observation(self._motion.pose(), {}))
-        return self._response(outcome, self._observe(needs_waypoint=outcome is Outcome.ARRIVED))
+        is_at_a_thing = self._glances and self._here not in self.known_places
+        needs_waypoint = outcome is Outcome.ARRIVED and not is_at_a_thing
+        return self._response(outcome, self._observe(needs_waypoint))
 
-    def begin(self, pose_only: bool = False) -> None:
-        """Begin an episode. With `pose_only`, it needs no camera, and never turns to look."""
+    def begin(self, pose_only: bool = False, glances: bool = False) -> None:
+        """Begin an episode. `BodyRequest` explains its two kinds."""
         self._pose_only = pose_only
+        self._glances = glances
         self._motion = Motion(
             self._robot,
             self._settings,
@@ -147,6 +189,8 @@ class Pilot:
         if self._survey:
             self._check_survey(self._survey)
         self.refresh_roadmap()
+        if not self._floor and not pose_only:
+            self._take_costmap_as_floor()
 
     def end(self) -> None:
         """End an episode, and store the places that it has found."""
@@ -166,6 +210,19 @@ class Pilot:
         self._missed = ""
         self._offered = {}
         self._unseen = {}
+
+    def _follow_map(self) -> None:
+        """Keep the episode's frame on the map's, in which the navigator has placed what it saw."""
+        self._to_episode = self._motion.to_map()
+        self._offered = {self._here: self._motion.pose()[:2, 3]} if self._here else {}
+        self._unseen = {}
+
+    def _take_costmap_as_floor(self) -> None:
+        grid = self._robot.floor_map() or self._robot.costmap()
+        tree, frame = self._robot.transforms, self._settings.map_frame
+        if grid and tree.has(frame, grid.frame):
+            grid = replace(grid, origin=tree.between(frame, grid.frame) @ grid.origin)
+            self.floor = floor_of(FreeSpace(grid, self._radius))
 
     def _response(self, outcome: Outcome, observation: Observation) -> BodyResponse:
         return BodyResponse(
@@ -339,9 +396,17 @@ class Pilot:
     def _with_panorama(self, seen: Observation, arrival: Transform, may_turn: bool) -> Observation:
         if self._pose_only:
             return seen
-        panorama = self.capture.look(self._motion, arrival, may_turn)
-        self.unseen_views = panorama.unseen_views(seen.pose.heading)
-        return replace(seen, panorama=panorama.completed())
+        camera = self.capture.camera
+        if self._glances and camera.glances:
+            frames = self.capture.glance(self._motion, self.building)
+        else:
+            panorama = self.capture.look(self._motion, arrival, may_turn)
+            self.unseen_views = panorama.unseen_views(seen.pose.heading)
+            pixels = panorama.completed()
+            seen = replace(seen, panorama=pixels)
+            frames = [camera.panorama_frame(pixels, self._motion.to_map() @ arrival, self.building)]
+        self._chooser.note(self._motion.to_map() @ self._motion.pose())
+        return replace(seen, key_frames=tuple(replace(each, floor=self.floor) for each in frames))
 
     def _observation(self, pose: Transform, neighbours: Neighbours) -> Observation:
         pose = self._to_episode @ pose

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.camera.stitching import Lens
@@ -18,6 +21,8 @@ class Picture(NamedTuple):
     frame: str
     lens: Lens | None = None
     stamp: float | None = None
+    depth: NDArray[np.float32] | None = None
+    """Aligned with the pixels: the metres along the optical axis."""
 
 
 class Progress(Enum):
@@ -94,6 +99,9 @@ class Robot(Protocol):
 
     def pictures(self, after: float) -> list[Picture]:
         """Return a picture from each camera, taken after that time."""
+
+    def newest_pictures(self) -> list[Picture]:
+        """Return each camera's last picture, without waiting. Any thread may call it."""
 
     def ranges(self, after: float) -> Scan | Cloud | Grid: ...
 

@@ -20,6 +20,8 @@ class PilotSettings:
     camera: str = option("equirectangular", "The kind of camera.", choices=CAMERAS)
     camera_topic: str = option("camera/image_raw", "Raw or compressed. For a ring, with commas.")
     camera_info_topic: str = option("", "Empty means camera_info, beside each camera_topic.")
+    depth_topic: str = option("", "Depth images, aligned with a pinhole camera's. Empty is none.")
+    remember_drives: bool = option(True, "Take key frames whenever the robot moves.")
     camera_yaw: float = option(0.0, "Degrees to the left that a 360 picture's centre looks.")
     fisheye_field: float = option(190.0, "Degrees across a fisheye's circle.", minimum=180)
     mask: str = option("", "An image that is black on the robot's body. For a ring, with commas.")
@@ -81,7 +83,7 @@ class PilotSettings:
         # With one topic, the kind is not imported, which keeps reading settings quick.
         if count == 0 or (count > 1 and not camera_kind(self.camera).allows_many_topics):
             raise InputError(f"'camera_topic' names {count} topics. Name one; a ring has several.")
-        for key in ("camera_info_topic", "mask"):
+        for key in ("camera_info_topic", "depth_topic", "mask"):
             if len(names(getattr(self, key))) not in (0, count):
                 raise InputError(f"'{key}' must name one for each of the {count} cameras, or none.")
 

@@ -80,7 +80,11 @@ class Limits:
 
 
 def policy_folder(name: str) -> Path:
-    """Return the folder that a `policy` setting names. Empty means the demo policy."""
+    """Return the folder that a `policy` setting names. Empty means the demo policy.
+
+    So does 'none'. The places are then stored with the demo's features, and it steers nothing.
+    """
+    name = "" if name == "none" else name
     folder = Path(name).expanduser() if name else DEMO_POLICY
     if name in (*POLICY_NAMES, "demo") and not (folder / CONFIG_FILE).exists():
         return DEMO_POLICY if name == "demo" else included_model(name)

@@ -23,7 +23,7 @@ def test_a_name_wins_over_a_search(read):
         {"kind": "place", "text": "go to the zorp", "subject": "zorp"}
     ]
     unknown = read("go to the blarg")
-    assert (unknown["kind"], unknown["unknown_words"]) == ("goal", ["blarg"])
+    assert (unknown["kind"], unknown["unknown_words"]) == ("goal", [])  # the camera may know it
 
 
 def test_each_step_is_one_part(read):

@@ -14,7 +14,7 @@ from vln_tta_ros.core.transforms import TransformTree, planar
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.process import every
 from vln_tta_ros.nodes.pilot.location import LocationPublisher
-from vln_tta_ros.nodes.pilot.sensor_messages import stamp_of
+from vln_tta_ros.pilot.sensor_messages import stamp_of
 from vln_tta_ros.pilot.settings import PilotSettings
 
 NOW = 100.0

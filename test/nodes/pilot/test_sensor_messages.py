@@ -18,7 +18,7 @@ from vln_tta_ros.nodes.common.conversion import read_image
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.topics import Topic
 from vln_tta_ros.nodes.pilot.grid_topic import GridTopic
-from vln_tta_ros.nodes.pilot.sensor_messages import read_cloud, read_lens, read_scan
+from vln_tta_ros.pilot.sensor_messages import read_cloud, read_lens, read_scan
 
 
 def test_a_scan_is_read_as_rep_117_says():

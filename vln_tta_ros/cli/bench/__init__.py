@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vln_tta_ros.bench.faults import kinds
 from vln_tta_ros.cli import flags
-from vln_tta_ros.cli.bench import speed
+from vln_tta_ros.cli.bench import find, speed
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError
@@ -47,6 +47,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         running.add_setting_flags(own, f"default: {'none' if name == 'robot' else 'auto'}")
         running.add_robot_flags(own)
         flags.add_limit(own, limit)
+    find.add_flags(add("find", find.measure))
     own = add("remap", _remap)
     own.add_argument("maps", type=flags.path, nargs="+", metavar="MAP.yaml")
     own.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")

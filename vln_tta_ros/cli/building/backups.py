@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+import tempfile
+from pathlib import Path
 
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.building import common
@@ -10,6 +12,7 @@ from vln_tta_ros.memory import snapshots
 from vln_tta_ros.memory.archive import read_archive, write_archive
 from vln_tta_ros.memory.building import Building, Buildings
 from vln_tta_ros.memory.contents import Contents
+from vln_tta_ros.memory.sightings.transfer import export_sightings, import_sightings
 from vln_tta_ros.memory.stores.place_database import find_damage
 from vln_tta_ros.memory.stores.places import is_temporary
 from vln_tta_ros.storage.files import safe_name
@@ -26,9 +29,14 @@ def run_export(args: argparse.Namespace) -> None:
         raise InputError(f"{args.out}: exists already. Choose another --out.")
     args.out.parent.mkdir(parents=True, exist_ok=True)
     contents = _read_without_lock(building)
-    count = write_archive(args.out, building.name, contents)
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        sightings = Path(scratch, "sightings")
+        shots = export_sightings(building, contents.anchor, sightings)
+        count = write_archive(args.out, building.name, contents, sightings)
     held = f"{count} places and {len(contents.names.named)} names"
     print(flags.printable(f"Exported {held} of '{building.name}' to {args.out}"))
+    if shots:
+        print(f"It holds the sightings of {shots} pictures, and not the pictures themselves.")
     if damage or building.damaged_files:
         print("The store is damaged, so the file has only what can be read.", file=sys.stderr)
 
@@ -37,12 +45,16 @@ def run_import(args: argparse.Namespace) -> None:
     from vln_tta_ros.memory.merging import merge
     from vln_tta_ros.memory.repair import repair
 
-    source, packed = read_archive(args.file)
-    buildings = Buildings(state_folder(args.state))
-    building = buildings[args.building or source]
-    _print(repair(buildings))
-    snapshots.take_snapshot(building, "before import")
-    merged = merge(building, packed, args.file, args.replace)
+    with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch:
+        sightings = Path(scratch, "sightings")
+        source, packed = read_archive(args.file, sightings)
+        buildings = Buildings(state_folder(args.state))
+        building = buildings[args.building or source]
+        _print(repair(buildings))
+        snapshots.take_snapshot(building, "before import")
+        merged = merge(building, packed, args.file, args.replace)
+        if shots := import_sightings(building, sightings, merged.to_own_map):
+            print(f"Imported the sightings of {shots} pictures.")
     snapshots.take_snapshot(building)
     count = len(packed.names.named) - len(merged.kept_names)
     _print([f"Imported {merged.new_places} new places and {count} names of '{building.name}'."])

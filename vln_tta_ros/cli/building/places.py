@@ -8,18 +8,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from vln_tta_ros.cli import flags
-from vln_tta_ros.cli.building import backups, common
+from vln_tta_ros.cli.building import backups, common, recordings
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.memory.building import Building, Buildings, Edit
 from vln_tta_ros.memory.names import NameInUse
 from vln_tta_ros.memory.pose_files import POSE_SUFFIXES, read_poses
+from vln_tta_ros.memory.sightings.transfer import count_sightings
 from vln_tta_ros.memory.snapshots import take_snapshot
 from vln_tta_ros.memory.stores.place_database import find_damage
 from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.policies.tokenizer import main_words
 from vln_tta_ros.storage.state import state_folder
 
+_BAG_FILES = (".mcap", ".db3", ".zstd", "metadata.yaml")
 _LISTED_WORDS = 6
 _REPLACE = "move a name that another place has"
 
@@ -55,7 +57,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     undo.add_argument("phrase", nargs="+", metavar="TEXT")
     export = add("export", backups.run_export, "write a building's places and names as one file")
     export.add_argument("--out", type=flags.path, required=True, metavar="FILE", help="a zip file")
-    load = add("import", _import, "add an exported building, or named poses from YAML, JSON or CSV")
+    load = add("import", _import, "add a rosbag2 recording, an export, or a file of named poses")
     load.add_argument("file", type=flags.path, metavar="FILE")
     load.add_argument("--replace", action="store_true", help=_REPLACE)
     load.add_argument(
@@ -64,6 +66,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"the pilot's map_frame, which poses must be in (default: {PilotSettings.map_frame})",
     )
+    recordings.add_flags(load)
     _add_align_flags(add("align", _align, "carry a building over to a remade map"))
     add("repair", backups.run_repair, "check all buildings, and mend what is damaged")
     add("snapshots", backups.run_snapshots, "list the automatic snapshots")
@@ -122,7 +125,9 @@ def _list(args: argparse.Namespace) -> None:
         print(flags.printable(f"{row['building']}  {label:<14}  {at}  {about}".rstrip()))
     named = sum(bool(row["name"]) for row in rows)
     counts = f"{len(rows) - named} places, {named} names"
-    print(counts if rows else "No place is remembered. 'vln-tta tour' visits them.")
+    if shots := sum(map(count_sightings, buildings)):
+        counts += f", and the sightings of {shots} pictures"
+    print(counts if rows or shots else "No place is remembered. 'vln-tta tour' visits them.")
 
 
 def _rows(building: Building) -> Iterator[dict[str, Any]]:
@@ -238,10 +243,12 @@ def _align(args: argparse.Namespace) -> None:
 
 
 def _import(args: argparse.Namespace) -> None:
-    if args.file.suffix.lower() in POSE_SUFFIXES:
+    if args.file.is_dir() or args.file.name.endswith(_BAG_FILES):
+        recordings.run(args)
+    elif args.file.suffix.lower() in POSE_SUFFIXES:
         _import_poses(args)
-        return
-    backups.run_import(args)
+    else:
+        backups.run_import(args)
 
 
 def _import_poses(args: argparse.Namespace) -> None:

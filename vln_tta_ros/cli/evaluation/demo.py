@@ -1,4 +1,4 @@
-"""Run the nodes in a generated house, offline: for a report, or with the console."""
+"""Run the nodes in a generated house: offline for a report, or furnished with the console."""
 
 import argparse
 import logging
@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from vln_tta_ros.adaptation.settings import NO_POLICY
 from vln_tta_ros.cli import flags
 from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.cli.robot import console
@@ -29,6 +30,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--map", type=flags.path, metavar="MAP.yaml", help="for --console: your own Nav2 map"
     )
+    parser.add_argument(
+        "--world",
+        metavar="DIR",
+        help="for --console: a textured world (default: a furnished house)",
+    )
     console.add_server_flags(parser)
 
 
@@ -36,8 +42,10 @@ def run(args: argparse.Namespace) -> None:
     if args.console:
         _serve_console(args)
         return
-    if args.map or console.server_values(args):
-        raise InputError("--map and the web server's flags are for the console. Add --console.")
+    if args.map or args.world or console.server_values(args):
+        raise InputError(
+            "--map, --world and the web server's flags are for the console. Add --console."
+        )
     over_topics = running.ros_is_available()
     if not over_topics:
         logging.getLogger(__name__).warning("ROS is not set up, so the demo runs in one process.")
@@ -50,24 +58,25 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _serve_console(args: argparse.Namespace) -> None:
+    from sim_bridge.scenes.world_files import FURNISHED, load_world
     from vln_tta_ros.memory.roadmap.map_file import read_map
 
-    values = running.run_settings(args, adapt=args.adapt or "auto") | {
-        "lockstep": False,
-        "benchmark": False,
-    }
+    if args.map and args.world:
+        raise InputError("A world has a map of its own. Leave out --map or --world.")
+    values = running.run_settings(args, with_pilot=True, adapt=args.adapt or "auto")
+    values |= {"lockstep": False, "benchmark": False}
     settings = options.build(ConsoleSettings, console.server_values(args))
-    grid = read_map(args.map) if args.map else None
     spec = replace(running.robot_spec(args, values), has_map=True)
+    scenery = read_map(args.map) if args.map else load_world(args.world or FURNISHED, spec.seed)
+    values["policy"] = values["policy"] or ("demo" if args.map else NO_POLICY)
     running.require_ros(for_pilot=True)
     from sim_bridge.nodes.console_demo import run_console_demo
 
     args.out.mkdir(parents=True, exist_ok=True)
-    print("Starting the robot's nodes.", flush=True)
     with tempfile.TemporaryDirectory(prefix="vln-tta-") as scratch, suppress(KeyboardInterrupt):
         values["state_dir"] = values["state_dir"] or f"{scratch}/state"
         settings = replace(settings, state_dir=str(values["state_dir"]))
-        run_console_demo(spec, values, settings, grid, Path(scratch), args.out / "nodes.log")
+        run_console_demo(spec, values, settings, scenery, Path(scratch), args.out / "nodes.log")
 
 
 def _drive(args: argparse.Namespace, over_topics: bool) -> None:

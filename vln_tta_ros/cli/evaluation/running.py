@@ -22,7 +22,8 @@ from vln_tta_ros.configuration import settings
 from vln_tta_ros.core import options
 from vln_tta_ros.core.errors import InputError, RunError, SettingError
 from vln_tta_ros.core.feature_names import CAPTIONS
-from vln_tta_ros.pilot.settings import CAMERAS
+from vln_tta_ros.navigator.settings import NavigatorSettings
+from vln_tta_ros.pilot.settings import CAMERAS, PilotSettings
 from vln_tta_ros.policies.config import policy_folder, read_config
 
 if TYPE_CHECKING:
@@ -103,9 +104,11 @@ def add_run_flags(
     )
 
 
-def add_setting_flags(parser: argparse.ArgumentParser, adapt: str | None) -> None:
+def add_setting_flags(
+    parser: argparse.ArgumentParser, adapt: str | None, policy: str = "the demo policy"
+) -> None:
     """Add the flags that change settings. `adapt` is that flag's help; None leaves it out."""
-    parser.add_argument("--policy", metavar="DIR", help="default: the demo policy")
+    parser.add_argument("--policy", metavar="DIR", help=f"default: {policy}")
     if adapt is not None:
         parser.add_argument("--adapt", metavar="METHOD", help=adapt)
     parser.add_argument(
@@ -194,8 +197,13 @@ def _refuse_unasked_captioner(values: Mapping[str, object]) -> None:
         )
 
 
-def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]:
-    """Return the settings: flags beat --set, which beats the file. They are a benchmark's."""
+def run_settings(
+    args: argparse.Namespace, *, with_pilot: bool = False, **fixed: object
+) -> dict[str, object]:
+    """Return the settings: flags beat --set, which beats the file. They are a benchmark's.
+
+    `with_pilot` admits the pilot's settings too, and returns those that are given.
+    """
     from_file = settings.read_settings(args.config) if args.config else {}
     given = flags.assignments(args.set)
     given |= {
@@ -204,8 +212,12 @@ def run_settings(args: argparse.Namespace, **fixed: object) -> dict[str, object]
         if getattr(args, name, None) is not None
     }
     fixed |= {"lockstep": True, "benchmark": True, "autostart": True, "ring_headings": 0}
+    values = from_file | given | fixed
+    pilots = options.describe(PilotSettings).keys() - options.describe(NavigatorSettings).keys()
+    pilot = {key: values.pop(key) for key in pilots & values.keys() if with_pilot}
     try:
-        return settings.complete(from_file | given | fixed)
+        options.build(PilotSettings, pilot)
+        return settings.complete(values) | pilot
     except SettingError as error:
         if any(key in from_file and key not in given for key in error.keys):
             raise InputError(f"{args.config}: {error}") from error

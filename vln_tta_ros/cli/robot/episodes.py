@@ -1,4 +1,4 @@
-"""List, draw, export or delete the episodes in a journal."""
+"""List, show, draw, export or delete the episodes in a journal."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
 from vln_tta_ros.cli import flags
+from vln_tta_ros.cli.matches import add_pictures_flag, match_line, match_rows, save_picture
 from vln_tta_ros.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     listing = actions.add_parser("list", help="a line for each episode", allow_abbrev=False)
     listing.add_argument("--json", action="store_true", help="print JSON")
+    show = actions.add_parser("show", help="a search's evidence", allow_abbrev=False)
+    add_pictures_flag(show)
     export = actions.add_parser("export", help="copy episodes out", allow_abbrev=False)
     export.add_argument("--out", type=flags.path, required=True, metavar="DIR")
     export.add_argument("--format", choices=("bag", "json"), default="bag", help="default: bag")
@@ -31,7 +34,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--map", type=flags.path, metavar="MAP.yaml", help="to draw them on")
     delete = actions.add_parser("delete", help="remove episodes for good", allow_abbrev=False)
     delete.add_argument("--all", action="store_true", help="every episode, labelled ones too")
-    for own, act in ((listing, _list), (export, _export), (report, _report), (delete, _delete)):
+    acts = {listing: _list, show: _show, export: _export, report: _report, delete: _delete}
+    for own, act in acts.items():
         own.add_argument("episodes", nargs="*", metavar="EPISODE", help="an id or a number")
         flags.add_state(own)
         own.set_defaults(act=act)
@@ -72,6 +76,23 @@ def _row(entry: Entry, summary: Summary) -> dict[str, Any]:
         return row | {"started": ""}
     started = datetime.fromtimestamp(summary.started_ns // 10**9, timezone.utc)
     return row | {"started": started.isoformat()}
+
+
+def _show(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from vln_tta_ros.memory.sightings.evidence import read_record
+
+    for entry in entries if args.episodes else entries[-1:]:
+        episode = entry.read()
+        print(flags.printable(f"{entry.number}  {episode.instruction.text}  {episode.message}"))
+        record = read_record(flags.state(args), entry.episode_id)
+        if record is None:
+            print("No search by sight is kept for it.")
+            continue
+        for row in match_rows(record.matches, args.pictures):
+            print(match_line(row))
+        if record.picture:
+            path = save_picture(args.pictures, "arrival", record.picture)
+            print(f"The picture from the arrival is {f'in {path}' if path else 'kept'}.")
 
 
 def _export(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
@@ -118,8 +139,11 @@ def _report(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
 
 
 def _delete(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from vln_tta_ros.memory.sightings.evidence import remove_records
+
     if args.all == bool(args.episodes):
         raise InputError("Nothing was deleted. Either name episodes, or add --all.")
+    remove_records(flags.state(args), [entry.episode_id for entry in entries])
     for entry in entries:
         journal.delete(entry)
     print(f"Deleted {len(entries)} episodes. What was learnt from them stays until a reset.")

@@ -14,9 +14,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from vln_tta_ros.memory.sightings.lessons import note_label
     from vln_tta_ros.storage.episodes.journal import Journal
 
-    entry = Journal(flags.state(args)).label(args.episode, args.verdict == "success")
+    state, is_success = flags.state(args), args.verdict == "success"
+    entry = Journal(state).label(args.episode, is_success)
+    note_label(state, entry, is_success)
     name = flags.printable(entry.episode_id)
     print(f"Episode {entry.number}, {name}, is labelled a {args.verdict}.")
-    print("An adapter learns from routes and goals once its adapt setting includes feedback.")
+    print("A search heeds it at once. Routes learn from it if the adapt setting includes feedback.")

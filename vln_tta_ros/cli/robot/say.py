@@ -10,7 +10,7 @@ from vln_tta_ros.cli.evaluation import running
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.language.plan import Intent, Plan
-from vln_tta_ros.policies.config import GOALS_FOLDER, VOCABULARY_FILE, policy_folder, read_config
+from vln_tta_ros.policies.config import VOCABULARY_FILE, policy_folder, read_config
 from vln_tta_ros.storage import files
 from vln_tta_ros.storage.state import state_folder
 
@@ -59,7 +59,8 @@ def _dry_run(args: argparse.Namespace, text: str) -> None:
         plan = Plan("", Intent.REFUSED, message=str(error))
     else:
         plan = parse_with_names(text, state)
-    descriptions = [step.description for step in plan.steps if step.description]
+    # A search by sight takes any words.
+    descriptions = [e.description for e in plan.steps if e.description and e.task == "route"]
     unknown = [word for each in descriptions for word in each.key_words if word not in vocabulary]
     parts = _parts(plan)
     if args.json:
@@ -85,7 +86,7 @@ def _parts(plan: Plan) -> list[dict[str, str]]:
 
 
 def _vocabulary(policy: Path) -> set[str]:
-    """Return the words that a policy or its goal scorer knows."""
+    """Return the words that a policy knows."""
     read_config(policy)  # names a folder that holds no policy
-    paths = [folder / VOCABULARY_FILE for folder in (policy, policy / GOALS_FOLDER)]
-    return {word for path in paths if path.exists() for word in files.read_text(path).split()}
+    path = policy / VOCABULARY_FILE
+    return set(files.read_text(path).split()) if path.exists() else set()

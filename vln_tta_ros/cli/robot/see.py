@@ -9,10 +9,11 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vln_tta_ros.adaptation.settings import NO_POLICY
 from vln_tta_ros.cli import flags, robot_config
 from vln_tta_ros.core import limits, options
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.geometry import VIEW_COLUMNS, view_angles
+from vln_tta_ros.core.geometry import VIEW_COLUMNS, nearest_view, view_angles
 from vln_tta_ros.core.observation import Pixels, ViewFeatures
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.pilot.settings import PilotSettings
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
 _DEFAULT_POLICY = "r2r-captions"
 _ROWS = ("down", "level", "up")
 _PRINTED_WORDS = 10
+_FOUND = 0.5
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("picture", type=flags.path, metavar="PICTURE", help="a JPEG or a PNG")
     robot_config.add_flags(parser, with_state=False)
-    parser.add_argument("--find", metavar="TEXT", help="give the direction that best matches it")
+    parser.add_argument(
+        "--find", metavar="TEXT", help="say whether, and where, it is in the picture"
+    )
     parser.add_argument(
         "--out", type=flags.path, metavar="FILE", help="write a PNG with the words drawn on it"
     )
@@ -54,11 +58,12 @@ def run(args: argparse.Namespace) -> None:
     result: dict[str, Any] = {"views": views.captions, "seconds": time.perf_counter() - began}
     views.check()
     if args.find:
-        result["find"] = _find(encoder, views, args.find)
+        result["find"] = _find(encoder, views, panorama, args.find)
     words = [main_words(caption, _PRINTED_WORDS) for caption in views.captions]
     if args.out:
         args.out.parent.mkdir(parents=True, exist_ok=True)
-        picture = draw_words(panorama, words, result["find"]["view"] if args.find else None)
+        is_found = args.find and result["find"]["found"]
+        picture = draw_words(panorama, words, result["find"]["view"] if is_found else None)
         files.write_atomically(args.out, encode_png(picture))
     if args.json:
         print(json.dumps(result))
@@ -67,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{_direction(view):<16}{' '.join(own) or '(not seen)'}")
     print(f"Degrees run clockwise from the centre. Encoding took {result['seconds']:.2f} s.")
     if args.find:
-        print(f"The best match is at {_direction(result['find']['view']).strip()}.")
+        print(flags.printable(_verdict(args.find, result["find"])))
 
 
 def _check_flags(args: argparse.Namespace) -> None:
@@ -82,6 +87,8 @@ def _check_flags(args: argparse.Namespace) -> None:
 
 def _settings(values: dict[str, object]) -> NavigatorSettings:
     values["policy"] = values.get("policy") or _DEFAULT_POLICY
+    if values["policy"] == NO_POLICY:
+        values["policy"] = _DEFAULT_POLICY
     settings = options.build(NavigatorSettings, values)
     folder = policy_folder(settings.policy)
     if (config := read_config(folder)).feature_width:
@@ -107,21 +114,36 @@ def _read_panorama(path: Path, settings: PilotSettings) -> Pixels:
     return panorama
 
 
-def _find(encoder: ViewEncoder, views: ViewFeatures, text: str) -> dict[str, Any]:
+def _find(encoder: ViewEncoder, views: ViewFeatures, panorama: Pixels, text: str) -> dict[str, Any]:
+    from vln_tta_ros.language.sought import read_sought
+    from vln_tta_ros.navigator.picture_search import find_in_panorama
+    from vln_tta_ros.perception.encoders.image_model import shared_image_model
     from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
 
     if not isinstance(encoder, ImageTextEncoder):
         raise InputError("--find needs the siglip encoder. Add --set encoder=siglip.")
     if not any(views.captions):
         raise InputError("The picture covers no whole view, so nothing can be found in it.")
-    view, cosine = encoder.find(views, text)
+    noun = read_sought(" ".join(text.lower().split())).noun
+    best = find_in_panorama(shared_image_model(encoder.options), panorama, noun)
+    view = nearest_view(best.heading, best.elevation)
     heading, elevation = (round(math.degrees(angle)) for angle in view_angles(view))
     return {
+        "found": best.probability >= _FOUND,
+        "score": best.probability,
         "view": view,
         "heading": heading,
         "elevation": elevation,
-        "cosine": cosine,
+        "cosine": best.cosine,
     }
+
+
+def _verdict(text: str, find: dict[str, Any]) -> str:
+    if not find["found"]:
+        return f"'{text}' is not in this picture. Its best match scores {find['score']:.0%}."
+    return (
+        f"The best match is at {_direction(find['view']).strip()}, and scores {find['score']:.0%}."
+    )
 
 
 def _direction(view: int) -> str:

@@ -13,11 +13,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from vln_tta_ros.memory.building import Buildings
+    from vln_tta_ros.memory.sightings.lessons import tell_lessons
     from vln_tta_ros.storage import node_stats
 
     state = flags.state(args)
     counts, last_rollback = node_stats.totals(state)
-    known = Buildings(state).place_counts()
+    buildings = Buildings(state)
+    known = buildings.place_counts()
+    learnt = [line for name in buildings.known() for line in tell_lessons(buildings[name])]
     decisions = max(counts["decisions"], 1)
     status = {
         "episodes": counts["episodes"],
@@ -33,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     due = counts["study_due"]
     more = {"buildings": known, "last_rollback": last_rollback, "study_rounds_due": due}
     if args.json:
-        print(json.dumps(status | more))
+        print(json.dumps(status | more | {"learnt": learnt}))
         return
     notes = {
         "gate_rate": "% of decisions used the auxiliary branch",
@@ -43,3 +46,5 @@ def run(args: argparse.Namespace) -> None:
     }
     for key, value in status.items():
         print(flags.printable(f"{key.replace('_', ' '):<20}{value}{notes.get(key, '')}"))
+    for line in learnt:
+        print(flags.printable(line))

@@ -1,4 +1,4 @@
-"""Searching the memory for a thing or a room, and driving there."""
+"""Going to a thing or a room: by sight, or by stored features where the body sends no picture."""
 
 import math
 from dataclasses import replace
@@ -12,6 +12,7 @@ from vln_tta_ros.language.plan import Description
 from vln_tta_ros.memory.goal_search import GoalResult
 from vln_tta_ros.navigator.episode_runner import name_object
 from vln_tta_ros.navigator.result import Result, doubt
+from vln_tta_ros.navigator.search import Search
 from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tasks import place, route
 from vln_tta_ros.policies.calibration import GOAL
@@ -23,12 +24,17 @@ _FACING_TOLERANCE = math.radians(30)
 
 
 def run(context: TaskContext) -> Result:
-    """Drive to the place that fits best. While much is unseen, the policy may explore instead."""
-    wanted = context.step.description
+    """Find it by sight. Without pictures, drive to the place whose features fit best."""
+    wanted, session, finder = context.step.description, context.session, context.finder
     assert wanted is not None, "a goal has a description"
-    if not context.finder.can_search or not context.session.body.drives:
+    if finder.sight and session.body.drives and not context.errand.is_benchmark:
+        if session.look(stays=True, glance=True).views is None:
+            taught = finder.taught(wanted, session.here.building)
+            return place.drive_to(context, taught) if taught else Search(context).run()
+        session.stop()
+    if not finder.can_search or not session.body.drives:
         return route.run(context)
-    context.session.look()
+    session.look()
     result = _search_and_drive(context, wanted)
     return replace(result, unknown_words=context.finder.unknown_words(wanted))
 
@@ -48,6 +54,7 @@ def _search_and_drive(context: TaskContext, wanted: Description) -> Result:
     reason = route.too_unsure(context, confidence) or _tie(context, found)
     if reason:
         return doubt(found.matches, reason)
+    context.finder.last_phrase = wanted.phrase
     drive = place.drive_to if is_cut_off else _drive
     result = drive(context, found.matches[0])
     return replace(result, confidence=confidence, choices=found.matches)

@@ -17,6 +17,8 @@ _FAILED_MOVES = (Outcome.BLOCKED, Outcome.REJECTED)
 
 def run(context: TaskContext) -> Result:
     """Let the policy and the methods choose waypoints until they stop."""
+    if not context.settings.has_policy:
+        return Result(Code.UNKNOWN_PLACE, "The robot has no policy, and no picture to search in.")
     context.session.look()
     result = follow(context)
     unknown = context.model.instruction_checker.words_not_known(context.instruction.text)

@@ -6,58 +6,69 @@ It uses the body's roadmap and its observations, and nothing else.
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Decision, Outcome
 from vln_tta_ros.core.observation import Candidate
-from vln_tta_ros.core.roadmap import Point, Roadmap
+from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.roadmap.observed import with_observations
 from vln_tta_ros.memory.roadmap.visit_order import short_order
 from vln_tta_ros.navigator.result import Result
+from vln_tta_ros.navigator.survey import Survey
 from vln_tta_ros.navigator.task import TaskContext
+from vln_tta_ros.navigator.tour_progress import (
+    BOXED_IN,
+    MAX_FAILURES_IN_A_ROW,
+    Renewal,
+    TourProgress,
+)
 
 _HOPS_IN_A_REQUEST = 8
 _HOPS_IN_AN_EPISODE = 20  # the pilot limits an episode, so a tour is a series of short ones
 _PLANNED_AT_ONCE = 600
 _TRIES_FOR_A_PLACE = 2
-_MAX_FAILURES_IN_A_ROW = 8
-_BOXED_IN = "Every way that the robot tried is blocked. Clear one, and ask for the tour again."
-
-
-@dataclass(frozen=True)
-class Renewal:
-    """The remembered places to look at again: all, or those within a radius of a point."""
-
-    centre: Point = (0.0, 0.0)
-    radius: float = math.inf
-
-
-@dataclass
-class TourProgress:
-    """How far a tour has come."""
-
-    building: str = ""
-    visited: int = 0
-    """The places that this tour has stored."""
-    left: int = 0
-    metres: float = 0.0
-    """From place to place, as the crow flies."""
-    seconds_left: float = 0.0
-    """At the pace so far; 0 until there is one."""
-    skipped: dict[str, Point] = field(default_factory=dict)
-    """The places that were blocked, or lie behind a blocked way."""
 
 
 def run(
     context: TaskContext,
     progress: TourProgress,
-    renewal: Renewal | None,
-    report: Callable[[TourProgress], None],
+    renewal: Renewal | None = None,
+    report: Callable[[TourProgress], None] = lambda progress: None,
+    until: Callable[[], bool] = lambda: False,
 ) -> Result:
     """Drive until no place is left. However it ends, what was seen so far stays stored."""
-    return _Tour(context, progress).run(renewal, report)
+    session, sight = context.session, context.finder.sight
+    here = session.look(glance=sight is not None)
+    progress.building = here.building
+    began = session.clock()
+
+    def seen_share() -> float:
+        if session.floor and sight:
+            return context.seen_share()
+        return progress.visited / max(progress.visited + progress.left, 1)
+
+    def goes_on() -> bool:
+        if progress.visited > 1:
+            seconds = (session.clock() - began) / 1e9
+            progress.seconds_left = seconds * progress.left / progress.visited
+        progress.seen = seen_share()
+        report(progress)
+        return not until()
+
+    is_narrow = here.key_frames and here.panorama is None
+    if is_narrow and session.floor and session.body.roadmap():
+        result = Survey(context, progress, renewal).run(goes_on)
+    else:
+        if is_narrow:  # without a map there is nothing to plan the views on
+            session.stop()
+            session.look()
+        result = _Tour(context, progress, glances=bool(sight and not is_narrow)).run(
+            renewal, goes_on
+        )
+    progress.seconds_left = 0.0
+    progress.seen = seen_share()
+    return result
 
 
 class _Tour:
@@ -66,9 +77,9 @@ class _Tour:
     Without a roadmap, it goes to the nearest place that has been offered and not visited.
     """
 
-    def __init__(self, context: TaskContext, progress: TourProgress) -> None:
+    def __init__(self, context: TaskContext, progress: TourProgress, glances: bool) -> None:
         self._session = context.session
-        self._session.look()
+        self._glances = glances
         self._building = context.building
         self._progress = progress
         self._roadmap = context.known_ways()
@@ -82,32 +93,26 @@ class _Tour:
         self._order: list[str] = []
         self._is_careful = False
 
-    def run(self, renewal: Renewal | None, report: Callable[[TourProgress], None]) -> Result:
+    def run(self, renewal: Renewal | None, goes_on: Callable[[], bool]) -> Result:
         session = self._session
-        self._progress.building = self._building.name
         self._note_done(renewal)
-        began = session.clock()
-        while route := self._next_route():
-            self._estimate(began)
-            report(self._progress)
+        while (route := self._next_route()) and goes_on():
             if self._hops_in_episode + len(route) > _HOPS_IN_AN_EPISODE:
                 session.stop()
-                session.look()
+                session.look(glance=self._glances)
                 self._hops_in_episode = 0
             else:
                 self._drive(route)
-            if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
-                return session.blocked(_BOXED_IN)
+            if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+                return session.blocked(BOXED_IN)
         session.stop()
-        self._progress.seconds_left = 0.0
         return Result(Code.NONE)
 
     def _note_done(self, renewal: Renewal | None) -> None:
         visited = self._building.visited()
         if renewal:
             places = self._roadmap.places
-            on_roadmap = [place for place in visited if place in places]
-            near = [p for p in on_roadmap if math.dist(places[p], renewal.centre) <= renewal.radius]
+            near = [place for place in visited if place in places and renewal.covers(places[place])]
             self._building.mark_stale(near)
         self._done = set(visited) - self._building.stale()
 
@@ -179,9 +184,3 @@ class _Tour:
         if len(route) == 1:
             self._closed |= {(start.place, route[0]), (route[0], start.place)}
             self._failures[route[0]] += 1
-
-    def _estimate(self, began: int) -> None:
-        progress = self._progress
-        if progress.visited > 1:
-            seconds = (self._session.clock() - began) / 1e9
-            progress.seconds_left = seconds * progress.left / progress.visited

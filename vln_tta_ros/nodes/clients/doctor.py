@@ -15,11 +15,11 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
-from vln_tta_ros.nodes.pilot.sensor_messages import stamp_of
 from vln_tta_ros.nodes.pilot.sensors import CLOCK_SLACK
 from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import Motion, describe_clock_offset
 from vln_tta_ros.pilot.pilot import Pilot
+from vln_tta_ros.pilot.sensor_messages import stamp_of
 from vln_tta_ros.pilot.settings import PilotSettings
 
 _LARGE_FRAME = 1_000_000

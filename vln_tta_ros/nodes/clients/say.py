@@ -24,20 +24,27 @@ def say(node: Node, text: str, seconds: float, may_ask: bool) -> None:
             return client.result().reply
 
     reply = send(text=text, may_ask=may_ask)
-    if reply.error_code == Code.NEEDS_CONFIRMATION:
-        if not may_ask:
-            raise RunError(f"{reply.message} To confirm, run 'vln-tta say yes'.")
-        print(f"{reply.message} [y/N] ", end="", flush=True)
-        if not is_yes(sys.stdin.readline()):
-            raise RunError("The request was not confirmed, so nothing is done.")
-        reply = send(text="yes", confirms=reply.text, may_ask=may_ask)
-    if reply.unknown_words:
-        print(f"The robot does not know these words: {', '.join(reply.unknown_words)}.")
-    if reply.error_code == Code.UNSURE and may_ask:
-        place = _choose(reply)
-        if place:
+    while True:
+        if reply.picture.data and reply.kind == "goal":
+            print(f"To see what it saw: vln-tta episodes show {reply.episode_id} --pictures DIR")
+        if reply.unknown_words:
+            print(f"The robot does not know these words: {', '.join(reply.unknown_words)}.")
+        if reply.error_code in (Code.NEEDS_CONFIRMATION, Code.UNCONFIRMED):
+            _confirm(reply.message, may_ask)
+            reply = send(text="yes", confirms=reply.text, may_ask=may_ask)
+        elif reply.error_code == Code.UNSURE and may_ask and (place := _choose(reply)):
             reply = send(text=reply.text, place=place)
+        else:
+            break
     _print_result(reply)
+
+
+def _confirm(question: str, may_ask: bool) -> None:
+    if not may_ask:
+        raise RunError(f"{question} To confirm, run 'vln-tta say yes'.")
+    print(f"{question} [y/N] ", end="", flush=True)
+    if not is_yes(sys.stdin.readline()):
+        raise RunError("It was not confirmed, so nothing more is done.")
 
 
 def _print_result(reply: Any) -> None:

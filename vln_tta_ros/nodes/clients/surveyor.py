@@ -26,8 +26,8 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_image
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
-from vln_tta_ros.nodes.pilot.sensor_messages import read_transform
 from vln_tta_ros.perception.camera.stitching import is_dual_fisheye
+from vln_tta_ros.pilot.sensor_messages import read_transform
 from vln_tta_ros.pilot.settings import camera_info_beside
 
 _OUR_NODES = ("navigator", "adapter", "pilot", "watchdog", "console")

@@ -20,7 +20,7 @@ def tour(node: Node, seconds: float, **goal: Any) -> None:
         now = message.feedback
         if (line := f"{now.visited} of {now.visited + now.left} places") != shown:
             shown, skipped = line, f", {now.skipped} skipped" if now.skipped else ""
-            print(f"{line}{skipped}{_time_left(now.seconds_left)}", flush=True)
+            print(f"{line}{skipped}, {now.seen:.0%} seen{_time_left(now.seconds_left)}", flush=True)
 
     client = NavigatorClient(node, show_notices(node))
     client.connect(seconds, client.serves_all)

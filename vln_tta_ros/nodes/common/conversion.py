@@ -13,9 +13,13 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core.codes import Code, read_code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.key_frame import Floor
 from vln_tta_ros.core.learning import Acknowledgement, Weights
 from vln_tta_ros.core.observation import Observation, Pixels, Pose
+from vln_tta_ros.nodes.common.jpeg_message import jpeg_message
+from vln_tta_ros.nodes.common.key_frame_messages import key_frame_message, read_key_frame
 from vln_tta_ros.perception.camera import images
+from vln_tta_ros.pilot.sensor_messages import read_pixels
 from vln_tta_ros.storage.episodes import messages
 
 
@@ -42,8 +46,8 @@ def cancellation(code: Code, message: str) -> BodyResponse:
     return BodyResponse(Outcome.CANCELLED, _NOWHERE, message, code)
 
 
-def read_answer(message: msg.Observation) -> BodyResponse:
-    """Convert an Observation message, with its panorama."""
+def read_answer(message: msg.Observation, floor: Floor | None = None) -> BodyResponse:
+    """Convert an Observation message, with its panorama and its key frames."""
     outcome = messages.read_outcome(message.outcome)
     if outcome is Outcome.CANCELLED:
         return cancellation(read_code(message.error_code), message.message)
@@ -51,6 +55,9 @@ def read_answer(message: msg.Observation) -> BodyResponse:
     pictures = [each for each in (message.panorama, message.compressed_panorama) if len(each.data)]
     if observation.views is None and pictures:
         observation = replace(observation, panorama=read_image(pictures[0]))
+    if observation.views is None:
+        frames = (read_key_frame(each, floor, observation.panorama) for each in message.key_frames)
+        observation = replace(observation, key_frames=tuple(frames))
     return BodyResponse(
         outcome,
         observation,
@@ -66,27 +73,23 @@ def answer_message(
     """Build an Observation message. A JPEG quality of 0 leaves the panorama raw."""
     seen = answer.observation
     if seen.panorama is None or not jpeg_quality:
-        return MESSAGES.observation(request, answer, stamp_ns)
-    without = replace(answer, observation=replace(seen, panorama=None))
-    message = MESSAGES.observation(request, without, stamp_ns)
-    message.compressed_panorama = jpeg_message(images.encode_jpeg(seen.panorama, jpeg_quality))
-    return message
-
-
-def jpeg_message(jpeg: bytes) -> CompressedImage:
-    """Return a JPEG as a message. No bytes give an empty one."""
-    message = CompressedImage(format="jpeg" if jpeg else "")
-    message.data.frombytes(jpeg)
+        message = MESSAGES.observation(request, answer, stamp_ns)
+    else:
+        without = replace(answer, observation=replace(seen, panorama=None))
+        message = MESSAGES.observation(request, without, stamp_ns)
+        message.compressed_panorama = jpeg_message(images.encode_jpeg(seen.panorama, jpeg_quality))
+    message.key_frames = [
+        key_frame_message(frame, seen.frame, has_picture=frame.pixels is not seen.panorama)
+        for frame in seen.key_frames
+    ]
     return message
 
 
 def read_image(image: Image | CompressedImage, with_cv_bridge: bool = False) -> Pixels:
-    if isinstance(image, CompressedImage):
-        return images.decode_compressed(image.data, image.format)
-    images.check_size(image.width, image.height)
-    if with_cv_bridge or image.encoding not in images.ENCODINGS:
+    if isinstance(image, Image) and (with_cv_bridge or image.encoding not in images.ENCODINGS):
+        images.check_size(image.width, image.height)
         return _through_cv_bridge(image)
-    return images.decode_raw(image.data, image.encoding, image.width, image.height, image.step)
+    return read_pixels(image)
 
 
 def _through_cv_bridge(image: Image) -> Pixels:

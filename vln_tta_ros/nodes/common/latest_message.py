@@ -40,6 +40,7 @@ class LatestMessage:
         """Its type, and whether it is reliable and latched."""
         self._subscription: Any = None
         self._lock = threading.Lock()
+        self._decoding = threading.Lock()
         self._raw: tuple[bytes, Any] | None = None
         self._message: Any = None
         self.timer = every(node, _MATCH_SECONDS, self._match)
@@ -47,11 +48,12 @@ class LatestMessage:
     @property
     def message(self) -> Any:
         """The newest message, or None. It is decoded on demand, as most frames are never used."""
-        with self._lock:
-            raw, self._raw = self._raw, None
-        if raw is not None:
-            self._message = deserialize_message(*raw)
-        return self._message
+        with self._decoding:  # or a slow thread could put an older one in a newer one's place
+            with self._lock:
+                raw, self._raw = self._raw, None
+            if raw is not None:
+                self._message = deserialize_message(*raw)
+            return self._message
 
     def publishers(self) -> list[Any]:
         return list(self._node.get_publishers_info_by_topic(self.topic))

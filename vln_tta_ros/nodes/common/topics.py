@@ -20,6 +20,7 @@ except ImportError:  # Humble
 FOLLOW_INSTRUCTION = "follow_instruction"
 TOUR, ERRAND, WHERE, NAME_PLACE = "tour", "errand", "where", "name_place"
 RENAME_PLACE, LIST_PLACES, LIST_EPISODES = "rename_place", "list_places", "list_episodes"
+GET_EVIDENCE = "get_evidence"
 GOAL_STATUS = f"{FOLLOW_INSTRUCTION}/_action/status"
 FEEDBACK, APPROVE = "feedback", "pilot/approve"
 STOP, PAUSE, RESUME = "stop", "pause", "resume"
@@ -80,6 +81,7 @@ LOOK = Topic("look", msg.LookRequest)
 WAYPOINT = Topic("waypoint", msg.Waypoint)
 OBSERVATION = Topic("observation", msg.Observation)
 ROADMAP = Topic("roadmap", msg.Roadmap, depth=1, latched=True)
+KEY_FRAMES = Topic("key_frames", msg.KeyFrame, depth=6)
 LOCATION = Topic("location", msg.Location, depth=1, latched=True)
 REPLY = Topic("reply", msg.Reply, depth=1, latched=True)
 REQUEST = Topic("request", msg.Reply, depth=1, latched=True)

@@ -15,8 +15,8 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.memory.roadmap.map_file import read_map
 from vln_tta_ros.nodes.common.topics import Topic
-from vln_tta_ros.nodes.pilot.sensor_messages import read_grid
 from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.pilot.sensor_messages import read_grid
 
 _MOST_PIXELS = 4096  # along a side, which any phone can draw
 # Unknown, free and occupied. Translucent greys suit the light and the dark theme.

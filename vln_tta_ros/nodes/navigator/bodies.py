@@ -13,6 +13,7 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.key_frame import Floor
 from vln_tta_ros.core.observation import ViewFeatures
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.navigator.patience import answer_seconds
@@ -20,6 +21,7 @@ from vln_tta_ros.navigator.ring import ring_observation
 from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES, read_answer, read_image
+from vln_tta_ros.nodes.common.key_frame_messages import read_floor
 from vln_tta_ros.nodes.common.process import every
 from vln_tta_ros.nodes.common.roadmap_messages import read_roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
@@ -103,6 +105,13 @@ class BodyTopics:
 
     def roadmap(self) -> Roadmap | None:
         return read_roadmap_message(self._roadmap)
+
+    def floor(self) -> Floor | None:
+        return read_floor(self._roadmap)
+
+    @property
+    def map_frame(self) -> str:
+        return str(self._roadmap.header.frame_id) or "map"
 
     def watch_camera(self) -> None:
         if not self._cameras:
@@ -207,23 +216,26 @@ class TopicBody:
                 f"episode_id and sequence, or raise {self._timeout}."
             )
         self._looked_at = None
-        response = read_answer(self._topics.answer)
+        message = self._topics.answer
+        has_floor = message and message.key_frames and self._has_roadmap()
+        response = read_answer(message, self._topics.floor() if has_floor else None)
         if response.outcome is Outcome.CANCELLED:
             self._check()  # the pilot may only be answering our own halt
         return response
 
     def roadmap(self) -> Roadmap | None:
-        link = self._topics
-        # It travels apart from the answer to the look. Other bodies send none.
-        if topics.ROADMAP.has_publisher(link.node) and self._wait(link.has_roadmap_come):
-            return link.roadmap()
-        return None
+        return self._topics.roadmap() if self._has_roadmap() else None
 
     def wait(self, seconds: float) -> None:
         self._topics.waiter.until(self._check, seconds)
 
     def end(self, episode: Episode) -> None:
         self._topics.episode_end.publish(MESSAGES.episode(episode))
+
+    def _has_roadmap(self) -> bool:
+        link = self._topics
+        # It travels apart from the answer to the look. Other bodies send none.
+        return topics.ROADMAP.has_publisher(link.node) and self._wait(link.has_roadmap_come)
 
     def _look(self, request: BodyRequest) -> None:
         link = self._topics
@@ -233,6 +245,7 @@ class TopicBody:
             episode_id=request.episode_id,
             sequence=request.sequence,
             pose_only=request.pose_only,
+            glance=request.glance,
         )
         self._looked_at = time.monotonic()
         link.look.publish(look)

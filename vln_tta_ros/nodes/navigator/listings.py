@@ -1,47 +1,50 @@
-"""The answers of `list_places` and `list_episodes`."""
+"""The answers of `list_places`, `list_episodes` and `get_evidence`."""
 
 from contextlib import suppress
+from pathlib import Path
 
-from geometry_msgs.msg import Point, Point32, Polygon
+from geometry_msgs.msg import Point32, Polygon
 
-import vln_tta_ros.msg as msg
 from vln_tta_ros.core.decision import Outcome
 from vln_tta_ros.core.episode import MOVING_KINDS, Episode
 from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.roadmap import Roadmap
-from vln_tta_ros.memory.building import Building
-from vln_tta_ros.nodes.common.conversion import MESSAGES, jpeg_message
+from vln_tta_ros.memory.sightings.evidence import read_record
+from vln_tta_ros.navigator.finder import Finder
+from vln_tta_ros.nodes.common.conversion import MESSAGES
+from vln_tta_ros.nodes.common.jpeg_message import jpeg_message
+from vln_tta_ros.nodes.common.match_messages import match_message
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
-from vln_tta_ros.srv import ListEpisodes, ListPlaces
+from vln_tta_ros.srv import GetEvidence, ListEpisodes, ListPlaces
 from vln_tta_ros.storage.episodes.journal import Journal
 
 _EPISODES = 30
 
 
-def match_message(match: PlaceMatch) -> msg.PlaceMatch:
-    """Convert a match to its message."""
-    message = msg.PlaceMatch(
-        place=match.place, name=match.name, x=match.x, y=match.y, yaw=match.yaw, score=match.score
+def list_places(finder: Finder, name: str, known_revision: str) -> ListPlaces.Response:
+    """List a building's places, names and rooms, unless the client has this revision already."""
+    rooms, seen = finder.survey(name)
+    with finder.reading(name) as building:
+        revision = f"{building.revision()}/{len(seen)}/{hash(tuple(rooms))}"
+        if revision == known_revision:
+            return ListPlaces.Response(revision=revision)
+        places = seen | building.positions()
+        names = building.names().named.values()
+    return ListPlaces.Response(
+        revision=revision,
+        remembered=roadmap_message(Roadmap(places, []), building=name),
+        names=list(map(match_message, names)),
+        rooms=list(map(match_message, rooms)),
     )
-    sighting = match.sighting
-    if sighting:
-        x, y, z = sighting.position
-        message.is_sighting = True
-        message.thing = Point(x=x, y=y, z=z)
-        message.seen = MESSAGES.header(round(sighting.seen_at * 1e9)).stamp
-        message.picture = jpeg_message(sighting.picture)
-    return message
 
 
-def list_places(building: Building, known_revision: str) -> ListPlaces.Response:
-    """List a building's places and names, unless the client has this revision already."""
-    revision = building.revision()
-    if revision == known_revision:
-        return ListPlaces.Response(revision=revision)
-    remembered = roadmap_message(Roadmap(building.positions(), []), building=building.name)
-    names = list(map(match_message, building.names().named.values()))
-    return ListPlaces.Response(revision=revision, remembered=remembered, names=names)
+def get_evidence(state: Path, episode_id: str) -> GetEvidence.Response:
+    """Return what an errand's search matched, and what the robot saw on arrival."""
+    record = read_record(state, episode_id)
+    if record is None:
+        return GetEvidence.Response(message="No search by sight is kept for that errand.")
+    matches = list(map(match_message, record.matches))
+    return GetEvidence.Response(matches=matches, picture=jpeg_message(record.picture))
 
 
 def list_episodes(journal: Journal, building: str) -> ListEpisodes.Response:

@@ -10,6 +10,7 @@ from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
+from vln_tta_ros.adaptation.settings import NO_POLICY
 from vln_tta_ros.core import options
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
@@ -17,6 +18,7 @@ from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.language.parser import is_stop, parse_request
 from vln_tta_ros.language.plan import Intent, Plan, Step, Topic
 from vln_tta_ros.language.routes import route_step
+from vln_tta_ros.language.steps import goal_step
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.navigator.dialogue import Dialogue, parse_with_names
 from vln_tta_ros.navigator.errand import Errand
@@ -33,6 +35,7 @@ from vln_tta_ros.nodes.navigator.bodies import (
     TopicBody,
     waits_for_nodes,
 )
+from vln_tta_ros.nodes.navigator.key_frames import KeyFrameSubscriber
 from vln_tta_ros.nodes.navigator.pilot_controls import PilotControls
 from vln_tta_ros.nodes.navigator.questions import Questions
 from vln_tta_ros.nodes.navigator.request_server import RequestServer
@@ -64,7 +67,8 @@ class Navigator(LifecycleNode):
         self._waiter = Waiter(self.get_clock())
         self._topics = BodyTopics(self, self._waiter)
         self._weights_subscriber = WeightsSubscriber(self, self._waiter)
-        self._questions = Questions(self)
+        self._questions = Questions(self, self._topics)
+        self._key_frames = KeyFrameSubscriber(self, self._topics.floor)
         self._pilot_controls = PilotControls(self)
         self._stop_client = StopClient(self, _PILOT_SECONDS)
         self._dialogue = Dialogue()
@@ -95,9 +99,11 @@ class Navigator(LifecycleNode):
         try:
             values = parameters.declare_with_methods(self, NavigatorSettings)
             values["robot_name"] = values["robot_name"] or self.get_namespace().strip("/")
+            if not values["policy"] and not options.build(NavigatorSettings, values).benchmark:
+                values["policy"] = NO_POLICY  # the demo's would wander in a real building
             agent = Agent(values, self._topics.now)
             if not agent.settings.benchmark:  # which may send precomputed features
-                agent.views.prepare()
+                agent.prepare()
                 parse_request("go to the red sofa")  # loads the dictionary before it is waited for
         except Exception as error:  # the state machine would swallow it without a word
             is_expected = isinstance(error, (VlnTtaError, OSError))
@@ -107,6 +113,7 @@ class Navigator(LifecycleNode):
         self._settings = agent.settings
         self._agent = agent
         self._questions.use(agent)
+        self._key_frames.use(agent)
         if agent.settings.ring_headings:
             self._topics.watch_camera()
         if not self._autostart:  # this is a callback then, and has held up the requests
@@ -130,6 +137,7 @@ class Navigator(LifecycleNode):
     def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
         self._agent = None
         self._questions.use(None)
+        self._key_frames.use(None)
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
@@ -149,11 +157,21 @@ class Navigator(LifecycleNode):
                 request = self._server.next()
                 if request:
                     self._server.announce(request)
-                    self._server.finish(request, self._serve(request, stopping))
-                    self._questions.prepare()
+                    result = self._serve(request, stopping)
+                    self._hold_offer(request, result)
+                    self._server.finish(request, result)
+                    self._questions.prepare(result.choices)
         finally:
             self._server.close(_SHUT_DOWN)
+            self._key_frames.close()
             self._questions.close()
+
+    def _hold_offer(self, request: Request, result: Result) -> None:
+        """Let a yes answer the question that an errand has ended with, unless it was cancelled."""
+        if result.offer and isinstance(request, TypedRequest):
+            self._dialogue.offer(replace(result.offer, text=request.plan.text))
+            if request.cancel_reason:  # checked last, so that no stop can come between
+                self._dialogue.forget()
 
     def _on_text(self, request: TypedRequest) -> None:
         """Parse a request, and act on it. Only steps to run wait for the worker."""
@@ -202,6 +220,9 @@ class Navigator(LifecycleNode):
     def _parse(self, request: TypedRequest) -> Plan:
         text = request.instruction.text
         settings = self._settings
+        sought = self._agent.finder.sought_at(request.place) if self._agent else None
+        if sought:
+            return Plan(text, Intent.RUN, (goal_step(sought.phrase, sought.text),))
         if request.place:
             return Plan(text, Intent.RUN, (Step("place", text, _CHOSEN_PLACE),))
         if settings.benchmark or not settings.sort_requests or request.instruction.token_ids:
@@ -254,7 +275,9 @@ class Navigator(LifecycleNode):
         settings = agent.settings
         plan = agent.benchmark_plan(request.plan.text) if settings.benchmark else request.plan
         uses_policy = all(step.description for step in plan.steps)
-        if uses_policy and not settings.benchmark:  # a benchmark counts these instead
+        is_by_sight = agent.finder.sight and any(step.task != "route" for step in plan.steps)
+        # A benchmark counts these instead.
+        if uses_policy and settings.has_policy and not (is_by_sight or settings.benchmark):
             refusal = agent.model.instruction_checker.refusal(request.instruction)
             if refusal:
                 return Result(Code.REFUSED, refusal)
@@ -284,7 +307,12 @@ class Navigator(LifecycleNode):
         summary = request.activity if request else "Idle."
         failures = list(agent.model.method_chain.failures.values())
         health = learning_health(summary, agent.stats, agent.model.weights.version, failures)
-        health = health._replace(values={**health.values, "has_body": self._topics.has_body()})
+        own = {
+            "has_body": self._topics.has_body(),
+            "key_frames_dropped": self._key_frames.dropped,
+            "learnt": self._questions.learnt,
+        }
+        health = health._replace(values={**health.values, **own})
         if self._weights_subscriber.is_missing(agent):
             return health._replace(warning=NO_ADAPTER)
         return health

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -14,16 +14,24 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core import limits
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import InputError, RunError, VlnTtaError, describe_error
-from vln_tta_ros.core.matches import Location
+from vln_tta_ros.core.matches import Location, PlaceMatch
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.language.plan import Question
 from vln_tta_ros.memory.names import NameInUse
+from vln_tta_ros.memory.sightings.lessons import tell_lessons
 from vln_tta_ros.navigator import answers
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.nodes.common import topics
-from vln_tta_ros.nodes.navigator.listings import list_episodes, list_places, match_message
-from vln_tta_ros.srv import ListEpisodes, ListPlaces, NamePlace, RenamePlace, Where
+from vln_tta_ros.nodes.common.match_messages import match_message
+from vln_tta_ros.nodes.navigator.bodies import BodyTopics
+from vln_tta_ros.nodes.navigator.listings import (
+    get_evidence,
+    list_episodes,
+    list_places,
+)
+from vln_tta_ros.nodes.navigator.markers import SightingMarkers
+from vln_tta_ros.srv import GetEvidence, ListEpisodes, ListPlaces, NamePlace, RenamePlace, Where
 from vln_tta_ros.storage.episodes.journal import Journal
 
 T = TypeVar("T")
@@ -35,8 +43,12 @@ _log = logging.getLogger(__name__)
 class Questions:
     """Serves searches, names and listings, and answers the requests that are questions."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, body_topics: BodyTopics) -> None:
         self._node = node
+        self._body_topics = body_topics
+        self._markers = SightingMarkers(node)
+        self.learnt = ""
+        """The newest lessons, as sentences."""
         self._thread = ThreadPoolExecutor(1, "questions")
         self._agent: Agent | None = None
         self._is_closed = False
@@ -52,6 +64,7 @@ class Questions:
             (RenamePlace, topics.RENAME_PLACE, self._on_rename),
             (ListPlaces, topics.LIST_PLACES, self._on_list_places),
             (ListEpisodes, topics.LIST_EPISODES, self._on_list_episodes),
+            (GetEvidence, topics.GET_EVIDENCE, self._on_evidence),
         ):
             node.create_service(kind, name, callback, callback_group=group)
 
@@ -65,10 +78,20 @@ class Questions:
         self._agent = agent
         self.prepare()
 
-    def prepare(self) -> None:
-        """Read new places in the background, so that the next search is quick."""
+    def prepare(self, matches: Sequence[PlaceMatch] = ()) -> None:
+        """Read what is new in the background, so that the next search is quick, and show it."""
+
+        def job(agent: Agent) -> None:
+            building, sight = self._building(agent), agent.finder.sight
+            agent.finder.prepare(building)
+            self._note_lessons(agent)
+            if sight and agent.finder.has_sightings(building):
+                with sight.reading(building, self._body_topics.floor()) as sightings:
+                    points = sightings.index.points()
+                self._markers.show(self._body_topics.map_frame, points, matches)
+
         if self._agent and not self._agent.settings.benchmark:
-            self._submit(lambda agent: agent.finder.prepare(self._building(agent)))
+            self._submit(job)
 
     def answer(self, question: Question, done: Callable[[Result], None]) -> None:
         """Call `done` from the thread, with the answer or with why there is none."""
@@ -77,11 +100,16 @@ class Questions:
             done(Result(Code.REFUSED, result) if isinstance(result, str) else result)
 
         self._submit(lambda agent: answers.answer(question, agent.finder, self._location()), finish)
+        self._submit(self._note_lessons)
 
     def close(self) -> None:
         """Finish the waiting jobs, and take no more."""
         self._is_closed = True
         self._thread.shutdown()
+
+    def _note_lessons(self, agent: Agent) -> None:
+        with agent.finder.reading(self._building(agent)) as building:
+            self.learnt = " ".join(tell_lessons(building))
 
     def _location(self) -> Location | None:
         """Return where the robot is now. Bodies other than the pilot need not repeat that."""
@@ -175,16 +203,22 @@ class Questions:
 
     async def _on_list_places(self, request: ListPlaces.Request, empty: Any) -> Any:
         def listing(agent: Agent) -> ListPlaces.Response:
-            with agent.finder.reading(self._building(agent)) as building:
-                return list_places(building, request.revision)
+            return list_places(agent.finder, self._building(agent), request.revision)
 
         return await self._respond(listing, empty)
 
     async def _on_list_episodes(self, request: ListEpisodes.Request, empty: Any) -> Any:
         def listing(agent: Agent) -> ListEpisodes.Response:
+            self._note_lessons(agent)  # the adapter may have taken a verdict
             return list_episodes(Journal(agent.model.state_folder), self._building(agent))
 
         return await self._respond(listing, empty)
+
+    async def _on_evidence(self, request: GetEvidence.Request, empty: Any) -> Any:
+        def evidence(agent: Agent) -> GetEvidence.Response:
+            return get_evidence(agent.model.state_folder, request.episode_id)
+
+        return await self._respond(evidence, empty)
 
     def _on_location(self, message: msg.Location) -> None:
         is_new = self._published is None or self._published.building != message.building

@@ -14,9 +14,9 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.language.plan import Intent, Plan
 from vln_tta_ros.navigator.dialogue import ECHOED_CHARACTERS
 from vln_tta_ros.navigator.result import Result
-from vln_tta_ros.navigator.tasks.tour import Renewal, TourProgress
-from vln_tta_ros.nodes.common.conversion import jpeg_message
-from vln_tta_ros.nodes.navigator.listings import match_message
+from vln_tta_ros.navigator.tour_progress import Renewal, TourProgress
+from vln_tta_ros.nodes.common.jpeg_message import jpeg_message
+from vln_tta_ros.nodes.common.match_messages import match_message
 
 
 class Request:
@@ -143,6 +143,7 @@ class TourRequest(Request):
             skipped=len(progress.skipped),
             metres=progress.metres,
             seconds_left=progress.seconds_left,
+            seen=progress.seen,
         )
         self.goal.publish_feedback(feedback)
 
@@ -150,6 +151,7 @@ class TourRequest(Request):
         """Put the tour's last progress into its result."""
         self.action_result.visited = progress.visited
         self.action_result.metres = progress.metres
+        self.action_result.seen = progress.seen
         self.action_result.skipped = [
             msg.Candidate(place=name, position=Point(x=x, y=y))
             for name, (x, y) in progress.skipped.items()

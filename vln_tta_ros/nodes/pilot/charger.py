@@ -12,9 +12,9 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.pilot.dock_state import DockState, import_interface
 from vln_tta_ros.nodes.pilot.goal_sender import GoalSender
 from vln_tta_ros.nodes.pilot.goals import ActionGoal
-from vln_tta_ros.nodes.pilot.sensor_messages import read_transform
 from vln_tta_ros.pilot.nav2_errors import FAILED_TO_CONTROL, FAILED_TO_DETECT_DOCK
 from vln_tta_ros.pilot.robot import Goal, Progress
+from vln_tta_ros.pilot.sensor_messages import read_transform
 from vln_tta_ros.pilot.settings import PilotSettings
 
 STAGING_POSE = topics.Topic("staging_pose", PoseStamped, depth=1)

@@ -12,8 +12,8 @@ from rclpy.node import Node
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
-from vln_tta_ros.nodes.pilot.sensor_messages import read_grid, stamp_of
 from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.pilot.sensor_messages import read_grid, stamp_of
 
 _QUEUE = 50
 _log = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,16 +14,19 @@ import vln_tta_ros.msg as msg
 from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse, Outcome, Waypoint
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
+from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.protocols import Cancelled, code_of
 from vln_tta_ros.nodes.common import parameters, topics
 from vln_tta_ros.nodes.common.conversion import MESSAGES, answer_message, cancellation
 from vln_tta_ros.nodes.common.diagnostics import Health, publish_diagnostics
+from vln_tta_ros.nodes.common.key_frame_messages import floor_fields
 from vln_tta_ros.nodes.common.process import every, run_node
 from vln_tta_ros.nodes.common.roadmap_messages import roadmap_message
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.controls import PAUSED, Controls
 from vln_tta_ros.nodes.pilot.display import Display
 from vln_tta_ros.nodes.pilot.dozing import Dozer
+from vln_tta_ros.nodes.pilot.key_frames import KeyFramePublisher
 from vln_tta_ros.nodes.pilot.location import LocationPublisher
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
 from vln_tta_ros.nodes.pilot.requests import Requests
@@ -56,6 +60,7 @@ class PilotNode(LifecycleNode):
         self._observations = topics.OBSERVATION.publisher(self)
         self._roadmaps = topics.ROADMAP.publisher(self)
         self._location = LocationPublisher(self)
+        self._key_frames = KeyFramePublisher(self)
         self._requests = Requests(self, self._wake)
         self._dozer = Dozer(self, lambda: self._requests.current)
         self._controls = Controls(self, self._requests.interrupt, self._on_mode_change)
@@ -129,7 +134,12 @@ class PilotNode(LifecycleNode):
             self._prepare_roadmap()
             return stopping.is_set()
 
+        arguments = self._take_key_frames, lambda: self._settings.map_frame, stopping
+        taker = threading.Thread(target=self._key_frames.run, args=arguments, daemon=True)
+        taker.start()
         self._waiter.idle(serve_requests)
+        self._key_frames.note_move()
+        taker.join()
         self._end_episode()
         if self._configured:
             self._waiter.until(lambda: not self._robot.moving, _HALT_SECONDS, steady=True)
@@ -140,6 +150,24 @@ class PilotNode(LifecycleNode):
             has_moved = self._location.update(tree, self._settings, self._pilot.building)
             if has_moved:
                 self._dozer.wake()
+                self._key_frames.note_move()
+
+    def _take_key_frames(self) -> Sequence[KeyFrame]:
+        """Take none on a map that has not been compared yet, as its frame may be another."""
+        if not (self._configured and self._active):
+            return ()
+        is_compared = self._requests.current or self._latest_map() is self._tried_map
+        return self._pilot.key_frames() if is_compared else ()
+
+    def _latest_map(self) -> object:
+        latest = next(filter(None, (each.message for each in self._robot.maps)), None)
+        return self._settings.map_file or latest
+
+    def _publish_roadmap(self, episode_id: str = "") -> None:
+        pilot = self._pilot
+        header = MESSAGES.header(self.get_clock().now().nanoseconds, self._settings.map_frame)
+        fields = {"episode_id": episode_id, "building": pilot.building, **floor_fields(pilot.floor)}
+        self._roadmaps.publish(roadmap_message(pilot.roadmap, header=header, **fields))
 
     def _prepare_roadmap(self) -> None:
         """Build the first roadmap once there is a map, so that no instruction waits for it.
@@ -148,14 +176,15 @@ class PilotNode(LifecycleNode):
         """
         if not self._configured or self._requests.current or time.monotonic() < self._next_map_time:
             return
-        latest = next(filter(None, (each.message for each in self._robot.maps)), None)
-        latest = self._settings.map_file or latest
+        latest = self._latest_map()
         if latest is self._tried_map:
             return
         is_first, self._tried_map = self._tried_map is None, latest
         started, cpu_before = time.monotonic(), time.thread_time()
         try:
             self._pilot.refresh_roadmap(builds=is_first)
+            if is_first:
+                self._publish_roadmap()
         except Cancelled:
             return
         except (VlnTtaError, OSError) as error:
@@ -202,7 +231,7 @@ class PilotNode(LifecycleNode):
         self._requests.current, self._fault, pilot = request, "", self._pilot
         if is_start:
             self._begin_episode(request.episode_id)
-            request = replace(request, pose_only=message.pose_only)
+            request = replace(request, pose_only=message.pose_only, glance=message.glance)
         else:
             self._status.check_is_open(request.episode_id)
             self._supervise()
@@ -215,9 +244,7 @@ class PilotNode(LifecycleNode):
             self._status.notify(answer.message)
         seen = answer.observation
         if is_start:
-            header = MESSAGES.header(self.get_clock().now().nanoseconds, seen.frame)
-            names = {"episode_id": request.episode_id, "building": seen.building}
-            self._roadmaps.publish(roadmap_message(pilot.roadmap, header=header, **names))
+            self._publish_roadmap(request.episode_id)
         self._display.show_place(pilot, seen, is_start)
         self._status.update(msg.PilotStatus.DECIDING, building=seen.building, place=seen.place)
         return answer

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,25 +16,25 @@ from vln_tta_ros.core.transforms import TransformTree
 from vln_tta_ros.nodes.common.conversion import read_image
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.pilot.grid_topic import GridTopic
-from vln_tta_ros.nodes.pilot.sensor_messages import (
-    read_cloud,
-    read_lens,
-    read_scan,
-    read_transform,
-    stamp_of,
-)
-from vln_tta_ros.perception.camera.stitching import Lens
 from vln_tta_ros.perception.lidar.grid import Grid
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 from vln_tta_ros.pilot.cameras.registry import camera_kind
 from vln_tta_ros.pilot.motion import describe_clock_offset
 from vln_tta_ros.pilot.robot import Picture
+from vln_tta_ros.pilot.sensor_messages import (
+    is_rectified,
+    read_cloud,
+    read_depth,
+    read_lens,
+    read_scan,
+    read_transform,
+    stamp_of,
+)
 from vln_tta_ros.pilot.settings import PilotSettings, camera_info_beside, names
 
 CLOCK_SLACK = 1.0
 """Seconds by which the clocks of two computers may differ."""
 _TF_DEPTH = 100
-_RECTIFIED = re.compile(r"(^|[/_])rect(ified)?($|[/_])")  # as image_proc names its topics
 _log = logging.getLogger(__name__)
 
 
@@ -61,6 +60,10 @@ class Sensors:
             infos = []
         self.cameras = [
             LatestMessage(node, name, (Image, CompressedImage), notify) for name in topics
+        ]
+        self.depths = [
+            LatestMessage(node, name, (Image, CompressedImage), notify)
+            for name in names(settings.depth_topic)
         ]
         self.infos = [LatestMessage(node, n, [CameraInfo], notify) for n in infos]
         range_kinds = LaserScan, PointCloud2, OccupancyGrid
@@ -96,7 +99,14 @@ class Sensors:
 
     def close(self) -> None:
         updates = (each.updates for each in self._grids.values())
-        for each in (*self.cameras, *self.infos, *self.clouds, *self._grids, *updates):
+        for each in (
+            *self.cameras,
+            *self.depths,
+            *self.infos,
+            *self.clouds,
+            *self._grids,
+            *updates,
+        ):
             each.close()
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
@@ -114,19 +124,14 @@ class Sensors:
 
     def pictures(self, after: float) -> list[Picture]:
         images = [self._fresh(camera, after) for camera in self.cameras]
-        lenses: list[Lens | None] = [None] * len(images)
-        for number, info in enumerate(self.infos):
-            both_names = f"{self._settings.camera_topics[number]}/{self.cameras[number].topic}"
-            lenses[number] = read_lens(self._any(info), bool(_RECTIFIED.search(both_names)))
-        return [
-            Picture(
-                read_image(image, self._settings.cv_bridge),
-                image.header.frame_id,
-                lens,
-                stamp_of(image),
-            )
-            for image, lens in zip(images, lenses, strict=True)
-        ]
+        return self._read(images, [self._any(info) for info in self.infos])
+
+    def newest_pictures(self) -> list[Picture]:
+        self.check_sensors()
+        images, infos = ([each.message for each in own] for own in (self.cameras, self.infos))
+        if not all([*images, *infos]):
+            raise SensorError("A camera has sent no picture or no CameraInfo yet.")
+        return self._read(images, infos)
 
     def ranges(self, after: float) -> Scan | Cloud | Grid:
         [laser] = self.lasers
@@ -147,6 +152,17 @@ class Sensors:
 
     def keep_out(self) -> Grid | None:
         return self._awaited_grid(self.masks)
+
+    def _read(self, images: list[Any], infos: list[Any]) -> list[Picture]:
+        pictures = []
+        for number, image in enumerate(images):
+            both_names = f"{self._settings.camera_topics[number]}/{self.cameras[number].topic}"
+            lens = read_lens(infos[number], is_rectified(both_names)) if infos else None
+            depth = self.depths[number].message if self.depths else None
+            pixels, stamp = read_image(image, self._settings.cv_bridge), stamp_of(image)
+            metres = read_depth(depth, stamp) if depth else None
+            pictures.append(Picture(pixels, image.header.frame_id, lens, stamp, metres))
+        return pictures
 
     def _awaited_grid(self, sensors: list[LatestMessage]) -> Grid | None:
         """Return a grid that is published once. If it has a publisher, it may be on its way."""

@@ -9,11 +9,21 @@ import numpy as np
 from vln_tta_ros.core.decision import Waypoint
 from vln_tta_ros.core.geometry import VIEW_COLUMNS, view_angles, wrap
 from vln_tta_ros.core.observation import Observation, Pixels
+from vln_tta_ros.perception.camera.images import decode_compressed, encode_jpeg
 
 Colour = tuple[int, int, int]
 _WIDTH, _WORDS_WIDTH = 1024, 1920
 _CHOSEN, _OTHER, _WHITE, _BLACK = (215, 0, 90), (50, 130, 230), (255, 255, 255), (0, 0, 0)
 _LINES, _LINE_HEIGHT = 6, 23
+
+
+def with_frame(jpeg: bytes, window: Sequence[float] | np.ndarray) -> bytes:
+    """Draw a frame round a part of a JPEG: its centre and its side, as shares of the picture."""
+    picture = decode_compressed(jpeg)
+    corners = np.add(window[:2], np.array([[-0.5], [0.5]]) * window[2]) * picture.shape[1::-1]
+    first, last = corners.round().astype(int).tolist()
+    cv2.rectangle(picture, first, last, _CHOSEN, 2)
+    return encode_jpeg(picture)
 
 
 def annotate(seen: Observation, waypoint: Waypoint) -> Pixels:

@@ -30,6 +30,7 @@ ENCODINGS = {
     "bayer_gbrg8": (1, cv2.COLOR_BayerGR2RGB),
     "bayer_grbg8": (1, cv2.COLOR_BayerGB2RGB),
 }
+_SMALL_SIDE, _SMALL_QUALITY = 400, 65
 _UNDECODABLE = "The compressed image cannot be decoded. Send JPEG or PNG."
 
 
@@ -52,7 +53,7 @@ def decode_raw(data: bytes, encoding: str, width: int, height: int, step: int) -
 
 def decode_compressed(data: bytes, image_format: str = "") -> Pixels:
     """Decode a JPEG or a PNG. CompressedImage's `format` tells whether it holds a Bayer mosaic."""
-    check_size(*_stated_size(data))
+    check_size(*stated_size(data))
     decoded = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     if decoded is None:
         raise InputError(_UNDECODABLE)
@@ -62,7 +63,7 @@ def decode_compressed(data: bytes, image_format: str = "") -> Pixels:
     return np.asarray(cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB), np.uint8)
 
 
-def _stated_size(data: bytes) -> tuple[int, int]:
+def stated_size(data: bytes) -> tuple[int, int]:
     """Read an image's size from its header, as a small file may unpack to gigabytes."""
     try:
         with warnings.catch_warnings():
@@ -84,3 +85,15 @@ def encode_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
 
 def encode_png(pixels: Pixels) -> bytes:
     return cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+
+
+def small_jpeg(pixels: Pixels, most_bytes: int) -> bytes:
+    """Return a JPEG of at most so many bytes. A detailed picture is shrunk until it fits."""
+    scale = min(_SMALL_SIDE / max(pixels.shape[:2]), 1.0)
+    while True:
+        size = np.ceil(scale * np.array(pixels.shape[1::-1])).astype(int).tolist()
+        small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+        jpeg = encode_jpeg(small, _SMALL_QUALITY)
+        if len(jpeg) <= most_bytes:
+            return jpeg
+        scale *= 0.85

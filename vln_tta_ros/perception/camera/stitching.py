@@ -127,7 +127,7 @@ def stitch(shots: Sequence[Shot], width: int) -> Panorama:
     whole = Panorama(np.zeros(rays.shape, np.uint8), np.zeros(rays.shape[:2], bool))
     best = np.zeros(rays.shape[:2], np.float32)
     for number, (pixels, seen, lens, pose) in enumerate(shots):
-        pixels, seen, matrix = _rectified(pixels, seen, lens, width)
+        pixels, seen, matrix = rectified(pixels, seen, lens, width)
         x, y, depth = np.moveaxis(rays @ (matrix @ pose[:3, :3].T).T.astype(np.float32), 2, 0)
         depth = np.maximum(depth, 1e-3)
         part = _sampled(pixels, seen, x / depth, y / depth)
@@ -154,7 +154,7 @@ def directions(width: int) -> NDArray[np.float32]:
     return np.stack(np.broadcast_arrays(*parts), 2).astype(np.float32)
 
 
-def _rectified(
+def rectified(
     pixels: Pixels, seen: Mask, lens: Lens, width: int
 ) -> tuple[Pixels, Mask, NDArray[np.float64]]:
     """Undistort a picture, and shrink it to the panorama's resolution to avoid aliasing."""

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
+from vln_tta_ros.core.key_frame import ALL_ROUND, USUAL_HEIGHT, KeyFrame
 from vln_tta_ros.core.observation import Pixels
-from vln_tta_ros.core.transforms import Transform
+from vln_tta_ros.core.transforms import Transform, planar
 from vln_tta_ros.perception.camera.stitching import Mask, Panorama
 from vln_tta_ros.pilot.frames import transform_at
 from vln_tta_ros.pilot.motion import Motion
@@ -26,12 +27,15 @@ class Camera(ABC):
     """Whether `camera_topic` may name several cameras."""
     turns_robot: ClassVar[bool] = False
     """Whether it sees all round only if the robot turns on the spot."""
+    glances: ClassVar[bool] = False
+    """Whether a look takes only what lies ahead, where the navigator needs no panorama."""
 
     def __init__(self, robot: Robot, settings: PilotSettings, masks: Sequence[Mask]) -> None:
         """`masks` has one for each topic, which is false on the robot's body."""
         self.robot = robot
         self.settings = settings
         self.masks = masks
+        self._last_frame = ""
 
     @abstractmethod
     def look(self, motion: Motion, arrival: Transform, width: int, may_turn: bool) -> Panorama:
@@ -44,7 +48,26 @@ class Camera(ABC):
 
     def pictures(self, motion: Motion) -> list[Picture]:
         """Return a picture from each topic, taken after the robot has come to rest."""
-        return self.robot.pictures(motion.still_since + self.settings.settle)
+        pictures = self.robot.pictures(motion.still_since + self.settings.settle)
+        self._last_frame = pictures[0].frame
+        return pictures
+
+    def key_frames(self, pictures: Sequence[Picture], building: str) -> list[KeyFrame]:
+        """Place one picture from each topic on the map, without waiting for a transform.
+
+        A kind that gives none is remembered only from its looks.
+        """
+        return []
+
+    def panorama_frame(
+        self, pixels: Pixels, pose: Transform, building: str, picture_frame: str = ""
+    ) -> KeyFrame:
+        """Return the key frame of a panorama that is centred on a level pose of the robot."""
+        frames = self.settings.base_frame, picture_frame or self._last_frame
+        tree = self.robot.transforms
+        x, y, z = tree.between(*frames)[:3, 3] if tree.has(*frames) else (0.0, 0.0, 0.0)
+        eye = planar(x, y, 0.0, z if z > 0 else USUAL_HEIGHT)
+        return KeyFrame(building, pose @ eye, ALL_ROUND, pixels, self.robot.now())
 
     def pose_of(self, picture: Picture, frame: str) -> Transform:
         """Return the pose of a picture's own frame in another frame, when it was taken."""

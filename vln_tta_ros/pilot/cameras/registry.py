@@ -12,6 +12,7 @@ CAMERA_KINDS = {
     "equirectangular": "equirectangular:EquirectangularCamera",
     "dual_fisheye": "dual_fisheye:DualFisheyeCamera",
     "ring": "ring:RingCamera",
+    "forward": "forward:ForwardCamera",
     "spin": "spin:SpinCamera",
 }
 """Each value of the setting `camera`, with its module in this folder and its class."""

@@ -1,20 +1,24 @@
-"""Reading the standard messages of poses, cameras and range sensors."""
+"""Reading the standard messages of poses, cameras and range sensors, from topics or from a bag."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
-from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import CameraInfo, LaserScan, PointCloud2, PointField
 
 from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import Transform
+from vln_tta_ros.perception.camera import images
+from vln_tta_ros.perception.camera.depth import Depth, decode_compressed_depth, decode_raw_depth
 from vln_tta_ros.perception.camera.stitching import Lens
 from vln_tta_ros.perception.lidar.grid import Grid, is_inflated
 from vln_tta_ros.perception.lidar.ranges import Cloud, Scan
 
-_FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
+_FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
+_SAME_MOMENT = 0.12  # seconds
+_RECTIFIED = re.compile(r"(^|[/_])rect(ified)?($|[/_])")  # as image_proc names its topics
 
 
 def stamp_of(message: Any) -> float:
@@ -28,7 +32,7 @@ def read_transform(at: Any, turn: Any) -> Transform:
     return transforms.rigid(translation, quaternion)
 
 
-def read_lens(info: CameraInfo, is_rectified: bool) -> Lens:
+def read_lens(info: Any, is_rectified: bool) -> Lens:
     """Return the published pictures' lens. CameraInfo describes the whole sensor (REP 104)."""
     matrix, distortion = np.array(info.k, np.float64).reshape(3, 3), tuple(info.d)
     model, projection = info.distortion_model, np.array(info.p, np.float64).reshape(3, 4)
@@ -45,7 +49,30 @@ def read_lens(info: CameraInfo, is_rectified: bool) -> Lens:
     return Lens(roi.width or info.width, roi.height or info.height, matrix, distortion, model)
 
 
-def read_scan(scan: LaserScan) -> Scan:
+def is_rectified(topic: str) -> bool:
+    """Return whether a topic's name says that its pictures are undistorted."""
+    return bool(_RECTIFIED.search(topic))
+
+
+def read_pixels(image: Any) -> Pixels:
+    """Decode an Image or a CompressedImage."""
+    if hasattr(image, "format"):
+        return images.decode_compressed(bytes(image.data), image.format)
+    images.check_size(image.width, image.height)
+    return images.decode_raw(image.data, image.encoding, image.width, image.height, image.step)
+
+
+def read_depth(image: Any, picture_stamp: float) -> Depth | None:
+    """Return the metres of an Image or a CompressedImage, or None if it is of another moment."""
+    if abs(stamp_of(image) - picture_stamp) > _SAME_MOMENT:
+        return None
+    if hasattr(image, "format"):
+        return decode_compressed_depth(image.data, image.format)
+    size = image.width, image.height
+    return decode_raw_depth(image.data, image.encoding, size, image.step, bool(image.is_bigendian))
+
+
+def read_scan(scan: Any) -> Scan:
     """Apply REP 117: -Inf is too near, +Inf is free, and all else out of range is invalid."""
     ranges = np.array(scan.ranges, np.float64)
     ranges[ranges == -math.inf] = scan.range_min
@@ -55,7 +82,7 @@ def read_scan(scan: LaserScan) -> Scan:
     return Scan(scan.header.frame_id, angles, ranges, stamp_of(scan), scan.range_max)
 
 
-def read_cloud(cloud: PointCloud2) -> Cloud:
+def read_cloud(cloud: Any) -> Cloud:
     fields, order = {each.name: each for each in cloud.fields}, ">" if cloud.is_bigendian else "<"
     shape, strides = (cloud.height, cloud.width), (cloud.row_step, cloud.point_step)
     try:
@@ -73,7 +100,7 @@ def read_cloud(cloud: PointCloud2) -> Cloud:
     return Cloud(cloud.header.frame_id, points[np.isfinite(points).all(1)], stamp_of(cloud))
 
 
-def read_grid(message: OccupancyGrid, is_costmap: bool) -> Grid:
+def read_grid(message: Any, is_costmap: bool) -> Grid:
     """Return a grid. One that is visibly inflated counts as a costmap in any case."""
     info, cells = message.info, np.array(message.data, np.int8)
     if len(cells) != info.width * info.height or not len(cells) or not info.resolution >= 0.001:

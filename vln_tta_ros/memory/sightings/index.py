@@ -1,0 +1,140 @@
+"""A building's shots in memory, as flat arrays that one product searches."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vln_tta_ros.core.geometry import wrap
+from vln_tta_ros.memory.sightings.floor import Numbers
+from vln_tta_ros.memory.sightings.phrases import SCALE, Floats, Phrase
+from vln_tta_ros.memory.sightings.shots import Shot
+
+_BLOCK = 4096  # windows
+_IN_CACHE = 256  # windows that are widened to floats at a time
+_SAME_METRES, _SAME_RADIANS = 0.6, math.radians(25)
+_SCORED = 800
+
+
+class Scored(NamedTuple):
+    """The windows that fit a phrase best."""
+
+    scores: Floats
+    points: Numbers
+    metres: Floats
+    windows: NDArray[np.uint8]
+    shots: NDArray[np.int64]
+
+
+class _Block:
+    """Room for some windows. Those of no shot have an infinite baseline."""
+
+    def __init__(self, kind: np.dtype[np.void]) -> None:
+        self.windows = np.zeros(_BLOCK, kind)
+        self.windows["baseline"] = math.inf
+        self.points = np.zeros((_BLOCK, 3))
+        self.shots = np.zeros(_BLOCK, np.int64)
+        self.used = 0
+        self.alive = 0
+
+    def rough_scores(self, vector: Floats) -> Floats:
+        """Return scores against all rivals, even those that are other words for the phrase."""
+        levels = self.windows["levels"]
+        parts = range(0, _BLOCK, _IN_CACHE)
+        products = np.concatenate(
+            [levels[at : at + _IN_CACHE].astype(np.float32) @ vector for at in parts]
+        )
+        return np.asarray(SCALE * products * self.windows["step"] - self.windows["baseline"])
+
+
+class SightingIndex:
+    """The shots of one building, in its present map frame."""
+
+    def __init__(self, revision: int = 0) -> None:
+        self.shots: dict[int, Shot] = {}
+        self.revision = revision
+        """Grows with each change."""
+        self._blocks: list[_Block] = []
+        self._block_of: dict[int, _Block] = {}
+
+    def add(self, shot: Shot) -> None:
+        """Take a shot, under its id."""
+        count = len(shot.windows)
+        if not self._blocks or self._blocks[-1].used + count > _BLOCK:
+            self._blocks.append(_Block(shot.windows.dtype))
+        block = self._blocks[-1]
+        rows = slice(block.used, block.used + count)
+        block.windows[rows], block.points[rows], block.shots[rows] = (
+            shot.windows,
+            shot.points,
+            shot.id,
+        )
+        block.used += count
+        block.alive += count
+        self.shots[shot.id] = replace(shot, windows=block.windows[rows])
+        self._block_of[shot.id] = block
+        self._note_change()
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Drop shots, and free the blocks that are then mostly empty."""
+        for number in ids:
+            windows, block = self.shots.pop(number).windows, self._block_of.pop(number)
+            windows["baseline"] = math.inf
+            block.alive -= len(windows)
+            self._note_change()
+        for block in [each for each in self._blocks[:-1] if each.alive < _BLOCK // 2]:
+            self._blocks.remove(block)
+            for number in [number for number, own in self._block_of.items() if own is block]:
+                self.add(self.shots[number])
+
+    def replaced_by(self, shots: Sequence[Shot]) -> list[int]:
+        """Return the ids of the shots that were taken from about the poses of these."""
+        ids, poses = self.poses
+        is_same = np.zeros(len(ids), bool)
+        for shot in shots:
+            is_near = np.linalg.norm(poses[:, :3] - shot.eye, axis=1) <= _SAME_METRES
+            turns = np.abs(wrap(poses[:, 3] - shot.yaw))
+            # A narrow picture shows less than a panorama's face did.
+            is_same |= is_near & (turns <= _SAME_RADIANS) & (poses[:, 4] <= 1.1 * shot.field[0])
+        return list(map(int, ids[is_same]))
+
+    @cached_property
+    def poses(self) -> tuple[NDArray[np.int64], Numbers]:
+        """The shots' ids, and rows of each one's x, y, z, yaw and width in radians."""
+        rows = [shot.summary for shot in self.shots.values()]
+        return np.array(list(self.shots), np.int64), np.array(rows).reshape(-1, 5)
+
+    def points(self) -> Numbers:
+        """Return where all the windows lie."""
+        alive = [each.points[np.isfinite(each.windows["baseline"])] for each in self._blocks]
+        return np.concatenate([np.zeros((0, 3)), *alive])
+
+    def score(self, phrase: Phrase) -> Scored | None:
+        """Score the windows that may fit a phrase. Return None if there is no window."""
+        if not any(block.alive for block in self._blocks):
+            return None
+        rough = np.concatenate([block.rough_scores(phrase.vector) for block in self._blocks])
+        best = np.sort(np.argpartition(-rough, _SCORED)[:_SCORED])
+        blocks, rows = np.divmod(best[np.isfinite(rough[best])], _BLOCK)
+        parts = [(self._blocks[number], rows[blocks == number]) for number in np.unique(blocks)]
+        windows = np.concatenate([block.windows[own] for block, own in parts])
+        return Scored(
+            phrase.score(vectors_of(windows)),
+            np.concatenate([block.points[own] for block, own in parts]),
+            windows["metres"],
+            windows["window"],
+            np.concatenate([block.shots[own] for block, own in parts]),
+        )
+
+    def _note_change(self) -> None:
+        self.revision += 1
+        self.__dict__.pop("poses", None)
+
+
+def vectors_of(windows: NDArray[np.void]) -> Floats:
+    """Return the vectors of stored windows."""
+    return np.asarray(windows["levels"] * windows["step"][:, None], np.float32)

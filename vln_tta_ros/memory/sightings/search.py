@@ -1,0 +1,146 @@
+"""Searching a building's sightings by a phrase: where the thing may be, and how likely that is."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from scipy.special import expit
+
+from vln_tta_ros.core.roadmap import Point
+from vln_tta_ros.language.sought import Sought, read_sought
+from vln_tta_ros.memory.names import Names
+from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
+from vln_tta_ros.memory.sightings.floor import Numbers
+from vln_tta_ros.memory.sightings.lessons import CONFIRMED, MISSED, Lesson, lessons
+from vln_tta_ros.memory.sightings.phrases import Phrase
+from vln_tta_ros.memory.sightings.spots import Evidence, Spot
+
+WORTH_A_LOOK = 0.2
+"""The least probability for which the robot sets off."""
+LIKELY = 0.7
+_LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.8, 1.5  # fitted as docs/finding.md says
+_LEAST_FIT = 0.05  # of a landmark that is not seen there
+_SURE_LANDMARK = 0.6
+_BY_A_THING, _IN_A_ROOM = 1.2, 2.0
+_CONFIRMED_LOG_ODDS, _MISSED_LOG_ODDS = 3.0, -4.0
+_RULED_OUT_METRES, _RULED_OUT_ROOM_METRES, _LESSON_METRES = 1.8, 3.0, 1.3
+_RIVAL_LOG_ODDS = 2.5  # a spot that is less likely than the best by more is seldom another one
+_LOG_ODDS_A_METRE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A spot that may be what is sought."""
+
+    spot: Spot
+    log_odds: float
+    """That the thing there is of the right kind."""
+    fit: float
+    """From 0 to 1: how well its surroundings fit the landmarks."""
+    metres: float
+
+    @property
+    def probability(self) -> float:
+        """That it is what is sought."""
+        return float(expit(self.log_odds)) * min(self.fit / _SURE_LANDMARK, 1.0)
+
+
+def calibrated(score: float) -> float:
+    """Return the log-odds that a spot of this score holds the thing."""
+    return _LOG_ODDS_A_NAT * score + _LOG_ODDS_AT_0
+
+
+def search(
+    sightings: BuildingSightings, sought: Sought, metres_to: Callable[[Point], float]
+) -> list[Candidate]:
+    """Return the candidates in the order in which to try them, the unlikely ones too."""
+    phrase = sightings.phrases[sought.noun]
+    evidence = _evidence(sightings, phrase)
+    if evidence is None:
+        return []
+    names = sightings.building.names()
+    landmarks = [_landmark(sightings, names, noun) for noun in sought.landmarks]
+    taught = _Taught(sightings, names, sought, phrase)
+    candidates = [
+        Candidate(
+            spot,
+            calibrated(spot.score) + taught.log_odds(spot),
+            math.prod((fit(spot.point) for fit in landmarks), start=1.0),
+            metres_to((spot.point[0], spot.point[1])),
+        )
+        for spot in evidence.spots()
+        if not taught.rules_out(spot)
+    ]
+    return _ordered(candidates, sought)
+
+
+def equally_good(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return the likely candidates that are about as good as the best, in their order."""
+    likely = [each for each in candidates if each.probability >= LIKELY]
+    best = max(map(_merit, likely), default=0.0)
+    return [each for each in likely if _merit(each) >= best - _RIVAL_LOG_ODDS]
+
+
+def _ordered(candidates: Sequence[Candidate], sought: Sought) -> list[Candidate]:
+    ordered = sorted(candidates, key=lambda each: _LOG_ODDS_A_METRE * each.metres - _merit(each))
+    if not sought.distance:
+        return ordered
+    first = sorted(equally_good(ordered), key=lambda each: -sought.distance * each.metres)
+    return first + [each for each in ordered if each not in first]
+
+
+def _merit(candidate: Candidate) -> float:
+    """Rank as the probability does, but still tell two sure ones apart."""
+    return candidate.log_odds + 4 * math.log(candidate.fit)
+
+
+def _evidence(sightings: BuildingSightings, phrase: Phrase) -> Evidence | None:
+    found = sightings.index.score(phrase)
+    return found and Evidence(sightings.index, phrase, found, sightings.floor)
+
+
+def _landmark(sightings: BuildingSightings, names: Names, noun: str) -> Callable[[Numbers], float]:
+    """Return a function that gives the probability that a point is by a landmark, or in it."""
+    if named := names.find(noun):
+        return lambda point: max(
+            float(expit(2 * (3.5 - math.dist(point[:2], (named.x, named.y))))), _LEAST_FIT
+        )
+    phrase = sightings.phrases[noun]
+    evidence = _evidence(sightings, phrase)
+    assert evidence is not None, "the thing itself had windows to score"
+    metres = _IN_A_ROOM if phrase.is_room else _BY_A_THING
+    return lambda point: max(
+        float(expit(calibrated(evidence.score_near(point, metres)))), _LEAST_FIT
+    )
+
+
+class _Taught:
+    """The lessons that bear on one search, whichever words they were given in."""
+
+    def __init__(self, sightings: BuildingSightings, names: Names, sought: Sought, phrase: Phrase):
+        self._phrases = sightings.phrases
+        self._sought = sought
+        self._phrase = phrase
+        corrections = names.corrections.items()
+        self._wrong = [Lesson(text, point) for text, points in corrections for point in points]
+        self._confirmed = sightings.with_repair(lambda: lessons(sightings.building, CONFIRMED))
+        self._missed = sightings.with_repair(lambda: lessons(sightings.building, MISSED))
+
+    def rules_out(self, spot: Spot) -> bool:
+        metres = _RULED_OUT_ROOM_METRES if self._phrase.is_room else _RULED_OUT_METRES
+        return self._any_applies(self._wrong, spot, metres)
+
+    def log_odds(self, spot: Spot) -> float:
+        not_seen_since = [each for each in self._missed if each.look >= spot.last_look]
+        if self._any_applies(not_seen_since, spot, _LESSON_METRES / 2):
+            return min(_MISSED_LOG_ODDS - calibrated(spot.score), 0.0)
+        return _CONFIRMED_LOG_ODDS * self._any_applies(self._confirmed, spot, _LESSON_METRES)
+
+    def _any_applies(self, given: Sequence[Lesson], spot: Spot, metres: float) -> bool:
+        near = [each for each in given if math.dist(each.point, spot.point[:2]) <= metres]
+        for other in (read_sought(each.phrase.lower()) for each in near):
+            # "That is not the bin in the kitchen" does not say that it is no bin.
+            is_no_narrower = not other.landmarks or other.landmarks == self._sought.landmarks
+            if is_no_narrower and self._phrase.means_the_same(self._phrases[other.noun].vector):
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""Building a memory of sightings from a recording of a robot's sensors, with no ROS."""
