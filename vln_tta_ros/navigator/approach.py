@@ -17,7 +17,7 @@ from vln_tta_ros.navigator.tasks.place import hops_to
 
 _THERE_METRES = 0.3  # Nav2 would call such a goal reached at once
 _DIRECT_METRES = 3.0
-_FACING = math.radians(15)
+_FACING = math.radians(20)
 _NEAREST_PLACES = 8
 
 
@@ -31,16 +31,21 @@ def approach(
     with context.finder.sight.reading(session.here.building) as sightings:
         choices = stand_points(sightings, point, seen_from, metres, (x, y))
     for stand in choices:
+        if math.dist(stand, session.here.pose.position[:2]) <= _THERE_METRES:
+            break
         heading = math.atan2(point[0] - stand[0], point[1] - stand[1])
-        if math.dist(stand, session.here.pose.position[:2]) > _THERE_METRES:
-            response = session.drive(_hops(context, stand), heading)
-        elif abs(wrap(heading - session.here.pose.heading)) > _FACING:
-            response = session.decide(Decision(STOP, turn=True), heading)
-        else:
-            return None
+        response = session.drive(_hops(context, stand), heading)
         if response.outcome is Outcome.ARRIVED:
-            return None
-    return session.result_of(response)
+            break
+    else:
+        return session.result_of(response)
+    x, y, _ = session.here.pose.position
+    heading = math.atan2(point[0] - x, point[1] - y)
+    is_narrow = session.here.panorama is None
+    if is_narrow and abs(wrap(heading - session.here.pose.heading)) > _FACING:
+        response = session.decide(Decision(STOP, turn=True), heading)
+        return session.result_of(response) if response.outcome else None
+    return None
 
 
 def _hops(context: TaskContext, stand: Point) -> tuple[Candidate, ...]:

@@ -129,7 +129,8 @@ class Finder:
         with self.reading(name) as building:
             stored = building.roadmap()
         with self.sight.reading(name) as sightings:
-            return sightings.rooms(), sightings.seen_places(stored[0].places if stored else {})
+            places = stored[0].places if stored else {}
+            return sightings.rooms(), sightings.seen_places(places, _NEAR_A_PLACE_M)
 
     def taught(self, wanted: Description, building: str) -> PlaceMatch | None:
         """Return the named place that is a thing in other words, as 'couch' is 'sofa'."""

@@ -268,7 +268,8 @@ class Pilot:
         done = 0
         for index in self._goal_indices(route):
             place = route[index]
-            has_heading = index == len(route) - 1 and (index or decision.stop or decision.dock)
+            ends_here = index or decision.stop or decision.dock or self._glances
+            has_heading = index == len(route) - 1 and ends_here
             yaw = self._odom_yaw(waypoint) if has_heading else None
             failure = self._drive(route[done : index + 1], yaw)
             if failure:

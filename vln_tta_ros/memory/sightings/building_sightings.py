@@ -27,7 +27,6 @@ from vln_tta_ros.memory.sightings.stored_views import shots_of_places
 
 T = TypeVar("T")
 _USUAL_RADIUS = 0.22
-_NEAR_METRES = 2.5
 _log = logging.getLogger(__name__)
 
 
@@ -86,11 +85,11 @@ class BuildingSightings:
             self._rooms = self.index.revision, recognise_rooms(self.index, self.phrases)
         return self._rooms[1]
 
-    def seen_places(self, places: Mapping[str, Point]) -> dict[str, Point]:
-        """Return those of the places near which a picture was taken."""
+    def seen_places(self, places: Mapping[str, Point], metres: float) -> dict[str, Point]:
+        """Return those of the places within so many metres of which a picture was taken."""
         eyes = KDTree(self.index.poses[1][:, :2])
         gaps = eyes.query(np.reshape(list(places.values()), (-1, 2)))[0]
-        return dict(compress(places.items(), gaps <= _NEAR_METRES))
+        return dict(compress(places.items(), gaps <= metres))
 
     def with_repair(self, action: Callable[[], T]) -> T:
         """Use the store. If its file is damaged, save what can be saved, and try again."""

@@ -16,7 +16,6 @@ from vln_tta_ros.perception.encoders.siglip.windows import WHOLE, WINDOWS
 
 _KEPT_WINDOWS = 32
 _SPREAD = np.array([(x, y) for x in (-0.22, 0, 0.22) for y in (-0.22, 0, 0.22)])
-_THIRD_NEAREST = 2  # of a window's rays, as a small thing stands before what most of them meet
 _TOP = np.array([0.0, 0.3])
 _FLOOR_METRES = 0.06
 _LEVELS = 127
@@ -129,7 +128,7 @@ def _by_map(floor: Floor, eye: Numbers, rays: Numbers, tops: Numbers) -> Numbers
     From a low camera, the lower rays meet the floor long before the thing that stands on it.
     """
     obstacles = np.sort(cast(floor, eye, rays.reshape(-1, 3)).reshape(rays.shape[:2]), axis=1)
-    obstacle = obstacles[:, _THIRD_NEAREST]
+    obstacle = obstacles[:, len(_SPREAD) // 2]  # the median, and not a door post at its edge
     middle = rays[:, len(_SPREAD) // 2]
     top = to_floor(eye, tops) * np.hypot(*tops.T[:2])
     is_all_floor = top < np.fmin(obstacle * np.hypot(*middle.T[:2]), FARTHEST)
@@ -137,8 +136,8 @@ def _by_map(floor: Floor, eye: Numbers, rays: Numbers, tops: Numbers) -> Numbers
 
 
 def _by_depth(ranges: Floats, height: float, rises: Numbers) -> Numbers:
-    """Return the nearer of a window's ranges that end above the floor, or else its middle one."""
+    """Return the median of a window's ranges that end above the floor, or else its middle one."""
     above = np.sort(np.where(height + ranges * rises > _FLOOR_METRES, ranges, np.nan), axis=1)
-    index = np.isfinite(above).sum(1, keepdims=True) // 3
-    nearer = np.take_along_axis(above, index, axis=1)[:, 0]
-    return np.where(nearer > 0, nearer, ranges[:, len(_SPREAD) // 2])
+    index = np.isfinite(above).sum(1, keepdims=True) // 2
+    median = np.take_along_axis(above, index, axis=1)[:, 0]
+    return np.where(median > 0, median, ranges[:, len(_SPREAD) // 2])

@@ -3,6 +3,8 @@
 It uses the body's roadmap and its observations, and nothing else.
 """
 
+from vln_tta_ros.core.errors import InputError
+from vln_tta_ros.navigator.sight import Sight
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -28,6 +30,7 @@ _HOPS_IN_A_REQUEST = 8
 _HOPS_IN_AN_EPISODE = 20  # the pilot limits an episode, so a tour is a series of short ones
 _PLANNED_AT_ONCE = 600
 _TRIES_FOR_A_PLACE = 2
+_AT_A_PLACE_M = 1.0
 
 
 def run(
@@ -44,7 +47,7 @@ def run(
     began = session.clock()
 
     def seen_share() -> float:
-        if session.floor and sight:
+        if session.floor and sight and context.finder.has_sightings(here.building):
             return context.seen_share()
         return progress.visited / max(progress.visited + progress.left, 1)
 
@@ -80,6 +83,7 @@ class _Tour:
     def __init__(self, context: TaskContext, progress: TourProgress, glances: bool) -> None:
         self._session = context.session
         self._glances = glances
+        self._sight = context.finder.sight
         self._building = context.building
         self._progress = progress
         self._roadmap = context.known_ways()
@@ -115,6 +119,17 @@ class _Tour:
             near = [place for place in visited if place in places and renewal.covers(places[place])]
             self._building.mark_stale(near)
         self._done = set(visited) - self._building.stale()
+        if self._sight and self._session.here.key_frames and self._done:
+            self._done -= self._without_sightings(self._sight)
+
+    def _without_sightings(self, sight: Sight) -> set[str]:
+        """Return the places whose sightings are lost, or were made by another image model."""
+        places = self._roadmap.places
+        try:
+            with sight.reading(self._building.name) as sightings:
+                return places.keys() - sightings.seen_places(places, _AT_A_PLACE_M).keys()
+        except InputError:  # the image model does not load, and the places are worth having still
+            return set()
 
     def _next_route(self) -> list[str]:
         """Store the present place if it is due, and return the next places to pass."""
