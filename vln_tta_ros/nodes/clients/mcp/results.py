@@ -50,7 +50,8 @@ def of_reply(reply: Any, location: Any) -> CallToolResult:
     fields = _outcome(reply) | pictures.add(reply.picture)
     if reply.episode_id:
         fields["confidence"] = round(reply.confidence, 2)
-    if reply.choices:
+    has_arrived = reply.episode_id and reply.error_code == Code.NONE
+    if reply.choices and not has_arrived:
         fields["choices"] = _matches(reply.choices, pictures)
     if reply.unknown_words:
         fields["unknown_words"] = list(reply.unknown_words)
@@ -114,6 +115,8 @@ def _matches(matches: Any, pictures: _Pictures) -> list[dict[str, Any]]:
         fields = {"place": match.place, **_pose(match), "score": round(match.score, 2)}
         if match.name:
             fields["name"] = match.name
+        if match.is_sighting:
+            fields["thing_at"] = {"x": round(match.thing.x, 2), "y": round(match.thing.y, 2)}
         if match.seen.sec:
             fields["seen"] = datetime.fromtimestamp(match.seen.sec, timezone.utc).isoformat()
         listed.append(fields | pictures.add(match.picture))

@@ -37,6 +37,7 @@ class RobotTools:
 
         `what` is a short English phrase, such as "a red sofa". The best matches come with the
         pictures in which the robot saw them. The thing may have been moved since: only `go` checks.
+        A match's x and y are where the robot would stand.
         """
 
         def search() -> Any:

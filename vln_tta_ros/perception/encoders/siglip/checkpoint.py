@@ -54,6 +54,17 @@ class _MappedEmbedding(nn.Module):
         return self._table[ids].float()
 
 
+class _OneAtATime(nn.Module):
+    """Runs blocks on each picture of a batch in turn. The buffers that they keep are then small."""
+
+    def __init__(self, blocks: nn.Module) -> None:
+        super().__init__()
+        self._blocks = blocks
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return torch.cat([self._blocks(each) for each in tokens.split(1)])
+
+
 def _is_siglip(source: str) -> bool:
     """Return whether the model in this folder, or of this hub name, is a SigLIP."""
     config = files.read_json(model_file(source, "config.json"))
@@ -86,7 +97,11 @@ class SiglipCheckpoint:
 
         With `int8`, its blocks run on ONNX Runtime, and all else stays in float.
         """
-        return self._load_int8(ImageTower, "vision") if int8 else self._load(ImageTower, "vision")
+        if not int8:
+            return self._load(ImageTower, "vision")
+        tower = self._load_int8(ImageTower, "vision")
+        tower.blocks = _OneAtATime(tower.blocks)
+        return tower
 
     def text_tower(self, int8: bool = False) -> TextTower:
         """Return the text tower, as `image_tower` does."""
