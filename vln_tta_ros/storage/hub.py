@@ -30,6 +30,8 @@ def model_file(source: str, name: str, remedy: str = ENCODER_REMEDY) -> Path:
     if source.startswith(("/", ".", "~")):
         raise InputError(f"{folder}: is not a folder. Name the folder that holds the model.")
     revision = REVISIONS.get(source)
+    if revision and _snapshot_file(source, revision, name).is_file():
+        return _snapshot_file(source, revision, name)
     try:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -42,6 +44,13 @@ def model_file(source: str, name: str, remedy: str = ENCODER_REMEDY) -> Path:
         raise InputError(
             f"The {name} of '{source}' cannot be downloaded ({type(error).__name__}). {remedy}"
         ) from error
+
+
+def _snapshot_file(source: str, revision: str, name: str) -> Path:
+    """Return a file's place in the hub's cache, without the slow import of its HTTP client."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, f"models--{source.replace('/', '--')}", "snapshots", revision, name)
 
 
 def _logging_bar() -> Any:

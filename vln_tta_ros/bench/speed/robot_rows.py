@@ -27,7 +27,7 @@ _NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECO
 _PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
 _TOUR_SPEED = 3.0
 _TOURED_PLACES = 3
-_SETTLE_SECONDS = 5
+_SETTLE_SECONDS = 10  # it builds its roadmap, and is awake for a while after its first pose
 _IDLE_SECONDS = 10
 
 

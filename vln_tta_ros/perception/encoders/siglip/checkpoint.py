@@ -17,6 +17,11 @@ from tqdm import tqdm
 
 from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.inference.skeletons import without_weights
+from vln_tta_ros.perception.encoders.siglip.lean_layers import (
+    MappedEmbedding,
+    OneAtATime,
+    PatchProduct,
+)
 from vln_tta_ros.perception.encoders.siglip.model import ImageTower, TextTower, TowerConfig
 from vln_tta_ros.policies.folder import check_tensors
 from vln_tta_ros.storage import files
@@ -41,28 +46,6 @@ _RENAMINGS = {
 
 Tower = TypeVar("Tower", ImageTower, TextTower)
 _log = logging.getLogger(__name__)
-
-
-class _MappedEmbedding(nn.Module):
-    """A token table that stays in its mapped file. Only the rows that are used take memory."""
-
-    def __init__(self, table: Tensor) -> None:
-        super().__init__()
-        self._table = table
-
-    def forward(self, ids: Tensor) -> Tensor:
-        return self._table[ids].float()
-
-
-class _OneAtATime(nn.Module):
-    """Runs blocks on each picture of a batch in turn. The buffers that they keep are then small."""
-
-    def __init__(self, blocks: nn.Module) -> None:
-        super().__init__()
-        self._blocks = blocks
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return torch.cat([self._blocks(each) for each in tokens.split(1)])
 
 
 def _is_siglip(source: str) -> bool:
@@ -100,7 +83,8 @@ class SiglipCheckpoint:
         if not int8:
             return self._load(ImageTower, "vision")
         tower = self._load_int8(ImageTower, "vision")
-        tower.blocks = _OneAtATime(tower.blocks)
+        tower.add_module("patch_embedding", PatchProduct(tower.patch_embedding))
+        tower.blocks = OneAtATime(tower.blocks)
         return tower
 
     def text_tower(self, int8: bool = False) -> TextTower:
@@ -166,7 +150,7 @@ class SiglipCheckpoint:
         if isinstance(tower, TextTower):
             with self._open() as stored:
                 table = stored.get_tensor(f"{name}_model.{_TOKEN_TABLE}")
-            tower.add_module("token_embedding", _MappedEmbedding(table))
+            tower.add_module("token_embedding", MappedEmbedding(table))
         with self._open() as stored:
             # Copies, so that this mapping of the checkpoint leaves the memory.
             tensors = {
