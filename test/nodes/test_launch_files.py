@@ -19,7 +19,6 @@ require_ros()
 from ament_index_python import get_package_share_directory
 from nav2_msgs.action import NavigateToPose
 
-from support import maps
 from support.manual import code_blocks
 from support.process import PATIENCE, LoggedProcess
 from support.robot import ASSIGNMENTS
@@ -132,24 +131,16 @@ def test_robot_drives_to_a_named_pose(harness, siglip):
 
 
 def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
+    """Without its tour and its searches, which take minutes. `bench find` runs those."""
     page = (ROOT / "docs/first-errand.md").read_text()
     folder = harness.folder
-    maps.save_map(folder / "map.yaml", maps.flat())
-    config = (ROOT / "config/robot.yaml").read_text() + "    use_sim_time: true\n"
-    (folder / "robot.yaml").write_text(config)
-    words = [executable_of("sim_robot", "vln_tta_ros"), "--ros-args"]
-    words += ["-r", f"__ns:={harness.namespace}", "-p", f"map_file:={folder / 'map.yaml'}"]
-    LoggedProcess(harness, folder / "sim_robot.log", words)
-    launched = launch(harness, "robot", config=folder / "robot.yaml", state_dir=folder / "state")
-    for sign in ("The roadmap has", "Loaded on"):
-        launched.says(sign)
+    start, *commands = code_blocks(page, "bash")
+    words = [executable_of("sim_robot", "vln_tta_ros"), *shlex.split(start)[4:]]
+    words += ["-r", f"__ns:={harness.namespace}"]
+    LoggedProcess(harness, folder / "sim_robot.log", words).says("From here")
 
     def output_of(line):
-        words = [sys.executable, ROOT / "scripts/vln-tta", *shlex.split(line)[1:]]
-        if "--at" in words:
-            words += ["--state", folder / "state"]
-        elif "roadmap" not in words:
-            words += ["--namespace", harness.namespace, "--wait", "90"]
+        words = command(harness, *shlex.split(line)[1:], "--wait", "90")
         if "say" in words:
             words.append("--ask")  # as in a terminal
         run = partial(subprocess.run, capture_output=True, text=True, timeout=PATIENCE)
@@ -158,10 +149,21 @@ def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
     def without_figures(output):
         return re.sub(r"Episode \S+|[\d.]*\d", "#", output).split()
 
-    commands = [each for each in code_blocks(page, "bash") if each.startswith("vln-tta")]
-    for lines, shown in zip(commands, code_blocks(page, "text"), strict=True):
-        output = "".join(map(output_of, lines.splitlines()))
-        assert without_figures(output) == without_figures(shown), launched.log()
+    (init, ready), *steps = zip(commands, code_blocks(page, "text"), strict=True)
+    assert ready.rstrip() in output_of(init)
+    launched = launch(harness, "robot", config=folder / "robot.yaml", state_dir=folder / "state")
+    for sign in ("The roadmap has", "Loaded on"):
+        launched.says(sign)
+
+    for lines, shown in steps:
+        if "sofa" in lines:
+            away = NavigateToPose.Goal()
+            position = away.pose.pose.position
+            position.x, position.y = map(float, re.search(r"\((.+?), (.+?)\)", shown).groups())
+            harness.result(harness.send(harness.client(NavigateToPose, topics.NAVIGATE), away))
+        elif "tour" not in lines and "piano" not in lines:
+            output = "".join(map(output_of, lines.splitlines()))
+            assert without_figures(output) == without_figures(shown), launched.log()
 
 
 def test_fleet_joins_its_server_and_drives_to_a_named_pose(harness):

@@ -129,14 +129,18 @@ def test_a_text_is_padded_as_its_tokenizer_says_and_keeps_its_end(model, pads, p
 
 
 @pytest.mark.slow
-def test_float_towers_need_no_onnx_runtime_and_a_warm_start_no_slow_import(model):
+def test_a_gpu_needs_no_onnx_runtime_and_a_warm_start_no_slow_import(model):
     outputs(model)
     program = f"""
 import sys
 from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
+from vln_tta_ros.perception.encoders.image_model import ImageModel
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 import vln_tta_ros.adapter.learner, vln_tta_ros.navigator.agent
 siglip = SiglipCheckpoint({str(model)!r})
-siglip.image_tower(), siglip.embed_texts(["sofa"], siglip.text_tower().half())
+siglip.embed_texts(["sofa"], siglip.text_tower().half())
+# The device "meta" stands for a GPU: it is no CPU, and needs no hardware.
+ImageModel(EncoderOptions({str(model)!r}, "meta"))._text_tower
 assert "onnxruntime" not in sys.modules
 siglip.image_tower(int8=True), siglip.text_tower(int8=True)
 assert not {{"onnx", "torch._dynamo"}} & sys.modules.keys()
