@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Page
+from playwright.sync_api import Page, ViewportSize
 from sensor_msgs.msg import CompressedImage
 
 from sim_bridge.nodes.node_processes import NodeProcesses
@@ -14,7 +14,7 @@ from sim_bridge.nodes.robot_stack import RobotStack
 from sim_bridge.robot.floor import RADIUS
 from sim_bridge.robot.rig import RobotSpec
 from vln_tta_ros import msg
-from vln_tta_ros.bench.browser import headless_browser
+from vln_tta_ros.bench.browser import headless_browser, launched, lower_priority
 from vln_tta_ros.bench.grid import RandomViewSource
 from vln_tta_ros.bench.speed.processes import cpu_shares
 from vln_tta_ros.console.address import running_consoles
@@ -39,6 +39,7 @@ from vln_tta_ros.policies.folder import load_policy
 _PAGES, _HALL_METRES, _RESOLUTION = 5, 90, 0.1
 _PATIENCE, _IDLE_SECONDS, _DRIVE_SECONDS = 120, 20, 2.1
 _FAR = PlaceMatch("", 5.0, 5.0, 0.0, name="far corner")
+_PHONE = ViewportSize(width=412, height=780)
 _ANSWER_SECONDS = 1.0
 _PICTURES_IN_AN_ANSWER = 4
 _PICTURE_SHAPE = 240, 320, 3
@@ -75,11 +76,16 @@ def time_console(count: int, scratch: Path) -> dict[str, float]:
     """Click Stop `count` times in one of five open pages, while the robot crosses a large hall.
 
     Meanwhile each page shows the camera, and loads the pictures of a new answer every second.
+    The four onlookers run at a low priority, as real ones would not draw on the robot's computer.
     """
     state, log = scratch / "state", scratch / "nodes.log"
     with Buildings(state)[RobotStack.MAP_BUILDING].edit() as edit:
         edit.names.give({_FAR.name: _FAR})
-    with NodeProcesses(scratch, log) as processes, headless_browser() as browser:
+    with (
+        NodeProcesses(scratch, log) as processes,
+        headless_browser() as operator,
+        launched(operator.browser_type) as onlookers,
+    ):
         values = {"adapt": "auto", "state_dir": str(state)}
         stack = RobotStack(processes, RobotSpec(has_map=True), values, _hall(), speed=1.0)
         roadmaps: list[Roadmap | None] = []
@@ -89,7 +95,8 @@ def time_console(count: int, scratch: Path) -> dict[str, float]:
         folder = ConsoleSettings(state_dir=str(state)).folder
         stack.client.wait(lambda: running_consoles(folder), _PATIENCE)
         link = f"{running_consoles(folder)[0].urls[0]}#token={Pairing(folder).new_token()}"
-        pages = [browser.new_context().new_page() for _ in range(_PAGES)]
+        browsers = [operator, *[onlookers] * (_PAGES - 1)]
+        pages = [browser.new_context(viewport=_PHONE).new_page() for browser in browsers]
         for page in pages:
             page.set_default_timeout(1000 * _PATIENCE)
             page.add_init_script(_TAKE_NOTES)
@@ -101,7 +108,8 @@ def time_console(count: int, scratch: Path) -> dict[str, float]:
             page.get_by_text(f"{places} places remembered").wait_for()
             page.get_by_role("tab", name="Camera").click()
             page.get_by_alt_text("The robot's camera").wait_for()
-        stops = [_stop_once(stack, pages[number % _PAGES], stream) for number in range(count)]
+        lower_priority(onlookers)
+        stops = [_stop_once(stack, pages[0], stream) for _ in range(count)]
         pictures = sum(page.evaluate("window.pictures") for page in pages)
         for page in pages:
             page.context.close()
