@@ -18,6 +18,7 @@ from vln_tta_ros.bench.browser import headless_browser, launched, lower_priority
 from vln_tta_ros.bench.grid import RandomViewSource
 from vln_tta_ros.bench.speed.processes import cpu_shares
 from vln_tta_ros.console.address import running_consoles
+from vln_tta_ros.console.pages import SILENT_SECONDS
 from vln_tta_ros.console.pairing import Pairing
 from vln_tta_ros.console.settings import ConsoleSettings
 from vln_tta_ros.core import transforms
@@ -113,6 +114,7 @@ def time_console(count: int, scratch: Path) -> dict[str, float]:
         pictures = sum(page.evaluate("window.pictures") for page in pages)
         for page in pages:
             page.context.close()
+        time.sleep(SILENT_SECONDS + 1)  # until the console takes the pages for closed
         console = processes.children["console"].pid
         [idle_share] = cpu_shares([console], lambda: time.sleep(_IDLE_SECONDS))
     return {
