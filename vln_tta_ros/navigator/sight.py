@@ -26,13 +26,14 @@ from vln_tta_ros.memory.sightings.store import SightingStore
 from vln_tta_ros.memory.sightings.stored_views import has_stored_vectors
 from vln_tta_ros.memory.stores.places import is_temporary
 from vln_tta_ros.perception.camera.images import small_jpeg
+from vln_tta_ros.perception.camera.sight_lines import squares_of
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 
 if TYPE_CHECKING:
     from vln_tta_ros.perception.encoders.image_model import ImageModel
 
 _FACE_FIELD = math.pi / 2, math.pi / 2
-_FACE_BYTES, _FRAME_BYTES = 8000, 14000
+_PICTURE_BYTES = 8000
 
 
 class Sight:
@@ -96,13 +97,13 @@ class Sight:
             ]
             vectors = self._model.windows(tokens)
         else:
-            parts, vectors = [frame], self._model.embed_pictures([frame.pixels])
+            parts = squares_of(frame)
+            vectors = self._model.embed_pictures([part.pixels for part in parts])
         shots = [
             shot_of(part, frame, own, self._phrases)
             for part, own in zip(parts, vectors, strict=True)
         ]
-        size = _FACE_BYTES if frame.is_panorama else _FRAME_BYTES
-        jpegs = [small_jpeg(part.pixels, size) for part in parts]
+        jpegs = [small_jpeg(part.pixels, _PICTURE_BYTES) for part in parts]
         with self.reading(frame.building) as sightings:
             sightings.add_look(shots, jpegs, seen_at or time.time())
 

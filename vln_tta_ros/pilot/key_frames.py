@@ -8,7 +8,7 @@ from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.transforms import Transform, yaw_of
 from vln_tta_ros.perception.camera.framing import is_blurred
 
-_ONE_PINHOLE = (0.75, math.radians(35))
+_ONE_PINHOLE = (0.75, math.radians(40))
 _ALL_ROUND = (3.0, math.inf)
 """The metres, or the turn, from one key frame to the next."""
 _PATIENCE = 2.0  # spacings, after which a blurred picture is better than none

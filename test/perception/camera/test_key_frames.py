@@ -66,8 +66,8 @@ def test_key_frames_come_by_distance_and_turn_and_blurred_ones_only_in_the_end()
     sharp = KeyFrame("", np.eye(4), (1.0, 1.0), _chequered())
     blurred = KeyFrame("", np.eye(4), (1.0, 1.0), cv2.blur(_chequered(), (15, 1)))
     chooser = KeyFrameChooser(has_one_pinhole=True)
-    drive = [(0, 0, sharp), (0.5, 0, sharp), (0.8, 0, sharp), (0.8, 0.7, sharp)]
-    drive += [(1.6, 0.7, blurred), (2.0, 0.7, blurred), (2.4, 0.7, blurred)]
+    drive = [(0, 0, sharp), (0.5, 0, sharp), (0.8, 0, sharp), (0.8, 0.8, sharp)]
+    drive += [(1.6, 0.8, blurred), (2.0, 0.8, blurred), (2.4, 0.8, blurred)]
     taken = [
         bool(chooser.choose(transforms.planar(x, 0, yaw), lambda frame=frame: [frame]))
         for x, yaw, frame in drive

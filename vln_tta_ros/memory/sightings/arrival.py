@@ -18,7 +18,7 @@ EmbedPictures = Callable[[Sequence[Pixels]], Floats]
 """Gives unit vectors of [pictures, windows, width]."""
 
 _WIDE, _CLOSE = math.radians(95), math.radians(50)
-_CLOSE_SHARE = 0.7  # of a narrow picture's height
+_CLOSE_SHARE = 0.6  # of a narrow picture's height
 _SAME_SPOT_METRES = {True: 0.5, False: 1.2}
 """For a panorama from near by, and for a narrow picture."""
 _BENEFIT_NATS = 1.5  # of the doubt, for the point that several looks have agreed on
@@ -55,7 +55,7 @@ def look_closely(
     frame = min(
         frames, key=lambda each: np.abs(shares_of(each, target - each.pose[:3, 3]) - 0.5).max()
     )
-    wide = cut_towards(frame, _aim(frame, target), _WIDE) if frame.is_panorama else frame
+    wide = cut_towards(frame, _aim(frame, target), _WIDE)
     [wide_scores] = phrase.score(embed([wide.pixels]))
     eye = frame.pose[:3, 3]
     rays = rays_through(wide.pose, wide.field, WINDOWS[:, :2])
@@ -70,7 +70,7 @@ def look_closely(
     close = cut_towards(frame, eye + ray, min(_CLOSE, _CLOSE_SHARE * min(frame.field)))
     [close_scores] = phrase.score(embed([close.pixels]))
     return CloseLook(
-        wide.pixels,
+        wide.pixels if frame.is_panorama else frame.pixels,
         float(max(wide_scores[WHOLE], close_scores[WHOLE])),
         float(max(wide_scores.max(), close_scores.max())),
         None if is_there[best] or math.isinf(gaps[best]) else points[best],

@@ -29,7 +29,7 @@ def window_type(width: int) -> np.dtype[np.void]:
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    """One pinhole picture, or one face of a panorama."""
+    """One square part of a pinhole picture, or one face of a panorama."""
 
     pose: Transform
     field: tuple[float, float]

@@ -21,6 +21,7 @@ APART = 1.3
 _THING_RADIUS, _ROOM_RADIUS = 0.5, 0.9
 _WIDER = 1.8
 _MISPLACED_METRES = 3.0
+_USUAL_SHARE = 0.45
 _LOOKS = 3
 _SEEDS = 30
 _MAX_SPOTS = 12
@@ -28,7 +29,7 @@ _CLEAR_METRES, _NATS_A_METRE = 2.5, 0.5  # a far window is less sure, and less w
 _SPREAD_NATS = 1.5
 _UNTESTED_NATS = 3.0  # below the best look, for each that is missing because none was taken
 _VIEW_METRES = 4.0
-_SEEN_SCORE, _CLEAR_SCORE, _DENYING_SCORE = -2.0, 1.0, -5.0
+_SEEN_SCORE, _CLEAR_SCORE, _BLANK_SCORE = -2.0, 1.0, -5.0
 _GONE_NATS = 3.0
 _ALIKE_RADIANS, _ALIKE_RATIO = math.radians(30), 1.35
 
@@ -39,7 +40,7 @@ class Spot:
 
     point: Numbers
     score: float
-    """The mean log-odds of the best looks."""
+    """A mean of log-odds, over the best looks and over all that have faced it."""
     shot: Shot
     window: int
     """The shot that shows it best, and its window."""
@@ -109,33 +110,45 @@ class Evidence:
         found, scores = self._found, self._scores[group]
         weights = np.exp((scores - scores.max()) / _SPREAD_NATS)
         point = weights @ found.points[group] / weights.sum()
-        best = np.flatnonzero(group)[scores.argmax()]
-        shows = found.shots[group][scores >= min(_SEEN_SCORE, scores.max())]
-        showing = [self._index.shots[shot] for shot in set(shows.tolist())]
-        looks = set(self._looks[group].tolist())
-        blind = [shot for shot in self._facing(point) if shot.look not in looks]
-        missing = NOTHING if blind else min(float(scores.max()), 0.0) - _UNTESTED_NATS
+        gaps = np.linalg.norm(found.points[:, :2] - point[:2], axis=1)
         # The looks at a large thing fall on different parts of it.
-        wider = np.linalg.norm(found.points[:, :2] - point[:2], axis=1) < _WIDER * self._radius
-        score = float(
-            np.mean([self._best_looks(own, missing) for own in (group, group | (wider & is_left))])
-        )
-        newest = max(showing, key=lambda shot: shot.look)
-        clear = set(found.shots[group][scores >= _CLEAR_SCORE].tolist())
-        score -= _GONE_NATS * self._denials(point, [s for s in showing if s.id in clear], newest)
-        shot = self._index.shots[int(found.shots[best])]
-        return Spot(point, score, shot, int(found.windows[best]), newest.seen_at, newest.look)
+        wider = group | (is_left & (gaps < _WIDER * self._radius))
+        showing = self._shots(group & (self._scores >= min(_SEEN_SCORE, scores.max())))
+        newest = max(showing, key=_when)
+        witnesses, denials = self._witnesses(point, gaps, group, newest)
 
-    def _denials(self, point: Numbers, showing: list[Shot], newest: Shot) -> int:
-        """Count the later looks that saw nothing there, from where it showed clearly before."""
-        is_near = np.linalg.norm(self._found.points[:, :2] - point[:2], axis=1) < APART
-        half_seen = set(self._looks[is_near & (self._found.scores > _DENYING_SCORE)].tolist())
-        # An imported recording has later looks, and may still be older.
-        later = [
-            s for s in self._facing(point) if s.look > newest.look and s.seen_at >= newest.seen_at
-        ]
-        later = [shot for shot in later if shot.look not in half_seen]
-        return len({s.look for s in later if any(_is_alike(s, old, point) for old in showing)})
+        is_untested = witnesses <= set(self._looks[group].tolist())
+        missing = min(float(scores.max()), 0.0) - _UNTESTED_NATS if is_untested else NOTHING
+        best = np.mean([self._best_looks(own, missing) for own in (group, wider)])
+        # A thing that is placed on what it was seen behind shows only from one side.
+        own = (found.scores[wider & (self._looks == look)] for look in witnesses)
+        usual = np.mean([each.max(initial=NOTHING) for each in own] or [best])
+        score = float((1 - _USUAL_SHARE) * best + _USUAL_SHARE * usual) - _GONE_NATS * denials
+
+        index = np.flatnonzero(group)[scores.argmax()]
+        shot = self._index.shots[int(found.shots[index])]
+        return Spot(point, score, shot, int(found.windows[index]), newest.seen_at, newest.look)
+
+    def _witnesses(
+        self, point: Numbers, gaps: Numbers, group: NDArray[np.bool_], newest: Shot
+    ) -> tuple[set[int], int]:
+        """Return the looks that have faced a point, and how many of them say that its thing has gone.
+
+        A look that saw nothing, from where another saw it clearly, shows that the spot has changed.
+        """
+        facing = self._facing(point)
+        clear = self._shots(group & (self._scores >= _CLEAR_SCORE))
+        half_seen = set(self._looks[(gaps < APART) & (self._found.scores > _BLANK_SCORE)].tolist())
+        blank = [shot for shot in facing if shot.look not in half_seen]
+        contrary = [shot for shot in blank if any(_is_alike(shot, each, point) for each in clear)]
+        denials = {shot.look for shot in contrary if _when(shot) > _when(newest)}
+        first = min(map(_when, clear), default=_when(newest))
+        if any(_when(shot) < first for shot in contrary):  # it has come since
+            facing = [shot for shot in facing if _when(shot) >= first]
+        return {shot.look for shot in facing}, len(denials)
+
+    def _shots(self, windows: NDArray[np.bool_]) -> list[Shot]:
+        return [self._index.shots[shot] for shot in np.unique(self._found.shots[windows]).tolist()]
 
     def _facing(self, point: Numbers) -> list[Shot]:
         """Return the shots that have a point near their middle, and in sight."""
@@ -165,6 +178,11 @@ def _best_of_each(
     firsts = np.sort(np.unique(looks[order], return_index=True)[1])[:_LOOKS]
     best = np.maximum(scores[order][firsts], NOTHING).tolist()
     return [*best, *[missing] * (_LOOKS - len(best))]
+
+
+def _when(shot: Shot) -> tuple[float, int]:
+    """Order shots in time. An imported recording has later looks, and may still be older."""
+    return shot.seen_at, shot.look
 
 
 def _is_alike(one: Shot, other: Shot, point: Numbers) -> bool:

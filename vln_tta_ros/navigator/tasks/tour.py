@@ -3,8 +3,6 @@
 It uses the body's roadmap and its observations, and nothing else.
 """
 
-from vln_tta_ros.core.errors import InputError
-from vln_tta_ros.navigator.sight import Sight
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -12,11 +10,13 @@ from itertools import pairwise
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Decision, Outcome
+from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.observation import Candidate
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.memory.roadmap.observed import with_observations
 from vln_tta_ros.memory.roadmap.visit_order import short_order
 from vln_tta_ros.navigator.result import Result
+from vln_tta_ros.navigator.sight import Sight
 from vln_tta_ros.navigator.survey import Survey
 from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tour_progress import (

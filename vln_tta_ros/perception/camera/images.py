@@ -30,7 +30,7 @@ ENCODINGS = {
     "bayer_gbrg8": (1, cv2.COLOR_BayerGR2RGB),
     "bayer_grbg8": (1, cv2.COLOR_BayerGB2RGB),
 }
-_SMALL_SIDE, _SMALL_QUALITY = 400, 65
+_SMALL_SIDE, _SMALL_QUALITY = 288, 65
 _UNDECODABLE = "The compressed image cannot be decoded. Send JPEG or PNG."
 
 

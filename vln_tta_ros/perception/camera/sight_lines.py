@@ -12,6 +12,8 @@ from vln_tta_ros.core.transforms import Transform
 
 Numbers = NDArray[np.float64]
 _SIZE = 336
+_NEARLY_SQUARE, _MAX_SQUARES = 0.15, 3
+_INSIDE = 0.95  # so that the corners of a part at the edge stay within the picture
 
 
 def rays_through(pose: Transform, field: tuple[float, float], shares: Numbers) -> Numbers:
@@ -44,12 +46,22 @@ def looking_along(eye: Numbers, ray: Numbers) -> Transform:
     return pose
 
 
+def squares_of(frame: KeyFrame) -> list[KeyFrame]:
+    """Return square parts that cover a pinhole picture. The image model reads them far better."""
+    longer, shorter = sorted(frame.pixels.shape[:2], reverse=True)
+    count = min(math.ceil(longer / shorter - _NEARLY_SQUARE), _MAX_SQUARES)
+    shares = np.full((count, 2), 0.5)
+    shares[:, int(np.argmax(frame.field))] = np.linspace(0, 1, count) if count > 1 else 0.5
+    targets = frame.pose[:3, 3] + rays_through(frame.pose, frame.field, shares)
+    return [cut_towards(frame, target, math.pi) for target in targets]
+
+
 def cut_towards(frame: KeyFrame, target: Numbers, angle: float) -> KeyFrame:
     """Return a square part of a key frame, so many radians wide, as near a point as it can lie."""
     eye = frame.pose[:3, 3]
     ray = target - eye
     if not frame.is_panorama:
-        angle = min(angle, *frame.field)
+        angle = min(angle, _INSIDE * min(frame.field))
         margins = math.tan(angle / 2) / np.tan(np.array(frame.field) / 2) / 2
         ray = rays_through(
             frame.pose, frame.field, shares_of(frame, ray).clip(margins, 1 - margins)
