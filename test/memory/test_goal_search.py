@@ -1,51 +1,31 @@
-"""Searching places that a camera has seen, and the scores of the confidence."""
-
-import math
-from dataclasses import replace
+"""Searching places by their stored features, and the scores of the confidence."""
 
 import pytest
 
 from sim_bridge.evaluation.confidence import confidence_scores
-from sim_bridge.house.layout import generate_house
-from sim_bridge.house.render import render
 from support import ROOT, load
-from vln_tta_ros.core.geometry import wrap
-from vln_tta_ros.core.observation import Observation, Pose
+from vln_tta_ros.core.feature_names import CAPTIONS
+from vln_tta_ros.core.observation import Observation, Pose, ViewFeatures
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.place_graph import PlaceGraph
 from vln_tta_ros.memory.stores.places import PlaceMemory
-from vln_tta_ros.perception.camera.images import decode_compressed
-from vln_tta_ros.perception.encoders.image_text import ImageTextEncoder
-from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 from vln_tta_ros.policies.folder import load_goal_scorer
 
 
-def test_a_phrase_outside_the_vocabulary_is_found_by_its_image_text_vector(
-    siglip, data_root, tmp_path
-):
-    encoder = ImageTextEncoder(EncoderOptions(precision="float32"))
-    picture = decode_compressed((data_root / "robot/coda_panorama.jpg").read_bytes())
-    drawn = render(generate_house("any"), (3.0, 3.0, 1.4))
-    office, house = (encoder.encode(each, 0.0) for each in (picture, drawn))
-    memory = PlaceMemory(tmp_path, office.encoder)
-    views = {"house": replace(office, embeddings=house.embeddings), "office": office}  # same words
-    memory.store(
-        [
-            Observation("b", n, Pose((9.0 * x, 0, 0)), (), v)
-            for x, (n, v) in enumerate(views.items())
-        ]
-    )
-    memory.refresh()
-    scorer, graph = load_goal_scorer(ROOT / "models/indoor"), PlaceGraph(memory)
-    text = "coworking workplace"
-    search, wanted = GoalSearch(scorer, graph), describe(text)
-    assert search.unknown_words(wanted) == text.split() and search.search(wanted, "b") is None
-    search = GoalSearch(scorer, graph, encoder.embed_phrase)
-    [best, *_] = search.search(wanted, "b").matches
-    view, _ = encoder.find(office, text)
-    assert best.place == "office" and abs(wrap(math.pi / 2 - view * math.pi / 6 - best.yaw)) < 0.6
-    assert search.search(describe("giraffe"), "b") is None
+def test_places_that_all_look_alike_match_nothing(tmp_path):
+    scorer = load_goal_scorer(ROOT / "models/indoor")
+    kitchen, office = (ViewFeatures(CAPTIONS, captions=(w,) * 36) for w in ("kitchen", "desk"))
+    found = []
+    for name, views in (("alike", [kitchen, kitchen]), ("unlike", [office, kitchen])):
+        memory = PlaceMemory(tmp_path, CAPTIONS)
+        memory.store(
+            [Observation(name, f"{x}", Pose((x, 0, 0)), (), v) for x, v in enumerate(views)]
+        )
+        memory.refresh()
+        found.append(GoalSearch(scorer, PlaceGraph(memory)).search(describe("kitchen"), name))
+    assert found[0] is None
+    assert found[1].matches[0].place == "1"
 
 
 def test_reverie_after_a_tour_gets_goals_and_a_confidence(cli, data_root, tmp_path):

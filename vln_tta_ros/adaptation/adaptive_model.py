@@ -31,7 +31,8 @@ _log = logging.getLogger(__name__)
 def methods_in_force(values: Mapping[str, object]) -> dict[str, type[Method]]:
     """Return the classes of the methods that these settings turn on, by their names."""
     settings = options.build(SharedSettings, values)
-    return method_classes(settings.adapt, has_speaker(policy_folder(settings.policy)))
+    adapt = settings.adapt if settings.has_policy else "none"
+    return method_classes(adapt, has_speaker(policy_folder(settings.policy)))
 
 
 class AdaptiveModel:

@@ -41,7 +41,8 @@ class Views:
             raise InputError(f"{error} If the body sends features, set encoder to none.") from error
         if self._settings.has_policy and policy_folder(self._settings.policy) == DEMO_POLICY:
             _log.warning(encoder_loading.DEMO_POLICY_WARNING)
-        if not isinstance(encoder, Captioner):  # which would take minutes
+        # A CPU gains next to nothing by it, and a captioner would take minutes.
+        if encoder.options.device != "cpu" and not isinstance(encoder, Captioner):
             seconds = encoder_loading.warm_up(encoder)
             _log.info("The view encoder is ready. Its first run took %.1f s.", seconds)
 

@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 from support import load
+from vln_tta_ros.navigator.picture_search import find_in_panorama
+from vln_tta_ros.perception.camera.images import decode_compressed
+from vln_tta_ros.perception.encoders.image_model import shared_image_model
+from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 from vln_tta_ros.storage.included_models import show_terms
 
 
@@ -15,9 +19,20 @@ def test_a_real_panorama_is_described_drawn_and_searched(cli, data_root, siglip,
     result = json.loads(cli("see", data_root / "robot/coda_panorama.jpg", "--json", *flags))
     assert len(result["views"]) == 36 and math.isfinite(result["seconds"])
     assert "window" in result["views"][18] and "hallway" in result["views"][21]
-    assert result["find"]["heading"] == 270
+    assert (result["find"]["heading"], result["find"]["found"]) == (270, True)
     assert cv2.imread(str(tmp_path / "seen.png")).shape == (960, 1920, 3)
     assert "non-commercial" in caplog.text
+
+
+def test_things_in_a_real_panorama_are_told_from_things_that_are_not(cli, data_root, siglip):
+    path = data_root / "robot/coda_panorama.jpg"
+    model, panorama = shared_image_model(EncoderOptions()), decode_compressed(path.read_bytes())
+    # Model-labelled.
+    labels = dict.fromkeys(["window", "hallway", "glass door", "skyscraper", "pipes"], True)
+    labels |= dict.fromkeys(["sofa", "potted plant", "refrigerator", "bicycle", "piano"], False)
+    found = {noun: find_in_panorama(model, panorama, noun).probability for noun in labels}
+    assert sum((found[noun] >= 0.5) == is_there for noun, is_there in labels.items()) >= 8, found
+    assert "'a piano' is not in this picture" in cli("see", path, "--find", "a piano")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from vln_tta_ros.core.errors import CorruptFileError, InputError, describe_error
 from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
 from vln_tta_ros.policies.tokenizer import content_words
 from vln_tta_ros.storage import files
+from vln_tta_ros.storage.cache import cache_root
 from vln_tta_ros.storage.included_models import included_model
 
 FORMAT_VERSION = 1
@@ -121,8 +121,7 @@ def _embed_with_cache(
 ) -> CaptionBank:
     """The text tower takes up to 0.2 s for a phrase, so its results are kept on disk."""
     key = hashlib.sha256(json.dumps([siglip.fingerprint, list(phrases), counts.tolist()]).encode())
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    path = cache / "vln_tta_ros" / f"phrases-{key.hexdigest()[:16]}.safetensors"
+    path = cache_root() / f"phrases-{key.hexdigest()[:16]}.safetensors"
     try:
         return CaptionBank.read(path)
     except InputError:
