@@ -12,9 +12,7 @@ DEVICES = ("auto", "cpu", "cuda")
 class SharedSettings:
     """The settings that both the navigator and the adapter have."""
 
-    policy: str = option(
-        "", "A folder, an included policy's name, or none. Empty is none, or demo in a benchmark."
-    )
+    policy: str = option("", "A folder, a name, or none. Empty is none; in a benchmark, demo.")
     adapt: str = option("eam", "The adaptation methods, joined by +; or none; or auto, the best.")
     state_dir: str = option("", "Holds journal and weights. Empty means $ROS_HOME/vln_tta.")
     device: str = option("auto", "Where the networks run.", choices=DEVICES)

@@ -62,6 +62,8 @@ def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
     from vln_tta_ros.core.feature_names import COLOURS
     from vln_tta_ros.navigator import encoder_loading
 
+    if not settings.has_policy:
+        return _sight(settings)
     model = AdaptiveModel(settings, values)
     if model.branches.frozen.config.object_input:
         raise RunError("It reads a benchmark's objects. On a robot, choose an R2R policy.")
@@ -76,3 +78,14 @@ def _policy(settings: NavigatorSettings, values: Mapping[str, object]) -> str:
     if seconds > _SLOW_SECONDS:
         raise CheckWarning(f"{found} Use a GPU, or raise threads.")
     return found
+
+
+def _sight(settings: NavigatorSettings) -> str:
+    from vln_tta_ros.navigator.encoder_loading import sight_options
+    from vln_tta_ros.navigator.sight import Sight
+
+    eyes = sight_options(settings, "")
+    if eyes is None:
+        return "There is no policy and no encoder, so the robot goes only to names."
+    Sight(state_folder(settings.state_dir), eyes, pictures_mb=None).prepare()
+    return "There is no policy, so the robot finds things and names, and follows no routes."

@@ -132,7 +132,7 @@ class Evidence:
     def _witnesses(
         self, point: Numbers, gaps: Numbers, group: NDArray[np.bool_], newest: Shot
     ) -> tuple[set[int], int]:
-        """Return the looks that have faced a point, and how many of them say that its thing has gone.
+        """Return the looks that have faced a point, and how many say that its thing has gone.
 
         A look that saw nothing, from where another saw it clearly, shows that the spot has changed.
         """
