@@ -21,7 +21,13 @@ from vln_tta_ros.memory.sightings.arrival import CloseLook
 from vln_tta_ros.memory.sightings.evidence import Record, write_record
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import MISSED, Lesson, add_lesson
-from vln_tta_ros.memory.sightings.search import WORTH_A_LOOK, Candidate, equally_good, search
+from vln_tta_ros.memory.sightings.search import (
+    LIKELY,
+    WORTH_A_LOOK,
+    Candidate,
+    equally_good,
+    search,
+)
 from vln_tta_ros.memory.sightings.spots import APART
 from vln_tta_ros.navigator.approach import approach
 from vln_tta_ros.navigator.matches import SHOWN, STAND_METRES, distances_from, match_of
@@ -30,14 +36,14 @@ from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tasks import route
 from vln_tta_ros.perception.camera.images import encode_jpeg
 
-_ARRIVED, _UNSURE = 0.5, 0.25  # the least probabilities after the look
+_ARRIVED, _UNSURE = 0.55, 0.3  # the least probabilities after the look
 _MAX_TRIES = 3
 _WELL_SEEN = 0.75
 _TWO_THINGS_METRES = 3.0  # nearer spots may be the two ends of one sofa
 _VIEW_METRES = 1.3, 3.2
 _NEAR_METRES = 1.15
 _TOO_FAR_METRES = 1.7
-_FACING = math.radians(25)
+_FACING, _AHEAD = math.radians(15), math.radians(40)
 _CLEAR_PEAK = -1.0
 _log = logging.getLogger(__name__)
 
@@ -171,20 +177,26 @@ class Search:
         """Drive to a candidate, and look. Return None if the robot does not get there."""
         spot = candidate.spot
         self._session.leave_dock()
-        is_narrow = self._session.here.panorama is None
-        # From near by, a narrow picture shows too little. So it looks from where it saw best.
         best_view = float(np.clip(math.dist(spot.shot.eye[:2], spot.point[:2]), *_VIEW_METRES))
-        metres = best_view if is_narrow else STAND_METRES
-        if not self._go(spot.point, spot.shot.eye, metres):
+        if self._session.here.panorama is None:  # from near by, a narrow picture shows too little
+            return self._look_from(best_view, candidate)
+        visit = self._look_from(STAND_METRES, candidate)
+        if visit and visit.probability < _ARRIVED and candidate.probability >= LIKELY:
+            again = self._look_from(best_view, candidate)  # it may have seen the thing's back
+            return again if again and again.probability > visit.probability else visit
+        return visit
+
+    def _look_from(self, metres: float, candidate: Candidate) -> _Visit | None:
+        point = candidate.spot.point
+        if not self._go(point, candidate.spot.shot.eye, metres):
             return None
-        point, look = spot.point, self._look(spot.point)
-        peak = look.peak if look.best_score >= _CLEAR_PEAK else None
-        if peak is not None and not self._is_at(peak):
-            # The map had placed it wrongly, behind or before where it is.
-            if not self._go(peak, np.array(self._robot), metres):
-                return None
-            look = self._look(peak)
-        point = point if peak is None else peak
+        look = self._look(point)
+        if look.peak is not None and look.best_score >= _CLEAR_PEAK:
+            point = look.peak  # the map had placed it before, behind or beside where it is
+            if not self._is_at(point):
+                if not self._go(point, np.array(self._robot), STAND_METRES):
+                    return None
+                look = self._look(point)
         after = replace(candidate, log_odds=look.log_odds(candidate.log_odds))
         self._tried.append(point)
         self._context.finder.last_phrase = self._phrase
@@ -205,7 +217,7 @@ class Search:
     def _is_at(self, point: Numbers) -> bool:
         x, y = point[:2] - self._robot
         turn = wrap(math.atan2(y, x) - self._session.here.pose.yaw)
-        return math.hypot(x, y) <= _NEAR_METRES and abs(turn) <= 1.5 * _FACING
+        return math.hypot(x, y) <= _NEAR_METRES and abs(turn) <= _AHEAD
 
     def _end_at(self, visit: _Visit) -> Result | None:
         """Stand before a thing that the robot has looked at, and end the episode there."""

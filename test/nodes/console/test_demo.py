@@ -42,6 +42,7 @@ def test_a_newcomer_asks_for_a_thing_and_sees_its_picture(open_page, tmp_path, s
         operator.type("Request", "find the teddy bear")
         expect(operator.activity).to_contain_text("has found the teddy bear")
         operator.sees(operator.activity.locator("img"))
+        operator.screenshot("found")
         operator.type(SEARCH, "a chair")
         operator.sees(operator.page.get_by_role("tabpanel").locator("img").first)
         operator.check_layout("furnished")

@@ -8,10 +8,10 @@ from vln_tta_ros.memory.sightings.phrases import Phrases
 from vln_tta_ros.memory.sightings.rivals import ROOMS
 from vln_tta_ros.perception.encoders.siglip.windows import WHOLE
 
-_SURE = 0.6
+_SURE = 0.5
 _RADIUS = 2.0
 _SAME_ROOM_METRES = 5.0
-_LEAST_SHOTS = 4
+_LEAST_SHOTS = 3
 _MAX_ROOMS = 100
 _UNNAMED = ("empty room", "hallway")
 
