@@ -1,14 +1,14 @@
 <?xml version="1.0"?>
 <!-- The pilot, its watchdog, the navigator and the adapter, on a robot that already runs Nav2. -->
 <launch>
-  <arg name="policy" default="" description="A folder, or demo. Empty leaves it to the config"/>
+  <arg name="policy" default="" description="A folder, none or demo. Empty leaves it to the config"/>
   <arg name="config" default="$(find-pkg-share vln_tta_ros)/config/robot.yaml"
        description="A parameter file for all the nodes"/>
   <arg name="adapt" default="" description="The adaptation method. Empty leaves it to the config"/>
   <arg name="device" default="" description="auto, cpu or cuda. Empty leaves it to the config"/>
   <arg name="state_dir" default="" description="Journal, weights and places. Likewise"/>
   <arg name="building" default="" description="Names the map of places. Likewise"/>
-  <arg name="camera" default="" description="equirectangular, dual_fisheye, ring or spin. Likewise"/>
+  <arg name="camera" default="" description="forward, equirectangular, dual_fisheye, ring or spin. Likewise"/>
   <arg name="camera_topic" default="" description="Raw or compressed images. Likewise"/>
   <arg name="scan_topic" default="" description="A LaserScan or an OccupancyGrid. Likewise"/>
   <arg name="approval" default="" description="true waits for approval of each waypoint. Likewise"/>

@@ -65,17 +65,18 @@ def test_every_interface_and_launch_argument_is_documented():
 def test_the_nodes_names_and_types_are_as_documented():
     require_ros()
     from vln_tta_ros.nodes.common import topics
+    from vln_tta_ros.nodes.navigator import markers
     from vln_tta_ros.nodes.pilot import display
 
     rows = re.findall(r"^\| `([\w/]+)` \| `(?:\w+/)?(\w+)` \|", page("ros.md"), re.M)
     documented = {row for row in rows if row[1][0].isupper() and row[1] != "DIR"}
-    known = [*vars(topics).values(), *vars(display).values()]
+    known = [*vars(topics).values(), *vars(display).values(), markers.MARKERS]
     found = {(each.name, each.kind.__name__) for each in known if isinstance(each, topics.Topic)}
     found |= {(topics.FOLLOW_INSTRUCTION, "FollowInstruction"), (topics.FEEDBACK, "Feedback")}
     found |= {(topics.TOUR, "Tour"), (topics.ERRAND, "Errand")}
     found |= {(topics.WHERE, "Where"), (topics.NAME_PLACE, "NamePlace")}
     found |= {(topics.RENAME_PLACE, "RenamePlace"), (topics.LIST_PLACES, "ListPlaces")}
-    found |= {(topics.LIST_EPISODES, "ListEpisodes")}
+    found |= {(topics.LIST_EPISODES, "ListEpisodes"), (topics.GET_EVIDENCE, "GetEvidence")}
     found |= {(name, "Trigger") for name in (topics.STOP, topics.PAUSE, topics.RESUME)}
     assert documented == found | {(topics.APPROVE, "SetBool")}
 

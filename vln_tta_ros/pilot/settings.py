@@ -13,7 +13,7 @@ CAMERAS = tuple(CAMERA_KINDS)
 class PilotSettings:
     """The parameters of the pilot node."""
 
-    building: str = option("building", "Names the map of places. Change it with the robot's map.")
+    building: str = option("building", "Names what is remembered. Give each floor its own.")
     state_dir: str = option("", "Holds the map of places. Empty means $ROS_HOME/vln_tta.")
     autostart: bool = option(True, "Configure and activate without a lifecycle manager.")
 
