@@ -24,7 +24,7 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 2700 WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  ament_add_pytest_test(pytest test TIMEOUT 4500 WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

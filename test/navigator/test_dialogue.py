@@ -57,3 +57,11 @@ def test_names_of_a_newer_release_keep_no_stop_or_pause_from_being_heard(tmp_pat
     assert parse_with_names("pause", tmp_path).intent is Intent.PAUSE
     with pytest.raises(InputError, match=r"office\.json"):
         parse_with_names("go to the lab", tmp_path)
+
+
+def test_a_no_to_a_question_that_has_closed_rules_nothing_out():
+    talk = Talk()
+    talk.say(CHORE)
+    assert talk.say("wrong", confirms=CHORE).intent is Intent.QUESTION
+    assert talk.say("wrong", confirms=CHORE).intent is Intent.REFUSED
+    assert talk.say("wrong").intent is Intent.QUESTION

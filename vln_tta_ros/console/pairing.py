@@ -16,7 +16,6 @@ from vln_tta_ros.storage import files
 
 FORMAT_VERSION = 1
 LINK_MINUTES = 10
-MAX_BROWSERS = 200
 _ID_CHARACTERS = 8
 _AGENT_CHARACTERS = 300
 
@@ -65,7 +64,7 @@ class Pairing:
     def add(self, key: str, address: str, user_agent: str) -> str:
         """Pair a browser, and return the value of its cookie."""
         count = len(self._paths()) + 1
-        limits.check(count, MAX_BROWSERS, "browsers to pair", "Have some of them revoked.")
+        limits.check(count, limits.CONSOLE_BROWSERS, "browsers to pair", "Have some of them revoked.")
         cookie = secrets.token_hex(16)
         agent = user_agent[:_AGENT_CHARACTERS]
         browser = Browser(_hash(cookie), _hash(key), time.time(), address, agent)

@@ -8,6 +8,7 @@ CANDIDATES = 256
 OBJECTS = 1000
 FILE_BYTES = 10**9
 MAP_CELLS = 10**8
+FLOOR_SQUARE_METRES = 70_000  # a place covers up to 3.5, so more would pass PLACES
 ARCHIVE_BYTES = 4 * 10**9
 PLACES = 20_000
 NAMES = 2000
@@ -19,6 +20,7 @@ CONSOLE_CHARACTERS = 2000
 CONSOLE_BYTES = 65_536
 CONSOLE_COMMANDS = 40
 CONSOLE_PAGES = 20
+CONSOLE_BROWSERS = 200
 
 
 def check(count: int, limit: int, what: str, remedy: str) -> None:

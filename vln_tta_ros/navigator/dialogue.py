@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.language.parser import parse_request
-from vln_tta_ros.language.plan import Intent, Plan
+from vln_tta_ros.language.plan import Intent, Plan, Question, Topic
 from vln_tta_ros.memory.building import Buildings
 
 ECHOED_CHARACTERS = 2000
@@ -44,7 +44,8 @@ class Dialogue:
     def resolve(self, plan: Plan, confirms: str = "") -> Plan:
         """Return the plan to act on: for a yes, the one that was offered.
 
-        With `confirms`, a yes counts only if the open question is about that text.
+        With `confirms`, a yes or a bare "wrong" counts only if the open question is about that
+        text. The robot may have been moved since an older one.
         """
         with self._lock:
             offer = self._offer
@@ -52,11 +53,12 @@ class Dialogue:
             self._offer = None
         if plan.intent is Intent.CONFIRM:
             self.offer(replace(plan, intent=Intent.RUN, message=""))
-        if plan.intent is not Intent.YES:
+        is_no = bool(confirms) and plan.question == Question(Topic.WRONG)
+        if plan.intent is not Intent.YES and not is_no:
             return plan
         if offer is None or not is_open or confirms not in ("", offer.text[:ECHOED_CHARACTERS]):
             return Plan(plan.text, Intent.REFUSED, message=_NOTHING_ASKED)
-        return offer
+        return plan if is_no else offer
 
     def offer(self, plan: Plan) -> None:
         """Note what a yes would do."""

@@ -10,8 +10,8 @@ from pathlib import Path
 # What the nodes put into a state folder.
 _ENTRIES = (
     *("adaptation", "anchors", "docks", "edits", "fleet", "floors", "journal", "maps", "names"),
-    *("pictures", "roadmaps", "sightings", "snapshots", "status", "console.token", "paused-*"),
-    *("places.sqlite*", ".buildings.lock", ".busy", ".episodes", ".*.partial"),
+    *("pictures", "roadmaps", "sightings", "snapshots", "status", "console", "paused-*"),
+    *("places.sqlite*", ".buildings.lock", ".busy", ".episodes", ".*.partial", "console.token"),
 )
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 # Linux's form of the ACL user::rwx,group::---,other::---.

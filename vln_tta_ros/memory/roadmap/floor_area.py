@@ -6,9 +6,6 @@ from vln_tta_ros.core import limits
 from vln_tta_ros.memory.roadmap.unexplored import may_show_outside_as_free
 from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
 
-FLOOR_SQUARE_METRES = 70_000
-"""A place covers 2.7 to 3.5 of them, so a larger floor would pass `limits.PLACES`."""
-
 
 def check_floor_area(grid: Grid, keep_out: Grid | None = None) -> None:
     """Raise `InputError` if the map's explored floor, without the mask, is surely too large."""
@@ -21,4 +18,4 @@ def check_floor_area(grid: Grid, keep_out: Grid | None = None) -> None:
     if keep_out is not None:
         area -= float(np.count_nonzero(keep_out.cells == LETHAL)) * keep_out.resolution**2
     remedy = "Crop the map, or mask parts of it."
-    limits.check(round(area), FLOOR_SQUARE_METRES, "square metres of floor", remedy)
+    limits.check(round(area), limits.FLOOR_SQUARE_METRES, "square metres of floor", remedy)

@@ -14,7 +14,7 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_weights
 from vln_tta_ros.nodes.common.waiting import Waiter
 
-NO_ADAPTER = "There is no adapter, so the weights stay as they are."
+NO_ADAPTER = "There is no adapter, so the weights stay as they are. Start it, and read its log."
 _log = logging.getLogger(__name__)
 
 

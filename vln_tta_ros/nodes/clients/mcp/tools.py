@@ -68,8 +68,9 @@ class RobotTools:
         def drive() -> Any:
             if not place:
                 _refuse_buttons(request)
-            # Never empty, or a yes could answer a question that the robot has put to someone else.
-            confirms = self._asked_about or request
+            # Not empty for a yes, or it could answer a question that was put to someone else.
+            is_yes = not place and parse_request(request).intent is Intent.YES
+            confirms = (self._asked_about or request) if is_yes else ""
             return self._robot.go(
                 request, True, place, confirms=confirms, on_progress=report, cancel=cancel
             )
