@@ -31,6 +31,12 @@ def keep_freed_memory() -> None:
         mallopt(_M_MMAP_MAX, 0)
 
 
+def release_freed_memory() -> None:
+    """Have glibc return the free pages within its heaps, which it otherwise keeps."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
+
+
 def dies_with_parent() -> Callable[[], object]:
     """Return a `preexec_fn` for Popen that sends the child SIGTERM when its parent dies."""
     prctl = ctypes.CDLL(None).prctl

@@ -1,6 +1,9 @@
 """The parts of speech of open-class words, from LemmInflect's dictionary."""
 
-from functools import lru_cache
+import gzip
+from bisect import bisect_left, bisect_right
+from functools import cache, lru_cache
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
@@ -18,18 +21,48 @@ _WORDS_THAT_HOLD_BACK = [
 @lru_cache(maxsize=8192)
 def parts_of_speech(word: str) -> frozenset[str]:
     """Return which of NOUN, VERB, ADJ and ADV a word can be. A proper name is none of them."""
-    # The dictionary takes 0.3 s to load, which a stop must not wait for.
-    from lemminflect import getAllLemmas
-
-    return frozenset(getAllLemmas(word))
+    return frozenset(_lemmas(word))
 
 
 @lru_cache(maxsize=8192)
 def noun_lemma(word: str) -> str:
     """Return the singular of a noun. Any other word is returned as it is."""
-    from lemminflect import getAllLemmas
+    return _lemmas(word).get("NOUN", [word])[0]
 
-    return str(getAllLemmas(word).get("NOUN", [word])[0])
+
+def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    """Return a word's lemmas by their parts of speech."""
+    return dict(_lemmatizer().getAllLemmas(word))
+
+
+@cache
+def _lemmatizer() -> Any:
+    from lemminflect import Lemmatizer  # a stop must not wait for it
+
+    lemmatizer = Lemmatizer()
+    lemmatizer.lemma_dict = _LemmaTable(lemmatizer.lemma_lu_fn)
+    return lemmatizer
+
+
+class _LemmaTable:
+    """LemmInflect's table, kept as its lines. As the library's own dict it takes 35 MB."""
+
+    def __init__(self, path: str) -> None:
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            self._lines = sorted(file.read().splitlines(), key=_word_of)
+
+    def get(self, word: str, default: object) -> object:
+        from lemminflect.codecs.LemmaLUCodec import LemmaLUCodec
+        from lemminflect.core.LexicalUtils import categoryToUPos
+
+        start = bisect_left(self._lines, word, key=_word_of)
+        end = bisect_right(self._lines, word, key=_word_of)
+        entries = map(LemmaLUCodec.fromString, self._lines[start:end])
+        return {categoryToUPos(category): forms for _, category, forms in entries} or default
+
+
+def _word_of(line: str) -> str:
+    return line.partition(",")[0]
 
 
 def is_proper_name(word: str) -> bool:

@@ -50,11 +50,11 @@ class Sight:
         """Waits for key frames that another thread is still remembering."""
 
     def prepare(self) -> None:
-        """Load and run both towers now, so that the first request need not."""
+        """Load both towers now, so that the first request need not."""
         with self._lock:
-            self._phrases["thing"].score(
-                self._model.embed_pictures([np.zeros((8, 8, 3), np.uint8)])
-            )
+            thing = self._phrases["thing"]
+            if not self._model.tower.post_layernorm.weight.is_cpu:  # a GPU's first run is slow
+                thing.score(self._model.embed_pictures([np.zeros((8, 8, 3), np.uint8)]))
 
     def store(self, building: str) -> SightingStore:
         """Return a building's file. Without localisation, it does not outlast this process."""

@@ -15,6 +15,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.protocols import Cancelled
+from vln_tta_ros.core.system import release_freed_memory
 from vln_tta_ros.language.parser import is_stop, parse_request
 from vln_tta_ros.language.plan import Intent, Plan, Step, Topic
 from vln_tta_ros.language.routes import route_step
@@ -153,6 +154,7 @@ class Navigator(LifecycleNode):
                 self.trigger_activate()
                 self._server.offer_actions()
             while not stopping.is_set():
+                release_freed_memory()
                 self._waiter.idle(lambda: stopping.is_set() or self._server.next())
                 request = self._server.next()
                 if request:
