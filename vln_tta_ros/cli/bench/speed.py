@@ -25,7 +25,8 @@ _NETWORK_ROWS = (
 )
 USUAL_ROWS = (*_NETWORK_ROWS, "evaluation", "ros", "simulator")
 _ROBOT_ROWS = ("start", "size", "idle_pilot")
-OTHER_ROWS = ("waypoint", "captioner", "contention", "idle", "memory", *_ROBOT_ROWS)
+_FINDING_ROWS = ("look", "search")
+OTHER_ROWS = (*_FINDING_ROWS, "waypoint", "captioner", "contention", "idle", "memory", *_ROBOT_ROWS)
 _GPU_ROWS = (*_NETWORK_ROWS, "waypoint")
 # The first two updates of a process are slow, as its heap still grows.
 _RUNS = {"step": 9, "fast_step": 9, "light_step": 9, "ros": 9, "update": 5, "light_update": 7}
@@ -71,6 +72,7 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
     from vln_tta_ros.bench.speed import (
         camera_row,
         evaluation_row,
+        finding_rows,
         image_rows,
         policy_rows,
         simulator_row,
@@ -84,6 +86,8 @@ def _row(name: str, args: argparse.Namespace, runs: int, scratch: Path) -> Row:
         "fast_step": lambda: policy_rows.measure_fast_step(args.device, runs),
         "evaluation": lambda: evaluation_row.measure(*_r2r(args, "none")),
         "panorama": lambda: image_rows.panorama(args.data, args.device, runs),
+        "look": lambda: finding_rows.look(args.data, args.device, runs, scratch),
+        "search": lambda: finding_rows.search(args.data, args.device, scratch),
         "waypoint": lambda: image_rows.waypoint(args.device, runs),
         "captioner": lambda: image_rows.captions(args.device, runs),
         "simulator": lambda: simulator_row.measure(*_r2r(args, "none")),
