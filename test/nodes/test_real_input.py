@@ -35,7 +35,6 @@ def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip
     wait_for(
         lambda: "Loaded on" in harness.log("navigator") and "Learning" in harness.log("adapter")
     )
-    assert "The view encoder is ready" in harness.log("navigator")
     assert "non-commercial" in harness.log("navigator")
 
     result = harness.result(harness.send_instruction(office.instruction, max_steps=1))
@@ -50,7 +49,7 @@ def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip
     assert step.proposed.auxiliary_used and "hallway" in " ".join(seen.views.captions)
     assert tuple(captions().captions) == seen.views.captions
     memory = PlaceMemory(harness.folder / "state", seen.views.encoder)
-    assert memory.observation(seen.building, seen.place).views.embeddings.shape == (36, 768)
+    assert memory.observation(seen.building, seen.place).views.captions == seen.views.captions
 
 
 def test_a_navigator_without_its_encoder_is_not_ready(harness, monkeypatch):
@@ -66,3 +65,11 @@ def test_the_demo_policy_warns_that_it_knows_only_generated_houses(harness):
     harness.start("navigator")
     wait_for(lambda: "Loaded on" in harness.log("navigator"))
     assert "knows only generated houses" in harness.log("navigator")
+
+
+def test_a_navigator_that_is_given_no_policy_follows_no_route(harness):
+    harness.start("navigator", policy="", encoder="none")
+    harness.await_navigator()
+    result = harness.result(harness.send_instruction("Leave the room, turn left and stop."))
+    assert result.error_code == Code.REFUSED
+    assert "demo" not in harness.log("navigator")

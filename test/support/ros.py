@@ -56,7 +56,8 @@ class RosHarness(ExitStack):
         self._is_navigator_new |= name == "navigator"
         command = [f"{get_package_prefix('vln_tta_ros')}/lib/vln_tta_ros/{name}", "--ros-args"]
         command += ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock"]
-        for key, value in {"state_dir": self.folder / "state", **parameters}.items():
+        policy = {"policy": "demo"} if name == "navigator" else {}
+        for key, value in {"state_dir": self.folder / "state", **policy, **parameters}.items():
             command += ["-p", f"{key}:={value}" if value != "" else f"{key}:=''"]
         with (self.folder / f"{name}.log").open("ab") as log:
             process = subprocess.Popen(command, stdout=output or log, stderr=log)

@@ -64,7 +64,9 @@ class Pairing:
     def add(self, key: str, address: str, user_agent: str) -> str:
         """Pair a browser, and return the value of its cookie."""
         count = len(self._paths()) + 1
-        limits.check(count, limits.CONSOLE_BROWSERS, "browsers to pair", "Have some of them revoked.")
+        limits.check(
+            count, limits.CONSOLE_BROWSERS, "browsers to pair", "Have some of them revoked."
+        )
         cookie = secrets.token_hex(16)
         agent = user_agent[:_AGENT_CHARACTERS]
         browser = Browser(_hash(cookie), _hash(key), time.time(), address, agent)

@@ -26,6 +26,7 @@ _CAP_MB = 3  # some 25 episodes
 _SURELY_KEPT = 10
 _MOST_WEIGHT_FILES = 5
 _SETTINGS = {
+    "policy": "demo",
     "adapt": f"{nan_injector.__name__}:NanInjector+eam+recall",
     "device": "cpu",
     "sort_requests": False,  # the words that trigger the injector are no request

@@ -97,7 +97,8 @@ def contention(runs: int, scratch: Path) -> dict[str, Any]:
 def idle(scratch: Path) -> dict[str, Any]:
     """Each node's share of a core, with no sensor publishing."""
     with NodeProcesses(scratch) as processes:
-        _connected(processes, _IDLE_NODES, {"state_dir": str(scratch / "state"), "adapt": "auto"})
+        settings = {"policy": "demo", "adapt": "auto", "state_dir": str(scratch / "state")}
+        _connected(processes, _IDLE_NODES, settings)
         time.sleep(_SETTLE_SECONDS)
         pids = [child.pid for child in processes.children.values()]
         shares = cpu_shares(pids, lambda: time.sleep(_IDLE_SECONDS))
