@@ -26,7 +26,7 @@ class History:
 
     def __init__(self, node: Node, folder: Path, pictures: Pictures) -> None:
         self._listing = Service(node, ListEpisodes, topics.LIST_EPISODES, NO_NAVIGATOR)
-        self._evidence = Service(node, GetEvidence, "get_evidence", _NO_EVIDENCE)
+        self._evidence = Service(node, GetEvidence, topics.GET_EVIDENCE, _NO_EVIDENCE)
         self._tracks = Tracks(folder)
         self._pictures = pictures
         self._unstored = queue.SimpleQueue[tuple[str, Sequence[Point]]]()
