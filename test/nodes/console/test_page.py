@@ -26,10 +26,11 @@ from vln_tta_ros.storage.episodes.journal import Journal
 
 ROOMS = [each for each in house_goals(ASSIGNMENTS[0].house) if each.is_room]
 MARKUP = "<b>lab</b> <img src=x onerror=alert(1)>"
+LEARNING = {"policy": "demo", "adapt": "recall"}  # the policy that knows the generated house
 
 
 def start_navigator(harness):
-    return harness.start("navigator", adapt="recall", look_timeout=600, move_timeout=600)
+    return harness.start("navigator", **LEARNING, look_timeout=600, move_timeout=600)
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def robot(toured, tmp_path_factory):
     with RosHarness(tmp_path_factory.mktemp("console")) as harness:
         shutil.copytree(toured, harness.folder / "state")
         navigator = start_navigator(harness)
-        harness.start("adapter", adapt="recall")
+        harness.start("adapter", **LEARNING)
         harness.start("watchdog", heartbeat_timeout=20)
         # On a busy machine the pilot's pose lags behind the fast clock.
         patient = {"sensor_timeout": 40, "navigator_timeout": 20, "arrival_tolerance": 1.5}
