@@ -24,7 +24,7 @@ from vln_tta_ros.nodes.console.calls import NO_NAVIGATOR, RollCall, Service
 from vln_tta_ros.nodes.console.health import DOWN, NodeHealth
 from vln_tta_ros.nodes.console.history import History
 from vln_tta_ros.nodes.console.sections import matches
-from vln_tta_ros.nodes.stopping.answer import StopAnswer
+from vln_tta_ros.nodes.stopping.answer import STANDSTILL_SECONDS, StopAnswer
 from vln_tta_ros.nodes.stopping.client import StopClient
 from vln_tta_ros.srv import Feedback, NamePlace, RenamePlace, Where
 
@@ -63,6 +63,7 @@ class Commands:
         self._last_goal: SentGoal | None = None
         self._one_goal_at_a_time = asyncio.Lock()
         self._stops = 0
+        self._last_stop: asyncio.Future[StopAnswer] | None = None
         self._pauses = 0
         self._stop_client = StopClient(node, _PILOT_SECONDS)
         self._navigator = RollCall(node, "navigator", NO_NAVIGATOR)
@@ -104,7 +105,8 @@ class Commands:
         answered = Future[StopAnswer]()
         answered.set_running_or_notify_cancel()  # a page that goes away cannot cancel it
         self._node.executor.create_task(self._stop_client.begin, answered.set_result)
-        answer = await asyncio.wrap_future(answered)
+        self._last_stop = asyncio.wrap_future(answered)
+        answer = await asyncio.shield(self._last_stop)
         if goal is not None:  # only now, so that the reply names the operator as the reason
             goal.cancel()
         if not answer.success:
@@ -138,6 +140,7 @@ class Commands:
         """Return once the navigator has taken the goal. Otherwise the goal will never run."""
         stops = self._stops
         async with self._one_goal_at_a_time:
+            await self._await_last_stop()
             await self._check_navigator()
             if not client.server_is_ready():
                 raise RunError(_NOT_READY)
@@ -161,6 +164,13 @@ class Commands:
         if sent.error:
             raise RunError(_OVERTAKEN if sent.status == WITHHELD else sent.error)
         return {}
+
+    async def _await_last_stop(self) -> None:
+        """Wait for a stop's answer. Until then it is repeated, and would end a new request too."""
+        if self._last_stop is not None:
+            _, pending = await asyncio.wait([self._last_stop], timeout=STANDSTILL_SECONDS)
+            if pending:
+                raise RunError("The robot is still being stopped. Try again in a moment.")
 
     async def _check_navigator(self) -> None:
         if not self._health.is_up("navigator"):
