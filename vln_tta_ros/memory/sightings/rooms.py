@@ -1,6 +1,7 @@
 """Recognising a building's rooms, to label its map."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.memory.sightings.index import SightingIndex, vectors_of
@@ -8,10 +9,11 @@ from vln_tta_ros.memory.sightings.phrases import Phrases
 from vln_tta_ros.memory.sightings.rivals import ROOMS
 from vln_tta_ros.perception.encoders.siglip.windows import WHOLE
 
-_SURE = 0.5
-_RADIUS = 2.0
+_RADIUS = 1.6
 _SAME_ROOM_METRES = 5.0
-_LEAST_SHOTS = 3
+_LEAST_VOTES = 0.7
+_LEAST_SHARE = 0.4  # of the votes for all kinds
+_FAINT_VOTE = 0.08
 _MAX_ROOMS = 100
 _UNNAMED = ("empty room", "hallway")
 
@@ -27,18 +29,22 @@ def recognise_rooms(index: SightingIndex, phrases: Phrases) -> list[PlaceMatch]:
     points = np.array(
         [shot.pose[:2, 3] + 0.7 * shot.pose[:2, 0] * shot.windows["metres"][0] for shot in shots]
     )
-    is_sure = (shares.max(1) >= _SURE) & ~np.isin(np.array(ROOMS)[shares.argmax(1)], _UNNAMED)
-    points, kinds, sureness = points[is_sure], shares.argmax(1)[is_sure], shares.max(1)[is_sure]
+    # A shot of a bare wall votes for no room, and a narrow one is seldom sure by itself.
+    is_voter = shares.max(1) >= _FAINT_VOTE
+    points, shares = points[is_voter], shares[is_voter]
+    neighbours = KDTree(points).query_ball_point(points, _RADIUS)
+    votes = np.reshape([shares[near].sum(0) for near in neighbours], shares.shape)
+    kinds, most = votes.argmax(1), votes.max(1)
+    is_left = (most >= _LEAST_VOTES) & (most >= _LEAST_SHARE * votes.sum(1))
+    is_left &= ~np.isin(np.array(ROOMS)[kinds], _UNNAMED)
     rooms: list[PlaceMatch] = []
-    is_left = np.ones(len(points), bool)
-    for seed in np.argsort(-sureness).tolist():
-        gaps = np.linalg.norm(points - points[seed], axis=1)
-        agrees = (gaps < _RADIUS) & (kinds == kinds[seed])
-        is_clear = agrees.sum() >= max(_LEAST_SHOTS, _SURE * (gaps < _RADIUS).sum())
-        if is_left[seed] and is_clear and len(rooms) < _MAX_ROOMS:
-            x, y = points[agrees].mean(0).tolist()
+    for seed in np.argsort(-most).tolist():
+        if is_left[seed] and len(rooms) < _MAX_ROOMS:
+            near, kind = neighbours[seed], kinds[seed]
+            x, y = np.average(points[near], 0, shares[near, kind]).tolist()
             rooms.append(
-                PlaceMatch("", x, y, 0.0, float(sureness[agrees].mean()), ROOMS[kinds[seed]])
+                PlaceMatch("", x, y, 0.0, float(most[seed] / votes[seed].sum()), ROOMS[kind])
             )
-            is_left &= (gaps >= _RADIUS) & ((gaps >= _SAME_ROOM_METRES) | (kinds != kinds[seed]))
+            gaps = np.linalg.norm(points - points[seed], axis=1)
+            is_left &= (gaps >= _RADIUS) & ((gaps >= _SAME_ROOM_METRES) | (kinds != kind))
     return rooms
