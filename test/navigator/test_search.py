@@ -99,7 +99,7 @@ def test_a_thing_that_has_gone_is_not_found_and_then_forgotten(toured, camera):
 @pytest.mark.parametrize("camera", ["equirectangular", "forward"])
 def test_a_thing_that_has_moved_is_found_once_it_is_seen_again(toured, camera):
     moved = [("piano", 3.0, 3.6), *THINGS[1:]]
-    robot = toured(camera, world=two_rooms(moved))
+    robot = toured(camera, world=two_rooms(moved, on_the_map=moved))
     robot.agent.tour(robot.body, Renewal())
     answer = robot.answer("find the piano")
     assert answer.outcome == "arrived"

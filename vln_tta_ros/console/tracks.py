@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from vln_tta_ros.core.errors import CorruptFileError, InputError, describe_error
@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 
 class Tracks:
-    """The tracks of the newest episodes, in `tracks.json`. A failing disk raises nothing."""
+    """The tracks of the newest episodes, in `tracks.json`."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "tracks.json"
@@ -30,17 +30,25 @@ class Tracks:
             return {}
 
     def add(self, tracks: Mapping[str, Sequence[Point]]) -> None:
-        """Store further tracks, thinned out. A file that cannot be read is left as it is."""
+        """Store further tracks, thinned out. A failing disk raises nothing."""
         try:
             kept = self._read()
             for episode, track in tracks.items():
                 step = math.ceil(len(track) / _MAX_POINTS)
                 kept[episode] = [*track[:-1:step], track[-1]]
-            newest = dict(list(kept.items())[-_KEPT:])
-            stored = {"format_version": FORMAT_VERSION, "tracks": newest}
-            files.write_json(self._path, stored, indent=None)
+            self._write(dict(list(kept.items())[-_KEPT:]))
         except (InputError, OSError) as error:
             _log.warning("An errand's track is not stored. %s", describe_error(error))
+
+    def remove(self, episodes: Collection[str]) -> None:
+        """Forget the tracks of deleted episodes."""
+        tracks = self.read()
+        if not tracks.keys().isdisjoint(episodes):
+            self._write({each: tracks[each] for each in tracks if each not in episodes})
+
+    def _write(self, tracks: Mapping[str, Sequence[Point]]) -> None:
+        stored = {"format_version": FORMAT_VERSION, "tracks": tracks}
+        files.write_json(self._path, stored, indent=None)
 
     def _read(self) -> dict[str, list[Point]]:
         if not self._path.exists():

@@ -53,7 +53,7 @@ class Sight:
         """Load both towers now, so that the first request need not."""
         with self._lock:
             thing = self._phrases["thing"]
-            if not self._model.tower.post_layernorm.weight.is_cpu:  # a GPU's first run is slow
+            if self._options.device != "cpu":  # a GPU's first run is slow
                 thing.score(self._model.embed_pictures([np.zeros((8, 8, 3), np.uint8)]))
 
     def store(self, building: str) -> SightingStore:

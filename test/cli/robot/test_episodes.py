@@ -4,6 +4,7 @@ import pytest
 
 from support import load
 from support.episodes import assert_same_episode, follow, quick_settings
+from vln_tta_ros.console.tracks import Tracks
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.bag import read_bag
 from vln_tta_ros.storage.episodes.journal import Journal
@@ -40,10 +41,13 @@ def test_export_gives_bags_or_json_and_overwrites_nothing(episodes, walked, tmp_
     assert [len(each["steps"]) for each in exported] == [len(each.steps) for each in walked]
 
 
-def test_delete_removes_only_what_is_named(episodes, walked):
+def test_delete_removes_only_what_is_named(episodes, walked, tmp_path):
+    tracks = Tracks(tmp_path / "state" / "console")
+    tracks.add({each.id: [(0, 0), (1, 1)] for each in walked})
     assert "Nothing was deleted" in episodes("delete", fails=True)
     assert "no episode 'nine'" in episodes("delete", "1", "nine", fails=True)
     episodes("delete", "2")
     assert [row["number"] for row in json.loads(episodes("list", "--json"))] == [1, 3]
+    assert list(tracks.read()) == [walked[0].id, walked[2].id]
     episodes("delete", "--all")
     assert episodes("list", "--json") == "[]\n"

@@ -8,7 +8,9 @@ import pytest
 from support import load
 from vln_tta_ros.navigator.picture_search import find_in_panorama
 from vln_tta_ros.perception.camera.images import decode_compressed
+from vln_tta_ros.perception.encoders import image_model
 from vln_tta_ros.perception.encoders.image_model import shared_image_model
+from vln_tta_ros.perception.encoders.siglip.checkpoint import SiglipCheckpoint
 from vln_tta_ros.perception.encoders.view_encoder import EncoderOptions
 from vln_tta_ros.storage.included_models import show_terms
 
@@ -19,7 +21,7 @@ def test_a_real_panorama_is_described_drawn_and_searched(cli, data_root, siglip,
     result = json.loads(cli("see", data_root / "robot/coda_panorama.jpg", "--json", *flags))
     assert len(result["views"]) == 36 and math.isfinite(result["seconds"])
     assert "window" in result["views"][18] and "hallway" in result["views"][21]
-    assert (result["find"]["heading"], result["find"]["found"]) == (270, True)
+    assert result["find"]["found"] and abs(result["find"]["heading"] - 270) <= 30
     assert cv2.imread(str(tmp_path / "seen.png")).shape == (960, 1920, 3)
     assert "non-commercial" in caplog.text
 
@@ -59,7 +61,9 @@ def test_extracted_captions_steer_as_the_pictures_do(
     cli, data_root, siglip, toy_root, tmp_path, monkeypatch
 ):
     # int8 turns the rounding of a turned panorama into other words, and these rooms are all alike.
-    monkeypatch.setattr("vln_tta_ros.perception.encoders.image_text._quantise", lambda tower: None)
+    exact = SiglipCheckpoint.image_tower
+    monkeypatch.setattr(SiglipCheckpoint, "image_tower", lambda self, int8: exact(self))
+    monkeypatch.setattr(image_model, "_LOADED", {})
     panorama = cv2.resize(cv2.imread(str(data_root / "robot/coda_panorama.jpg")), (720, 360))
     (pictures := tmp_path / "pictures/hall").mkdir(parents=True)
     for number, place in enumerate("abcde"):

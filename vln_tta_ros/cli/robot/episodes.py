@@ -139,11 +139,15 @@ def _report(args: argparse.Namespace, journal: Journal, entries: list[Entry]) ->
 
 
 def _delete(args: argparse.Namespace, journal: Journal, entries: list[Entry]) -> None:
+    from vln_tta_ros.console.settings import ConsoleSettings
+    from vln_tta_ros.console.tracks import Tracks
     from vln_tta_ros.memory.sightings.evidence import remove_records
 
     if args.all == bool(args.episodes):
         raise InputError("Nothing was deleted. Either name episodes, or add --all.")
-    remove_records(flags.state(args), [entry.episode_id for entry in entries])
+    state, ids = flags.state(args), {entry.episode_id for entry in entries}
+    remove_records(state, ids)
+    Tracks(ConsoleSettings(state_dir=str(state)).folder).remove(ids)
     for entry in entries:
         journal.delete(entry)
     print(f"Deleted {len(entries)} episodes. What was learnt from them stays until a reset.")

@@ -24,7 +24,7 @@ _SAME_SPOT_METRES = {True: 0.5, False: 1.2}
 _BENEFIT_NATS = 1.5  # of the doubt, for the point that several looks have agreed on
 _LOWEST_AIM = math.radians(-50)
 # Fitted as docs/finding.md says.
-_MEMORY_WEIGHT, _LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.7, 0.55, 2.0
+_MEMORY_WEIGHT, _LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.7, 0.45, 1.3
 _VETO_SCORE, _VETO_LOG_ODDS_A_NAT = -4.0, 1.0
 
 

@@ -19,9 +19,7 @@ Embed = Callable[[Sequence[str]], Floats]
 
 SCALE = 100.0
 """Nats for a cosine of 1."""
-_SOFTNESS = 0.65  # below 1, so that one rival alone, as the bed under a pillow, counts less
-_SAME, _AKIN = 0.95, 0.8  # cosines of phrases, from which a rival is left out, and counts less
-_AKIN_NATS = 3.0
+_SAME = 0.95  # the cosine of phrases from which a rival is left out
 _SAME_MEANING = 0.92
 _COLOURED = ("chair", "box")
 _COLOUR_MARGIN = 1.5
@@ -37,16 +35,12 @@ class Phrase:
         """`colours` has the changes of its vector that would give it each other colour."""
         self.vector = vector
         self.is_room = is_room
-        cosines = rivals @ vector
-        self._rivals = rivals[cosines < _SAME]
-        akin = (cosines[cosines < _SAME] - _AKIN).clip(0) / (_SAME - _AKIN)
-        self._handicaps = _AKIN_NATS * akin
+        self._rivals = rivals[rivals @ vector < _SAME]
         self._colours = colours
 
     def score(self, vectors: Floats) -> Floats:
         """Return the log-odds that each of [..., width] unit vectors shows it."""
-        against = SCALE * vectors @ self._rivals.T - self._handicaps
-        scores = SCALE * vectors @ self.vector - _soft_maximum(against)
+        scores = SCALE * vectors @ self.vector - logsumexp(SCALE * vectors @ self._rivals.T, -1)
         if self._colours is not None:  # the right thing in another colour is the closest rival
             scores = np.minimum(
                 scores, _COLOUR_MARGIN - SCALE * (vectors @ self._colours.T).max(-1)
@@ -82,7 +76,7 @@ class Phrases:
         """Return how well the rivals fit each vector, and its log-odds of being mere background."""
         fits = SCALE * vectors @ self._things.T
         background, things = np.split(fits, [len(BACKGROUND)], axis=-1)
-        return _soft_maximum(fits), logsumexp(background, -1) - logsumexp(things, -1)
+        return logsumexp(fits, -1), logsumexp(background, -1) - logsumexp(things, -1)
 
     def room_shares(self, vectors: Floats) -> Floats:
         """Return the probability of each of `ROOMS`, for vectors of whole pictures."""
@@ -101,10 +95,6 @@ class Phrases:
         if is_named.sum() != 1:
             return None
         return np.asarray(self._colours[~is_named] - self._colours[is_named])
-
-
-def _soft_maximum(fits: Floats) -> Floats:
-    return np.asarray(np.log(np.exp(_SOFTNESS * fits).sum(-1)) / _SOFTNESS)
 
 
 def _prompt(noun: str) -> str:

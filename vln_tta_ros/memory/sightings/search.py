@@ -18,7 +18,7 @@ from vln_tta_ros.memory.sightings.spots import Evidence, Spot
 WORTH_A_LOOK = 0.2
 """The least probability for which the robot sets off."""
 LIKELY = 0.7
-_LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.95, 1.7  # fitted as docs/finding.md says
+_LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 1.0, 1.2  # fitted as docs/finding.md says
 _LEAST_FIT = 0.05  # of a landmark that is not seen there
 _SURE_LANDMARK = 0.6
 _BY_A_THING, _IN_A_ROOM = 1.2, 2.0
