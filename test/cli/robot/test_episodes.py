@@ -42,7 +42,8 @@ def test_export_gives_bags_or_json_and_overwrites_nothing(episodes, walked, tmp_
 
 
 def test_delete_removes_only_what_is_named(episodes, walked, tmp_path):
-    tracks = Tracks(tmp_path / "state" / "console")
+    (folder := tmp_path / "state" / "console").mkdir()
+    tracks = Tracks(folder)
     tracks.add({each.id: [(0, 0), (1, 1)] for each in walked})
     assert "Nothing was deleted" in episodes("delete", fails=True)
     assert "no episode 'nine'" in episodes("delete", "1", "nine", fails=True)
