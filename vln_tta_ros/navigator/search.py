@@ -22,9 +22,9 @@ from vln_tta_ros.memory.sightings.evidence import Record, write_record
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import MISSED, Lesson, add_lesson
 from vln_tta_ros.memory.sightings.search import (
-    LIKELY,
     WORTH_A_LOOK,
     Candidate,
+    calibrated,
     equally_good,
     search,
 )
@@ -36,15 +36,15 @@ from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tasks import route
 from vln_tta_ros.perception.camera.images import encode_jpeg
 
-_ARRIVED, _UNSURE = 0.55, 0.3  # the least probabilities after the look
+_ARRIVED, _UNSURE = 0.6, 0.3  # the least probabilities after the look
+_MISSED = 0.1  # below this, the spot is not tried again
 _MAX_TRIES = 3
 _WELL_SEEN = 0.75
 _TWO_THINGS_METRES = 3.0  # nearer spots may be the two ends of one sofa
 _VIEW_METRES = 1.3, 3.2
 _NEAR_METRES = 1.15
 _TOO_FAR_METRES = 1.7
-_FACING, _AHEAD = math.radians(15), math.radians(40)
-_CLEAR_PEAK = -1.0
+_FACING = math.radians(15)
 _log = logging.getLogger(__name__)
 
 
@@ -174,33 +174,26 @@ class Search:
         return route.too_unsure(self._context, first.probability)
 
     def _visit(self, candidate: Candidate) -> _Visit | None:
-        """Drive to a candidate, and look. Return None if the robot does not get there."""
+        """Look at a candidate from where it shows best. Return None if the robot cannot."""
         spot = candidate.spot
         self._session.leave_dock()
-        best_view = float(np.clip(math.dist(spot.shot.eye[:2], spot.point[:2]), *_VIEW_METRES))
-        if self._session.here.panorama is None:  # from near by, a narrow picture shows too little
-            return self._look_from(best_view, candidate)
-        visit = self._look_from(STAND_METRES, candidate)
-        if visit and visit.probability < _ARRIVED and candidate.probability >= LIKELY:
-            again = self._look_from(best_view, candidate)  # it may have seen the thing's back
-            return again if again and again.probability > visit.probability else visit
-        return visit
-
-    def _look_from(self, metres: float, candidate: Candidate) -> _Visit | None:
-        point = candidate.spot.point
-        if not self._go(point, candidate.spot.shot.eye, metres):
+        metres = float(np.clip(math.dist(spot.shot.eye[:2], spot.point[:2]), *_VIEW_METRES))
+        if not self._go(spot.point, spot.shot.eye, metres):
             return None
-        look = self._look(point)
-        if look.peak is not None and look.best_score >= _CLEAR_PEAK:
-            point = look.peak  # the map had placed it before, behind or beside where it is
-            if not self._is_at(point):
-                if not self._go(point, np.array(self._robot), STAND_METRES):
-                    return None
-                look = self._look(point)
-        after = replace(candidate, log_odds=look.log_odds(candidate.log_odds))
-        self._tried.append(point)
+        look = self._look(spot.point)
+        remembered = calibrated(spot.score)
+        taught = max(candidate.log_odds - remembered, 0.0)
+        log_odds = min(look.log_odds(remembered) + taught, look.most_log_odds)
+        # From near by, a narrow picture shows too little to tell more.
+        if look.frame.is_panorama and expit(log_odds) >= _ARRIVED:
+            if not self._go(look.point, np.array(self._robot), STAND_METRES):
+                return None
+            look = self._look(look.point)  # the map may have placed it before where it is
+            log_odds = min(log_odds, look.most_log_odds)
+        self._tried.append(look.point)
         self._context.finder.last_phrase = self._phrase
-        return _Visit(candidate, point, after.probability, encode_jpeg(look.picture))
+        probability = replace(candidate, log_odds=log_odds).probability
+        return _Visit(candidate, look.point, probability, encode_jpeg(look.picture))
 
     def _look(self, point: Numbers) -> CloseLook:
         frames = self._session.here.key_frames
@@ -213,11 +206,6 @@ class Search:
         failure = approach(self._context, point, seen_from, metres)
         self._failure = failure or self._failure
         return failure is None
-
-    def _is_at(self, point: Numbers) -> bool:
-        x, y = point[:2] - self._robot
-        turn = wrap(math.atan2(y, x) - self._session.here.pose.yaw)
-        return math.hypot(x, y) <= _NEAR_METRES and abs(turn) <= _AHEAD
 
     def _end_at(self, visit: _Visit) -> Result | None:
         """Stand before a thing that the robot has looked at, and end the episode there."""
@@ -248,7 +236,7 @@ class Search:
 
     def _note_miss(self, visit: _Visit) -> None:
         """Keep a later search from coming here again, unless the thing is seen here anew."""
-        if visit.probability >= min(_UNSURE, float(expit(visit.candidate.log_odds))):
+        if visit.probability >= _MISSED:
             return
         x, y, _ = visit.candidate.spot.point.tolist()
         try:

@@ -1,4 +1,4 @@
-"""The look on arrival: closer crops of the camera's picture, scored by the phrase."""
+"""The look on arrival: ever closer crops of the camera's picture, scored by the phrase."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,64 +17,88 @@ from vln_tta_ros.perception.encoders.siglip.windows import WHOLE, WINDOWS
 EmbedPictures = Callable[[Sequence[Pixels]], Floats]
 """Gives unit vectors of [pictures, windows, width]."""
 
-_WIDE, _CLOSE = math.radians(95), math.radians(50)
-_CLOSE_SHARE = 0.6  # of a narrow picture's height
-_SAME_SPOT_METRES = {True: 0.5, False: 1.2}
-"""For a panorama from near by, and for a narrow picture."""
-_BENEFIT_NATS = 1.5  # of the doubt, for the point that several looks have agreed on
+_WIDEST = math.radians(95)
+_ZOOMS = 1.0, 0.55, 0.3
+"""Each crop's width, as a share of the widest that the picture allows."""
+_SAME_SPOT_METRES = 0.5
+_CLEAR_SCORE = 0.0
+_AS_GOOD_NATS = 1.0
 _LOWEST_AIM = math.radians(-50)
-# Fitted as docs/finding.md says.
-_MEMORY_WEIGHT, _LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.7, 0.45, 1.3
-_VETO_SCORE, _VETO_LOG_ODDS_A_NAT = -4.0, 1.0
+_IS_SMALL = WINDOWS[:, 2] == WINDOWS[:, 2].min()
+# Fitted as docs/finding.md says. A narrow camera's memory has finer windows, and counts for more.
+_PANORAMA_MEMORY_WEIGHT, _NARROW_MEMORY_WEIGHT = 0.3, 0.6
+_LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.8, 0.8
+_VETO_SCORE = -4.0
 
 
 class CloseLook(NamedTuple):
     """What the camera shows where a thing should be."""
 
-    picture: Pixels
-    whole_score: float
-    """Of the best crop as a whole."""
-    best_score: float
-    """Of the best window in any crop."""
-    peak: Numbers | None
-    """Where the thing seems to be, if that is not where it was expected."""
+    frame: KeyFrame
+    point: Numbers
+    crops: Sequence[KeyFrame]
+    """Centred on the point, the widest first."""
+    scores: Floats
+    """Of [crops, windows]."""
+
+    @property
+    def picture(self) -> Pixels:
+        """What to show a person."""
+        return self.crops[0].pixels if self.frame.is_panorama else self.frame.pixels
+
+    @property
+    def score(self) -> float:
+        """A mean of log-odds. It leaves out the worst crop, which is too wide or too close."""
+        wholes = np.sort(self.scores[:, WHOLE])[1:]
+        return float(wholes.mean() + self.scores.max(1).mean()) / 2
+
+    @property
+    def most_log_odds(self) -> float:
+        """A bound: nothing outweighs a picture that shows nothing like it, as it may have gone."""
+        return float(self.scores.max()) - _VETO_SCORE
 
     def log_odds(self, remembered: float) -> float:
-        """Return the log-odds that the thing is there, given those from memory.
-
-        Memory cannot outweigh a picture that shows nothing like it, as the thing may have gone.
-        """
-        both = _MEMORY_WEIGHT * remembered + _LOG_ODDS_A_NAT * self.whole_score + _LOG_ODDS_AT_0
-        return min(both, _VETO_LOG_ODDS_A_NAT * (self.best_score - _VETO_SCORE))
+        """Return the log-odds that the thing is there, given those from memory."""
+        weight = _PANORAMA_MEMORY_WEIGHT if self.frame.is_panorama else _NARROW_MEMORY_WEIGHT
+        both = weight * remembered + _LOG_ODDS_A_NAT * self.score + _LOG_ODDS_AT_0
+        return min(both, self.most_log_odds)
 
 
 def look_closely(
     frames: Sequence[KeyFrame], target: Numbers, phrase: Phrase, embed: EmbedPictures
 ) -> CloseLook:
-    """Score a wide and a close crop of the key frame that faces a point best."""
+    """Look at a point, or at another one if the thing shows better there."""
     frame = min(
         frames, key=lambda each: np.abs(shares_of(each, target - each.pose[:3, 3]) - 0.5).max()
     )
-    wide = cut_towards(frame, _aim(frame, target), _WIDE)
-    [wide_scores] = phrase.score(embed([wide.pixels]))
-    eye = frame.pose[:3, 3]
+    look = _look_at(frame, target, phrase, embed)
+    peak = _peak_elsewhere(look)
+    if peak is None:
+        return look
+    # A window of bare wall often scores for the thing beside it, so only crops can decide.
+    return max(look, _look_at(frame, peak, phrase, embed), key=lambda each: each.score)
+
+
+def _look_at(frame: KeyFrame, point: Numbers, phrase: Phrase, embed: EmbedPictures) -> CloseLook:
+    widest = min(_WIDEST, *frame.field)
+    crops = [cut_towards(frame, _aim(frame, point), zoom * widest) for zoom in _ZOOMS]
+    return CloseLook(frame, point, crops, phrase.score(embed([crop.pixels for crop in crops])))
+
+
+def _peak_elsewhere(look: CloseLook) -> Numbers | None:
+    """Return where the widest crop shows the thing, if that is another spot."""
+    wide = look.crops[0]
     rays = rays_through(wide.pose, wide.field, WINDOWS[:, :2])
-    points = eye + rays * window_metres(wide, frame)[:, None]
-    gaps = np.nan_to_num(np.linalg.norm(points[:, :2] - target[:2], axis=1), nan=math.inf)
-    is_small = WINDOWS[:, 2] == WINDOWS[:, 2].min()
-    is_there = gaps <= max(_SAME_SPOT_METRES[frame.is_panorama], gaps[is_small].min())
-    if not frame.is_panorama:  # it looks from afar, and may show the thing somewhere else
-        wide_scores = np.where(is_there, wide_scores, -math.inf)
-    best = int(np.where(is_small, wide_scores + _BENEFIT_NATS * is_there, -math.inf).argmax())
-    ray = rays[best]
-    close = cut_towards(frame, eye + ray, min(_CLOSE, _CLOSE_SHARE * min(frame.field)))
-    [close_scores] = phrase.score(embed([close.pixels]))
-    return CloseLook(
-        wide.pixels if frame.is_panorama else frame.pixels,
-        float(max(wide_scores[WHOLE], close_scores[WHOLE])),
-        float(max(wide_scores.max(), close_scores.max())),
-        None if is_there[best] or math.isinf(gaps[best]) else points[best],
-    )
+    points: Numbers = wide.pose[:3, 3] + rays * window_metres(wide, look.frame)[:, None]
+    gaps = np.linalg.norm(points[:, :2] - look.point[:2], axis=1)
+    scores = np.where(_IS_SMALL & np.isfinite(gaps), look.scores[0], -math.inf)
+    if scores.max() < _CLEAR_SCORE:
+        return None
+    # The ray of a window at the thing's edge passes it, and ends on the wall behind.
+    best = np.flatnonzero(scores >= scores.max() - _AS_GOOD_NATS)
+    centres = WINDOWS[best, :2]
+    middle = best[np.linalg.norm(centres - centres.mean(0), axis=1).argmin()]
+    return points[middle] if gaps[middle] > _SAME_SPOT_METRES else None
 
 
 def _aim(frame: KeyFrame, target: Numbers) -> Numbers:
