@@ -184,12 +184,6 @@ class Search:
         remembered = calibrated(spot.score)
         taught = max(candidate.log_odds - remembered, 0.0)
         log_odds = min(look.log_odds(remembered) + taught, look.most_log_odds)
-        # From near by, a narrow picture shows too little to tell more.
-        if look.frame.is_panorama and expit(log_odds) >= _ARRIVED:
-            if not self._go(look.point, np.array(self._robot), STAND_METRES):
-                return None
-            look = self._look(look.point)  # the map may have placed it before where it is
-            log_odds = min(log_odds, look.most_log_odds)
         self._tried.append(look.point)
         self._context.finder.last_phrase = self._phrase
         probability = replace(candidate, log_odds=log_odds).probability
