@@ -42,6 +42,13 @@ def test_a_stop_is_heard_though_the_names_cannot_be_read(monkeypatch, names):
     assert parse_request("Robbie, stop", names).intent is Intent.STOP
 
 
+@pytest.mark.parametrize("thing", ["till", "tins", "crisps", "remote", "weights"])
+def test_a_thing_whose_name_is_like_another_word_is_sought(thing):
+    plan = parse_request(f"find the {thing}")
+    assert plan.intent is Intent.RUN
+    assert plan.steps[0].description.phrase == f"the {thing}"
+
+
 def test_a_goal_is_described_without_its_fillers():
     [step] = parse_request("uh, could you find the Red sofa for me?").steps
     assert step.description == Description("go to the red sofa", "the red sofa", ("red", "sofa"))
