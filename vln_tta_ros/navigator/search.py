@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Decision, Outcome
