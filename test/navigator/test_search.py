@@ -107,6 +107,12 @@ def test_a_thing_that_has_moved_is_found_once_it_is_seen_again(toured, camera):
     assert answer.pose[0] < 4.5
 
 
+def test_a_thing_seen_once_through_a_door_is_not_found_at_the_door_post(tmp_path):
+    robot = sighted_robot(tmp_path)
+    assert robot.say("find the piano").code is Code.NONE
+    assert stands_at(robot.pose, *PIANO)
+
+
 def test_the_next_candidate_is_tried_when_the_first_is_gone(toured):
     robot = toured(world=two_rooms([each for each in THINGS if each[1:] != WEST_BIN]))
     assert robot.say("find the nearest bin").code is Code.NONE

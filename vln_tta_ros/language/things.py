@@ -42,7 +42,7 @@ PARTS = word_set(
     candle case ceiling center centre clothes corner crisps decoration display divider edge end
     equipment exit flight floor flooring flower foot fork frame furniture glass ground hardwood home
     house intersection junction ledge level lift light line maker marker middle opening panel
-    partition path pathway phone photo picture platform point post rail register remote rope row
+    partition path pathway phone photo picture platform point post rail register rope row
     screen seating section side sidewalk sign space spot stair stall stand step switch thermostat
     threshold tile tins top unit wall way weights zone
     """

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import logit
 
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Decision, Outcome
@@ -15,7 +16,7 @@ from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.plan import Intent, Plan, Question, Topic
-from vln_tta_ros.language.sought import read_sought
+from vln_tta_ros.language.sought import names_a_room, read_sought
 from vln_tta_ros.memory.sightings.arrival import CloseLook
 from vln_tta_ros.memory.sightings.evidence import Record, write_record
 from vln_tta_ros.memory.sightings.floor import Numbers
@@ -44,6 +45,7 @@ _VIEW_METRES = 1.3, 3.2
 _NEAR_METRES = 1.15
 _TOO_FAR_METRES = 1.7
 _FACING = math.radians(15)
+_CLEAR_SCORE = -1.0
 _log = logging.getLogger(__name__)
 
 
@@ -183,10 +185,23 @@ class Search:
         remembered = calibrated(spot.score)
         taught = max(candidate.log_odds - remembered, 0.0)
         log_odds = min(look.log_odds(remembered) + taught, look.most_log_odds)
+        if self._can_check_near_by(look) and log_odds >= logit(_ARRIVED):
+            if not self._go(look.point, np.array(self._robot), STAND_METRES):
+                return None
+            # This shows too little to tell what it is, but it tells whether it is here.
+            near = self._look(look.point)
+            if near.score >= _CLEAR_SCORE:
+                look = near
+            elif near.is_blank:
+                log_odds = 0.0
         self._tried.append(look.point)
         self._context.finder.last_phrase = self._phrase
         probability = replace(candidate, log_odds=log_odds).probability
         return _Visit(candidate, look.point, probability, encode_jpeg(look.picture))
+
+    def _can_check_near_by(self, look: CloseLook) -> bool:
+        """Return whether a picture from arm's length would still show what is sought."""
+        return look.frame.is_panorama and not names_a_room(self._sought.noun)
 
     def _look(self, point: Numbers) -> CloseLook:
         frames = self._session.here.key_frames

@@ -94,7 +94,7 @@ def test_a_tour_and_its_study_know_no_instruction_goal_or_path(
 def test_the_robots_roadmap_is_that_of_the_map_alone(cli, flags, data_root, tmp_path):
     run = ["--body", "robot", "--adapt", "none", "--limit", 1, "--out", tmp_path]
     cli("eval", *flags, *run, "--set", f"state_dir={tmp_path / 'state'}")
-    [used] = (tmp_path / "state/roadmaps").iterdir()
+    [used] = (tmp_path / "state/roadmaps").glob("*.geojson")
     floor = data_root / "floors" / SCAN / f"{used.stem.partition('-')[2]}.yaml"
     cli("roadmap", floor, "--radius", 0.15, "--out", tmp_path / "own.geojson")
     assert read_roadmap(used)[0] == read_roadmap(tmp_path / "own.geojson")[0]

@@ -28,7 +28,8 @@ _IS_SMALL = WINDOWS[:, 2] == WINDOWS[:, 2].min()
 # Fitted as docs/finding.md says. A narrow camera's memory has finer windows, and counts for more.
 _PANORAMA_MEMORY_WEIGHT, _NARROW_MEMORY_WEIGHT = 0.3, 0.6
 _LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.8, 0.8
-_VETO_SCORE = -4.0
+_VETO_SCORE, _VETO_LOG_ODDS_A_NAT = -3.0, 2.0
+_BLANK_SCORE = -4.5
 
 
 class CloseLook(NamedTuple):
@@ -55,7 +56,12 @@ class CloseLook(NamedTuple):
     @property
     def most_log_odds(self) -> float:
         """A bound: nothing outweighs a picture that shows nothing like it, as it may have gone."""
-        return float(self.scores.max()) - _VETO_SCORE
+        return _VETO_LOG_ODDS_A_NAT * (self.score - _VETO_SCORE)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether no window shows even a part of the thing."""
+        return bool(self.scores.max() < _BLANK_SCORE)
 
     def log_odds(self, remembered: float) -> float:
         """Return the log-odds that the thing is there, given those from memory."""
