@@ -12,6 +12,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.storage import files
 
 _OWN_PACKAGES = ("vln_tta_ros", "sim_bridge")
+_GENERATED = ("action", "msg", "srv")  # by rosidl, so that an install has them and a checkout not
 _LIBRARIES = ("numpy", "scipy", "torch")
 
 
@@ -55,7 +56,12 @@ def _source_checksum(package: str) -> str:
     spec = importlib.util.find_spec(package)
     if spec and spec.submodule_search_locations:
         folders = map(Path, spec.submodule_search_locations)
-        paths = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
+        paths = [path for folder in folders for path in _sources(folder)]
     else:
         paths = [Path(spec.origin)] if spec and spec.origin else []
     return files.checksum(filter(Path.is_file, paths))
+
+
+def _sources(folder: Path) -> list[Path]:
+    paths = sorted(folder.rglob("*.py"))
+    return [path for path in paths if path.relative_to(folder).parts[0] not in _GENERATED]
