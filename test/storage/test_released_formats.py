@@ -14,6 +14,7 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import EndReason
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.goal_search import GoalSearch
 from vln_tta_ros.memory.stores.places import PlaceMemory, count_places
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.storage.episodes.journal import Journal
@@ -107,7 +108,11 @@ def test_a_taught_route_a_personal_policy_and_a_round_carry_on(stored, tmp_path)
 
 
 @samples("tour-*")
-def test_a_roadmap_a_tour_its_study_names_and_an_export_carry_on(stored, cli, tmp_path):
+def test_a_roadmap_a_tour_its_study_names_and_an_export_carry_on(
+    stored, cli, tmp_path, monkeypatch
+):
+    # The sample's places all look alike, for which a search now gives nothing.
+    monkeypatch.setattr(GoalSearch, "_can_tell", lambda *_: True)
     folder = shutil.copytree(stored, tmp_path / "copy")
     state, facts = folder / "state", load(folder / "facts.json")
     building = Buildings(state)["building"]

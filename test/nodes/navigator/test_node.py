@@ -176,7 +176,7 @@ def test_the_lifecycle(harness, puppet):
     assert set_policy("nowhere").successful
     assert not harness.transition(Transition.TRANSITION_CONFIGURE)
     assert "nowhere: not a policy folder" in harness.log("navigator")
-    assert set_policy("").successful
+    assert set_policy("demo").successful
     assert harness.transition(Transition.TRANSITION_CONFIGURE)
     assert harness.transition(Transition.TRANSITION_ACTIVATE)
 
