@@ -8,12 +8,14 @@ import statistics
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from sim_bridge.house.splits import generate_split
 from sim_bridge.nodes.node_processes import NodeProcesses
 from sim_bridge.nodes.robot import RobotOnTopics
+from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
 from vln_tta_ros.bench.speed.processes import cpu_seconds, cpu_shares, megabytes
@@ -27,6 +29,9 @@ _NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECO
 _PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
 _TOUR_SPEED = 3.0
 _TOURED_PLACES = 3
+# The demo's house is flat colours, in which the image model sees little else.
+_REQUESTS = [f"find the {thing}" for thing in ("wall", "doorway", "floor", "door", "ceiling")]
+_POLL_SECONDS = 0.005
 _SETTLE_SECONDS = 10  # it builds its roadmap, and is awake for a while after its first pose
 _IDLE_SECONDS = 10
 
@@ -40,6 +45,11 @@ def navigator_start(against: Path | None, runs: int, scratch: Path) -> dict[str,
 def navigator_size(against: Path | None, scratch: Path) -> dict[str, Any]:
     """The navigator's resident megabytes, and their peak, once it has looked and has searched."""
     return _in_turns(_size, against, 1, scratch)
+
+
+def first_goal(against: Path | None, scratch: Path) -> dict[str, Any]:
+    """The navigator's and the pilot's CPU seconds, from a request for a thing to Nav2's goal."""
+    return _in_turns(_first_goal, against, 1, scratch)
 
 
 def idle_pilot(against: Path | None, runs: int, scratch: Path) -> dict[str, Any]:
@@ -76,36 +86,62 @@ def _start(processes: NodeProcesses, source: Path | None) -> Figures:
 def _size(processes: NodeProcesses, source: Path | None) -> Figures:
     pid = _launch(processes, "navigator", _NAVIGATOR, source)
     _add_robot(processes, source, _TOUR_SPEED)
+    with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
+        _tour_a_little(robot)
+        robot.find("a red sofa")
+    return {"resident_mb": megabytes(pid, "VmRSS"), "peak_mb": megabytes(pid, "VmHWM")}
+
+
+def _first_goal(processes: NodeProcesses, source: Path | None) -> Figures:
+    _launch(processes, "navigator", _NAVIGATOR, source)
+    base = _add_robot(processes, source, _TOUR_SPEED)
+    pids = [child.pid for child in processes.children.values()]
+    used = []
+    with Commander(processes.namespace, _PATIENCE_SECONDS) as robot, ThreadPoolExecutor(1) as pool:
+        _tour_a_little(robot)
+        for text in _REQUESTS:
+            goals, before = len(base.goals), sum(map(cpu_seconds, pids))
+            errand = pool.submit(robot.go, text)
+            while len(base.goals) == goals and not errand.done():
+                time.sleep(_POLL_SECONDS)
+            if len(base.goals) > goals:
+                used.append(sum(map(cpu_seconds, pids)) - before)
+            errand.result()
+    if not used:
+        raise RunError("The robot has set off for none of the requests.")
+    return {"cpu_s": statistics.median(used), "requests": len(used)}
+
+
+def _tour_a_little(robot: Commander) -> None:
     has_seen_enough = threading.Event()
 
     def on_progress(now: Any) -> None:
         if now.visited >= _TOURED_PLACES:
             has_seen_enough.set()
 
-    with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
-        result = robot.tour(on_progress=on_progress, cancel=has_seen_enough)
-        if not has_seen_enough.is_set():
-            raise RunError(f"The tour has failed. {result.error_msg}")
-        robot.find("a red sofa")
-    return {"resident_mb": megabytes(pid, "VmRSS"), "peak_mb": megabytes(pid, "VmHWM")}
+    result = robot.tour(on_progress=on_progress, cancel=has_seen_enough)
+    if not has_seen_enough.is_set():
+        raise RunError(f"The tour has failed. {result.error_msg}")
 
 
 def _idle(processes: NodeProcesses, source: Path | None) -> Figures:
-    pid = _add_robot(processes, source, speed=1.0)
+    _add_robot(processes, source, speed=1.0)
+    pid = processes.children["pilot"].pid
     time.sleep(_SETTLE_SECONDS)
     [share] = cpu_shares([pid], lambda: time.sleep(_IDLE_SECONDS))
     processes.check()
     return {"share": share}
 
 
-def _add_robot(processes: NodeProcesses, source: Path | None, speed: float) -> int:
-    """Start the simulated robot in the demo's house, and return the process id of its pilot."""
+def _add_robot(processes: NodeProcesses, source: Path | None, speed: float) -> MobileBase:
+    """Start the simulated robot and its pilot in the demo's house."""
     spec = RobotSpec(has_map=True)
     dataset, houses = generate_split("demo", spec.seed)
     trial = Trial(spec)
     trial.put(assignments(dataset, houses.values())[0])
     RobotOnTopics(processes.node, trial, spec, speed)
-    return _launch(processes, "pilot", spec.pilot_settings() | _PILOT, source)
+    _launch(processes, "pilot", spec.pilot_settings() | _PILOT, source)
+    return trial.base
 
 
 def _launch(
