@@ -99,8 +99,10 @@ def _numbers(value: Any, shape: tuple[int, ...]) -> np.ndarray:
     fits = array.ndim == len(shape) and all(
         wanted in (-1, size) for wanted, size in zip(shape, array.shape, strict=True)
     )
-    if not fits or not math.isfinite(array.sum()):
+    if not fits:
         raise ValueError(f"{value!r:.60} has the wrong number of coordinates.")
+    if not math.isfinite(array.sum()):
+        raise ValueError(f"{value!r:.60} has a coordinate that is no finite number.")
     return array
 
 

@@ -82,6 +82,7 @@ def test_a_world_needs_no_ground_truth(folder):
         ("requests.json", '[{"kind": "absent"}]', "request 1: It has no text"),
         ("requests.json", '[{"text": "a", "objects": ["b"]}]', "has no object 'b'"),
         ("requests.json", '[{"text": "a", "polygons": [[1, 2]]}]', "request 1: .* coordinates"),
+        ("requests.json", '[{"text": "a", "polygons": [[[1, null]]]}]', "no finite number"),
         ("objects.json", '[{"id": 1}]', "objects.json: give each object"),
         ("world.glb", "glTF", "world.glb: is no binary glTF"),
     ],
