@@ -182,6 +182,7 @@ class Search:
         if not self._go(spot.point, spot.shot.eye, metres):
             return None
         look = self._look(spot.point)
+        self._session.remember()
         remembered = calibrated(spot.score)
         taught = max(candidate.log_odds - remembered, 0.0)
         log_odds = min(look.log_odds(remembered) + taught, look.most_log_odds)
@@ -190,7 +191,8 @@ class Search:
                 return None
             # This shows too little to tell what it is, but it tells whether it is here.
             near = self._look(look.point)
-            if near.score >= _CLEAR_SCORE:
+            is_elsewhere = math.dist(near.point[:2], look.point[:2]) >= APART
+            if is_elsewhere and near.score >= _CLEAR_SCORE:
                 look = near
             elif near.is_blank:
                 log_odds = 0.0
@@ -207,7 +209,6 @@ class Search:
         frames = self._session.here.key_frames
         if not frames:
             raise SensorError("The body has sent no picture, so the robot cannot check the thing.")
-        self._session.remember()
         return self._sight.look_closely(frames, point, self._sought.noun)
 
     def _go(self, point: Numbers, seen_from: Numbers, metres: float) -> bool:
