@@ -55,7 +55,7 @@ class Takeover:
         self._goal: ActionGoal | None = None
         self._tree: ActionGoal | None = None  # the last goal that may have run a behaviour tree
         self._staging_goals = 0
-        self._doubtful: deque[tuple[str, float]] = deque(maxlen=_MAX_DOUBTFUL)
+        self._doubtful: deque[tuple[str, float, ActionGoal | None]] = deque(maxlen=_MAX_DOUBTFUL)
         self._side_by_side_since = math.inf
         self._errands = {*_ERRANDS, settings.dock_action, settings.undock_action} - {""}
         # With goal_topic, Nav2 may turn the pilot's own poses into goals without its mark.
@@ -123,7 +123,8 @@ class Takeover:
 
     def _on_status(self, action: str, new: int, running: int) -> None:
         if new and action in _BEHAVIOURS:
-            self._doubtful.append((action, time.monotonic()))
+            # With its goal, as the next one may have begun by the time of the verdict.
+            self._doubtful.append((action, time.monotonic(), self._tree))
         elif new and action in self._errands:
             if action == topics.NAVIGATE and self._is_staging_goal(new, running):
                 self._staging_goals += new
@@ -152,9 +153,8 @@ class Takeover:
 
     def _operators_move(self) -> str:
         """Return the action of a move that is not the behaviour tree's, or ''."""
-        tree = self._tree
         while self._doubtful:
-            action, began = self._doubtful[0]
+            action, began, tree = self._doubtful[0]
             if tree is None or began > tree.ended_at + _AFTER_GOAL_SECONDS:
                 return action
             if not _has_had_time_to_tell(tree, began):
