@@ -185,7 +185,7 @@ class Search:
         self._session.remember()
         remembered = calibrated(spot.score)
         taught = max(candidate.log_odds - remembered, 0.0)
-        log_odds = min(look.log_odds(remembered) + taught, look.most_log_odds)
+        log_odds = look.log_odds(remembered, taught)
         if self._can_check_near_by(look) and log_odds >= logit(_ARRIVED):
             if not self._go(look.point, np.array(self._robot), STAND_METRES):
                 return None

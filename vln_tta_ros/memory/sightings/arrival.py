@@ -54,20 +54,18 @@ class CloseLook(NamedTuple):
         return float(wholes.mean() + self.scores.max(1).mean()) / 2
 
     @property
-    def most_log_odds(self) -> float:
-        """A bound: nothing outweighs a picture that shows nothing like it, as it may have gone."""
-        return _VETO_LOG_ODDS_A_NAT * (self.score - _VETO_SCORE)
-
-    @property
     def is_blank(self) -> bool:
         """Whether no window shows even a part of the thing."""
         return bool(self.scores.max() < _BLANK_SCORE)
 
-    def log_odds(self, remembered: float) -> float:
-        """Return the log-odds that the thing is there, given those from memory."""
+    def log_odds(self, remembered: float, taught: float = 0.0) -> float:
+        """Return the log-odds that the thing is there, given those from memory and from verdicts.
+
+        Neither outweighs a picture that shows nothing like it, as the thing may have gone.
+        """
         weight = _PANORAMA_MEMORY_WEIGHT if self.frame.is_panorama else _NARROW_MEMORY_WEIGHT
         both = weight * remembered + _LOG_ODDS_A_NAT * self.score + _LOG_ODDS_AT_0
-        return min(both, self.most_log_odds)
+        return min(both + taught, _VETO_LOG_ODDS_A_NAT * (self.score - _VETO_SCORE))
 
 
 def look_closely(
