@@ -63,18 +63,24 @@ class TaskMix:
         settings, drawn = self._settings, []
         count = min(settings.described_in_epoch, len(self._described)) if described else 0
         for task in (*tasks, *rng.sample(self._described, count)):
-            if rng.random() < settings.floor_share:
+            if self.picks_a_floor(rng):
                 task = self.on_floor(task, rng.choice(_SPACINGS)) or task
             steps = len(self._references[task.id].path) + _SPARE_STEPS
             task = replace(task, instruction=replace(task.instruction, max_steps=steps))
             drawn.append(self.by_camera(task) if rng.random() < settings.camera_share else task)
         return drawn
 
+    def picks_a_floor(self, rng: random.Random) -> bool:
+        """Draw whether a task is one of those that are meant for a floor."""
+        return rng.random() < self._settings.floor_share
+
+    def is_on_one_floor(self, building: str, path: Sequence[str]) -> bool:
+        return self._floor_of(building, path) is not None
+
     def on_floor(self, task: Task, spacing: float = SPACING) -> Task | None:
         """Return the task on a roadmap of its floor, or None if it cannot be driven there."""
         path = self._references[task.id].path
-        floors = self._floors(task.building).values()
-        floor = next((each for each in floors if each.positions.keys() >= set(path)), None)
+        floor = self._floor_of(task.building, path)
         if floor is None:
             return None
         name, layout = self._layout(floor, spacing)
@@ -119,6 +125,10 @@ class TaskMix:
             fails, np.exp((unlike[fails].min() - unlike).clip(max=0) / _RIVAL_METRES), 0
         )
         return graph.route(task.start, rng.choices(places, weights.tolist())[0])
+
+    def _floor_of(self, building: str, path: Sequence[str]) -> BuildingFloor | None:
+        floors = self._floors(building).values()
+        return next((each for each in floors if each.positions.keys() >= set(path)), None)
 
     def _layout(self, floor: BuildingFloor, spacing: float) -> tuple[str, Layout]:
         name = f"{floor.name} {spacing or 'laser'}"

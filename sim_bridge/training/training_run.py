@@ -9,7 +9,7 @@ import torch
 
 from sim_bridge.datasets.dataset import ReferenceTeacher
 from sim_bridge.evaluation import metrics
-from sim_bridge.training.described_routes import describe_routes
+from sim_bridge.training.described_routes import describe_routes, sample_routes
 from sim_bridge.training.training_data import TrainingData
 from vln_tta_ros.policies.config import SPEAKER_FOLDER, PolicyConfig, policy_folder, write_config
 from vln_tta_ros.policies.folder import assign, build_policy, load_policy, load_speaker
@@ -20,6 +20,7 @@ from vln_tta_ros.training.loop import Scores, Validation, is_finished, run_train
 from vln_tta_ros.training.recipe import MixSettings, Recipe, SpeakerRecipe
 from vln_tta_ros.training.rollout import greedy_attempts
 from vln_tta_ros.training.speaker_trainer import SpeakerTrainer
+from vln_tta_ros.training.widening import widened_weights
 
 
 class TrainingRun:
@@ -48,7 +49,7 @@ class TrainingRun:
         policy = build_policy(config, WordTokenizer(data.vocabulary))
         if recipe.mix.start_from:
             earlier = policy_folder(recipe.mix.start_from)
-            assign(policy.state_dict(), load_policy(earlier).state_dict(), earlier)
+            assign(policy.state_dict(), widened_weights(load_policy(earlier), policy), earlier)
         imitation = ImitationTrainer(
             policy.to(self._device),
             data.world,
@@ -79,7 +80,7 @@ class TrainingRun:
         speaker = Speaker(self._config("speaker", recipe), WordTokenizer(data.vocabulary))
         if recipe.mix.start_from:
             earlier = policy_folder(recipe.mix.start_from)
-            assign(speaker.state_dict(), load_speaker(earlier).state_dict(), earlier)
+            assign(speaker.state_dict(), widened_weights(load_speaker(earlier), speaker), earlier)
         speaking = SpeakerTrainer(
             speaker.to(self._device),
             data.world,
@@ -100,8 +101,8 @@ class TrainingRun:
         data, count, seed = self._data, recipe.mix.described_routes, recipe.material.seed
         if data.mix and count:
             speaker = load_speaker(policy_folder(recipe.mix.start_from)).to(self._device)
-            graphs, like = data.dataset.graphs, data.demonstrations
-            data.mix.add_described(describe_routes(speaker, data.world, graphs, like, count, seed))
+            routes = sample_routes(data.mix, data.demonstrations, count, seed)
+            data.mix.add_described(describe_routes(speaker, data.world, routes, seed))
 
     def _config(self, architecture: str, recipe: Recipe | SpeakerRecipe) -> PolicyConfig:
         data = self._data
