@@ -44,7 +44,7 @@ def run_console_demo(
     # The counters are stored under the robot's name, which would be the random namespace.
     settings = {**settings, "robot_name": settings.get("robot_name") or "demo"}
     with NodeProcesses(scratch, log) as processes:
-        RobotStack(processes, spec, settings, scenery, speed=_SPEED)
+        RobotStack(processes, spec, settings, scenery, speed=_SPEED).await_location()
         failed = threading.Event()
         with own_node("console", processes.namespace, failed) as node:
             threading.Thread(target=_watch, args=(processes, failed), daemon=True).start()

@@ -1,5 +1,6 @@
 """The whole robot stack across processes, against the simulated robot in this one."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -73,6 +74,13 @@ class RobotStack:
         )
         processes.await_active("pilot")
         processes.await_active("navigator")
+
+    def await_location(self) -> None:
+        """Wait until the pilot knows where the robot is, which is a moment after it is active."""
+        heard = threading.Event()
+        topics.LOCATION.subscribe(self._processes.node, lambda _: heard.set())
+        if not self.client.wait(heard.is_set, _START_SECONDS):
+            raise RunError(f"The pilot has not located the robot within {_START_SECONDS} s.")
 
     def put(self, assignment: Assignment) -> None:
         with self.robot.lock:

@@ -66,6 +66,7 @@ def test_a_tour_names_and_approval_work_on_ones_own_map(open_page, tmp_path):
         expect(operator.page.locator("#tour-summary")).to_contain_text("No tour yet")
         operator.press("Name the robot's spot")
         operator.type("Name", "desk")
+        expect(operator.toast).to_contain_text("The name is saved")
         operator.press("Start a tour")
         answer_each_waypoint("Approve", until="The tour is done")
         expect(operator.page.locator("#tour-summary")).to_contain_text("places remembered")
