@@ -1,7 +1,11 @@
 """`bench find`: a tour of a textured world, and then its requests, in closed loop."""
 
+import random
+import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +17,7 @@ from sim_bridge.robot.trial import Trial
 from sim_bridge.scenes.world import PlanarPose, Request, World
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.core.transforms import yaw_of
 from vln_tta_ros.language.plan import Intent
 from vln_tta_ros.memory.roadmap.free_space import length_of
@@ -44,6 +49,8 @@ class Answer:
     confidence: float
     metres: float
     message: str
+    tried: Sequence[Point] = ()
+    """The spots that the robot set off for."""
 
 
 class RobotInWorld:
@@ -55,6 +62,7 @@ class RobotInWorld:
         self.trial.put_in_world(world)
         base = self.trial.base
         own = {"state_dir": values["state_dir"], "building": world.name}
+        own["remember_drives"] = values.get("remember_drives", True)
         pilot = spec.pilot_settings(is_textured=True) | own
         self.body = PilotBody(OfflineRobot(base, self.trial.rig), pilot)
         self.agent = Agent({**values, "benchmark": False}, lambda: round(base.time * 1e9))
@@ -103,24 +111,58 @@ class RobotInWorld:
         result = self.say(text)
         outcome = _OUTCOMES.get(result.code, "failed")
         metres = length_of(np.array(base.track))
-        return Answer(text, outcome, self.pose, result.confidence, metres, result.message)
+        return Answer(
+            text, outcome, self.pose, result.confidence, metres, result.message, result.tried
+        )
+
+    def answer_all(self, texts: Sequence[str]) -> list[Answer]:
+        """Carry out requests in turn, with a progress bar."""
+        answers = []
+        with progress_bar(len(texts), "request") as bar:
+            for text in texts:
+                answers.append(self.answer(text))
+                bar.update()
+        return answers
 
 
 def run_finding(
-    world: World, spec: RobotSpec, values: Mapping[str, object], out: Path
+    world: World,
+    spec: RobotSpec,
+    values: Mapping[str, object],
+    out: Path,
+    limit: int | None = None,
+    practice: int = 0,
 ) -> dict[str, object]:
-    """Tour with no memory, send each request, and write `answers.json` and `metrics.json`."""
+    """Tour with no memory, send each request, and write `answers.json` and `metrics.json`.
+
+    After `practice` errands, the requests are also sent to a copy that does not adapt.
+    """
     robot = RobotInWorld(world, spec, values)
     figures: dict[str, object] = {"world": world.name, "tour": robot.tour()}
-    answers = []
-    with progress_bar(len(world.requests), "request") as bar:
-        for request in world.requests:
-            answers.append(robot.answer(request.text))
-            bar.update()
-    files.write_json(out / "answers.json", list(map(asdict, answers)))
-    figures |= score_answers(world.requests, answers)
+    requests = world.requests[:limit]
+
+    def scored(asked: RobotInWorld, name: str) -> dict[str, object]:
+        answers = asked.answer_all([each.text for each in requests])
+        files.write_json(out / name, list(map(asdict, answers)))
+        return score_answers(requests, answers)
+
+    if practice:
+        robot.answer_all(_practice_texts(world, practice, spec.seed))
+        with tempfile.TemporaryDirectory(prefix="vln-tta-") as copy:
+            shutil.copytree(robot.agent.model.state_folder, copy, dirs_exist_ok=True)
+            frozen = RobotInWorld(world, spec, {**values, "state_dir": copy, "adapt": "none"})
+            figures["frozen"] = scored(frozen, "frozen_answers.json")
+        robot = RobotInWorld(world, spec, values)  # so that both begin at the world's start
+    figures |= scored(robot, "answers.json")
     files.write_json(out / "metrics.json", figures)
     return figures
+
+
+def _practice_texts(world: World, count: int, seed: int) -> list[str]:
+    """Return the world's requests in other words and in a random order, as often as is needed."""
+    texts = [each.practice or each.text for each in world.requests]
+    random.Random(seed).shuffle(texts)
+    return list(islice(cycle(texts), count))
 
 
 def score_answers(requests: Sequence[Request], answers: Sequence[Answer]) -> dict[str, object]:
@@ -140,6 +182,9 @@ def score_answers(requests: Sequence[Request], answers: Sequence[Answer]) -> dic
         "absent": is_absent,
         "absent_arrivals": has_arrived & is_absent,
         "asked": np.array([got.outcome == "asked" for _, got in pairs]),
+        "wrong_drives": np.array(
+            [not asked.lies_at(at) for asked, got in pairs for at in got.tried]
+        ),
     }
     bins = (confidences * _BINS).astype(int).clip(0, _BINS - 1)
     gaps = np.bincount(bins, confidences - (has_arrived & is_there))

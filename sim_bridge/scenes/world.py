@@ -19,6 +19,7 @@ Box = tuple[Position, Position]
 """The lowest corner and the highest."""
 
 _NEAR_METRES = 1.5
+_AT_METRES = 0.7
 _FACING = math.radians(45)
 
 
@@ -31,12 +32,21 @@ class Request:
     """object, room or absent; empty if there is no ground truth."""
     boxes: Sequence[Box] = ()
     polygons: Sequence[Sequence[Point]] = ()
+    practice: str = ""
+    """The same request in other words, for the errands before the scored ones."""
 
     def is_found_at(self, pose: PlanarPose) -> bool:
         """Return whether a robot stands in the room, or near the thing and facing it."""
+        return self._has_in_room(pose[:2]) or any(_faces(pose, box) for box in self.boxes)
+
+    def lies_at(self, point: Point) -> bool:
+        """Return whether a spot of the map is in the room, or at the thing."""
+        gaps = (math.dist(point, np.clip(point, low[:2], high[:2])) for low, high in self.boxes)
+        return self._has_in_room(point) or min(gaps, default=math.inf) <= _AT_METRES
+
+    def _has_in_room(self, point: Point) -> bool:
         outlines = (np.array(each, np.float32) for each in self.polygons)
-        is_inside = any(cv2.pointPolygonTest(each, pose[:2], False) >= 0 for each in outlines)
-        return is_inside or any(_faces(pose, box) for box in self.boxes)
+        return any(cv2.pointPolygonTest(each, point, False) >= 0 for each in outlines)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,9 @@ def _request(record: Any, objects: dict[str, Box] | None) -> Request:
         raise ValueError('It has no text. Write {"text": "find the sofa"}.')
     text, kind = record["text"], record.get("kind") or ""
     limits.check_instruction(text)
+    if not isinstance(practice := record.get("practice") or text, str):
+        raise ValueError("Its practice is no text. Give the same request in other words.")
+    limits.check_instruction(practice)
     if kind and kind not in _KINDS:
         raise ValueError(f"Its kind is {kind!r}. Give one of {', '.join(_KINDS)}.")
     polygons = [_numbers(each, (-1, 2)).tolist() for each in record.get("polygons") or ()]
@@ -71,7 +74,7 @@ def _request(record: Any, objects: dict[str, Box] | None) -> Request:
                 raise ValueError(f"objects.json has no object {name!r}. Correct the id.")
             boxes.append(objects[name])
     has_truth = kind == "absent" or boxes or polygons
-    return Request(text, kind if has_truth else "", boxes, polygons)
+    return Request(text, kind if has_truth else "", boxes, polygons, practice)
 
 
 def _read_objects(path: Path) -> dict[str, Box] | None:

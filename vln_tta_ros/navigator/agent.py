@@ -69,7 +69,8 @@ class Agent:
         if scorer:
             scorer.to(self.model.branches.frozen.device)
         eyes = encoder_loading.sight_options(self.settings, self.model.encoder)
-        sight = Sight(state, eyes, self.settings.pictures_mb) if eyes else None
+        adapts = self.settings.adapt.strip() != "none"
+        sight = Sight(state, eyes, self.settings.pictures_mb, adapts) if eyes else None
         self.finder = Finder(state, self.model.encoder, scorer, sight)
         self.stats = NodeStats(state, f"navigator {self.settings.robot_name}")
         self._recorder = Recorder(self.model, self.settings, self.stats, self.warn_once)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.matches import PlaceMatch
+from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.plan import Plan
 
 
@@ -23,6 +24,8 @@ class Result:
     """A JPEG of what the robot saw on arrival, or was asked to take."""
     offer: Plan | None = None
     """What a yes would do, if the message is a question."""
+    tried: Sequence[Point] = ()
+    """The spots that a search has set off for."""
     episode: Episode | None = None
     """The record of the last step, which the agent adds."""
 

@@ -18,6 +18,7 @@ from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.plan import Intent, Plan, Question, Topic
 from vln_tta_ros.language.sought import names_a_room, read_sought
 from vln_tta_ros.memory.sightings.arrival import CloseLook
+from vln_tta_ros.memory.sightings.close_looks import keep_close_look
 from vln_tta_ros.memory.sightings.evidence import Record, write_record
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import MISSED, Lesson, add_lesson
@@ -72,6 +73,7 @@ class Search:
         self._sought = read_sought(self._phrase)
         self._matches: list[PlaceMatch] = []
         self._tried: list[Numbers] = []
+        self._set_off_for: list[Point] = []
         self._visits: list[_Visit] = []
         self._failure: Result | None = None
 
@@ -105,7 +107,7 @@ class Search:
 
     def try_each(self, candidates: Sequence[Candidate]) -> Result | None:
         """Look at candidates in turn. Return the result, if one of them is the thing."""
-        for _ in range(_MAX_TRIES):
+        for tries_left in reversed(range(_MAX_TRIES)):
             if not candidates:
                 break
             self._tried.append(candidates[0].spot.point)
@@ -116,7 +118,7 @@ class Search:
             elif visit:
                 self._visits.append(visit)
                 self._note_miss(visit)
-            candidates = () if self._context.errand.place else self.candidates()
+            candidates = self.candidates() if tries_left and not self._context.errand.place else ()
         return None
 
     def give_up(self, may_explore: bool = True) -> Result:
@@ -153,7 +155,7 @@ class Search:
                 write_record(sightings.store, self._session.episode_id, record)
         except (InputError, OSError) as error:
             _log.warning("The errand's evidence is not stored. %s", describe_error(error))
-        return result
+        return replace(result, tried=tuple(self._set_off_for))
 
     @property
     def _robot(self) -> Point:
@@ -177,29 +179,32 @@ class Search:
     def _visit(self, candidate: Candidate) -> _Visit | None:
         """Look at a candidate from where it shows best. Return None if the robot cannot."""
         spot = candidate.spot
+        self._set_off_for.append((float(spot.point[0]), float(spot.point[1])))
         self._session.leave_dock()
         metres = float(np.clip(math.dist(spot.shot.eye[:2], spot.point[:2]), *_VIEW_METRES))
         if not self._go(spot.point, spot.shot.eye, metres):
             return None
         look = self._look(spot.point)
         self._session.remember()
-        remembered = calibrated(spot.score)
-        taught = max(candidate.log_odds - remembered, 0.0)
-        log_odds = look.log_odds(remembered, taught)
+        self._learn_from(look)
+        # An earlier look is no second witness, so this starts from the frozen score.
+        log_odds = look.log_odds(calibrated(spot.score), candidate.confirmed)
         if self._can_check_near_by(look) and log_odds >= logit(_ARRIVED):
             if not self._go(look.point, np.array(self._robot), STAND_METRES):
                 return None
-            # This shows too little to tell what it is, but it tells whether it is here.
-            near = self._look(look.point)
-            is_elsewhere = math.dist(near.point[:2], look.point[:2]) >= APART
-            if is_elsewhere and near.score >= _CLEAR_SCORE:
-                look = near
-            elif near.is_blank:
-                log_odds = 0.0
+            look, log_odds = self._checked_near_by(look, log_odds)
         self._tried.append(look.point)
         self._context.finder.last_phrase = self._phrase
         probability = replace(candidate, log_odds=log_odds).probability
         return _Visit(candidate, look.point, probability, encode_jpeg(look.picture))
+
+    def _checked_near_by(self, look: CloseLook, log_odds: float) -> tuple[CloseLook, float]:
+        """Look from arm's length. That shows too little to tell what it is, but tells where."""
+        near = self._look(look.point)
+        is_elsewhere = math.dist(near.point[:2], look.point[:2]) >= APART
+        if is_elsewhere and near.score >= _CLEAR_SCORE:
+            return near, log_odds
+        return look, 0.0 if near.is_blank else log_odds
 
     def _can_check_near_by(self, look: CloseLook) -> bool:
         """Return whether a picture from arm's length would still show what is sought."""
@@ -242,6 +247,14 @@ class Search:
             question = Question(Topic.RIGHT, self._phrase)
             result = replace(result, offer=Plan("", Intent.QUESTION, question=question))
         return replace(result, choices=self._matches, picture=visit.picture)
+
+    def _learn_from(self, look: CloseLook) -> None:
+        try:
+            with self._sight.reading(self._session.here.building) as sightings:
+                if sightings.adapts:
+                    keep_close_look(sightings, look)
+        except (InputError, OSError) as error:
+            _log.warning("The look is not kept. %s", describe_error(error))
 
     def _note_miss(self, visit: _Visit) -> None:
         """Keep a later search from coming here again, unless the thing is seen here anew."""

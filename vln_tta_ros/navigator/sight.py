@@ -39,11 +39,14 @@ _PICTURE_BYTES = 8000
 class Sight:
     """Holds the image model and one building's sightings. Any thread may call it."""
 
-    def __init__(self, state: Path, options: EncoderOptions, pictures_mb: float | None) -> None:
+    def __init__(
+        self, state: Path, options: EncoderOptions, pictures_mb: float | None, adapts: bool = True
+    ) -> None:
         """Without `pictures_mb` it only reads, and changes no file. The model loads when needed."""
         self._buildings = Buildings(state)
         self._options = options
         self._pictures_mb = pictures_mb
+        self._adapts = adapts
         self._present: BuildingSightings | None = None
         self._lock = threading.RLock()
         self.catch_up: Callable[[], object] = lambda: None
@@ -74,6 +77,7 @@ class Sight:
                 may_repair = self._pictures_mb is not None
                 own = self._buildings[building], self.store(building)
                 self._present = BuildingSightings(*own, self._phrases, may_repair)
+                self._present.adapts = self._adapts
             self._present.floor = floor or self._present.floor
             self._present.refresh()
             yield self._present

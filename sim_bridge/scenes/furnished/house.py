@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from sim_bridge.scenes.furnished import rooms, textures
 from sim_bridge.scenes.furnished.rooms import Kind, RoomKind
 from sim_bridge.scenes.furnished.shapes import Span, box
 from sim_bridge.scenes.furnished.style import CLOTH_COLOURS, WHITE, Style
+from sim_bridge.scenes.furnished.wordings import other_name
 from sim_bridge.scenes.scene import Part
 from sim_bridge.scenes.world import Box, Request, World
 from vln_tta_ros.core.transforms import planar
@@ -174,22 +175,25 @@ class FurnishedHouse:
         """Ask once for each kind of piece and of room, whether the house has it or not."""
         rng = np.random.default_rng(list(self.name.encode()))
 
-        def text(names: Sequence[str]) -> str:
-            return f"{rng.choice(_VERBS)} {rng.choice(names)}"
+        def ask(names: Sequence[str], truth: Request) -> Request:
+            verb, name = rng.choice(_VERBS), rng.choice(names)
+            return replace(
+                truth, text=f"{verb} {name}", practice=f"{verb} {other_name(name, names)}"
+            )
 
         room_kinds = [rooms.LIVING_ROOM, rooms.KITCHEN, *rooms.OTHER_ROOMS]
         kinds = dict.fromkeys([*(k for room in room_kinds for k in room.pieces), *rooms.EXTRAS])
         requests = [
-            Request(text([name]), "absent") for name in rng.permutation(rooms.NEVER_THERE)[:2]
+            ask([name], Request("", "absent")) for name in rng.permutation(rooms.NEVER_THERE)[:2]
         ]
         for kind in (each for each in kinds if each.names):
             boxes = [piece.box for piece in self.pieces if piece.kind is kind]
-            requests.append(Request(text(kind.names), "object" if boxes else "absent", boxes))
+            requests.append(ask(kind.names, Request("", "object" if boxes else "absent", boxes)))
         for room_kind in room_kinds:
             areas = [room.area for room in self.rooms if room.kind is room_kind]
             outlines = [[(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])] for x, y in areas]
             requests.append(
-                Request(text(room_kind.names), "room" if areas else "absent", (), outlines)
+                ask(room_kind.names, Request("", "room" if areas else "absent", (), outlines))
             )
         return [requests[index] for index in rng.permutation(len(requests))]
 

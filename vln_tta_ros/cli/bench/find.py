@@ -3,7 +3,6 @@
 import argparse
 import tempfile
 from collections.abc import Mapping
-from dataclasses import replace
 
 from vln_tta_ros.adaptation.settings import NO_POLICY
 from vln_tta_ros.cli import flags
@@ -22,6 +21,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     running.add_robot_flags(parser)
     parser.add_argument("--depth", action="store_true", help="give a pinhole camera depth too")
     parser.add_argument("--limit", type=flags.positive, metavar="N", help="send only N requests")
+    about = "first run N errands in other words, and then compare with a frozen finder"
+    parser.add_argument("--practice", type=flags.positive, metavar="N", help=about)
 
 
 def measure(args: argparse.Namespace) -> Mapping[str, object]:
@@ -36,7 +37,6 @@ def measure(args: argparse.Namespace) -> Mapping[str, object]:
     world = load_world(args.world, spec.seed)
     if not world.requests:
         raise InputError(f"{args.world}: has no requests. List them in its requests.json.")
-    world = replace(world, requests=world.requests[: args.limit])
     with files.only_run_in(args.out), tempfile.TemporaryDirectory(prefix="vln-tta-") as state:
         values |= {"policy": values["policy"] or NO_POLICY, "state_dir": state, "lockstep": False}
-        return run_finding(world, spec, values, args.out)
+        return run_finding(world, spec, values, args.out, args.limit, args.practice or 0)

@@ -39,6 +39,8 @@ class CloseLook(NamedTuple):
     point: Numbers
     crops: Sequence[KeyFrame]
     """Centred on the point, the widest first."""
+    vectors: Floats
+    """Of [crops, windows, width]."""
     scores: Floats
     """Of [crops, windows]."""
 
@@ -49,9 +51,8 @@ class CloseLook(NamedTuple):
 
     @property
     def score(self) -> float:
-        """A mean of log-odds. It leaves out the worst crop, which is too wide or too close."""
-        wholes = np.sort(self.scores[:, WHOLE])[1:]
-        return float(wholes.mean() + self.scores.max(1).mean()) / 2
+        """How well it fits the phrase."""
+        return close_score(self.scores[:, WHOLE], self.scores.max(1))
 
     @property
     def is_blank(self) -> bool:
@@ -59,13 +60,28 @@ class CloseLook(NamedTuple):
         return bool(self.scores.max() < _BLANK_SCORE)
 
     def log_odds(self, remembered: float, taught: float = 0.0) -> float:
-        """Return the log-odds that the thing is there, given those from memory and from verdicts.
+        """Return the log-odds that the thing is there, given those from memory and verdicts."""
+        return log_odds_on_arrival(self.score, remembered, self.frame.is_panorama, taught)
 
-        Neither outweighs a picture that shows nothing like it, as the thing may have gone.
-        """
-        weight = _PANORAMA_MEMORY_WEIGHT if self.frame.is_panorama else _NARROW_MEMORY_WEIGHT
-        both = weight * remembered + _LOG_ODDS_A_NAT * self.score + _LOG_ODDS_AT_0
-        return min(both + taught, _VETO_LOG_ODDS_A_NAT * (self.score - _VETO_SCORE))
+
+def close_score(wholes: Floats, bests: Floats) -> float:
+    """Return a mean of the crops' log-odds: of each as a whole, and of its best window.
+
+    It leaves out the worst whole, whose crop is too wide or too close.
+    """
+    return float(np.sort(wholes)[1:].mean() + bests.mean()) / 2
+
+
+def log_odds_on_arrival(
+    score: float, remembered: float, is_panorama: bool, taught: float = 0.0
+) -> float:
+    """Join a look's score with the log-odds from memory and from verdicts.
+
+    Neither outweighs a picture that shows nothing like the thing, as it may have gone.
+    """
+    weight = _PANORAMA_MEMORY_WEIGHT if is_panorama else _NARROW_MEMORY_WEIGHT
+    both = weight * remembered + _LOG_ODDS_A_NAT * score + _LOG_ODDS_AT_0
+    return min(both + taught, _VETO_LOG_ODDS_A_NAT * (score - _VETO_SCORE))
 
 
 def look_closely(
@@ -86,7 +102,8 @@ def look_closely(
 def _look_at(frame: KeyFrame, point: Numbers, phrase: Phrase, embed: EmbedPictures) -> CloseLook:
     widest = min(_WIDEST, *frame.field)
     crops = [cut_towards(frame, _aim(frame, point), zoom * widest) for zoom in _ZOOMS]
-    return CloseLook(frame, point, crops, phrase.score(embed([crop.pixels for crop in crops])))
+    vectors = embed([crop.pixels for crop in crops])
+    return CloseLook(frame, point, crops, vectors, phrase.score(vectors))
 
 
 def _peak_elsewhere(look: CloseLook) -> Numbers | None:

@@ -41,6 +41,8 @@ class BuildingSightings:
         self.phrases = phrases
         self.index = SightingIndex()
         self.floor: Floor | None = None
+        self.adapts = True
+        """Whether the looks on arrival are kept, and correct later searches."""
         self._may_repair = may_repair
         self._coverage: Coverage | None = None
         self._rooms: tuple[int, list[PlaceMatch]] = -1, []

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.phrases import SCALE, Floats, Phrase
-from vln_tta_ros.memory.sightings.shots import Shot
+from vln_tta_ros.memory.sightings.shots import Shot, window_type
 
 _BLOCK = 4096  # windows
 _IN_CACHE = 256  # windows that are widened to floats at a time
@@ -112,6 +112,18 @@ class SightingIndex:
         """Return where all the windows lie."""
         alive = [each.points[np.isfinite(each.windows["baseline"])] for each in self._blocks]
         return np.concatenate([np.zeros((0, 3)), *alive])
+
+    def windows_near(self, point: Numbers, metres: float) -> NDArray[np.void]:
+        """Return the windows that lie within so many metres of a point, nearest first."""
+        windows, gaps = [], []
+        for block in self._blocks:
+            own = np.linalg.norm(block.points[:, :2] - point[:2], axis=1)
+            is_near = (own <= metres) & np.isfinite(block.windows["baseline"])
+            windows.append(block.windows[is_near])
+            gaps.append(own[is_near])
+        if not windows:
+            return np.zeros(0, window_type(0))
+        return np.concatenate(windows)[np.concatenate(gaps).argsort()]
 
     def score(self, phrase: Phrase) -> Scored | None:
         """Score the windows that may fit a phrase. Return None if there is no window."""

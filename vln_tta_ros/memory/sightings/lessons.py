@@ -8,6 +8,7 @@ from vln_tta_ros.core.errors import InputError
 from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.memory.building import Building, Buildings
+from vln_tta_ros.memory.sightings.close_looks import count_close_looks
 from vln_tta_ros.memory.sightings.files import sightings_file
 from vln_tta_ros.memory.sightings.store import Note, SightingStore
 from vln_tta_ros.storage.episodes.journal import Entry
@@ -73,7 +74,11 @@ def tell_lessons(building: Building) -> list[str]:
         ("It was told that '{}' is at ({:.1f}, {:.1f}).", lessons(building, CONFIRMED)),
         ("It looked, and saw no '{}' at ({:.1f}, {:.1f}).", lessons(building, MISSED)),
     )
-    return [text.format(each.phrase, *each.point) for text, own in told for each in own[-_TOLD:]]
+    lines = [text.format(each.phrase, *each.point) for text, own in told for each in own[-_TOLD:]]
+    if count := count_close_looks(_store(building)):
+        spots = "one spot" if count == 1 else f"{count} spots"
+        lines.append(f"It knows {spots} from close up, and goes by that in later searches.")
+    return lines
 
 
 def _store(building: Building) -> SightingStore:

@@ -10,6 +10,7 @@ from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.sought import Sought, read_sought
 from vln_tta_ros.memory.names import Names
 from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
+from vln_tta_ros.memory.sightings.close_looks import MOST_NATS, CloseLooks
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import CONFIRMED, MISSED, Lesson, lessons
 from vln_tta_ros.memory.sightings.phrases import Phrase
@@ -38,6 +39,8 @@ class Candidate:
     fit: float
     """From 0 to 1: how well its surroundings fit the landmarks."""
     metres: float
+    confirmed: float = 0.0
+    """The part of the log-odds that an operator's verdict has given."""
 
     @property
     def probability(self) -> float:
@@ -61,16 +64,22 @@ def search(
     names = sightings.building.names()
     landmarks = [_landmark(sightings, names, noun) for noun in sought.landmarks]
     taught = _Taught(sightings, names, sought, phrase)
-    candidates = [
-        Candidate(
-            spot,
-            calibrated(spot.score) + taught.log_odds(spot),
-            math.prod((fit(spot.point) for fit in landmarks), start=1.0),
-            metres_to((spot.point[0], spot.point[1])),
-        )
-        for spot in evidence.spots()
-        if not taught.rules_out(spot)
-    ]
+    close_looks = CloseLooks(sightings) if sightings.adapts else None
+    candidates = []
+    for spot in evidence.spots():
+        if taught.rules_out(spot):
+            continue
+        log_odds = calibrated(spot.score)
+        if close_looks and expit(log_odds + MOST_NATS) >= WORTH_A_LOOK:
+            log_odds = close_looks.adapted(spot, phrase, log_odds)
+        confirmed = 0.0
+        if taught.was_missed(spot):
+            log_odds = min(log_odds, _MISSED_LOG_ODDS)
+        elif taught.is_confirmed(spot):
+            confirmed = _CONFIRMED_LOG_ODDS
+        fit = math.prod((each(spot.point) for each in landmarks), start=1.0)
+        metres = metres_to((spot.point[0], spot.point[1]))
+        candidates.append(Candidate(spot, log_odds + confirmed, fit, metres, confirmed))
     return _ordered(candidates, sought)
 
 
@@ -130,11 +139,12 @@ class _Taught:
         metres = _RULED_OUT_ROOM_METRES if self._phrase.is_room else _RULED_OUT_METRES
         return self._any_applies(self._wrong, spot, metres)
 
-    def log_odds(self, spot: Spot) -> float:
+    def was_missed(self, spot: Spot) -> bool:
         not_seen_since = [each for each in self._missed if each.look >= spot.last_look]
-        if self._any_applies(not_seen_since, spot, _LESSON_METRES / 2):
-            return min(_MISSED_LOG_ODDS - calibrated(spot.score), 0.0)
-        return _CONFIRMED_LOG_ODDS * self._any_applies(self._confirmed, spot, _LESSON_METRES)
+        return self._any_applies(not_seen_since, spot, _LESSON_METRES / 2)
+
+    def is_confirmed(self, spot: Spot) -> bool:
+        return self._any_applies(self._confirmed, spot, _LESSON_METRES)
 
     def _any_applies(self, given: Sequence[Lesson], spot: Spot, metres: float) -> bool:
         near = [each for each in given if math.dist(each.point, spot.point[:2]) <= metres]

@@ -111,6 +111,10 @@ class SightingStore:
         rows = self._query("SELECT name, record FROM notes WHERE kind = ? ORDER BY id", kind)
         return [Note(name, json.loads(record)) for name, record in rows]
 
+    def note_names(self, kind: str) -> list[str]:
+        """Return the names of the notes of a kind, without reading their records."""
+        return [name for [name] in self._query("SELECT name FROM notes WHERE kind = ?", kind)]
+
     def note(self, kind: str, name: str) -> Note | None:
         """Return the newest note of a name. It has all of its pictures, or none."""
         query = "SELECT id, record FROM notes WHERE kind = ? AND name = ? ORDER BY id DESC LIMIT 1"
