@@ -7,7 +7,7 @@ limits:
   max_tokens: 80
   max_steps: 24
 mix:
-  start_from: indoor        # its networks are half as wide, and are widened
+  start_from: indoor        # its policy is half as wide, and is widened
   floor_share: 0.85
   camera_share: 0.15
   described_routes: 100000
@@ -26,17 +26,11 @@ imitation:
   mirror: true
   averaging: 0.998
 speaker:
-  width: 192
-  dropout: 0.3
+  width: 96
+  dropout: 0.2
 speaking:
-  epochs: 8
-  batch_size: 48
-  learning_rate: 0.001
-  weight_decay: 0.05
-  mirror: true
-  averaging: 0.997
-  rivals: 2
-  contrast: 10.0
+  epochs: 1
+  learning_rate: 0.0        # keeps the speaker of indoor, as a wider one was no better
 goals:
   width: 64
   dropout: 0.2

@@ -15,6 +15,7 @@ from sim_bridge.robot.offline import OfflineRobot, PilotBody
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from sim_bridge.scenes.world import PlanarPose, Request, World
+from vln_tta_ros.core import options
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.core.roadmap import Point
@@ -24,7 +25,9 @@ from vln_tta_ros.memory.roadmap.free_space import length_of
 from vln_tta_ros.navigator.agent import Agent
 from vln_tta_ros.navigator.dialogue import parse_with_names
 from vln_tta_ros.navigator.result import Result
+from vln_tta_ros.navigator.settings import NavigatorSettings
 from vln_tta_ros.navigator.tour_progress import TourProgress
+from vln_tta_ros.pilot.settings import PilotSettings
 from vln_tta_ros.storage import files
 
 _OUTCOMES = {
@@ -36,6 +39,11 @@ _OUTCOMES = {
     Code.UNKNOWN_PLACE: "not_found",
 }
 _BINS = 10
+# Nobody is there to approve a waypoint.
+_PILOT_KEYS = options.describe(PilotSettings).keys() - {
+    *options.describe(NavigatorSettings),
+    "approval",
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,7 @@ class RobotInWorld:
         self.trial.put_in_world(world)
         base = self.trial.base
         own = {"state_dir": values["state_dir"], "building": world.name}
-        own["remember_drives"] = values.get("remember_drives", True)
+        own |= {key: values[key] for key in _PILOT_KEYS & values.keys()}
         pilot = spec.pilot_settings(is_textured=True) | own
         self.body = PilotBody(OfflineRobot(base, self.trial.rig), pilot)
         self.agent = Agent({**values, "benchmark": False}, lambda: round(base.time * 1e9))

@@ -71,7 +71,7 @@ class TrainingRun:
         validation = Validation(validate, ("sr", "spl"))
         best = run_training(imitation, validation, self._identity(recipe), self._out)
         if recipe.mix.floor_share:  # a policy for robots; training itself needs the plain planner
-            write_config(self._out, replace(config, architecture="compact-best-stop"))
+            write_config(self._out, replace(config, architecture="compact-prompt-stop"))
         return best
 
     def train_speaker(self, recipe: SpeakerRecipe) -> Scores:

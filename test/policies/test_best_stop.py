@@ -6,9 +6,9 @@ from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.policies.compact.best_stop import BestStopPlanner
 
 
-def walk(logit_of, steps=20, proposal=lambda situation: None):
+def walk(logit_of, steps=20, proposal=lambda situation: None, stop_bonus=0.0):
     dataset, world = house()
-    planner, path = BestStopPlanner(steps), [here := world.start(dataset.tasks[0])]
+    planner, path = BestStopPlanner(steps, stop_bonus), [here := world.start(dataset.tasks[0])]
     for _ in range(steps):
         situation = planner.observe(here)
         logits = [logit_of(path[0], here, action) for action in situation.actions]
@@ -46,3 +46,10 @@ def test_a_proposal_may_take_a_way_again():
         return [] if len(trail) == 5 else [trail[-1].place] if trail else None
 
     assert len(path := walk(swinging, proposal=to_and_fro)) == 6 and len(set(path)) == 2
+
+
+def test_a_bonus_stops_where_a_move_is_only_a_little_likelier():
+    def hesitant(start, here, action):
+        return (-9.0 if here.place == start.place else -0.5) if action == STOP else 0.0
+
+    assert len(walk(hesitant, stop_bonus=1.0)) == 2 < len(walk(hesitant))

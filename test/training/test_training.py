@@ -53,7 +53,7 @@ def test_a_mix_continues_a_policy_on_floors_and_adds_goals_and_a_calibration(
     flags = ["train", "--config", ROOT / "config/train_indoor.yaml", "--data", root]
     flags += ["--out", tmp_path / "out", *(part for each in small for part in ("--set", each))]
     assert "calibrated on" in cli(*flags)
-    assert load(tmp_path / "out/config.json")["architecture"] == "compact-best-stop"
+    assert load(tmp_path / "out/config.json")["architecture"] == "compact-prompt-stop"
     assert load(tmp_path / "out/training.json")["kept"]["sr"] > 50  # it began as r2r-captions
     assert load(tmp_path / "out/calibration.json")["weights"].keys() == {"policy", "route", "goal"}
     before = policy_checksum(tmp_path / "out/goals")
@@ -103,6 +103,7 @@ def test_a_mirror_swaps_left_and_right(toy_root):
         ("reverie", "models/reverie-captions"),
         ("demo", "vln_tta_ros/policies/demo"),
         ("indoor", "models/indoor"),
+        ("indoor_v2", "models/indoor-v2"),
     ],
 )
 def test_the_committed_policies_were_trained_with_the_committed_configs(config, policy):

@@ -20,6 +20,7 @@ DEMO_POLICY = Path(__file__).parent / "demo"
 ARCHITECTURES = {
     "compact": "vln_tta_ros.policies.compact.model:CompactPolicy",
     "compact-best-stop": "vln_tta_ros.policies.compact.best_stop:BestStopPolicy",
+    "compact-prompt-stop": "vln_tta_ros.policies.compact.best_stop:PromptStopPolicy",
     "compact-place-prior": "vln_tta_ros.policies.compact.place_prior:PlacePriorPolicy",
     "recbert-r2r": "vln_tta_ros.policies.recbert.model:RecBert",
     "hamt-r2r": "vln_tta_ros.policies.hamt.model:HamtR2r",

@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from pathlib import Path
 
-POLICY_NAMES = ("indoor", "r2r-captions", "reverie-captions")
+POLICY_NAMES = ("indoor-v2", "indoor", "r2r-captions", "reverie-captions")
 _TERMS = (
     "It was trained on data derived from Matterport3D, whose terms allow only non-commercial "
     "academic use: http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"

@@ -30,7 +30,7 @@ def measure(args: argparse.Namespace) -> Mapping[str, object]:
     from sim_bridge.robot.finding import run_finding
     from sim_bridge.scenes.world_files import load_world
 
-    values = running.run_settings(args, adapt=args.adapt or "auto")
+    values = running.run_settings(args, with_pilot=True, adapt=args.adapt or "auto")
     if values["state_dir"]:
         raise InputError("The bench starts with no memory. Leave out state_dir.")
     spec = running.robot_spec(args, values)

@@ -16,6 +16,7 @@ from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 
 _NEAR = 3.0  # metres within which one place would do for another
 _OWN_WEIGHT = 0.1
+_PROMPT_NATS = 1.0  # chosen on the held-out buildings
 
 
 class BestStopPolicy(CompactPolicy):
@@ -25,14 +26,26 @@ class BestStopPolicy(CompactPolicy):
         return BestStopPlanner(self.step_limit(instruction))
 
 
+class PromptStopPolicy(CompactPolicy):
+    """The architecture `compact-prompt-stop`: `compact-best-stop`, which stops more readily.
+
+    Several places round a goal would do, so the wish to stop is spread thinly over them.
+    """
+
+    def planner(self, instruction: Instruction) -> Planner:
+        return BestStopPlanner(self.step_limit(instruction), _PROMPT_NATS)
+
+
 class BestStopPlanner(NeighbourPlanner):
     """Never takes a way twice in one direction, and ends where the policy most wanted to stop.
 
     A method's proposal is followed as it is.
     """
 
-    def __init__(self, max_steps: int) -> None:
+    def __init__(self, max_steps: int, stop_bonus: float = 0.0) -> None:
+        """A move must beat the stop's logit by `stop_bonus`."""
         super().__init__(max_steps)
+        self._stop_bonus = stop_bonus
         self._stops: list[tuple[Observation, float]] = []
 
     def decide(
@@ -45,6 +58,7 @@ class BestStopPlanner(NeighbourPlanner):
         if proposal is not None:
             return super().decide(logits, proposal, best_object)
         own[np.isin(situation.actions, _taken_from(situation))] = -math.inf
+        own[-1] += self._stop_bonus
         decision = super().decide(own.tolist(), None, best_object)
         if not decision.stop and len(self._trail) + 1 < self._max_steps:
             return decision
