@@ -5,7 +5,7 @@
 # docs/settings.md lists the nodes' settings, and docs/adaptation.md those of the methods.
 /**:
   ros__parameters:
-    policy: demo              # or a folder, indoor or r2r-captions
+    policy: demo              # or a folder, indoor-v2 or r2r-captions
     adapt: eam                # none, auto, or methods joined by +
     # eam:
     #   learning_rate: 1.0e-4

@@ -14,7 +14,7 @@
     approval: false                 # true waits for an operator before each waypoint
 
     # These suit most robots. The launch file applies them to a config that leaves them out, too.
-    policy: indoor                  # or a folder; or none, which follows no described routes
+    policy: indoor-v2               # or a folder; or none, which follows no described routes
     adapt: auto
     look_timeout: 120.0             # a camera that must be turned is slow
     publish_every: 25               # this and the next spare the flash memory

@@ -12,5 +12,5 @@
   <executable name="fleet_client" output="screen" if="$(var navigator)"
               cmd="$(var client_command) federate join --server=$(var server) --keys=$(var keys)
                    --config=$(var config) --policy=$(var policy) --state=$(var state_dir)
-                   --device=$(var device) --namespace=$(var namespace) --default-policy=indoor"/>
+                   --device=$(var device) --namespace=$(var namespace) --default-policy=indoor-v2"/>
 </launch>

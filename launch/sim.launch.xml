@@ -14,8 +14,8 @@
        description="Journal and weights. By default each run starts from nothing, in a new folder"/>
   <arg name="config" default="" description="A parameter file for all three nodes"/>
   <arg name="policy"
-       default="$(eval '\'indoor\' if \'$(var dataset)\' != \'house\' and \'$(var config)\' == \'\' else \'\'')"
-       description="A folder or a name. By default the config's; without one, indoor on a benchmark"/>
+       default="$(eval '\'indoor-v2\' if \'$(var dataset)\' != \'house\' and \'$(var config)\' == \'\' else \'\'')"
+       description="A folder or a name. By default the config's; without one, indoor-v2 on a benchmark"/>
   <arg name="adapt" default="$(eval '\'auto\' if \'$(var config)\' == \'\' else \'\'')"
        description="The adaptation method. By default the config's; without a config, auto"/>
   <arg name="device" default="" description="auto, cpu or cuda. Empty leaves it to the config"/>

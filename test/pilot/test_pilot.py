@@ -268,6 +268,6 @@ def test_the_pilot_needs_no_torch():
 def test_the_robots_parameter_file_is_short_and_leaves_the_pilot_its_defaults():
     values = settings.read_settings(ROOT / "config/robot.yaml")
     assert len(values) < 15 and options.build(PilotSettings, values) == PilotSettings()
-    assert (values["policy"], values["adapt"]) == ("indoor", "auto")
+    assert (values["policy"], values["adapt"]) == ("indoor-v2", "auto")
     with pytest.raises(InputError, match="a ring has several"):
         options.build(PilotSettings, {"camera_topic": "a,b"})

@@ -30,7 +30,7 @@ _METHODS = {
     "feedback": "vln_tta_ros.adaptation.methods.feedback:Feedback",
     "guard": "vln_tta_ros.adaptation.methods.guard:Guard",
 }
-_BEST = ("study", "eam", "recall", "guard")
+_BEST = ("eam", "recall", "guard")
 _BEST_WITHOUT_A_SPEAKER = ("eam", "guard")
 _log = logging.getLogger(__name__)
 

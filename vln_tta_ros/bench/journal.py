@@ -17,7 +17,7 @@ from vln_tta_ros.storage.episodes.journal import Journal
 
 _COMMIT_EVERY = 200
 ROBOT_SETTINGS = {
-    "policy": "indoor",
+    "policy": "indoor-v2",
     "adapt": "auto",
     "publish_every": 25,
     "commit_every": _COMMIT_EVERY,

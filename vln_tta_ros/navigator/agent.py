@@ -44,7 +44,7 @@ _DOCK = Step(DOCK, text="", summary="dock", subject=DOCK)
 _NOWHERE_TO_PATROL = "The stops of the patrol are all at this spot, so it has ended."
 _NO_POLICY = (
     "The robot has no policy, so it cannot follow a described route. Name the thing or the place "
-    "instead, or set policy to indoor."
+    "instead, or set policy to indoor-v2."
 )
 _log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from vln_tta_ros.policies.tokenizer import content_words, read_tokenizer
 NO_ENCODER = "none"
 DEMO_POLICY_WARNING = (
     "The demo policy knows only generated houses, and will wander in a real building. "
-    "Set policy to indoor, or to none."
+    "Set policy to indoor-v2, or to none."
 )
 _NAMED_WORDS = 20
 _log = logging.getLogger(__name__)

@@ -199,7 +199,6 @@ def test_a_policy_without_a_speaker_is_told_so_and_auto_does_without(tmp_path):
         Agent(values)
     assert list(Agent(values | {"adapt": "auto"}).model.method_chain.methods) == ["eam", "guard"]
     assert list(Agent(settings(tmp_path, "auto")).model.method_chain.methods) == [
-        "study",
         "eam",
         "recall",
         "guard",

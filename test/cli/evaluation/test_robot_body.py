@@ -33,7 +33,7 @@ def test_the_drivable_episodes_are_those_of_the_routes_file(data_root, dataset, 
 
 
 def test_the_robot_tours_drives_and_is_scored_along_the_floor(cli, flags, data_root, tmp_path):
-    run = ["--body", "robot", "--tour", "--adapt", "auto", "--limit", 5, *QUICK]
+    run = ["--body", "robot", "--tour", "--adapt", "study+auto", "--limit", 5, *QUICK]
     assert "not leaderboard scores" in cli("eval", *flags, *run, "--out", tmp_path)
     scores, records = load(tmp_path / "metrics.json"), load(tmp_path / "trajectories.json")
     assert scores["run"]["tour_m"] > 20 and scores["run"]["study_s"] > 0
@@ -84,7 +84,7 @@ def test_a_tour_and_its_study_know_no_instruction_goal_or_path(
         return replace(dataset, tasks=tasks, references=references), world
 
     monkeypatch.setattr(Lockstep, "study", noting)
-    run = ["eval", *flags, "--body", body, "--tour", "--adapt", "auto", "--limit", 1, *QUICK]
+    run = ["eval", *flags, "--body", body, "--tour", "--adapt", "study+auto", "--limit", 1, *QUICK]
     cli(*run, "--out", tmp_path / "true")
     monkeypatch.setattr("sim_bridge.evaluation.benchmark.load_stream", scrambled)
     cli(*run, "--out", tmp_path / "scrambled")

@@ -25,7 +25,7 @@ from vln_tta_ros.nodes.adapter import _NOT_IN_JOURNAL
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.pilot.robot import Progress
 
-NAVIGATOR = {"adapt": "auto", "look_timeout": 600, "move_timeout": 600, "use_sim_time": True}
+NAVIGATOR = {"adapt": "study+auto", "look_timeout": 600, "move_timeout": 600, "use_sim_time": True}
 
 
 class TouringRobot:
@@ -82,7 +82,7 @@ def test_the_verb_finishes_what_a_killed_navigator_left_and_the_adapter_studies_
     assert is_cancelled(goal)
     robot.harness.start("navigator", **NAVIGATOR)
     quick = {"study.routes_per_place": 20, "study.steps": 1, "study_share": 0.9}
-    robot.harness.start("adapter", adapt="auto", **quick)
+    robot.harness.start("adapter", adapt="study+auto", **quick)
     wait_for(lambda: robot.harness.log("navigator").count("Loaded on") == 2)
     robot.base.is_stuck, before = False, sum(count_places(robot.state).values())
     toured = robot.run("tour")

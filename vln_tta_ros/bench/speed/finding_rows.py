@@ -58,7 +58,9 @@ def search(data: Path | None, device: str, scratch: Path) -> dict[str, Any]:
 
 
 def _agent(state: Path, device: str) -> Agent:
-    agent = Agent({"policy": "indoor", "adapt": "none", "device": device, "state_dir": str(state)})
+    agent = Agent(
+        {"policy": "indoor-v2", "adapt": "none", "device": device, "state_dir": str(state)}
+    )
     agent.prepare()
     return agent
 

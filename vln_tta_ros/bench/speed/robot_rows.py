@@ -24,7 +24,7 @@ from vln_tta_ros.nodes.clients.commander import Commander
 
 Figures = dict[str, float]
 _PATIENCE_SECONDS = 300
-_NAVIGATOR = {"policy": "indoor", "adapt": "auto", "device": "cpu"}
+_NAVIGATOR = {"adapt": "auto", "device": "cpu"}
 _NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECONDS))
 _PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
 _TOUR_SPEED = 3.0
@@ -79,12 +79,12 @@ def _in_turns(
 
 
 def _start(processes: NodeProcesses, source: Path | None) -> Figures:
-    pid = _launch(processes, "navigator", _NAVIGATOR, source)
+    pid = _launch_navigator(processes, source)
     return {"cpu_s": cpu_seconds(pid), "ready_mb": megabytes(pid, "VmRSS")}
 
 
 def _size(processes: NodeProcesses, source: Path | None) -> Figures:
-    pid = _launch(processes, "navigator", _NAVIGATOR, source)
+    pid = _launch_navigator(processes, source)
     _add_robot(processes, source, _TOUR_SPEED)
     with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
         _tour_a_little(robot)
@@ -93,7 +93,7 @@ def _size(processes: NodeProcesses, source: Path | None) -> Figures:
 
 
 def _first_goal(processes: NodeProcesses, source: Path | None) -> Figures:
-    _launch(processes, "navigator", _NAVIGATOR, source)
+    _launch_navigator(processes, source)
     base = _add_robot(processes, source, _TOUR_SPEED)
     pids = [child.pid for child in processes.children.values()]
     used = []
@@ -142,6 +142,13 @@ def _add_robot(processes: NodeProcesses, source: Path | None, speed: float) -> M
     RobotOnTopics(processes.node, trial, spec, speed)
     _launch(processes, "pilot", spec.pilot_settings() | _PILOT, source)
     return trial.base
+
+
+def _launch_navigator(processes: NodeProcesses, source: Path | None) -> int:
+    """Start the navigator with the policy that its version gives a robot."""
+    is_earlier = source is not None and not (source / "models/indoor-v2").is_dir()
+    policy = "indoor" if is_earlier else "indoor-v2"
+    return _launch(processes, "navigator", _NAVIGATOR | {"policy": policy}, source)
 
 
 def _launch(

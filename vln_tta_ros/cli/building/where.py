@@ -26,7 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--building", default="", metavar="NAME", help="needed if there are several"
     )
     stored.add_argument(
-        "--policy", metavar="DIR", help="for places without pictures (default: indoor, or demo)"
+        "--policy", metavar="DIR", help="for places without pictures (default: indoor-v2, or demo)"
     )
 
 
@@ -67,7 +67,7 @@ def _search_state(args: argparse.Namespace, text: str) -> Found:
     finder = Finder(state, "", None, Sight(state, EncoderOptions(), pictures_mb=None))
     if not finder.has_sightings(building.name):
         folder = policy_folder(
-            args.policy or ("demo" if building.encoders() == [COLOURS] else "indoor")
+            args.policy or ("demo" if building.encoders() == [COLOURS] else "indoor-v2")
         )
         finder = Finder(state, read_config(folder).view_encoder, load_goal_scorer(folder))
     found = finder.where(describe(text), building.name)

@@ -27,7 +27,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     dry.add_argument("--dry-run", action="store_true", help="only print how the request is read")
     dry.add_argument("--json", action="store_true", help="print that as JSON")
     dry.add_argument(
-        "--policy", default="indoor", metavar="DIR", help="for its words (default: indoor)"
+        "--policy", default="indoor-v2", metavar="DIR", help="for its words (default: indoor-v2)"
     )
     flags.add_state(dry)
 
