@@ -105,11 +105,12 @@ def test_a_stored_split_carries_on_and_a_damaged_one_is_named(tmp_path):
         hold_back(folder, [])
 
 
-def test_fedavg_clears_its_moments_unless_told_otherwise():
+def test_fedavg_and_fednasp_clear_their_moments_unless_told_otherwise():
     def values(*flags):
         arguments = ["federate", "simulate", "--out", "unused", *flags]
         return common.plan_values(build_parser().parse_args(arguments))
 
     assert values("--method", "fedavg")["keep_moments"] is False
     assert values("--set", "method=fedavg", "--set", "keep_moments=true")["keep_moments"] == "true"
-    assert "keep_moments" not in values()
+    assert values()["keep_moments"] is False
+    assert "keep_moments" not in values("--method", "fedcp")

@@ -42,7 +42,7 @@ def test_each_building_keeps_its_own_prior_and_robots_never_send_one(cli, toy_be
 
 def test_a_run_of_an_earlier_release_resumes_with_its_own_policy(cli, toy_benchmarks, tmp_path):
     flags = "federate", "simulate", "--data", toy_benchmarks, "--out", tmp_path / "run", *BRIEFLY
-    cli(*flags, "--set", "architecture=compact")
+    cli(*flags, "--set", "architecture=compact", "--set", "keep_moments=true")
     before = load(tmp_path / "run/metrics.json")["sr"]
     (tmp_path / "run/metrics.json").unlink()
     newer = "keep_moments", "random_adapters"

@@ -12,7 +12,7 @@ import pytest
 from sim_bridge.robot.finding import run_finding
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.scenes.world import Request
-from support import sighted
+from support import ROOT, sighted
 from support.sighted import THINGS, sighted_robot, stands_at, two_rooms, use_colour_model
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.language.sought import read_sought
@@ -112,6 +112,11 @@ def test_a_damaged_look_is_left_out(state, damage):
     robot = sighted_robot(state, adapt="auto")
     assert change_in_nats(robot, "guitar") == 0
     assert robot.say("find the piano").code is Code.NONE
+
+
+def test_the_stored_sample_opens_whole(tmp_path):
+    state = shutil.copytree(ROOT / "test/stored/close-looks-1", tmp_path / "state")
+    assert change_in_nats(sighted_robot(state, adapt="auto"), "guitar") == pytest.approx(-2.5)
 
 
 def test_the_bench_compares_a_practised_finder_with_a_frozen_one(tmp_path):

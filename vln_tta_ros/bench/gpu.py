@@ -99,7 +99,7 @@ def _demo_ends(device: torch.device) -> Any:
     """Return where episodes end, with the speaker, the goal scorer and the adapter at work."""
     selection = Selection("house", "demo", limit=_EPISODES)
     dataset, world = load_stream(selection, read_config(DEMO_POLICY))
-    attempts = quick_run({"adapt": "auto", "device": device.type}, world, dataset.tasks)
+    attempts = quick_run({"adapt": "study+auto", "device": device.type}, world, dataset.tasks)
     ends = (dataset.graphs[t.building].positions[attempts[t.id].path[-1]] for t in dataset.tasks)
     return np.array(list(ends)).ravel()
 

@@ -36,8 +36,10 @@ FROM_SCRATCH: dict[str, object] = {
     "share_words": True,
 }
 """What differs from the defaults when there is no policy to start from."""
-METHOD_DEFAULTS: dict[str, dict[str, object]] = {"fedavg": {"keep_moments": False}}
-"""What differs from the defaults for one method, where it was measured to be better."""
+METHOD_DEFAULTS: dict[str, dict[str, object]] = {
+    method: {"keep_moments": False} for method in ("fedavg", "fednasp", "fednasp-no-spm")
+}
+"""What differs from the defaults for a method, where that was better on held-out routes."""
 
 
 @dataclass(frozen=True)
