@@ -142,9 +142,10 @@ class RouteSearch:
         total, route = so_far
         if len(route) > 1:
             found.routes.append(ScoredRoute(total + logits[STOP], route))
+        to_beat = max(*logits.values(), logits[STOP] + self._policy.stop_bonus)
         for place in (each.place for each in route[-1].candidates):
             if self._graph.is_unvisited(route[-1].building, place) and place not in so_far.path:
-                is_likeliest = logits[place] == max(logits.values())
+                is_likeliest = logits[place] == to_beat
                 found.exits.append(Exit(total + logits[place], (*so_far.path, place), is_likeliest))
 
     def _with_detour(

@@ -16,24 +16,22 @@ from vln_tta_ros.policies.planner import NeighbourPlanner, Planner
 
 _NEAR = 3.0  # metres within which one place would do for another
 _OWN_WEIGHT = 0.1
-_PROMPT_NATS = 1.0  # chosen on the held-out buildings
 
 
 class BestStopPolicy(CompactPolicy):
     """The architecture `compact-best-stop`. It has the network of `compact`."""
 
     def planner(self, instruction: Instruction) -> Planner:
-        return BestStopPlanner(self.step_limit(instruction))
+        return BestStopPlanner(self.step_limit(instruction), self.stop_bonus)
 
 
-class PromptStopPolicy(CompactPolicy):
+class PromptStopPolicy(BestStopPolicy):
     """The architecture `compact-prompt-stop`: `compact-best-stop`, which stops more readily.
 
     Several places round a goal would do, so the wish to stop is spread thinly over them.
     """
 
-    def planner(self, instruction: Instruction) -> Planner:
-        return BestStopPlanner(self.step_limit(instruction), _PROMPT_NATS)
+    stop_bonus = 1.0  # chosen on the held-out buildings
 
 
 class BestStopPlanner(NeighbourPlanner):
