@@ -77,7 +77,7 @@ class Policy(nn.Module, ABC):
     """Whether `score` runs its attention sites within `gated`, as personal adapters need."""
     building_specific: ClassVar[tuple[str, ...]] = ()
     """Prefixes of parameters that hold in one building. A personalised fleet keeps them there."""
-    stop_bonus = 0.0
+    stop_bonus: float = 0.0
     """By how much a move's logit must beat the stop's, for its planner to take that move."""
     chooses_places: ClassVar[bool] = True
     """False if its actions also turn on the spot, so that it cannot score a remembered route."""

@@ -92,6 +92,20 @@ def test_both_methods_run_on_every_architecture(explored, tmp_path, architecture
     assert [each.log_probability for each in found] == pytest.approx(best, abs=1e-3)
 
 
+@torch.no_grad()
+def test_a_way_out_is_not_left_to_a_policy_whose_planner_would_stop(tmp_path):
+    agent, task = Agent(settings(tmp_path, "recall")), house()[0].tasks[0]
+    policy, start = agent.model.branches.frozen, house()[1].start(task)
+
+    def own_exits():
+        search = RouteSearch(policy, agent.model.buildings.graph, task.instruction, start)
+        return sum(each.is_likeliest for each in search.search([], 5).exits)
+
+    assert own_exits() == 1
+    policy.stop_bonus = 100.0
+    assert own_exits() == 0
+
+
 def test_recall_leads_a_lost_policy_through_a_remembered_house(explored, tmp_path):
     values = lost_agent(explored, tmp_path, **{"recall.routes": 40})
     recalling, frozen = Agent(values), Agent(values | {"adapt": "none", "robot_name": "other"})
