@@ -76,13 +76,16 @@ class Agent:
         self._recorder = Recorder(self.model, self.settings, self.stats, self.warn_once)
         self._resume()
 
-    def prepare(self) -> None:
-        """Load and warm the image models now, so that the first request need not."""
+    def prepare(self, words: bool = True) -> None:
+        """Load and warm the image models now, so that the first request need not.
+
+        Without `words`, the text tower is left for `Finder.prepare`, once there is a memory.
+        """
         self.views.prepare()
         if self.finder.sight and encoder_loading.sees_with_siglip(
             self.settings, self.model.encoder
         ):
-            self.finder.sight.prepare()
+            self.finder.sight.prepare(words)
 
     def run(
         self,

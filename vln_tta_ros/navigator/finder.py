@@ -63,7 +63,8 @@ class Finder:
 
     def prepare(self, building: str) -> None:
         """Search once, so that the next search need not encode places or load a model."""
-        if self.has_sightings(building):
+        if self.sight and self.has_sightings(building):
+            self.sight.prepare()
             return
         with self._lock:
             self._buildings.graph.refresh()

@@ -21,6 +21,7 @@ from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
 from vln_tta_ros.memory.sightings.files import sightings_file
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.phrases import Phrases
+from vln_tta_ros.memory.sightings.rivals import THINGS
 from vln_tta_ros.memory.sightings.shots import shot_of
 from vln_tta_ros.memory.sightings.store import SightingStore
 from vln_tta_ros.memory.sightings.stored_views import has_stored_vectors
@@ -52,10 +53,10 @@ class Sight:
         self.catch_up: Callable[[], object] = lambda: None
         """Waits for key frames that another thread is still remembering."""
 
-    def prepare(self) -> None:
-        """Load both towers now, so that the first request need not."""
+    def prepare(self, words: bool = True) -> None:
+        """Load the image tower now, so that no request need, and with `words` the text tower."""
         with self._lock:
-            thing = self._phrases["thing"]
+            thing = self._phrases["thing" if words else THINGS[0]]  # a common thing is cached
             if self._options.device != "cpu":  # a GPU's first run is slow
                 thing.score(self._model.embed_pictures([np.zeros((8, 8, 3), np.uint8)]))
 

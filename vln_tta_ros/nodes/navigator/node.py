@@ -104,7 +104,7 @@ class Navigator(LifecycleNode):
                 values["policy"] = NO_POLICY  # the demo's would wander in a real building
             agent = Agent(values, self._topics.now)
             if not agent.settings.benchmark:  # which may send precomputed features
-                agent.prepare()
+                agent.prepare(words=False)
                 parse_request("go to the red sofa")  # loads the dictionary before it is waited for
         except Exception as error:  # the state machine would swallow it without a word
             is_expected = isinstance(error, (VlnTtaError, OSError))

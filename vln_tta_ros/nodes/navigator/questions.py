@@ -15,6 +15,7 @@ from vln_tta_ros.core import limits
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import InputError, RunError, VlnTtaError, describe_error
 from vln_tta_ros.core.matches import Location, PlaceMatch
+from vln_tta_ros.core.system import release_freed_memory
 from vln_tta_ros.language.parser import describe
 from vln_tta_ros.language.plan import Question
 from vln_tta_ros.memory.names import NameInUse
@@ -140,6 +141,7 @@ class Questions:
                     _log.exception("A question has failed.")
                 result = describe_error(error)
             finish(result)
+            release_freed_memory()
 
         if len(self._waiting) >= _MAX_WAITING:
             finish(f"Over {_MAX_WAITING} questions are waiting. Ask again in a moment.")
