@@ -16,6 +16,7 @@ from vln_tta_ros.nodes.console.node import serve
 from vln_tta_ros.perception.lidar.grid import Grid
 
 _CHECK_SECONDS = 0.5
+_DISCOVERY_SECONDS = 30.0
 _SPEED = 3.0  # slow enough to watch, and to leave a browser some of two cores
 _ON_A_MAP = (
     "Press 'Start a tour'. Then tap a place, name it 'desk', and type: go to the desk\n"
@@ -49,7 +50,7 @@ def run_console_demo(
         with own_node("console", processes.namespace, failed) as node:
             threading.Thread(target=_watch, args=(processes, failed), daemon=True).start()
             try:
-                serve(node, console, failed, announce, title="Demo")
+                serve(node, console, failed, announce, title="Demo", patience=_DISCOVERY_SECONDS)
             finally:
                 failed.set()
         processes.check()

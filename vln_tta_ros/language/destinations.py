@@ -33,6 +33,7 @@ _COMPOUNDS = {
     "alarm": word_set("fire smoke"),
     "way": word_set("hall door entry stair walk"),
     "back": word_set("the"),
+    "remote": word_set("the a my tv"),
     "till": word_set("the a nearest closest"),
 }
 """Small words that name a thing after one of these words."""

@@ -79,7 +79,8 @@ def may_be_noun(word: str) -> bool:
     """Return whether a word can name a thing. One that is in no dictionary can."""
     if is_thing(word) or "NOUN" in parts_of_speech(word):
         return True
-    return word.endswith("ing") or is_proper_name(word)
+    is_plural = word.endswith("s") and "NOUN" in parts_of_speech(word[:-1])  # as "drapes" is
+    return is_plural or word.endswith("ing") or is_proper_name(word)
 
 
 def may_describe(word: str) -> bool:

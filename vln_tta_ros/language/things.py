@@ -41,10 +41,10 @@ PARTS = word_set(
     area art barrier base beam blanket board book bottle bottom bowl bridge building calendar can
     candle case ceiling center centre clothes corner crisps decoration display divider edge end
     equipment exit flight floor flooring flower foot fork frame furniture glass ground hardwood home
-    house intersection junction ledge level lift light line maker marker middle opening panel
+    house intersection junction ledge level lift light line maker marker middle opening pan panel
     partition path pathway phone photo picture platform point post rail register rope row
-    screen seating section side sidewalk sign space spot stair stall stand step switch thermostat
-    threshold tile tins top unit wall way weights zone
+    scales screen seating section side sidewalk sign space spot stair stall stand step switch
+    thermostat threshold tile tins tools top tote unit wall way weights zone
     """
 )
 """Things too, but one of these words alone may mean something else."""

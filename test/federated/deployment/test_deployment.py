@@ -33,13 +33,14 @@ def test_three_nodes_over_tls_equal_the_simulation_and_outlive_a_kill(robots, cl
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     keys, out = tmp_path / "keys", tmp_path / "server"
+    counting = ["--set", "keep_moments=true"]  # so that a robot's moments count its steps
     cli("federate", "keys", "--out", keys, *(f"--robot={name}" for name in (*HOUSES, "stranger")))
     (keys / "server/registered/stranger.pub").unlink()
     with ExitStack() as stack:
 
         def serve(rounds):
             flags = ["--address", address, "--keys", keys / "server", "--out", out]
-            flags += ["--policy", DEMO_POLICY, "--rounds", rounds]
+            flags += ["--policy", DEMO_POLICY, "--rounds", rounds, *counting]
             return Process(stack, tmp_path / "server.log", "serve", *flags)
 
         def join(state):
@@ -57,9 +58,8 @@ def test_three_nodes_over_tls_equal_the_simulation_and_outlive_a_kill(robots, cl
                 with pytest.raises(urllib.error.HTTPError) as refusal:
                     opener.open(f"https://{address}/{path}", b"")
                 assert (refusal.value.code, refusal.value.read()) == (404, b"Closed.")
-            cli(
-                "federate", "simulate", *SAME_ROUTES, "--set", "epochs=6", "--out", tmp_path / "sim"
-            )
+            alike = [*SAME_ROUTES, *counting, "--set", "epochs=6"]
+            cli("federate", "simulate", *alike, "--out", tmp_path / "sim")
             stranger.says("refused this robot")
             assert stranger.popen.wait(PATIENCE) == 1
         server.says("Round 2 was the last")

@@ -37,6 +37,7 @@ def demo(out, *flags):
 def test_a_newcomer_asks_for_a_thing_and_sees_its_picture(open_page, tmp_path, siglip):
     with demo(tmp_path) as link:
         operator = open_page(link, "desktop")
+        expect(operator.activity).to_contain_text("Ask for a thing")
         operator.type("Request", "find the aquarium")
         expect(operator.activity).to_contain_text("has not seen the aquarium")
         operator.type("Request", "find the teddy bear")

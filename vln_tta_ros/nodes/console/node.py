@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 
 from rclpy.node import Node
@@ -28,6 +29,7 @@ _PLACES_SECONDS = 1.0
 _HISTORY_SECONDS = 0.4
 _FRAME_SECONDS = 0.4
 _UNWATCHED_SECONDS = 1.0
+_POLL_SECONDS = 0.1
 
 
 class RosRobot:
@@ -42,6 +44,13 @@ class RosRobot:
         self._places = Places(node, self._pictures)
         self._activity = Activity(node, self._history, self._pictures)
         self._commands = Commands(node, self._health, self._history, self._activity, self._pictures)
+
+    def await_nodes(self, seconds: float, stopping: threading.Event) -> None:
+        """Wait until the navigator and the pilot have been heard, but no longer than this."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not stopping.wait(_POLL_SECONDS):
+            if self._health.is_up("navigator") and self._health.is_up("pilot"):
+                return
 
     def state(self) -> Mapping[str, object]:
         parts = self._health, self._history, self._map, self._camera, self._places, self._activity
@@ -97,10 +106,12 @@ def serve(
     stopping: threading.Event,
     announce: Callable[[str], None] | None = None,
     title: str = "",
+    patience: float = 0.0,
 ) -> None:
     """Serve the console until `stopping` is set.
 
     `announce` is given the pairing link. Without it, the link goes to the terminal alone.
+    It first waits up to `patience` seconds for the nodes, so that the first request is not refused.
     """
 
     def on_listening(address: Address) -> None:
@@ -111,7 +122,9 @@ def serve(
             print(announcement(settings, address), flush=True)
 
     title = title or node.get_namespace().strip("/") or "Robot"
-    ConsoleServer(RosRobot(node, settings), settings, title).run(stopping, on_listening)
+    robot = RosRobot(node, settings)
+    robot.await_nodes(patience, stopping)
+    ConsoleServer(robot, settings, title).run(stopping, on_listening)
 
 
 def _show_on_terminal(text: str) -> bool:
