@@ -30,6 +30,7 @@ def test_a_phrase_splits_into_the_thing_and_its_landmarks(phrase, sought):
 def test_rooms_are_told_from_things():
     assert all(map(names_a_room, ["kitchen", "master bedroom", "sitting area", "meeting room"]))
     assert not any(map(names_a_room, ["kitchen sink", "broom", "office chair", ""]))
+    assert not any(map(names_a_room, ["main entrance", "toilets", "drinks aisle", "closet"]))
 
 
 @pytest.mark.parametrize("text", ["Wrong!", "that's wrong", "no, that is not it", "wrong one"])

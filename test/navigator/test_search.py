@@ -16,7 +16,7 @@ from vln_tta_ros.language.plan import Intent, Plan
 from vln_tta_ros.language.steps import goal_step
 from vln_tta_ros.memory.sightings.evidence import read_record
 from vln_tta_ros.memory.sightings.files import sightings_file
-from vln_tta_ros.navigator import answers
+from vln_tta_ros.navigator import answers, inspection
 from vln_tta_ros.navigator import search as search_task
 from vln_tta_ros.navigator.errand import Errand
 from vln_tta_ros.navigator.tour_progress import Renewal
@@ -68,6 +68,38 @@ def test_it_goes_to_the_thing_faces_it_and_shows_it(toured, camera):
     assert result.confidence > 0.7
     red, green, _ = decode_compressed(result.picture).reshape(-1, 3).T
     assert ((red > 120) & (green < 60)).mean() > 0.05
+
+
+@pytest.mark.parametrize("camera", ["equirectangular", "forward", "ring"])
+def test_it_goes_into_a_room_and_checks_that_it_still_looks_so(tmp_path, camera):
+    robot = sighted_robot(tmp_path, camera, two_rooms(has_kitchen=True))
+    robot.tour()
+    assert robot.say("find the bin in the kitchen").code is Code.NONE
+    assert stands_at(robot.pose, *EAST_BIN)
+    robot.say("find the sofa")
+    assert robot.answer("go to the garage").metres == 0
+    result = robot.say("go to the kitchen")
+    assert (result.code, bool(result.picture)) == (Code.NONE, True)
+    assert robot.pose[0] > 5
+    repainted = sighted_robot(tmp_path, camera)
+    assert repainted.answer("go to the kitchen").outcome != "arrived"
+
+
+def test_a_forward_camera_in_doubt_looks_from_a_second_side(toured, monkeypatch):
+    monkeypatch.setattr(inspection, "_IN_DOUBT", (-math.inf, math.inf))
+    robot = toured("forward")
+    sight, eyes = robot.agent.finder.sight, []
+    look_closely = sight.look_closely
+
+    def noting(frames, *rest):
+        eyes.append(frames[0].pose[:2, 3] - PIANO)
+        return look_closely(frames, *rest)
+
+    monkeypatch.setattr(sight, "look_closely", noting)
+    assert robot.say("find the piano").code is Code.NONE
+    assert stands_at(robot.pose, *PIANO)
+    first, second = (math.atan2(y, x) for x, y in eyes)
+    assert abs(math.remainder(first - second, math.tau)) > math.radians(15)
 
 
 def test_a_forward_camera_places_things_by_depth_too(tmp_path):
@@ -185,7 +217,7 @@ def test_a_named_thing_is_found_under_another_word(toured):
 
 
 def test_in_doubt_it_asks_with_the_picture_and_remembers_a_yes(toured, monkeypatch, cli):
-    monkeypatch.setattr(search_task, "_ARRIVED", 1.0)
+    monkeypatch.setattr(search_task, "SURE", 1.0)
     robot = toured()
     result = robot.say("find the piano")
     assert (result.code, result.message[-18:]) == (Code.UNCONFIRMED, "Is this the piano?")

@@ -21,7 +21,8 @@ from vln_tta_ros.perception.encoders.siglip.windows import window_patches
 from vln_tta_ros.perception.lidar.grid import LETHAL, Grid
 
 COLOURS = {"piano": (1, 0, 1), "guitar": (0, 1, 1), "trash can": (0, 1, 0), "sofa": (1, 0, 0)}
-SYNONYMS = {"couch": "sofa", "bin": "trash can"}
+SYNONYMS = {"couch": "sofa", "bin": "trash can", "kitchen": "guitar"}
+"""A kitchen is known by walls in the guitar's colour."""
 THINGS = [("piano", 8.2, 3.2), ("trash can", 0.8, 0.8), ("trash can", 8.2, 0.8), ("sofa", 0.8, 3.2)]
 _WALLS = [
     ((-0.1, 9.1), (-0.1, 0)),
@@ -63,6 +64,7 @@ class ColourModel:
         vectors = np.zeros((len(texts), _WIDTH), np.float32)
         for text, vector in zip(texts, vectors, strict=True):
             noun = text.removeprefix("a photo of ").removeprefix("a ").rstrip(".")
+            noun = noun.removesuffix(" indoors")
             noun = SYNONYMS.get(noun, noun)
             if noun in COLOURS:
                 vector[list(COLOURS).index(noun)] = 1
@@ -79,7 +81,7 @@ def use_colour_model(monkeypatch):
     monkeypatch.setattr(rig, "_TEXTURED_SIZE", (160, 90))
 
 
-def two_rooms(things=THINGS, on_the_map=THINGS):
+def two_rooms(things=THINGS, on_the_map=THINGS, has_kitchen=False):
     """Return the world. Things that have moved may differ from those `on_the_map`."""
     cells = np.zeros((100, 200), np.int8)
     for x, y in [*_WALLS, *(_spans(x, y) for _, x, y in on_the_map)]:
@@ -88,6 +90,10 @@ def two_rooms(things=THINGS, on_the_map=THINGS):
     cells[:8] = cells[-8:] = cells[:, :8] = cells[:, -8:] = -1
     parts = [box(x, y, (0, 2.5), (220, 220, 220)) for x, y in _WALLS]
     parts += (box((0, 9), (0, 4), z, (190, 190, 190)) for z in ((-0.1, 0), (2.5, 2.6)))
+    if has_kitchen:
+        paint = tuple(255 * each for each in COLOURS["guitar"])
+        east = [((4.6, 9), (0, 0.02)), ((4.6, 9), (3.98, 4)), ((8.98, 9), (0, 4))]
+        parts += (box(x, y, (0, 2.5), paint) for x, y in east)
     for name, x, y in things:
         parts.append(box(*_spans(x, y), (0, 1.0), tuple(255 * each for each in COLOURS[name])))
     grid = Grid("map", planar(-0.5, -0.5, 0), 0.05, cells)

@@ -20,6 +20,11 @@ _NEAREST = word_set("nearest closest nearby")
 _FARTHEST = word_set("farthest furthest")
 _ANY = word_set("a an any some another")
 _NO_THING = word_set("room place spot area one thing")
+_CORNERS = word_set(
+    """aisle alcove bar bay booth closet cubicle dock entrance entry entryway lavatory loo nook
+    pantry reception stairwell toilet wc"""
+)
+"""Parts of a building that one picture shows whole, so that they are sought as things are."""
 _NO_LANDMARK = word_set("it them me you us here there top floor ground wall ceiling house building")
 
 
@@ -52,7 +57,8 @@ def read_sought(phrase: str) -> Sought:
 def names_a_room(noun: str) -> bool:
     """Return whether a noun such as 'master bedroom' or 'kitchen area' is a room."""
     words = [word for word in noun.split() if word != "area"]
-    return noun.endswith(" area") or (bool(words) and is_room(words[-1]))
+    head = words[-1] if words else ""
+    return noun.endswith(" area") or (is_room(head) and head.removesuffix("s") not in _CORNERS)
 
 
 def _noun(text: str) -> str:

@@ -13,7 +13,7 @@ from vln_tta_ros.memory.sightings.search import Candidate
 from vln_tta_ros.perception.camera.annotation import with_frame
 from vln_tta_ros.perception.encoders.siglip.windows import WINDOWS
 
-STAND_METRES = 0.55
+STAND_METRES = 0.7
 SHOWN = 4
 """The most matches that a client gets."""
 

@@ -9,8 +9,9 @@ from vln_tta_ros.core.geometry import bearing
 from vln_tta_ros.core.key_frame import ALL_ROUND, USUAL_HEIGHT, KeyFrame
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.core.transforms import planar
-from vln_tta_ros.memory.sightings.arrival import look_closely
-from vln_tta_ros.memory.sightings.phrases import Phrases
+from vln_tta_ros.memory.sightings.arrival import log_odds_on_arrival, look_closely, look_round
+from vln_tta_ros.memory.sightings.phrases import Phrases, RoomPhrase
+from vln_tta_ros.memory.sightings.room_spots import as_a_spot
 from vln_tta_ros.memory.sightings.search import calibrated
 from vln_tta_ros.perception.camera.sight_lines import cut_towards, rays_through
 from vln_tta_ros.perception.encoders.image_model import ImageModel
@@ -44,7 +45,11 @@ def find_in_panorama(model: ImageModel, panorama: Pixels, noun: str) -> InPictur
     part, window = np.unravel_index(scores.argmax(), scores.shape)
     ray = rays_through(parts[part].pose, parts[part].field, WINDOWS[window, :2])
     look = look_closely([frame], eye + ray, phrase, model.embed_pictures)
-    log_odds = look.log_odds(calibrated(float(scores.max()) - _ONE_LOOK_NATS))
+    remembered = calibrated(float(scores.max()) - _ONE_LOOK_NATS)
+    log_odds = log_odds_on_arrival(look.score, remembered, is_panorama=True)
+    if isinstance(phrase, RoomPhrase):
+        room = look_round([frame], phrase, model.embed_pictures)
+        log_odds = room.log_odds(calibrated(as_a_spot(room.score)))
     heading, elevation, _ = bearing((0.0, 0.0, 0.0), tuple(ray.tolist()))
     cosine = float(vectors[part, window] @ phrase.vector)
     return InPicture(float(expit(log_odds)), heading % (2 * np.pi), elevation, cosine)

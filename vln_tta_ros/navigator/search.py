@@ -5,48 +5,41 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-from scipy.special import logit
-
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import Decision, Outcome
-from vln_tta_ros.core.errors import InputError, SensorError, describe_error
+from vln_tta_ros.core.errors import InputError, describe_error
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import STOP
 from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.plan import Intent, Plan, Question, Topic
-from vln_tta_ros.language.sought import names_a_room, read_sought
-from vln_tta_ros.memory.sightings.arrival import CloseLook
-from vln_tta_ros.memory.sightings.close_looks import keep_close_look
+from vln_tta_ros.language.sought import read_sought
 from vln_tta_ros.memory.sightings.evidence import Record, write_record
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import MISSED, Lesson, add_lesson
 from vln_tta_ros.memory.sightings.search import (
     WORTH_A_LOOK,
     Candidate,
-    calibrated,
     equally_good,
     search,
 )
 from vln_tta_ros.memory.sightings.spots import APART
 from vln_tta_ros.navigator.approach import approach
+from vln_tta_ros.navigator.inspection import SURE, Inspection
 from vln_tta_ros.navigator.matches import SHOWN, STAND_METRES, distances_from, match_of
 from vln_tta_ros.navigator.result import Result, doubt
 from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tasks import route
 from vln_tta_ros.perception.camera.images import encode_jpeg
 
-_ARRIVED, _UNSURE = 0.6, 0.3  # the least probabilities after the look
+_UNSURE = 0.3  # the least probability after the look, for which the robot asks
 _MISSED = 0.1  # below this, the spot is not tried again
 _MAX_TRIES = 3
 _WELL_SEEN = 0.75
 _TWO_THINGS_METRES = 3.0  # nearer spots may be the two ends of one sofa
-_VIEW_METRES = 1.3, 3.2
 _NEAR_METRES = 1.15
 _TOO_FAR_METRES = 1.7
 _FACING = math.radians(15)
-_CLEAR_SCORE = -1.0
 _log = logging.getLogger(__name__)
 
 
@@ -112,7 +105,7 @@ class Search:
                 break
             self._tried.append(candidates[0].spot.point)
             visit = self._visit(candidates[0])
-            if visit and visit.probability >= _ARRIVED:
+            if visit and visit.probability >= SURE:
                 if result := self._end_at(visit):
                     return result
             elif visit:
@@ -177,44 +170,17 @@ class Search:
         return route.too_unsure(self._context, first.probability)
 
     def _visit(self, candidate: Candidate) -> _Visit | None:
-        """Look at a candidate from where it shows best. Return None if the robot cannot."""
-        spot = candidate.spot
-        self._set_off_for.append((float(spot.point[0]), float(spot.point[1])))
+        """Drive to a candidate, and look. Return None if the robot cannot get there."""
+        x, y, _ = candidate.spot.point.tolist()
+        self._set_off_for.append((x, y))
         self._session.leave_dock()
-        metres = float(np.clip(math.dist(spot.shot.eye[:2], spot.point[:2]), *_VIEW_METRES))
-        if not self._go(spot.point, spot.shot.eye, metres):
+        seen = Inspection(self._context, self._sought.noun, candidate, self._go).run()
+        if seen is None:
             return None
-        look = self._look(spot.point)
-        self._session.remember()
-        self._learn_from(look)
-        # An earlier look is no second witness, so this starts from the frozen score.
-        log_odds = look.log_odds(calibrated(spot.score), candidate.confirmed)
-        if self._can_check_near_by(look) and log_odds >= logit(_ARRIVED):
-            if not self._go(look.point, np.array(self._robot), STAND_METRES):
-                return None
-            look, log_odds = self._checked_near_by(look, log_odds)
-        self._tried.append(look.point)
+        self._tried.append(seen.point)
         self._context.finder.last_phrase = self._phrase
-        probability = replace(candidate, log_odds=log_odds).probability
-        return _Visit(candidate, look.point, probability, encode_jpeg(look.picture))
-
-    def _checked_near_by(self, look: CloseLook, log_odds: float) -> tuple[CloseLook, float]:
-        """Look from arm's length. That shows too little to tell what it is, but tells where."""
-        near = self._look(look.point)
-        is_elsewhere = math.dist(near.point[:2], look.point[:2]) >= APART
-        if is_elsewhere and near.score >= _CLEAR_SCORE:
-            return near, log_odds
-        return look, 0.0 if near.is_blank else log_odds
-
-    def _can_check_near_by(self, look: CloseLook) -> bool:
-        """Return whether a picture from arm's length would still show what is sought."""
-        return look.frame.is_panorama and not names_a_room(self._sought.noun)
-
-    def _look(self, point: Numbers) -> CloseLook:
-        frames = self._session.here.key_frames
-        if not frames:
-            raise SensorError("The body has sent no picture, so the robot cannot check the thing.")
-        return self._sight.look_closely(frames, point, self._sought.noun)
+        probability = replace(candidate, log_odds=seen.log_odds).probability
+        return _Visit(candidate, seen.point, probability, encode_jpeg(seen.picture))
 
     def _go(self, point: Numbers, seen_from: Numbers, metres: float) -> bool:
         failure = approach(self._context, point, seen_from, metres)
@@ -240,21 +206,13 @@ class Search:
         if (metres := math.hypot(x, y)) > _TOO_FAR_METRES:
             message = f"The robot cannot get nearer than {metres:.0f} m. Is this {self._phrase}?"
             result = Result(Code.UNCONFIRMED, message, visit.probability * _UNSURE)
-        elif visit.probability < _ARRIVED:
+        elif visit.probability < SURE:
             message = f"The robot is not sure. Is this {self._phrase}?"
             result = Result(Code.UNCONFIRMED, message, visit.probability)
         if result.code is Code.UNCONFIRMED:
             question = Question(Topic.RIGHT, self._phrase)
             result = replace(result, offer=Plan("", Intent.QUESTION, question=question))
         return replace(result, choices=self._matches, picture=visit.picture)
-
-    def _learn_from(self, look: CloseLook) -> None:
-        try:
-            with self._sight.reading(self._session.here.building) as sightings:
-                if sightings.adapts:
-                    keep_close_look(sightings, look)
-        except (InputError, OSError) as error:
-            _log.warning("The look is not kept. %s", describe_error(error))
 
     def _note_miss(self, visit: _Visit) -> None:
         """Keep a later search from coming here again, unless the thing is seen here anew."""

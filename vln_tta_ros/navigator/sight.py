@@ -16,7 +16,7 @@ import numpy as np
 from vln_tta_ros.core.key_frame import Floor, KeyFrame
 from vln_tta_ros.core.transforms import planar, yaw_of
 from vln_tta_ros.memory.building import Building, Buildings
-from vln_tta_ros.memory.sightings.arrival import CloseLook, look_closely
+from vln_tta_ros.memory.sightings.arrival import CloseLook, RoomLook, look_closely, look_round
 from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
 from vln_tta_ros.memory.sightings.files import sightings_file
 from vln_tta_ros.memory.sightings.floor import Numbers
@@ -117,6 +117,12 @@ class Sight:
         with self._lock:
             phrase = self._phrases[noun]
         return look_closely(frames, target, phrase, self._model.embed_pictures)
+
+    def look_round(self, frames: Sequence[KeyFrame], noun: str) -> RoomLook:
+        """Score what the camera shows as a room."""
+        with self._lock:
+            phrase = self._phrases.room(noun)
+        return look_round(frames, phrase, self._model.embed_pictures)
 
     @cached_property
     def _model(self) -> "ImageModel":

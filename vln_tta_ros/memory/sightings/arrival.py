@@ -1,17 +1,23 @@
-"""The look on arrival: ever closer crops of the camera's picture, scored by the phrase."""
+"""The look on arrival: ever closer crops for a thing, and the whole picture for a room."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.memory.sightings.floor import Numbers
-from vln_tta_ros.memory.sightings.phrases import Floats, Phrase
+from vln_tta_ros.memory.sightings.phrases import Floats, Phrase, RoomPhrase, pooled_score
 from vln_tta_ros.memory.sightings.shots import window_metres
-from vln_tta_ros.perception.camera.sight_lines import cut_towards, rays_through, shares_of
+from vln_tta_ros.perception.camera.sight_lines import (
+    cut_towards,
+    rays_through,
+    shares_of,
+    squares_of,
+)
 from vln_tta_ros.perception.encoders.siglip.windows import WHOLE, WINDOWS
 
 EmbedPictures = Callable[[Sequence[Pixels]], Floats]
@@ -26,8 +32,10 @@ _AS_GOOD_NATS = 1.0
 _LOWEST_AIM = math.radians(-50)
 _IS_SMALL = WINDOWS[:, 2] == WINDOWS[:, 2].min()
 # Fitted as docs/finding.md says. A narrow camera's memory has finer windows, and counts for more.
-_PANORAMA_MEMORY_WEIGHT, _NARROW_MEMORY_WEIGHT = 0.3, 0.6
-_LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 0.8, 0.8
+_PANORAMA_WEIGHTS = 0.25, 0.9, 1.4  # of the memory's log-odds, of the look's score, and of 1
+_NARROW_WEIGHTS = 0.7, 0.5, 0.6
+_ROOM_WEIGHTS = 0.8, 0.4, 0.5
+_SIDES = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
 _VETO_SCORE, _VETO_LOG_ODDS_A_NAT = -3.0, 2.0
 _BLANK_SCORE = -4.5
 
@@ -59,9 +67,35 @@ class CloseLook(NamedTuple):
         """Whether no window shows even a part of the thing."""
         return bool(self.scores.max() < _BLANK_SCORE)
 
+    @property
+    def is_off_centre(self) -> bool:
+        """Whether the thing shows clearly, and yet not in the closest crop."""
+        return bool(self.scores[-1].max() < _BLANK_SCORE and self.scores.max() >= _CLEAR_SCORE)
+
+
+class RoomLook(NamedTuple):
+    """What the camera shows of a room."""
+
+    score: float
+    best_part: KeyFrame
+
     def log_odds(self, remembered: float, taught: float = 0.0) -> float:
-        """Return the log-odds that the thing is there, given those from memory and verdicts."""
-        return log_odds_on_arrival(self.score, remembered, self.frame.is_panorama, taught)
+        """Return the log-odds that it is the room, given those from memory and verdicts."""
+        return _joined(_ROOM_WEIGHTS, self.score, remembered, taught)
+
+
+def look_round(frames: Sequence[KeyFrame], phrase: RoomPhrase, embed: EmbedPictures) -> RoomLook:
+    """Score all that the cameras show as one room."""
+    parts = [part for frame in frames for part in _parts_of(frame)]
+    fits, weights = phrase.votes(embed([part.pixels for part in parts])[:, WHOLE])
+    best = int((weights * softmax(fits, axis=1)[:, 0]).argmax())
+    return RoomLook(pooled_score(fits, weights), parts[best])
+
+
+def _parts_of(frame: KeyFrame) -> list[KeyFrame]:
+    if not frame.is_panorama:
+        return squares_of(frame)
+    return [cut_towards(frame, frame.pose[:3, 3] + side, math.pi / 2) for side in _SIDES]
 
 
 def close_score(wholes: Floats, bests: Floats) -> float:
@@ -75,12 +109,14 @@ def close_score(wholes: Floats, bests: Floats) -> float:
 def log_odds_on_arrival(
     score: float, remembered: float, is_panorama: bool, taught: float = 0.0
 ) -> float:
-    """Join a look's score with the log-odds from memory and from verdicts.
+    """Return the log-odds that a thing is there, from a look's score, memory and verdicts."""
+    weights = _PANORAMA_WEIGHTS if is_panorama else _NARROW_WEIGHTS
+    return _joined(weights, score, remembered, taught)
 
-    Neither outweighs a picture that shows nothing like the thing, as it may have gone.
-    """
-    weight = _PANORAMA_MEMORY_WEIGHT if is_panorama else _NARROW_MEMORY_WEIGHT
-    both = weight * remembered + _LOG_ODDS_A_NAT * score + _LOG_ODDS_AT_0
+
+def _joined(weights: Sequence[float], score: float, remembered: float, taught: float) -> float:
+    """Weigh the evidence. Nothing outweighs a picture that shows nothing like what is sought."""
+    both = float(np.dot(weights, (remembered, score, 1)))
     return min(both + taught, _VETO_LOG_ODDS_A_NAT * (score - _VETO_SCORE))
 
 

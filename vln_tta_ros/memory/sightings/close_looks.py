@@ -18,7 +18,7 @@ from vln_tta_ros.memory.sightings.arrival import CloseLook, close_score, log_odd
 from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.index import vectors_of
-from vln_tta_ros.memory.sightings.phrases import Floats, Phrase
+from vln_tta_ros.memory.sightings.phrases import Floats, Phrase, RoomPhrase
 from vln_tta_ros.memory.sightings.shots import packed, window_type
 from vln_tta_ros.memory.sightings.spots import Spot
 from vln_tta_ros.memory.sightings.store import Note, SightingStore
@@ -84,7 +84,7 @@ class CloseLooks:
 
     def adapted(self, spot: Spot, phrase: Phrase, frozen: float) -> float:
         """Return a spot's log-odds, as the looks at it correct the `frozen` ones."""
-        if phrase.is_room:  # a crop of one thing says little about its room
+        if isinstance(phrase, RoomPhrase):  # a crop of one thing says little about its room
             return frozen
         windows = spot.shot.windows
         now = phrase.score(vectors_of(windows[windows["window"] == spot.window])).max()

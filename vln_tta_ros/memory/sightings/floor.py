@@ -25,6 +25,7 @@ _STAND_REACH, _STAND_STEP = 2.0, 0.1
 _STANDS, _STANDS_APART = 2, 0.6
 _ELBOW_ROOM = 0.12  # Nav2 is slow to reach a goal at the very edge of its free space
 _THING_METRES = 0.3  # a point on a thing may lie this deep in its outline
+_TURNS = np.radians([50, -50, 35, -35, 70, -70, 25, -25])
 _AROUND = np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
@@ -105,6 +106,15 @@ def stands(
         chosen.append(points[0])
         points = points[np.linalg.norm(points - points[0], axis=1) >= _STANDS_APART]
     return np.array(chosen).reshape(-1, 2)
+
+
+def other_side(floor: Floor, thing: Numbers, robot: Numbers, metres: float) -> Numbers | None:
+    """Return a point that has a thing in sight from another side than the robot's, if one has."""
+    x, y = robot[:2] - thing[:2]
+    yaws = math.atan2(y, x) + _TURNS
+    points = thing[:2] + metres * np.column_stack([np.cos(yaws), np.sin(yaws)])
+    is_fit = (floor.at(points) == Ground.ROOMY) & is_in_sight(floor, points, thing, _THING_METRES)
+    return points[is_fit.argmax()] if is_fit.any() else None
 
 
 @lru_cache(1)

@@ -1,7 +1,7 @@
 """A building's shots in memory, as flat arrays that one product searches."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -125,10 +125,20 @@ class SightingIndex:
             return np.zeros(0, window_type(0))
         return np.concatenate(windows)[np.concatenate(gaps).argsort()]
 
-    def score(self, phrase: Phrase) -> Scored | None:
-        """Score the windows that may fit a phrase. Return None if there is no window."""
-        if not any(block.alive for block in self._blocks):
-            return None
+    def widest_windows(self) -> Iterator[tuple[NDArray[np.void], Numbers, NDArray[np.int64]]]:
+        """Yield the shots' widest windows, some at a time, with their points and their shots."""
+        for block in self._blocks:
+            is_first = np.r_[True, block.shots[1:] != block.shots[:-1]]
+            rows = np.flatnonzero(is_first & np.isfinite(block.windows["baseline"]))
+            yield block.windows[rows], block.points[rows], block.shots[rows]
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether there is anything to search."""
+        return any(block.alive for block in self._blocks)
+
+    def score(self, phrase: Phrase) -> Scored:
+        """Score the windows that may fit a phrase."""
         rough = np.concatenate([block.rough_scores(phrase.vector) for block in self._blocks])
         best = np.sort(np.argpartition(-rough, _SCORED)[:_SCORED])
         blocks, rows = np.divmod(best[np.isfinite(rough[best])], _BLOCK)

@@ -9,7 +9,7 @@ BACKGROUND = _phrases("wall, floor, ceiling, wooden floor, tiled wall, corner of
 ROOMS = _phrases(
     """kitchen, living room, bedroom, bathroom, dining room, office, meeting room, hallway, lobby,
     laundry room, garage, gym, storage room, warehouse, workshop, laboratory, classroom, library,
-    cafeteria, shop, hospital room, balcony, empty room"""
+    cafeteria, shop, hospital room, balcony"""
 )
 THINGS = _phrases(
     """sofa, armchair, chair, office chair, stool, bench, table, dining table, coffee table, desk,

@@ -15,7 +15,7 @@ _LEAST_VOTES = 0.7
 _LEAST_SHARE = 0.4  # of the votes for all kinds
 _FAINT_VOTE = 0.08
 _MAX_ROOMS = 100
-_UNNAMED = ("empty room", "hallway")
+_UNNAMED = "hallway"
 
 
 def recognise_rooms(index: SightingIndex, phrases: Phrases) -> list[PlaceMatch]:
@@ -36,7 +36,7 @@ def recognise_rooms(index: SightingIndex, phrases: Phrases) -> list[PlaceMatch]:
     votes = np.reshape([shares[near].sum(0) for near in neighbours], shares.shape)
     kinds, most = votes.argmax(1), votes.max(1)
     is_left = (most >= _LEAST_VOTES) & (most >= _LEAST_SHARE * votes.sum(1))
-    is_left &= ~np.isin(np.array(ROOMS)[kinds], _UNNAMED)
+    is_left &= kinds != ROOMS.index(_UNNAMED)
     rooms: list[PlaceMatch] = []
     for seed in np.argsort(-most).tolist():
         if is_left[seed] and len(rooms) < _MAX_ROOMS:

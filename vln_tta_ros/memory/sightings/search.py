@@ -13,7 +13,8 @@ from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
 from vln_tta_ros.memory.sightings.close_looks import MOST_NATS, CloseLooks
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.lessons import CONFIRMED, MISSED, Lesson, lessons
-from vln_tta_ros.memory.sightings.phrases import Phrase
+from vln_tta_ros.memory.sightings.phrases import Phrase, RoomPhrase
+from vln_tta_ros.memory.sightings.room_spots import RoomEvidence
 from vln_tta_ros.memory.sightings.spots import Evidence, Spot
 
 WORTH_A_LOOK = 0.2
@@ -22,7 +23,6 @@ LIKELY = 0.7
 _LOG_ODDS_A_NAT, _LOG_ODDS_AT_0 = 1.0, 1.2  # fitted as docs/finding.md says
 _LEAST_FIT = 0.05  # of a landmark that is not seen there
 _SURE_LANDMARK = 0.6
-_BY_A_THING, _IN_A_ROOM = 1.2, 2.0
 _CONFIRMED_LOG_ODDS, _MISSED_LOG_ODDS = 3.0, -4.0
 _RULED_OUT_METRES, _RULED_OUT_ROOM_METRES, _LESSON_METRES = 1.8, 3.0, 1.3
 _RIVAL_LOG_ODDS = 2.5  # a spot that is less likely than the best by more is seldom another one
@@ -57,16 +57,15 @@ def search(
     sightings: BuildingSightings, sought: Sought, metres_to: Callable[[Point], float]
 ) -> list[Candidate]:
     """Return the candidates in the order in which to try them, the unlikely ones too."""
-    phrase = sightings.phrases[sought.noun]
-    evidence = _evidence(sightings, phrase)
-    if evidence is None:
+    if not sightings.index.has_windows:
         return []
+    phrase = sightings.phrases[sought.noun]
     names = sightings.building.names()
     landmarks = [_landmark(sightings, names, noun) for noun in sought.landmarks]
     taught = _Taught(sightings, names, sought, phrase)
     close_looks = CloseLooks(sightings) if sightings.adapts else None
     candidates = []
-    for spot in evidence.spots():
+    for spot in _evidence(sightings, phrase).spots():
         if taught.rules_out(spot):
             continue
         log_odds = calibrated(spot.score)
@@ -103,9 +102,10 @@ def _merit(candidate: Candidate) -> float:
     return candidate.log_odds + 4 * math.log(candidate.fit)
 
 
-def _evidence(sightings: BuildingSightings, phrase: Phrase) -> Evidence | None:
-    found = sightings.index.score(phrase)
-    return found and Evidence(sightings.index, phrase, found, sightings.floor)
+def _evidence(sightings: BuildingSightings, phrase: Phrase) -> Evidence | RoomEvidence:
+    if isinstance(phrase, RoomPhrase):
+        return RoomEvidence(sightings.index, phrase, sightings.floor)
+    return Evidence(sightings.index, phrase, sightings.floor)
 
 
 def _landmark(sightings: BuildingSightings, names: Names, noun: str) -> Callable[[Numbers], float]:
@@ -114,13 +114,8 @@ def _landmark(sightings: BuildingSightings, names: Names, noun: str) -> Callable
         return lambda point: max(
             float(expit(2 * (3.5 - math.dist(point[:2], (named.x, named.y))))), _LEAST_FIT
         )
-    phrase = sightings.phrases[noun]
-    evidence = _evidence(sightings, phrase)
-    assert evidence is not None, "the thing itself had windows to score"
-    metres = _IN_A_ROOM if phrase.is_room else _BY_A_THING
-    return lambda point: max(
-        float(expit(calibrated(evidence.score_near(point, metres)))), _LEAST_FIT
-    )
+    evidence = _evidence(sightings, sightings.phrases[noun])
+    return lambda point: max(float(expit(calibrated(evidence.score_near(point)))), _LEAST_FIT)
 
 
 class _Taught:
@@ -136,7 +131,8 @@ class _Taught:
         self._missed = sightings.with_repair(lambda: lessons(sightings.building, MISSED))
 
     def rules_out(self, spot: Spot) -> bool:
-        metres = _RULED_OUT_ROOM_METRES if self._phrase.is_room else _RULED_OUT_METRES
+        is_room = isinstance(self._phrase, RoomPhrase)
+        metres = _RULED_OUT_ROOM_METRES if is_room else _RULED_OUT_METRES
         return self._any_applies(self._wrong, spot, metres)
 
     def was_missed(self, spot: Spot) -> bool:

@@ -18,7 +18,8 @@ NOTHING = -8.0
 """The score of a look in which no window fits."""
 APART = 1.3
 """Metres from one spot to the next."""
-_THING_RADIUS, _ROOM_RADIUS = 0.5, 0.9
+_RADIUS = 0.5
+_BY_METRES = 1.2
 _WIDER = 1.8
 _MISPLACED_METRES = 3.0
 _USUAL_SHARE = 0.45
@@ -50,13 +51,12 @@ class Spot:
 
 
 class Evidence:
-    """What a building's shots say of one phrase."""
+    """What a building's shots say of one thing."""
 
-    def __init__(self, index: SightingIndex, phrase: Phrase, found: Scored, floor: Floor | None):
+    def __init__(self, index: SightingIndex, phrase: Phrase, floor: Floor | None) -> None:
         self._index = index
         self._floor = floor
-        self._radius = _ROOM_RADIUS if phrase.is_room else _THING_RADIUS
-        self._found = found
+        self._found = found = index.score(phrase)
         self._scores = _peaked(found) - _NATS_A_METRE * (found.metres - _CLEAR_METRES).clip(0)
         shots = [index.shots[shot] for shot in found.shots.tolist()]
         self._looks = np.array([shot.look for shot in shots])
@@ -74,7 +74,7 @@ class Evidence:
             peak = points[left[self._scores[left].argmax()]]
             around = left[np.linalg.norm(points[left] - peak, axis=1) < APART]
             seeds = around[self._scores[around].argsort()[-_SEEDS:]]
-            groups = np.linalg.norm(points[seeds, None] - points, axis=2) < self._radius
+            groups = np.linalg.norm(points[seeds, None] - points, axis=2) < _RADIUS
             best = max(groups & is_left, key=lambda group: sum(self._best_looks(group, NOTHING)))
             spots.append(self._spot(best, is_left))
             if spots[-1].score > _SEEN_SCORE:
@@ -82,16 +82,16 @@ class Evidence:
             is_left &= ~best & (np.linalg.norm(points - spots[-1].point[:2], axis=1) >= APART)
         return sorted(spots, key=lambda spot: -spot.score)
 
-    def score_near(self, point: Numbers, metres: float) -> float:
-        """Return the score of its being near a point. Beyond these metres, that fades."""
+    def score_near(self, point: Numbers) -> float:
+        """Return the score of its being by a point. That fades with the distance."""
         points = self._found.points
         gaps = np.linalg.norm(points[:, :2] - point[:2], axis=1)
-        near = np.flatnonzero(gaps < metres + 2)
+        near = np.flatnonzero(gaps < _BY_METRES + 2)
         is_joined = np.ones(len(near), bool)
         if self._floor is not None:  # two things on the two sides of a wall are not by each other
             is_joined = is_in_sight(self._floor, self._eyes[near], point, 0.4)
         scores = np.full(len(points), NOTHING)
-        scores[near] = self._scores[near] - 3 * (gaps[near] - metres).clip(0) - 3 * ~is_joined
+        scores[near] = self._scores[near] - 3 * (gaps[near] - _BY_METRES).clip(0) - 3 * ~is_joined
         return float(np.mean(_best_of_each(scores, self._looks, NOTHING)))
 
     def _best_looks(self, group: NDArray[np.bool_], missing: float) -> list[float]:
@@ -112,7 +112,7 @@ class Evidence:
         point = weights @ found.points[group] / weights.sum()
         gaps = np.linalg.norm(found.points[:, :2] - point[:2], axis=1)
         # The looks at a large thing fall on different parts of it.
-        wider = group | (is_left & (gaps < _WIDER * self._radius))
+        wider = group | (is_left & (gaps < _WIDER * _RADIUS))
         showing = self._shots(group & (self._scores >= min(_SEEN_SCORE, scores.max())))
         newest = max(showing, key=_when)
         witnesses, denials = self._witnesses(point, gaps, group, newest)
