@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from vln_tta_ros.bench.speed import image_rows
+from vln_tta_ros.bench.speed.large_building import SPACING, cells_of, copy_look
 from vln_tta_ros.bench.speed.timing import Work, time_interleaved
 from vln_tta_ros.core.key_frame import ALL_ROUND, USUAL_HEIGHT, KeyFrame
 from vln_tta_ros.core.matches import Location
@@ -25,9 +26,9 @@ from vln_tta_ros.navigator.encoder_loading import load_policy_encoder
 from vln_tta_ros.perception.lidar.grid import Grid
 
 _BUILDING = "hall"
-_PLACES, _SPACING, _CELL = 2000, 1.8, 0.1
+_PLACES, _CELL = 2000, 0.1
 _SIDE = math.ceil(math.sqrt(_PLACES))
-_PHRASES = ("the window", "a glass door", "the nearest bin", "the red sofa", "the hallway")
+_PHRASES = ("the window", "a glass door", "the nearest bin", "the red sofa", "the kitchen")
 
 
 def look(data: Path | None, device: str, runs: int, scratch: Path) -> dict[str, Any]:
@@ -67,8 +68,8 @@ def _agent(state: Path, device: str) -> Agent:
 
 def _frame(panorama: Pixels) -> KeyFrame:
     """Return a look from the corner of an empty hall."""
-    cells = np.zeros((round((_SIDE + 2) * _SPACING / _CELL),) * 2, np.int8)
-    hall = Grid("map", planar(-_SPACING, -_SPACING, 0), _CELL, cells)
+    cells = np.zeros((round((_SIDE + 2) * SPACING / _CELL),) * 2, np.int8)
+    hall = Grid("map", planar(-SPACING, -SPACING, 0), _CELL, cells)
     pose = planar(0, 0, 0, USUAL_HEIGHT)
     return KeyFrame(_BUILDING, pose, ALL_ROUND, panorama, floor=floor_of(FreeSpace(hall, 0.22)))
 
@@ -91,11 +92,6 @@ def _fill(agent: Agent, panorama: Pixels) -> Path:
     """Store one look at each place of the hall, and return the file."""
     assert agent.finder.sight is not None, "its policy reads pictures"
     agent.remember(_frame(panorama))
-    with agent.finder.sight.reading(_BUILDING) as sightings:
-        store, shots = sightings.store, list(sightings.index.shots.values())
-        pictures = [store.picture(shot.id) for shot in shots]
-        for place in range(1, _PLACES):
-            row, column = divmod(place, _SIDE)
-            moved = [shot.moved(planar(row * _SPACING, column * _SPACING, 0)) for shot in shots]
-            store.add_look(sightings.phrases.model, moved, pictures, ())
+    store = agent.finder.sight.store(_BUILDING)
+    copy_look(store, cells_of(_PLACES)[1:])
     return store.path

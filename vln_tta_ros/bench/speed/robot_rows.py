@@ -3,6 +3,7 @@
 Each starts the nodes from a folder of source, so that another version can be measured in turns.
 """
 
+import math
 import os
 import statistics
 import threading
@@ -18,8 +19,12 @@ from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
+from vln_tta_ros.bench.speed.large_building import cells_of, copy_look, copy_place
 from vln_tta_ros.bench.speed.processes import cpu_seconds, cpu_shares, megabytes
 from vln_tta_ros.core.errors import InputError, RunError
+from vln_tta_ros.memory.building import Buildings
+from vln_tta_ros.memory.sightings.files import sightings_file
+from vln_tta_ros.memory.sightings.store import SightingStore
 from vln_tta_ros.nodes.clients.commander import Commander
 
 Figures = dict[str, float]
@@ -29,6 +34,8 @@ _NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECO
 _PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
 _TOUR_SPEED = 3.0
 _TOURED_PLACES = 3
+_MANY_PLACES = 4000
+_ROUTE = "Walk out of the room, turn left and stop by the door."
 # The demo's house is flat colours, in which the image model sees little else.
 _REQUESTS = [f"find the {thing}" for thing in ("wall", "doorway", "floor", "door", "ceiling")]
 _POLL_SECONDS = 0.005
@@ -45,6 +52,11 @@ def navigator_start(against: Path | None, runs: int, scratch: Path) -> dict[str,
 def navigator_size(against: Path | None, scratch: Path) -> dict[str, Any]:
     """The navigator's resident megabytes, and their peak, once it has looked and has searched."""
     return _in_turns(_size, against, 1, scratch)
+
+
+def large_size(against: Path | None, scratch: Path) -> dict[str, Any]:
+    """The same with 4,000 more places, once it has also been given a route."""
+    return _in_turns(_large_size, against, 1, scratch)
 
 
 def first_goal(against: Path | None, scratch: Path) -> dict[str, Any]:
@@ -88,6 +100,21 @@ def _size(processes: NodeProcesses, source: Path | None) -> Figures:
     _add_robot(processes, source, _TOUR_SPEED)
     with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
         _tour_a_little(robot)
+        robot.find("a red sofa")
+    return {"resident_mb": megabytes(pid, "VmRSS"), "peak_mb": megabytes(pid, "VmHWM")}
+
+
+def _large_size(processes: NodeProcesses, source: Path | None) -> Figures:
+    pid = _launch_navigator(processes, source)
+    _add_robot(processes, source, _TOUR_SPEED)
+    with Commander(processes.namespace, _PATIENCE_SECONDS) as robot:
+        _tour_a_little(robot)
+        buildings = Buildings(processes.scratch / "state")
+        [name] = buildings.place_counts()
+        copy_place(buildings[name], cells_of(_MANY_PLACES))
+        if (sightings := sightings_file(buildings.state, name)).exists():
+            copy_look(SightingStore(sightings, math.inf), cells_of(_MANY_PLACES))
+        robot.go(_ROUTE)
         robot.find("a red sofa")
     return {"resident_mb": megabytes(pid, "VmRSS"), "peak_mb": megabytes(pid, "VmHWM")}
 

@@ -24,7 +24,7 @@ _NETWORK_ROWS = (
     "panorama",
 )
 USUAL_ROWS = (*_NETWORK_ROWS, "evaluation", "ros", "simulator")
-_ROBOT_ROWS = ("start", "size", "first_goal", "idle_pilot")
+_ROBOT_ROWS = ("start", "size", "large_size", "first_goal", "idle_pilot")
 _FINDING_ROWS = ("look", "search")
 OTHER_ROWS = (*_FINDING_ROWS, "waypoint", "captioner", "contention", "idle", "memory", *_ROBOT_ROWS)
 _GPU_ROWS = (*_NETWORK_ROWS, "waypoint")
@@ -115,6 +115,8 @@ def _robot_row(name: str, against: Path | None, runs: int, scratch: Path) -> Row
         return robot_rows.navigator_start(against, runs, scratch)
     if name == "size":
         return robot_rows.navigator_size(against, scratch)
+    if name == "large_size":
+        return robot_rows.large_size(against, scratch)
     if name == "first_goal":
         return robot_rows.first_goal(against, scratch)
     return robot_rows.idle_pilot(against, runs, scratch)

@@ -104,7 +104,7 @@ class BuildingSightings:
         return action()
 
     def _start_again(self) -> None:
-        self.index = SightingIndex(self.index.revision + 1)
+        self.index = SightingIndex(self.index.revision + 1, self.store.path.parent)
         self._coverage = None
         if self.floor is None and (grid := self.building.floor_map()):
             self.floor = floor_of(FreeSpace(grid, _USUAL_RADIUS))

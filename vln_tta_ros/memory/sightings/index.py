@@ -4,18 +4,19 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vln_tta_ros.core.geometry import wrap
+from vln_tta_ros.memory.sightings.blocks import WINDOWS_IN_A_BLOCK, Block
 from vln_tta_ros.memory.sightings.floor import Numbers
-from vln_tta_ros.memory.sightings.phrases import SCALE, Floats, Phrase
+from vln_tta_ros.memory.sightings.phrases import Floats, Phrase
 from vln_tta_ros.memory.sightings.shots import Shot, window_type
 
-_BLOCK = 4096  # windows
-_IN_CACHE = 256  # windows that are widened to floats at a time
+_BLOCKS_IN_MEMORY = 64  # about 2,000 panoramas, in 210 MB
 _SAME_METRES, _SAME_RADIANS = 0.6, math.radians(25)
 _SCORED = 800
 
@@ -30,42 +31,23 @@ class Scored(NamedTuple):
     shots: NDArray[np.int64]
 
 
-class _Block:
-    """Room for some windows. Those of no shot have an infinite baseline."""
-
-    def __init__(self, kind: np.dtype[np.void]) -> None:
-        self.windows = np.zeros(_BLOCK, kind)
-        self.windows["baseline"] = math.inf
-        self.points = np.zeros((_BLOCK, 3))
-        self.shots = np.zeros(_BLOCK, np.int64)
-        self.used = 0
-        self.alive = 0
-
-    def rough_scores(self, vector: Floats) -> Floats:
-        """Return scores against all rivals, even those that are other words for the phrase."""
-        levels = self.windows["levels"]
-        parts = range(0, _BLOCK, _IN_CACHE)
-        products = np.concatenate(
-            [levels[at : at + _IN_CACHE].astype(np.float32) @ vector for at in parts]
-        )
-        return np.asarray(SCALE * products * self.windows["step"] - self.windows["baseline"])
-
-
 class SightingIndex:
     """The shots of one building, in its present map frame."""
 
-    def __init__(self, revision: int = 0) -> None:
+    def __init__(self, revision: int = 0, scratch: Path | None = None) -> None:
+        """What does not fit into memory goes to the folder `scratch`."""
+        self._scratch = scratch
         self.shots: dict[int, Shot] = {}
         self.revision = revision
         """Grows with each change."""
-        self._blocks: list[_Block] = []
-        self._block_of: dict[int, _Block] = {}
+        self._blocks: list[Block] = []
+        self._block_of: dict[int, Block] = {}
 
     def add(self, shot: Shot) -> None:
         """Take a shot, under its id."""
         count = len(shot.windows)
-        if not self._blocks or self._blocks[-1].used + count > _BLOCK:
-            self._blocks.append(_Block(shot.windows.dtype))
+        if not self._blocks or self._blocks[-1].used + count > WINDOWS_IN_A_BLOCK:
+            self._add_block(shot.windows.dtype)
         block = self._blocks[-1]
         rows = slice(block.used, block.used + count)
         block.windows[rows], block.points[rows], block.shots[rows] = (
@@ -73,8 +55,8 @@ class SightingIndex:
             shot.points,
             shot.id,
         )
+        block.is_alive[rows] = True
         block.used += count
-        block.alive += count
         self.shots[shot.id] = replace(shot, windows=block.windows[rows])
         self._block_of[shot.id] = block
         self._note_change()
@@ -82,11 +64,11 @@ class SightingIndex:
     def remove(self, ids: Iterable[int]) -> None:
         """Drop shots, and free the blocks that are then mostly empty."""
         for number in ids:
-            windows, block = self.shots.pop(number).windows, self._block_of.pop(number)
-            windows["baseline"] = math.inf
-            block.alive -= len(windows)
+            del self.shots[number]
+            block = self._block_of.pop(number)
+            block.is_alive[block.shots == number] = False
             self._note_change()
-        for block in [each for each in self._blocks[:-1] if each.alive < _BLOCK // 2]:
+        for block in [each for each in self._blocks[:-1] if each.is_alive.mean() < 0.5]:
             self._blocks.remove(block)
             for number in [number for number, own in self._block_of.items() if own is block]:
                 self.add(self.shots[number])
@@ -110,7 +92,7 @@ class SightingIndex:
 
     def points(self) -> Numbers:
         """Return where all the windows lie."""
-        alive = [each.points[np.isfinite(each.windows["baseline"])] for each in self._blocks]
+        alive = [each.points[each.is_alive] for each in self._blocks]
         return np.concatenate([np.zeros((0, 3)), *alive])
 
     def windows_near(self, point: Numbers, metres: float) -> NDArray[np.void]:
@@ -118,8 +100,8 @@ class SightingIndex:
         windows, gaps = [], []
         for block in self._blocks:
             own = np.linalg.norm(block.points[:, :2] - point[:2], axis=1)
-            is_near = (own <= metres) & np.isfinite(block.windows["baseline"])
-            windows.append(block.windows[is_near])
+            is_near = (own <= metres) & block.is_alive
+            windows.append(block.read(is_near))
             gaps.append(own[is_near])
         if not windows:
             return np.zeros(0, window_type(0))
@@ -129,21 +111,21 @@ class SightingIndex:
         """Yield the shots' widest windows, some at a time, with their points and their shots."""
         for block in self._blocks:
             is_first = np.r_[True, block.shots[1:] != block.shots[:-1]]
-            rows = np.flatnonzero(is_first & np.isfinite(block.windows["baseline"]))
-            yield block.windows[rows], block.points[rows], block.shots[rows]
+            rows = np.flatnonzero(is_first & block.is_alive)
+            yield block.read(rows), block.points[rows], block.shots[rows]
 
     @property
     def has_windows(self) -> bool:
         """Whether there is anything to search."""
-        return any(block.alive for block in self._blocks)
+        return any(block.is_alive.any() for block in self._blocks)
 
     def score(self, phrase: Phrase) -> Scored:
         """Score the windows that may fit a phrase."""
         rough = np.concatenate([block.rough_scores(phrase.vector) for block in self._blocks])
         best = np.sort(np.argpartition(-rough, _SCORED)[:_SCORED])
-        blocks, rows = np.divmod(best[np.isfinite(rough[best])], _BLOCK)
+        blocks, rows = np.divmod(best[np.isfinite(rough[best])], WINDOWS_IN_A_BLOCK)
         parts = [(self._blocks[number], rows[blocks == number]) for number in np.unique(blocks)]
-        windows = np.concatenate([block.windows[own] for block, own in parts])
+        windows = np.concatenate([block.read(own) for block, own in parts])
         return Scored(
             phrase.score(vectors_of(windows)),
             np.concatenate([block.points[own] for block, own in parts]),
@@ -151,6 +133,12 @@ class SightingIndex:
             windows["window"],
             np.concatenate([block.shots[own] for block, own in parts]),
         )
+
+    def _add_block(self, kind: np.dtype[np.void]) -> None:
+        if self._blocks:
+            self._blocks[-1].rest()
+        is_over = len(self._blocks) >= _BLOCKS_IN_MEMORY
+        self._blocks.append(Block(kind, self._scratch if is_over else None))
 
     def _note_change(self) -> None:
         self.revision += 1

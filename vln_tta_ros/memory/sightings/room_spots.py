@@ -6,11 +6,11 @@ from scipy.special import softmax
 
 from vln_tta_ros.core.key_frame import Floor
 from vln_tta_ros.memory.sightings.floor import Numbers, is_in_sight
-from vln_tta_ros.memory.sightings.index import SightingIndex, vectors_of
+from vln_tta_ros.memory.sightings.index import SightingIndex
 from vln_tta_ros.memory.sightings.phrases import RoomPhrase, pooled_score
+from vln_tta_ros.memory.sightings.rooms import overviews
 from vln_tta_ros.memory.sightings.spots import Spot
 
-_REACH = 0.7  # how far a shot counts towards what it faces, which may be the next room
 _RADIUS = 2.0
 _SPARE_METRES, _THING_METRES = 0.2, 0.4  # by which a point may lie within an outline
 _SEEDS = 120
@@ -29,15 +29,7 @@ class RoomEvidence:
     def __init__(self, index: SightingIndex, phrase: RoomPhrase, floor: Floor | None) -> None:
         self._index = index
         self._floor = floor
-        parts = [
-            (*phrase.votes(vectors_of(windows)), points[:, :2], shots)
-            for windows, points, shots in index.widest_windows()
-        ]
-        self._fits, self._weights, ends, self._shots = map(np.concatenate, zip(*parts, strict=True))
-        ids, poses = index.poses
-        order = np.argsort(ids)
-        eyes = poses[order[np.searchsorted(ids, self._shots, sorter=order)], :2]
-        self._points: Numbers = eyes + _REACH * (ends - eyes)
+        self._points, self._shots, self._fits, self._weights = overviews(index, phrase.votes)
         self._shares = self._weights * softmax(self._fits, axis=1)[:, 0]
 
     def spots(self) -> list[Spot]:

@@ -1,14 +1,18 @@
 """Recognising a building's rooms, to label its map."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.memory.sightings.index import SightingIndex, vectors_of
-from vln_tta_ros.memory.sightings.phrases import Phrases
+from vln_tta_ros.memory.sightings.phrases import Floats, Phrases
 from vln_tta_ros.memory.sightings.rivals import ROOMS
-from vln_tta_ros.perception.encoders.siglip.windows import WHOLE
 
+_REACH = 0.7  # how far a shot counts towards what it faces, which may be the next room
 _RADIUS = 1.6
 _SAME_ROOM_METRES = 5.0
 _LEAST_VOTES = 0.7
@@ -18,17 +22,24 @@ _MAX_ROOMS = 100
 _UNNAMED = "hallway"
 
 
+def overviews(
+    index: SightingIndex, judge: Callable[[Floats], Sequence[Floats]]
+) -> list[NDArray[Any]]:
+    """Return where each shot counts for a room, its id, and what `judge` makes of its vector."""
+    ids, poses = index.poses
+    order = np.argsort(ids)
+    parts = []
+    for windows, ends, shots in index.widest_windows():
+        eyes = poses[order[np.searchsorted(ids, shots, sorter=order)], :2]
+        parts.append((eyes + _REACH * (ends[:, :2] - eyes), shots, *judge(vectors_of(windows))))
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
 def recognise_rooms(index: SightingIndex, phrases: Phrases) -> list[PlaceMatch]:
     """Return a point in each room that several shots agree on, with its kind as the name."""
-    shots = [shot for shot in index.shots.values() if WHOLE in shot.windows["window"][:1]]
-    if not shots:
+    if not index.has_windows:
         return []
-    windows = np.concatenate([shot.windows[:1] for shot in shots])
-    shares = phrases.room_shares(vectors_of(windows))
-    # Towards what a shot faces, which may be the next room.
-    points = np.array(
-        [shot.pose[:2, 3] + 0.7 * shot.pose[:2, 0] * shot.windows["metres"][0] for shot in shots]
-    )
+    points, _, shares = overviews(index, lambda vectors: [phrases.room_shares(vectors)])
     # A shot of a bare wall votes for no room, and a narrow one is seldom sure by itself.
     is_voter = shares.max(1) >= _FAINT_VOTE
     points, shares = points[is_voter], shares[is_voter]

@@ -178,7 +178,7 @@ class SiglipCheckpoint:
         key = [self.fingerprint, status.st_size, int(status.st_mtime), self._sizes(name), versions]
         which = hashlib.sha256(bytes(path)).hexdigest()[:16]
         with cached_folder(f"siglip-{name}-{which}", repr(key), build) as folder:
-            return OnnxModule(folder / "blocks.onnx")
+            return OnnxModule(folder / "blocks.onnx", keeps_buffers=False)
 
     def _sizes(self, name: str) -> TowerConfig:
         given = files.read_json(self._config_file).get(f"{name}_config", {})
