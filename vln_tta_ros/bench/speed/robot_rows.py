@@ -19,6 +19,8 @@ from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.robot.base import MobileBase
 from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial, assignments
+from sim_bridge.scenes.world import World
+from sim_bridge.scenes.world_files import FURNISHED, load_world
 from vln_tta_ros.bench.speed.large_building import cells_of, copy_look, copy_place
 from vln_tta_ros.bench.speed.processes import cpu_seconds, cpu_shares, megabytes
 from vln_tta_ros.core.errors import InputError, RunError
@@ -36,8 +38,8 @@ _TOUR_SPEED = 3.0
 _TOURED_PLACES = 3
 _MANY_PLACES = 4000
 _ROUTE = "Walk out of the room, turn left and stop by the door."
-# The demo's house is flat colours, in which the image model sees little else.
-_REQUESTS = [f"find the {thing}" for thing in ("wall", "doorway", "floor", "door", "ceiling")]
+_SEARCHED_PLACES, _REQUESTS = 14, 5
+_CATCH_UP_SECONDS = 2  # for the key frames of the last drive
 _POLL_SECONDS = 0.005
 _SETTLE_SECONDS = 10  # it builds its roadmap, and is awake for a while after its first pose
 _IDLE_SECONDS = 10
@@ -121,12 +123,16 @@ def _large_size(processes: NodeProcesses, source: Path | None) -> Figures:
 
 def _first_goal(processes: NodeProcesses, source: Path | None) -> Figures:
     _launch_navigator(processes, source)
-    base = _add_robot(processes, source, _TOUR_SPEED)
+    world = load_world(FURNISHED)
+    base = _add_robot(processes, source, _TOUR_SPEED, world)
     pids = [child.pid for child in processes.children.values()]
-    used = []
+    used: list[float] = []
     with Commander(processes.namespace, _PATIENCE_SECONDS) as robot, ThreadPoolExecutor(1) as pool:
-        _tour_a_little(robot)
-        for text in _REQUESTS:
+        _tour_a_little(robot, _SEARCHED_PLACES)
+        for text in (each.text for each in world.requests if each.kind == "object"):
+            if len(used) == _REQUESTS:
+                break
+            time.sleep(_CATCH_UP_SECONDS)
             goals, before = len(base.goals), sum(map(cpu_seconds, pids))
             errand = pool.submit(robot.go, text)
             while len(base.goals) == goals and not errand.done():
@@ -139,11 +145,11 @@ def _first_goal(processes: NodeProcesses, source: Path | None) -> Figures:
     return {"cpu_s": statistics.median(used), "requests": len(used)}
 
 
-def _tour_a_little(robot: Commander) -> None:
+def _tour_a_little(robot: Commander, places: int = _TOURED_PLACES) -> None:
     has_seen_enough = threading.Event()
 
     def on_progress(now: Any) -> None:
-        if now.visited >= _TOURED_PLACES:
+        if now.visited >= places:
             has_seen_enough.set()
 
     result = robot.tour(on_progress=on_progress, cancel=has_seen_enough)
@@ -160,14 +166,19 @@ def _idle(processes: NodeProcesses, source: Path | None) -> Figures:
     return {"share": share}
 
 
-def _add_robot(processes: NodeProcesses, source: Path | None, speed: float) -> MobileBase:
-    """Start the simulated robot and its pilot in the demo's house."""
+def _add_robot(
+    processes: NodeProcesses, source: Path | None, speed: float, world: World | None = None
+) -> MobileBase:
+    """Start the simulated robot and its pilot in a world, or else in the demo's house."""
     spec = RobotSpec(has_map=True)
-    dataset, houses = generate_split("demo", spec.seed)
     trial = Trial(spec)
-    trial.put(assignments(dataset, houses.values())[0])
+    if world:
+        trial.put_in_world(world)
+    else:
+        dataset, houses = generate_split("demo", spec.seed)
+        trial.put(assignments(dataset, houses.values())[0])
     RobotOnTopics(processes.node, trial, spec, speed)
-    _launch(processes, "pilot", spec.pilot_settings() | _PILOT, source)
+    _launch(processes, "pilot", spec.pilot_settings(is_textured=bool(world)) | _PILOT, source)
     return trial.base
 
 
