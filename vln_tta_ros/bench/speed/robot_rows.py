@@ -34,11 +34,11 @@ _PATIENCE_SECONDS = 300
 _NAVIGATOR = {"adapt": "auto", "device": "cpu"}
 _NAVIGATOR |= dict.fromkeys(("look_timeout", "move_timeout"), str(_PATIENCE_SECONDS))
 _PILOT = {"use_sim_time": True, "sensor_timeout": 60, "navigator_timeout": 60}
-_TOUR_SPEED = 3.0
+_TOUR_SPEED, _TEXTURED_SPEED = 3.0, 1.5  # textures take longer to render
 _TOURED_PLACES = 3
 _MANY_PLACES = 4000
 _ROUTE = "Walk out of the room, turn left and stop by the door."
-_SEARCHED_PLACES, _REQUESTS = 14, 5
+_SEARCHED_PLACES, _REQUESTS = 10, 3
 _CATCH_UP_SECONDS = 2  # for the key frames of the last drive
 _POLL_SECONDS = 0.005
 _SETTLE_SECONDS = 10  # it builds its roadmap, and is awake for a while after its first pose
@@ -124,7 +124,7 @@ def _large_size(processes: NodeProcesses, source: Path | None) -> Figures:
 def _first_goal(processes: NodeProcesses, source: Path | None) -> Figures:
     _launch_navigator(processes, source)
     world = load_world(FURNISHED)
-    base = _add_robot(processes, source, _TOUR_SPEED, world)
+    base = _add_robot(processes, source, _TEXTURED_SPEED, world)
     pids = [child.pid for child in processes.children.values()]
     used: list[float] = []
     with Commander(processes.namespace, _PATIENCE_SECONDS) as robot, ThreadPoolExecutor(1) as pool:
@@ -154,7 +154,7 @@ def _tour_a_little(robot: Commander, places: int = _TOURED_PLACES) -> None:
 
     result = robot.tour(on_progress=on_progress, cancel=has_seen_enough)
     if not has_seen_enough.is_set():
-        raise RunError(f"The tour has failed. {result.error_msg}")
+        raise RunError(f"The tour has ended after {result.visited} places. {result.error_msg}")
 
 
 def _idle(processes: NodeProcesses, source: Path | None) -> Figures:
