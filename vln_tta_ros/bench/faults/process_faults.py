@@ -25,7 +25,7 @@ def _kill(name: str, writing: bool, testbed: GraphTestbed) -> None:
         try:
             time.sleep(delay)
             if writing:
-                _catch(victim, lambda: any(drafts.glob(pattern)))
+                _catch(victim, partial(_holds, drafts, pattern))
         finally:
             victim.kill()
 
@@ -43,6 +43,13 @@ def _kill(name: str, writing: bool, testbed: GraphTestbed) -> None:
     victim.wait()
     testbed.nodes.restart(name)
     testbed.rejoin()
+
+
+def _holds(folder: Path, pattern: str) -> bool:
+    try:
+        return any(folder.glob(pattern))
+    except FileNotFoundError:  # the node has just removed the folder
+        return False
 
 
 def _catch(child: Child, is_writing: Callable[[], bool]) -> None:
