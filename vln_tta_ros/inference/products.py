@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
+from vln_tta_ros.core.system import cpu_has
 from vln_tta_ros.inference.onnx import OnnxGraph
 from vln_tta_ros.inference.onnx_module import OnnxModule
 
+_IS_WIDE = cpu_has("avx512f")
 # By weight. They are kept outside the layers, because a session cannot be copied.
 _packed: Any = WeakIdKeyDictionary()
 
@@ -47,9 +49,15 @@ class _Differentiable(torch.autograd.Function):
         (rows, weight), needed = context.saved_tensors, context.needs_input_grad
         return (
             _product()(gradient, weight) if needed[0] else None,
-            gradient.T @ rows if needed[1] else None,
+            _of_weight(gradient, rows) if needed[1] else None,
             gradient.sum(0) if needed[2] else None,
         )
+
+
+def _of_weight(gradient: Tensor, rows: Tensor) -> Tensor:
+    """Return a weight's gradient. Only with AVX-512 does ONNX Runtime beat torch at this."""
+    product: Tensor = _product(transA=1)(gradient, rows) if _IS_WIDE else gradient.T @ rows
+    return product
 
 
 @cache
