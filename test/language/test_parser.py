@@ -42,7 +42,7 @@ def test_a_stop_is_heard_though_the_names_cannot_be_read(monkeypatch, names):
     assert parse_request("Robbie, stop", names).intent is Intent.STOP
 
 
-@pytest.mark.parametrize("thing", ["till", "tins", "weights", "drapes", "pan", "remote"])
+@pytest.mark.parametrize("thing", ["till", "tins", "crisps", "weights", "drapes", "pan", "remote"])
 def test_a_thing_whose_name_is_like_another_word_is_sought(thing):
     plan = parse_request(f"find the {thing}")
     assert plan.intent is Intent.RUN

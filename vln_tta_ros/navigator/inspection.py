@@ -82,7 +82,9 @@ class Inspection:
         if look.frame.is_panorama:
             return self._checked_near_by(seen) if seen.log_odds >= logit(SURE) else seen
         is_in_doubt = _IN_DOUBT[0] <= seen.log_odds <= _IN_DOUBT[1]
-        return self._from_another_side(look) if is_in_doubt else seen
+        if is_in_doubt and self._step_aside(look.point):
+            return self._judged([look, self._look(look.point)])
+        return seen
 
     def _checked_near_by(self, seen: Seen) -> Seen | None:
         """Look from arm's length. That shows too little to tell what it is, but tells where."""
@@ -96,12 +98,6 @@ class Inspection:
         if is_elsewhere and near.score >= _CLEAR_SCORE:
             return Seen(near.point, seen.log_odds, near.picture)
         return seen._replace(log_odds=0.0) if near.is_blank else seen
-
-    def _from_another_side(self, first: CloseLook) -> Seen:
-        """Add a second look. It also shows whether the thing lies where the first one placed it."""
-        if not self._step_aside(first.point):
-            return self._judged([first])
-        return self._judged([first, self._look(first.point)])
 
     def _step_aside(self, point: Numbers) -> bool:
         """Drive to where a point shows from another side, and return whether that was possible."""

@@ -44,12 +44,13 @@ def find_in_panorama(model: ImageModel, panorama: Pixels, noun: str) -> InPictur
     scores = phrase.score(vectors)
     part, window = np.unravel_index(scores.argmax(), scores.shape)
     ray = rays_through(parts[part].pose, parts[part].field, WINDOWS[window, :2])
-    look = look_closely([frame], eye + ray, phrase, model.embed_pictures)
-    remembered = calibrated(float(scores.max()) - _ONE_LOOK_NATS)
-    log_odds = log_odds_on_arrival(look.score, remembered, is_panorama=True)
     if isinstance(phrase, RoomPhrase):
         room = look_round([frame], phrase, model.embed_pictures)
         log_odds = room.log_odds(calibrated(as_a_spot(room.score)))
+    else:
+        look = look_closely([frame], eye + ray, phrase, model.embed_pictures)
+        remembered = calibrated(float(scores.max()) - _ONE_LOOK_NATS)
+        log_odds = log_odds_on_arrival(look.score, remembered, is_panorama=True)
     heading, elevation, _ = bearing((0.0, 0.0, 0.0), tuple(ray.tolist()))
     cosine = float(vectors[part, window] @ phrase.vector)
     return InPicture(float(expit(log_odds)), heading % (2 * np.pi), elevation, cosine)

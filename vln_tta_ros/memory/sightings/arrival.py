@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from vln_tta_ros.core.key_frame import KeyFrame
 from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.memory.sightings.floor import Numbers
-from vln_tta_ros.memory.sightings.phrases import Floats, Phrase, RoomPhrase, pooled_score
+from vln_tta_ros.memory.sightings.phrases import Floats, Phrase, RoomPhrase, pooled_score, support
 from vln_tta_ros.memory.sightings.shots import window_metres
 from vln_tta_ros.perception.camera.sight_lines import (
     cut_towards,
@@ -88,7 +87,7 @@ def look_round(frames: Sequence[KeyFrame], phrase: RoomPhrase, embed: EmbedPictu
     """Score all that the cameras show as one room."""
     parts = [part for frame in frames for part in _parts_of(frame)]
     fits, weights = phrase.votes(embed([part.pixels for part in parts])[:, WHOLE])
-    best = int((weights * softmax(fits, axis=1)[:, 0]).argmax())
+    best = int(support(fits, weights).argmax())
     return RoomLook(pooled_score(fits, weights), parts[best])
 
 

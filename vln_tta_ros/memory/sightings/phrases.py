@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from vln_tta_ros.core.errors import describe_error
 from vln_tta_ros.language.sought import names_a_room
@@ -68,6 +68,11 @@ class RoomPhrase(Phrase):
         fits = SCALE * vectors @ np.vstack([self.vector, self._rivals]).T
         bareness = logsumexp(SCALE * vectors @ self._backgrounds.T, -1)
         return fits, np.sqrt(expit(logsumexp(fits, -1) - bareness))
+
+
+def support(fits: Floats, weights: Floats) -> Floats:
+    """Return how much each picture speaks for a room, from its `votes`."""
+    return np.asarray(weights * softmax(fits, axis=1)[:, 0])
 
 
 def pooled_score(fits: Floats, weights: Floats) -> float:

@@ -2,12 +2,11 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from vln_tta_ros.core.key_frame import Floor
 from vln_tta_ros.memory.sightings.floor import Numbers, is_in_sight
 from vln_tta_ros.memory.sightings.index import SightingIndex
-from vln_tta_ros.memory.sightings.phrases import RoomPhrase, pooled_score
+from vln_tta_ros.memory.sightings.phrases import RoomPhrase, pooled_score, support
 from vln_tta_ros.memory.sightings.rooms import overviews
 from vln_tta_ros.memory.sightings.spots import Spot
 
@@ -30,7 +29,7 @@ class RoomEvidence:
         self._index = index
         self._floor = floor
         self._points, self._shots, self._fits, self._weights = overviews(index, phrase.votes)
-        self._shares = self._weights * softmax(self._fits, axis=1)[:, 0]
+        self._shares = support(self._fits, self._weights)
 
     def spots(self) -> list[Spot]:
         """Return a point in each stretch of floor that fits, best first."""
