@@ -46,10 +46,11 @@ def test_a_side_runs_in_a_process_of_its_own():
     assert compare_timings(timing, timing._replace(ms=3 * timing.ms))["ratio"] == pytest.approx(3)
 
 
+@pytest.mark.parametrize("rows", [21, 40])
 @pytest.mark.parametrize("adapts", [False, True])
-def test_each_quick_product_follows_changed_weights(monkeypatch, adapts):
+def test_each_quick_product_follows_changed_weights(monkeypatch, adapts, rows):
     monkeypatch.setattr(linear, "_IS_AMD", True)
-    layer, tokens = linear.Linear(512, 256).requires_grad_(adapts), torch.randn(2, 512, 21).mT
+    layer, tokens = linear.Linear(512, 256).requires_grad_(adapts), torch.randn(2, 512, rows).mT
     for _ in range(2):
         exact = torch.nn.Linear.forward(layer, tokens).detach()
         with torch.inference_mode():

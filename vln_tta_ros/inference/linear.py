@@ -1,7 +1,7 @@
 """A linear layer that is quick on a CPU, above all on the few tokens of a robot's one step.
 
-torch spends much of such a product on packing the weights. ONNX Runtime keeps them packed, at the
-price of a second copy, and can run them in int8.
+torch spends much of such a product on packing the weights. ONNX Runtime can read them as they
+are, and can run a copy of them in int8.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,22 +24,18 @@ class Linear(nn.Linear):
     """An `nn.Linear` that chooses the fastest kernel for this CPU and this input."""
 
     def forward(self, input: Tensor) -> Tensor:
-        is_batch = input.numel() >= _LEAST_TRAINING_ROWS * self.in_features
-        if _IS_AMD and is_batch and torch.is_grad_enabled() and _suits_onnx(input, self.weight):
-            from vln_tta_ros.inference import products
-
-            return products.with_gradients(input, self.weight, self.bias)
         return linear(input, self.weight, self.bias)
 
 
 def linear(tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """As `functional.linear`. Inference mode and `reduced_precision` run it on ONNX Runtime."""
-    in_int8 = _in_int8.get() and not torch.is_grad_enabled()
-    if not ((in_int8 or torch.is_inference_mode_enabled()) and _suits_onnx(tokens, weight)):
+    """Compute `functional.linear`, on ONNX Runtime where that is quicker."""
+    if not _suits_onnx(tokens, weight):
         return functional.linear(tokens, weight, bias)
     from vln_tta_ros.inference import products  # small policies never need it
 
-    return products.infer(tokens, weight, bias, in_int8)
+    if torch.is_grad_enabled():
+        return products.with_gradients(tokens, weight, bias)
+    return products.infer(tokens, weight, bias, _in_int8.get())
 
 
 @contextmanager
@@ -73,4 +69,8 @@ def skipping_padding(
 
 def _suits_onnx(tokens: Tensor, weight: Tensor) -> bool:
     is_usual = tokens.is_cpu and tokens.dtype is torch.float32 and tokens.numel() > 0
-    return is_usual and min(weight.shape) >= _LEAST_WIDTH
+    if not is_usual or min(weight.shape) < _LEAST_WIDTH:
+        return False
+    if torch.is_grad_enabled():
+        return _IS_AMD and tokens.numel() >= _LEAST_TRAINING_ROWS * weight.shape[1]
+    return _in_int8.get() or torch.is_inference_mode_enabled()

@@ -13,23 +13,23 @@ from vln_tta_ros.inference.onnx import OnnxGraph
 from vln_tta_ros.inference.onnx_module import OnnxModule
 
 _IS_WIDE = cpu_has("avx512f")
+_FEW_ROWS = 64  # up to here, the tokens are best taken as a product's second factor
 # By weight. They are kept outside the layers, because a session cannot be copied.
-_packed: Any = WeakIdKeyDictionary()
+_int8_layers: Any = WeakIdKeyDictionary()
 
 
 def infer(tokens: Tensor, weight: Tensor, bias: Tensor, in_int8: bool) -> Tensor:
-    """Apply a layer without gradients. Weights that adapt are packed only for int8."""
+    """Apply a layer without gradients."""
     rows = tokens.reshape(-1, tokens.shape[-1])
-    if weight.requires_grad and not in_int8:
-        product = _product(transB=1)(rows, weight).add_(bias.detach())
+    if in_int8:
+        product = _int8_layer(weight, bias)(rows)
+    elif len(rows) <= _FEW_ROWS:
+        # A product first packs its second factor, and the tokens are far smaller than the weights.
+        product = _product(transB=1)(weight, rows).T.contiguous().add_(bias.detach())
     else:
-        product = _packed_layer(weight, bias, in_int8)(rows)
+        product = _product(transB=1)(rows, weight).add_(bias.detach())
     result: Tensor = product.view(*tokens.shape[:-1], -1)
     return result
-
-
-def forget_packed() -> None:
-    _packed.clear()
 
 
 def with_gradients(tokens: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -66,16 +66,13 @@ def _product(**transposed: int) -> OnnxModule:
     return graph.compile(graph.node("Gemm", *graph.inputs, **transposed), keeps_buffers=False)
 
 
-def _packed_layer(weight: Tensor, bias: Tensor, in_int8: bool) -> OnnxModule:
-    version = weight.data_ptr(), weight._version, bias._version, in_int8
-    if weight not in _packed or _packed[weight][0] != version:
+def _int8_layer(weight: Tensor, bias: Tensor) -> OnnxModule:
+    version = weight.data_ptr(), weight._version, bias._version
+    if weight not in _int8_layers or _int8_layers[weight][0] != version:
         graph = OnnxGraph()
-        if in_int8:
-            # Only the inside of a feed-forward block has a few huge tokens.
-            is_narrowing = weight.shape[1] > weight.shape[0]
-            output = graph.int8_product(graph.INPUT, weight, bias, scale_each_token=is_narrowing)
-        else:
-            output = graph.node("Gemm", graph.INPUT, weight, bias, transB=1)
-        _packed[weight] = version, graph.compile(output, keeps_buffers=False)
-    layer: OnnxModule = _packed[weight][1]
+        # Only the inside of a feed-forward block has a few huge tokens.
+        is_narrowing = weight.shape[1] > weight.shape[0]
+        output = graph.int8_product(graph.INPUT, weight, bias, scale_each_token=is_narrowing)
+        _int8_layers[weight] = version, graph.compile(output, keeps_buffers=False)
+    layer: OnnxModule = _int8_layers[weight][1]
     return layer

@@ -18,6 +18,7 @@ from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.perception.camera import panorama
 from vln_tta_ros.perception.encoders.vit import crops
 from vln_tta_ros.perception.encoders.vit.model import scaled
+from vln_tta_ros.policies.duet.layers import PanoramaLayer
 from vln_tta_ros.policies.layers import bert
 from vln_tta_ros.policies.policy import Policy, as_table
 
@@ -34,11 +35,21 @@ class _WholeLayer(bert.CrossLayer):
         return super().update_text(visual, valid, text)[:, rows or slice(None)]
 
 
+class _PlainPanoramaLayer(PanoramaLayer):
+    """Uses torch's own attention."""
+
+    def attend(self, tokens: Tensor, valid: Tensor) -> Tensor:
+        read: Tensor = self.self_attn(tokens, tokens, tokens, ~valid, need_weights=False)[0]
+        return read
+
+
 def in_full(policy: Policy) -> Policy:
     """Remove a policy's shortcuts. Its others need inference mode, which the baseline avoids."""
     for module in policy.modules():
         if isinstance(module, bert.VisualLayer):
             module.__class__ = _WholeLayer
+        if isinstance(module, PanoramaLayer):
+            module.__class__ = _PlainPanoramaLayer
         if isinstance(module, torch.nn.Linear):
             module.__class__ = torch.nn.Linear
     return policy

@@ -20,7 +20,6 @@ from vln_tta_ros.bench.speed import baseline, workload
 from vln_tta_ros.bench.speed.timing import Work, compare_timings, time_interleaved
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.system import keep_freed_memory
-from vln_tta_ros.inference import products
 from vln_tta_ros.storage.episodes.activations import read_activations, write_activations
 
 _COMPARED_EPISODES = 24
@@ -133,7 +132,6 @@ def _update(case: Case, device: torch.device) -> Work:
     eam, (new, *earlier) = _prepare(case, device, in_full=False)
     replayed = [make_sample(eam.branches, each) for each in earlier]
     walk(eam.branches, new, case.scratch)
-    products.forget_packed()  # that was the navigator's work, in another process
     keep_freed_memory()  # as the adapter does, and on both sides
 
     def work() -> Any:

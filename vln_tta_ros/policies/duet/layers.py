@@ -13,22 +13,25 @@ class PanoramaLayer(nn.Module):
 
     def __init__(self, sizes: bert.BertSizes) -> None:
         super().__init__()
-        self.self_attn = nn.MultiheadAttention(sizes.width, sizes.heads)  # for its weights alone
+        self.self_attn = nn.MultiheadAttention(sizes.width, sizes.heads, batch_first=True)
         self.linear1 = Linear(sizes.width, sizes.feed_forward)
         self.linear2 = Linear(sizes.feed_forward, sizes.width)
         self.norm1, self.norm2 = nn.LayerNorm(sizes.width), nn.LayerNorm(sizes.width)
         self.dropout = nn.Dropout(bert.DROPOUT)
 
     def forward(self, tokens: Tensor, valid: Tensor) -> Tensor:
-        own = self.self_attn
-        stacked = linear(self.norm1(tokens), own.in_proj_weight, own.in_proj_bias)
-        queries, keys, values = stacked.unflatten(2, (3, own.num_heads, -1)).permute(2, 0, 3, 1, 4)
-        read = functional.scaled_dot_product_attention(queries, keys, values, valid[:, None, None])
-        update = linear(read.transpose(1, 2).flatten(2), own.out_proj.weight, own.out_proj.bias)
-        tokens = tokens + self.dropout(update)
+        tokens = tokens + self.dropout(self.attend(self.norm1(tokens), valid))
         hidden = self.dropout(functional.gelu(self.linear1(self.norm2(tokens))))
         updated: Tensor = tokens + self.dropout(self.linear2(hidden))
         return updated
+
+    def attend(self, tokens: Tensor, valid: Tensor) -> Tensor:
+        """Compute what `self_attn` does, with quicker matrix products."""
+        own = self.self_attn
+        stacked = linear(tokens, own.in_proj_weight, own.in_proj_bias)
+        queries, keys, values = stacked.unflatten(2, (3, own.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        read = functional.scaled_dot_product_attention(queries, keys, values, valid[:, None, None])
+        return linear(read.transpose(1, 2).flatten(2), own.out_proj.weight, own.out_proj.bias)
 
 
 class PanoramaStack(nn.Module):
