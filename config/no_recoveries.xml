@@ -5,9 +5,9 @@
   <BehaviorTree ID="NoRecoveries">
     <PipelineSequence name="PlanAndFollow">
       <RateController hz="1.0">
-        <ComputePathToPose goal="{goal}" planner_id="GridBased" path="{path}"/>
+        <ComputePathToPose goal="{goal}" planner_id="GridBased" path="{path}" server_timeout="500"/>
       </RateController>
-      <FollowPath controller_id="FollowPath" path="{path}"/>
+      <FollowPath controller_id="FollowPath" path="{path}" server_timeout="500"/>
     </PipelineSequence>
   </BehaviorTree>
 </root>

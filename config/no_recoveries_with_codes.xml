@@ -6,10 +6,10 @@
     <PipelineSequence name="PlanAndFollow">
       <RateController hz="1.0">
         <ComputePathToPose goal="{goal}" planner_id="GridBased" path="{path}"
-                           error_code_id="{compute_path_error_code}"/>
+                           error_code_id="{compute_path_error_code}" server_timeout="500"/>
       </RateController>
       <FollowPath controller_id="FollowPath" path="{path}"
-                  error_code_id="{follow_path_error_code}"/>
+                  error_code_id="{follow_path_error_code}" server_timeout="500"/>
     </PipelineSequence>
   </BehaviorTree>
 </root>

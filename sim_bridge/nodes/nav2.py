@@ -80,6 +80,13 @@ class Nav2Actions:
         """Start a killed bt_navigator again. It knows nothing of earlier goals."""
         self._changes.append(self._restart_navigator)
 
+    def time_out(self, leaves_path: bool) -> None:
+        """Abort the drive with no code, as a tree does when a server's reply comes late.
+
+        If that was the controller's reply, the tree `leaves_path`, and the robot drives on.
+        """
+        self._changes.append(partial(self._time_out, leaves_path))
+
     def cancel_goals(self) -> None:
         """Halt the motions whose goals are being cancelled."""
         for job in self._goals:
@@ -123,6 +130,12 @@ class Nav2Actions:
                 server.destroy()
 
         timer = every(self._node, _LEASE_SECONDS, leave_graph)
+
+    def _time_out(self, leaves_path: bool) -> None:
+        for job in self._goals:
+            if leaves_path:
+                job.nav_goal = NavGoal()
+            job.nav_goal.fail()
 
     def _restart_navigator(self) -> None:
         self.servers[0] = self._server(topics.NAVIGATE)
@@ -178,11 +191,11 @@ class Nav2Actions:
         self._goals.append(job)
         await job.ended
         # A tree takes a path that someone else has cancelled for one that it has finished.
-        end_goal(handle, nav_goal.progress is Progress.SUCCEEDED or job.is_path_cancelled)
+        end_goal(handle, job.nav_goal.progress is Progress.SUCCEEDED or job.is_path_cancelled)
         tree = getattr(handle.request, "behavior_tree", "")
         result = kind.Result()
         if hasattr(result, "error_code") and _passes_codes_on(tree):
-            result.error_code = nav_goal.error_code
+            result.error_code = job.nav_goal.error_code
         return result
 
     def _start(self, kind: Any, handle: Any) -> NavGoal:

@@ -8,7 +8,7 @@ from support import require_ros
 
 require_ros()
 
-from vln_tta_ros.bench.faults import campaign, stop_faults
+from vln_tta_ros.bench.faults import campaign, harsh_nav2_faults, stop_faults
 from vln_tta_ros.bench.faults.kinds import KINDS, plan
 from vln_tta_ros.bench.faults.restartable_nodes import InvariantViolation
 
@@ -35,6 +35,13 @@ def robot_testbed(tmp_path_factory):
 @pytest.mark.parametrize("kind", stop_faults.FAULTS)
 def test_a_stop_holds(robot_testbed, kind):
     stop_faults.FAULTS[kind](robot_testbed)
+    robot_testbed.audit()
+
+
+@pytest.mark.xdist_group("stop faults")
+@pytest.mark.parametrize("kind", ["nav2-timeout", "stray-path"])
+def test_a_tree_that_times_out_neither_blocks_a_way_nor_drives_on(robot_testbed, kind):
+    harsh_nav2_faults.FAULTS[kind](robot_testbed)
     robot_testbed.audit()
 
 

@@ -26,6 +26,7 @@ from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.perception.camera.panorama import cut_views
 from vln_tta_ros.perception.lidar.grid import Grid
+from vln_tta_ros.pilot.nav2_errors import FAILED_TO_MAKE_PROGRESS
 from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.pilot.settings import PilotSettings
 
@@ -187,7 +188,7 @@ def test_a_goal_that_goes_wrong_is_blocked_and_the_robot_looks_again(tmp_path, t
 
     def go_wrong():
         if trouble == "fails":
-            base.nav_goal.progress = Progress.FAILED
+            base.nav_goal.fail(FAILED_TO_MAKE_PROGRESS)
         else:
             stride = np.array([1.0 if trouble == "wanders" else 0.01, 0])
             base.nav_goal.corners = [middle + stride, middle - stride] * 50
@@ -198,6 +199,32 @@ def test_a_goal_that_goes_wrong_is_blocked_and_the_robot_looks_again(tmp_path, t
     assert base.nav_goal.progress is not Progress.RUNNING
     assert answer.observation.panorama is not None and answer.observation.candidates
     assert len(base.track) * 0.1 < 3.3 * max(each.distance for each in seen.bearings)
+
+
+@pytest.mark.parametrize(
+    ("metres", "recoveries", "outcome", "goals"),
+    [
+        (0.6, 0, Outcome.ARRIVED, 5),
+        (0, 0, Outcome.BLOCKED, 4),
+        (0.6, 1, Outcome.BLOCKED, 1),
+    ],
+    ids=["with headway", "with none", "after a recovery"],
+)
+def test_a_goal_that_nav2_drops_is_sent_again(tmp_path, metres, recoveries, outcome, goals):
+    harness = PilotHarness(tmp_path, assignment=in_the_middle())
+    base, seen = harness.base, harness.look()
+
+    def drop():
+        goal = base.nav_goal
+        has_come_far = goal.planned_metres - base.metres_left(goal) >= metres
+        if goal.progress is Progress.RUNNING and goal.corners and has_come_far:
+            goal.recoveries = recoveries
+            goal.fail()
+
+    harness.robot.on_tick = drop
+    assert harness.pilot.answer(go_to(seen, farthest(seen))).outcome is outcome
+    assert len(base.goals) == goals
+    assert np.ptp(base.goals, axis=0).max() < 0.3
 
 
 @pytest.mark.parametrize(("limit", "value"), [("moves", 2), ("metres", 5), ("seconds", 15)])

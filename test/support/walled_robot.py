@@ -34,6 +34,7 @@ def degrees_off(panorama):
 class WalledRobot:
     progress = Progress.SUCCEEDED  # it is its own goal
     planned_metres = 0.0
+    recoveries = 0
     charger = SimCharger(None)
 
     def __init__(self, walls=ROOM, beams=720, degrees=360, range_max=12.0, ahead=0.0):

@@ -14,7 +14,7 @@ from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Points, Transform
 from vln_tta_ros.pilot.frames import transform_at
 from vln_tta_ros.pilot.limits import DETOUR, Limits
-from vln_tta_ros.pilot.nav2_errors import reason_for
+from vln_tta_ros.pilot.nav2_errors import NO_REASON, reason_for
 from vln_tta_ros.pilot.robot import Goal, Progress, Robot
 from vln_tta_ros.pilot.settings import PilotSettings
 
@@ -23,6 +23,9 @@ _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shi
 _POSE_LAG = 1.0  # seconds by which the pose may come after Nav2's result
 _HOPS_OF_A_DOCKING = 4  # its goal_timeouts
 _WAKE_SECONDS = 30.0  # for the sensors to start once the robot is off its dock
+_MOST_DROPS = 4  # of one goal in a row, with no headway between them
+_HEADWAY_METRES = 0.5
+_RETRY_SECONDS = 1.0  # in which the pilot hears of an operator's goal that has displaced its own
 MIN_STEP_METRES = 0.05  # less than this is the pose's jitter, and no distance
 
 
@@ -172,8 +175,13 @@ class Motion:
         robot.transforms.between(root, settings.base_frame)  # names the frames that there are
 
     def _run(self, start: Callable[[], Goal | None], plan: _Plan) -> bool:
-        """Run a goal, and start it again after each pause. `start` may find that none is needed."""
+        """Run a goal, and start it again after a pause, or if Nav2 has merely dropped it.
+
+        `start` may find that no goal is needed.
+        """
+        drops = 0
         while True:
+            metres_before = self.metres
             paused_at = self._robot.now()
             self._robot.wait(lambda: not self._is_paused(), math.inf)
             self._began += self._robot.now() - paused_at
@@ -188,8 +196,19 @@ class Motion:
                 goal.cancel()
             self._await_end(goal)
             self.still_since = self._robot.now()
-            if not was_paused:
+            if was_paused:
+                continue
+            drops = 1 if self.metres - metres_before > _HEADWAY_METRES else drops + 1
+            if not (plan.metres and self._is_dropped(goal)) or drops == _MOST_DROPS:
                 return not self.failure
+            self._robot.wait(lambda: False, _RETRY_SECONDS)
+
+    def _is_dropped(self, goal: Goal) -> bool:
+        """Return whether Nav2 has aborted a goal with no sign that the way is blocked.
+
+        Its tree does that if a server takes over 20 ms to reply, as on a busy computer.
+        """
+        return self.failure == NO_REASON and not goal.recoveries
 
     def _await_end(self, goal: Goal) -> None:
         # No picture is taken, and no other goal is sent, while it may still be moving.

@@ -10,14 +10,15 @@ DOCK_NOT_IN_DB = 901
 FAILED_TO_STAGE = 903
 FAILED_TO_DETECT_DOCK = 904
 FAILED_TO_CONTROL = 905
+# Humble has no codes, and a behaviour tree need not pass them on.
+NO_REASON = "Nav2 has aborted the goal and gives no reason; the way may be blocked"
 
 _DOCK_NOT_VALID = 902
 _INVALID_PLUGIN = (101, 201)
 _TF_ERRORS = (102, 202, 702)
 _STUCK = "Nav2 makes no progress, so something may block the robot"
 _REASONS = {
-    # Humble has no codes, and a behaviour tree need not pass them on.
-    0: "Nav2 has aborted the goal and gives no reason; the way may be blocked",
+    0: NO_REASON,
     103: "Nav2's controller cannot follow the planned path",
     104: _STUCK,
     FAILED_TO_MAKE_PROGRESS: _STUCK,

@@ -46,6 +46,10 @@ class Goal(Protocol):
         """Nav2's number for why it failed, or 0."""
 
     @property
+    def recoveries(self) -> int:
+        """How often Nav2 has begun a recovery for it."""
+
+    @property
     def planned_metres(self) -> float:
         """The length of Nav2's longest path for it, or 0 while that is unknown."""
 

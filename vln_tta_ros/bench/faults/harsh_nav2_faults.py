@@ -1,5 +1,6 @@
 """Faults that only a real Nav2 showed: its rules for goals, its restarts, and its dock."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ _QUIET_SECONDS = 3  # simulated, in which no further goal may come
 _SETTLE_SECONDS = 10  # simulated, for the pilot to hear of a change
 _STICK_SECONDS = 0.05
 _LET_GO_SECONDS = 1.0
+_IN_FLIGHT_SECONDS = 0.3  # for the tree to end before the errand does
+_SAME_POINT_METRES = 0.3
 _LOW_CHARGE = 0.1
 
 
@@ -181,6 +184,33 @@ def _nav2_restart(testbed: RobotTestbed) -> None:
     testbed.let_pass(_SETTLE_SECONDS)
 
 
+def _nav2_timeout(testbed: RobotTestbed) -> None:
+    """Have the tree drop a goal once. The pilot must ask for the same point again."""
+    drive = testbed.set_off()
+    point = testbed.base.goals[-1]
+    testbed.driving.robot.nav2.time_out(leaves_path=False)
+    testbed.nodes.wait(lambda: testbed.base.nav_goal is not drive, "The goal is not sent again.")
+    is_same = math.dist(point, testbed.base.goals[-1]) < _SAME_POINT_METRES
+    testbed.base.is_stuck = False
+    testbed.await_end()
+    require(is_same, "A free way counts as blocked.")
+
+
+def _stray_path(testbed: RobotTestbed) -> None:
+    """Have the tree drop a goal and leave its path, whether or not the errand is then cancelled."""
+    drive = testbed.set_off()
+    count = len(testbed.received)
+    testbed.driving.robot.nav2.time_out(leaves_path=True)
+    is_cancelled = testbed.rng.random() < 0.5
+    if is_cancelled:
+        time.sleep(_IN_FLIGHT_SECONDS)
+        testbed.driving.client.cancel()
+    testbed.await_cancel(drive)
+    codes = (Code.FAULT, Code.CANCELLED) if is_cancelled else (Code.FAULT,)
+    testbed.require_failure(testbed.await_end(), *codes)
+    testbed.require_no_goal(since=count)
+
+
 def _asleep_on_dock(testbed: RobotTestbed) -> None:
     with _dock(testbed) as charger:
         with testbed.lock:
@@ -215,6 +245,8 @@ FAULTS: dict[str, Callable[[RobotTestbed], None]] = {
     "joystick": _joystick,
     "nav2-deactivated": _nav2_deactivated,
     "nav2-restart": _nav2_restart,
+    "nav2-timeout": _nav2_timeout,
+    "stray-path": _stray_path,
     "asleep-on-dock": _asleep_on_dock,
     "low-battery": _low_battery,
 }

@@ -65,6 +65,8 @@ KINDS = {
     "joystick": Kind("robot", 4),
     "nav2-deactivated": Kind("robot", 4),
     "nav2-restart": Kind("robot", 4),
+    "nav2-timeout": Kind("robot", 4),
+    "stray-path": Kind("robot", 6),
     "asleep-on-dock": Kind("robot", 3),
     "low-battery": Kind("robot", 2),
     "kill-eval": Kind("benchmark", 3),

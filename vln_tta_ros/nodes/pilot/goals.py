@@ -175,6 +175,7 @@ class TopicGoal:
     """
 
     error_code = 0
+    recoveries = 0
     planned_metres = 0.0
 
     def __init__(

@@ -91,6 +91,14 @@ class Nav2Robot(Sensors):
         reason = self._takeover.check()
         if reason:
             raise Cancelled(reason, Code.TAKEN_OVER)
+        # An operator's own goal there looks the same, so the pilot must not go on.
+        if action := self._takeover.stray_move:
+            raise Cancelled(
+                "Nav2 has aborted the goal but has driven on, so the pilot has stopped the robot. "
+                f"If that was your goal on '{action}', send it again. Otherwise Nav2 is short "
+                "of time: raise bt_navigator's default_server_timeout, and ask again.",
+                Code.FAULT,
+            )
 
     def await_clock(self) -> None:
         """Wait for simulated time to start, because an episode's limits count from now."""

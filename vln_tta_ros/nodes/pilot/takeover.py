@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import filterfalse
 
 from action_msgs.srv import CancelGoal
 from rclpy.node import Node
@@ -13,6 +14,7 @@ from vln_tta_ros.nodes.pilot.goals import ActionGoal
 from vln_tta_ros.nodes.pilot.other_goals import OtherGoals
 from vln_tta_ros.nodes.pilot.teleop import Teleop
 from vln_tta_ros.nodes.stopping.moving_actions import CANCEL
+from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.pilot.settings import PilotSettings, names
 
 FOLLOW_PATH = "follow_path"
@@ -52,6 +54,9 @@ class Takeover:
         """Whether the takeover was by a goal, which a goal of the pilot's would replace."""
         self.reason = ""
         """How the robot was taken over, as far as `check` and the callbacks have found; or ''."""
+        self.stray_move = ""
+        """The action that has moved the robot on after Nav2 aborted a goal of this episode."""
+        self._began_at: dict[str, float] = {}  # of each action's newest goal
         self._goal: ActionGoal | None = None
         self._tree: ActionGoal | None = None  # the last goal that may have run a behaviour tree
         self._staging_goals = 0
@@ -72,6 +77,7 @@ class Takeover:
         """Begin an episode, which only what others do from now on concerns."""
         self.reason = ""
         self.has_rival_goal = False
+        self.stray_move = ""
         self._doubtful.clear()
         self._teleop.forget()
 
@@ -92,6 +98,7 @@ class Takeover:
     def check(self) -> str:
         """Return how the robot was taken over, or ''."""
         if not self.reason:
+            self.stop_stray_move()
             rival = self._running_errand() or self._operators_move()
             if rival:
                 self.note_rival(rival)
@@ -114,6 +121,19 @@ class Takeover:
             if self._others.running([action]):
                 client.call_async(CancelGoal.Request())
 
+    def stop_stray_move(self) -> None:
+        """Cancel a path or a recovery that still runs after the pilot's tree has ended.
+
+        A tree that ends while it awaits a server's reply to a new goal cannot cancel that goal.
+        """
+        tree = self._tree
+        if tree is None or self._may_run_tree():
+            return
+        for action in filter(self._is_stray, _MOVES):
+            self.stray_move = action if tree.wanted else ""
+            self._cancels[action].call_async(CancelGoal.Request())
+            self._notify()
+
     def close(self) -> None:
         """Stop listening."""
         self._others.close()
@@ -122,6 +142,8 @@ class Takeover:
             self._node.destroy_client(client)
 
     def _on_status(self, action: str, new: int, running: int) -> None:
+        if new:
+            self._began_at[action] = time.monotonic()
         if new and action in _BEHAVIOURS:
             # With its goal, as the next one may have begun by the time of the verdict.
             self._doubtful.append((action, time.monotonic(), self._tree))
@@ -147,6 +169,18 @@ class Takeover:
             return False
         return time.monotonic() < self._tree.ended_at + _AFTER_GOAL_SECONDS
 
+    def _is_stray(self, action: str) -> bool:
+        """Return whether a move runs that began with the pilot's tree, and that no errand owns."""
+        tree = self._tree
+        began = self._began_at.get(action, math.inf)
+        if tree is None or tree.progress is Progress.SUCCEEDED:
+            return False
+        if began > tree.ended_at + _AFTER_GOAL_SECONDS:
+            return False
+        if action in _BEHAVIOURS and not (tree.wanted and self._is_recovery(tree, began)):
+            return False
+        return bool(self._others.running([action])) and not self._others.running(self._errands)
+
     def _running_errand(self) -> str:
         own = {topics.NAVIGATE} if self._may_be_staging() else set()
         return self._others.running(self._errands - own)
@@ -163,7 +197,7 @@ class Takeover:
             if tree.ended_at == math.inf and not self._is_recovery(tree, began):
                 return action
         if not self._may_run_tree():
-            return self._others.running(_MOVES)
+            return self._others.running(filterfalse(self._is_stray, _MOVES))
         return self._behaviour_beside_path()
 
     def _is_recovery(self, tree: ActionGoal, began: float) -> bool:
