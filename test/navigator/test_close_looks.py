@@ -89,6 +89,11 @@ def test_a_look_does_not_hide_a_thing_that_has_come_since(tmp_path):
     assert robot.say("find the sofa").code is Code.NONE
 
 
+def test_a_view_from_before_a_look_never_counts_as_a_change(state, monkeypatch):
+    monkeypatch.setattr(close_looks, "_COME_NATS", -math.inf)  # as if its far views were others
+    assert change_in_nats(sighted_robot(state, adapt="auto"), "guitar") == pytest.approx(-2.5)
+
+
 def test_more_errands_to_one_spot_do_not_grow_the_memory(state):
     robot = sighted_robot(state, adapt="auto")
     for _ in range(4):
@@ -114,8 +119,9 @@ def test_a_damaged_look_is_left_out(state, damage):
     assert robot.say("find the piano").code is Code.NONE
 
 
-def test_the_stored_sample_opens_whole(tmp_path):
-    state = shutil.copytree(ROOT / "test/stored/close-looks-1", tmp_path / "state")
+@pytest.mark.parametrize("sample", ["close-looks-1", "close-looks-2"])
+def test_a_stored_sample_opens_whole(tmp_path, sample):
+    state = shutil.copytree(ROOT / "test/stored" / sample, tmp_path / "state")
     assert change_in_nats(sighted_robot(state, adapt="auto"), "guitar") == pytest.approx(-2.5)
 
 

@@ -27,7 +27,8 @@ from vln_tta_ros.perception.encoders.siglip.windows import WHOLE
 KIND = "close look"
 MOST_NATS = 2.5
 """The most by which it changes a spot's log-odds, since someone may have stood in the way."""
-_REPLACED_METRES, _LABELLED_METRES = 0.25, 0.5
+_REPLACED_METRES, _LABELLED_METRES = 0.25, 0.75
+_REPLAY_NATS = 0.5  # a replayed look promises a little more than a new drive then shows
 _CLOSE_WINDOWS = 16  # of each crop
 _FAR_WINDOWS, _FAR_METRES = 96, 1.0
 _COME_NATS, _GONE_NATS = 2.5, 4.0  # by which the far views may have changed since a look
@@ -39,6 +40,8 @@ class _Label(NamedTuple):
     far: Floats
     """What the memory held of the spot at that time."""
     is_panorama: bool
+    seen_at: float
+    """When the newest picture in the memory had been taken, if that was stored."""
 
 
 def keep_close_look(sightings: BuildingSightings, look: CloseLook) -> None:
@@ -52,6 +55,7 @@ def keep_close_look(sightings: BuildingSightings, look: CloseLook) -> None:
     record = {
         "model": sightings.phrases.model,
         "is_panorama": look.frame.is_panorama,
+        "seen_at": max(shot.seen_at for shot in sightings.index.shots.values()),
         "close": [_encode(crop[own]) for crop, own in zip(look.vectors, kept, strict=True)],
         "far": _encode(vectors_of(far)),
     }
@@ -90,14 +94,16 @@ class CloseLooks:
         now = phrase.score(vectors_of(windows[windows["window"] == spot.window])).max()
         verdicts = []
         for label in self._labels(spot.point):
-            if -_GONE_NATS <= now - phrase.score(label.far).max() <= _COME_NATS:
+            change = now - phrase.score(label.far).max()
+            # Only a later picture can show that something has come or gone.
+            if spot.shot.seen_at <= label.seen_at or -_GONE_NATS <= change <= _COME_NATS:
                 scores = phrase.score(label.close)
                 score = close_score(scores[:, 0], scores.max(1))
                 verdicts.append(log_odds_on_arrival(score, frozen, label.is_panorama))
+        if not verdicts:
+            return frozen
         # A look that was aimed a little aside may have missed the thing, so the best one counts.
-        return frozen + float(
-            np.clip(max(verdicts, default=frozen) - frozen, -MOST_NATS, MOST_NATS)
-        )
+        return frozen + float(np.clip(max(verdicts) - _REPLAY_NATS - frozen, -MOST_NATS, MOST_NATS))
 
     def _labels(self, point: Numbers) -> Iterator[_Label]:
         store, phrases = self._sightings.store, self._sightings.phrases
@@ -108,7 +114,8 @@ class CloseLooks:
                     continue
                 close = np.stack([_decode(each, phrases.width) for each in note.record["close"]])
                 far = _decode(note.record["far"], phrases.width)
-                label = _Label(close, far, note.record["is_panorama"])
+                seen_at = float(note.record.get("seen_at", -math.inf))
+                label = _Label(close, far, note.record["is_panorama"], seen_at)
             except (CorruptFileError, KeyError, TypeError, ValueError):
                 continue  # the next look there replaces it
             yield label
