@@ -39,7 +39,9 @@ def test_a_stop_holds(robot_testbed, kind):
 
 
 @pytest.mark.xdist_group("stop faults")
-@pytest.mark.parametrize("kind", ["nav2-timeout", "stray-path"])
+@pytest.mark.parametrize(
+    "kind", ["nav2-timeout", "stray-path", "stray-path-after-end", "doubtful-path"]
+)
 def test_a_tree_that_times_out_neither_blocks_a_way_nor_drives_on(robot_testbed, kind):
     harsh_nav2_faults.FAULTS[kind](robot_testbed)
     robot_testbed.audit()

@@ -4,10 +4,13 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Twist
 from nav2_msgs.action import NavigateThroughPoses, NavigateToPose, Spin
+from rclpy.node import Node
+from std_msgs.msg import Empty
 
 from sim_bridge.nodes.nav2 import THROUGH_POSES
 from sim_bridge.robot.base import BEHAVIOUR_SERVER, NAVIGATOR
@@ -22,6 +25,8 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient, SentGoal
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.pilot.goals import pose_message
+from vln_tta_ros.nodes.pilot.other_goals import FEEDBACK
+from vln_tta_ros.nodes.pilot.takeover import FOLLOW_PATH
 from vln_tta_ros.pilot.robot import Progress
 
 _QUIET_SECONDS = 3  # simulated, in which no further goal may come
@@ -184,11 +189,13 @@ def _nav2_restart(testbed: RobotTestbed) -> None:
     testbed.let_pass(_SETTLE_SECONDS)
 
 
-def _nav2_timeout(testbed: RobotTestbed) -> None:
+def _nav2_timeout(testbed: RobotTestbed, leaves_path: bool) -> None:
     """Have the tree drop a goal once. The pilot must ask for the same point again."""
     drive = testbed.set_off()
     point = testbed.base.goals[-1]
-    testbed.driving.robot.nav2.time_out(leaves_path=False)
+    testbed.driving.robot.nav2.time_out(leaves_path)
+    if leaves_path:
+        testbed.await_cancel(drive)
     testbed.nodes.wait(lambda: testbed.base.nav_goal is not drive, "The goal is not sent again.")
     is_same = math.dist(point, testbed.base.goals[-1]) < _SAME_POINT_METRES
     testbed.base.is_stuck = False
@@ -196,19 +203,30 @@ def _nav2_timeout(testbed: RobotTestbed) -> None:
     require(is_same, "A free way counts as blocked.")
 
 
-def _stray_path(testbed: RobotTestbed) -> None:
-    """Have the tree drop a goal and leave its path, whether or not the errand is then cancelled."""
+def _stray_path_after_end(testbed: RobotTestbed) -> None:
     drive = testbed.set_off()
-    count = len(testbed.received)
     testbed.driving.robot.nav2.time_out(leaves_path=True)
-    is_cancelled = testbed.rng.random() < 0.5
-    if is_cancelled:
-        time.sleep(_IN_FLIGHT_SECONDS)
-        testbed.driving.client.cancel()
+    time.sleep(_IN_FLIGHT_SECONDS)
+    testbed.driving.client.cancel()
     testbed.await_cancel(drive)
-    codes = (Code.FAULT, Code.CANCELLED) if is_cancelled else (Code.FAULT,)
-    testbed.require_failure(testbed.await_end(), *codes)
-    testbed.require_no_goal(since=count)
+    testbed.require_failure(testbed.await_end(), Code.CANCELLED)
+    testbed.require_no_goal()
+
+
+def _doubtful_path(testbed: RobotTestbed) -> None:
+    """Leave a path running while an operator's node has a client that could have sent it."""
+    own = testbed.nodes.node
+    operator = Node("operator", namespace=own.get_namespace(), context=own.context)
+    try:
+        operator.create_subscription(Empty, FOLLOW_PATH + FEEDBACK, lambda _: None, 1)
+        drive = testbed.set_off()
+        count = len(testbed.received)
+        testbed.driving.robot.nav2.time_out(leaves_path=True)
+        testbed.await_cancel(drive)
+        testbed.require_failure(testbed.await_end(), Code.FAULT)
+        testbed.require_no_goal(since=count)
+    finally:
+        operator.destroy_node()
 
 
 def _asleep_on_dock(testbed: RobotTestbed) -> None:
@@ -245,8 +263,10 @@ FAULTS: dict[str, Callable[[RobotTestbed], None]] = {
     "joystick": _joystick,
     "nav2-deactivated": _nav2_deactivated,
     "nav2-restart": _nav2_restart,
-    "nav2-timeout": _nav2_timeout,
-    "stray-path": _stray_path,
+    "nav2-timeout": partial(_nav2_timeout, leaves_path=False),
+    "stray-path": partial(_nav2_timeout, leaves_path=True),
+    "stray-path-after-end": _stray_path_after_end,
+    "doubtful-path": _doubtful_path,
     "asleep-on-dock": _asleep_on_dock,
     "low-battery": _low_battery,
 }

@@ -91,8 +91,7 @@ class Nav2Robot(Sensors):
         reason = self._takeover.check()
         if reason:
             raise Cancelled(reason, Code.TAKEN_OVER)
-        # An operator's own goal there looks the same, so the pilot must not go on.
-        if action := self._takeover.stray_move:
+        if action := self._takeover.doubtful_move:
             raise Cancelled(
                 "Nav2 has aborted the goal but has driven on, so the pilot has stopped the robot. "
                 f"If that was your goal on '{action}', send it again. Otherwise Nav2 is short "

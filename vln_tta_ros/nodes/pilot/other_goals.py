@@ -9,6 +9,7 @@ from rclpy.node import Node
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.stopping.brake import status_topic
 
+FEEDBACK = "/_action/feedback"
 _UNFINISHED = (*topics.ACTIVE_GOAL_STATES, GoalStatus.STATUS_CANCELING)
 
 
@@ -35,6 +36,18 @@ class OtherGoals:
     def unfinished(self, actions: Iterable[str]) -> str:
         """Return one of these actions that is running or still cancelling such a goal, or ''."""
         return self._find(actions, _UNFINISHED)
+
+    def has_other_clients(self, action: str) -> bool:
+        """Return whether a node other than the pilot and Nav2's navigator could send it goals."""
+        node = self._node
+        servers = node.get_publishers_info_by_topic(
+            node.resolve_topic_name(topics.NAVIGATE + FEEDBACK)
+        )
+        clients = node.get_subscriptions_info_by_topic(node.resolve_topic_name(action + FEEDBACK))
+        others = {each.node_name for each in clients} - {node.get_name()}
+        # A behaviour tree's clients are in helper nodes, whose names begin with their owner's.
+        owners = tuple(each.node_name for each in servers)
+        return not all(name.startswith(owners) for name in others)
 
     def close(self) -> None:
         """Stop listening."""

@@ -54,8 +54,8 @@ class Takeover:
         """Whether the takeover was by a goal, which a goal of the pilot's would replace."""
         self.reason = ""
         """How the robot was taken over, as far as `check` and the callbacks have found; or ''."""
-        self.stray_move = ""
-        """The action that has moved the robot on after Nav2 aborted a goal of this episode."""
+        self.doubtful_move = ""
+        """The action of a stray move that was stopped, if it may have been an operator's."""
         self._began_at: dict[str, float] = {}  # of each action's newest goal
         self._goal: ActionGoal | None = None
         self._tree: ActionGoal | None = None  # the last goal that may have run a behaviour tree
@@ -77,7 +77,7 @@ class Takeover:
         """Begin an episode, which only what others do from now on concerns."""
         self.reason = ""
         self.has_rival_goal = False
-        self.stray_move = ""
+        self.doubtful_move = ""
         self._doubtful.clear()
         self._teleop.forget()
 
@@ -130,7 +130,8 @@ class Takeover:
         if tree is None or self._may_run_tree():
             return
         for action in filter(self._is_stray, _MOVES):
-            self.stray_move = action if tree.wanted else ""
+            if tree.wanted and self._others.has_other_clients(action):
+                self.doubtful_move = action
             self._cancels[action].call_async(CancelGoal.Request())
             self._notify()
 
