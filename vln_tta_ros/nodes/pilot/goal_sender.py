@@ -119,7 +119,7 @@ class GoalSender:
         goal = self.goal
         if goal is not None:
             goal.probe()
-        self._takeover.stop_stray_move()  # between episodes, nothing else looks for one
+        self._takeover.stop_stray_move()
 
     def _on_end(self, goal: ActionGoal) -> None:
         if goal.lost and not self._takeover.reason:

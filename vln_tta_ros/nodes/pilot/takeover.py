@@ -98,7 +98,6 @@ class Takeover:
     def check(self) -> str:
         """Return how the robot was taken over, or ''."""
         if not self.reason:
-            self.stop_stray_move()
             rival = self._running_errand() or self._operators_move()
             if rival:
                 self.note_rival(rival)
