@@ -1,6 +1,7 @@
 """Noticing that a process should end."""
 
 import os
+import queue
 import select
 import signal
 import stat
@@ -15,6 +16,21 @@ def ending_signals() -> list[signal.Signals]:
     if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
         return [signal.SIGTERM]
     return [signal.SIGTERM, signal.SIGHUP]
+
+
+def on_ending_signal(callback: Callable[[], None]) -> None:
+    """Call back, from a thread, at the first Ctrl-C or other ending signal."""
+    # A handler interrupts the main thread, which may hold a lock that the callback needs.
+    # SimpleQueue.put is safe there, and Event.set is not.
+    received = queue.SimpleQueue[int]()
+
+    def watch() -> None:
+        received.get()
+        callback()
+
+    for number in (signal.SIGINT, *ending_signals()):
+        signal.signal(number, lambda caught, _: received.put(caught))
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def on_closed_output(callback: Callable[[], None]) -> None:

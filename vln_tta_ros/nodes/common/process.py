@@ -1,7 +1,6 @@
 """Running one node as a process: logging, signals and the exit status."""
 
 import logging
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ from rclpy.task import Future
 from rclpy.timer import Timer
 
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
-from vln_tta_ros.core.signals import ending_signals, on_closed_output
+from vln_tta_ros.core.signals import on_closed_output, on_ending_signal
 
 _SPIN_SECONDS = 1.0
 
@@ -112,8 +111,7 @@ def run_node(build: Callable[[], Node]) -> int:
     """Run a `Worker` node until it ends or is signalled, and return the exit status."""
     stopping = threading.Event()
     # Our own handlers leave ROS up, so that a node can still say that its episode has ended.
-    for number in (signal.SIGINT, *ending_signals()):
-        signal.signal(number, lambda *_: stopping.set())
+    on_ending_signal(stopping.set)
     on_closed_output(stopping.set)  # a killed `ros2 launch` leaves its nodes behind
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
     node = build()
