@@ -6,6 +6,7 @@ import shutil
 import stat
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from support.sighted import THINGS, sighted_robot, stands_at, two_rooms, use_colour_model
@@ -198,6 +199,19 @@ def test_after_wrong_other_wordings_go_elsewhere_even_after_a_restart(toured, cl
     restarted = toured()
     restarted.say("go to the nearest trash can")
     assert stands_at(restarted.pose, *EAST_BIN)
+
+
+def test_a_look_that_turns_to_a_wrong_thing_is_no_arrival(toured, monkeypatch):
+    robot = toured()
+    robot.say("find the nearest bin")
+    assert tell(robot, "wrong").code is Code.NONE
+    inspect = search_task.Inspection.run
+
+    def turned(inspection):
+        return inspect(inspection)._replace(point=np.array([*WEST_BIN, 0.5]))
+
+    monkeypatch.setattr(search_task.Inspection, "run", turned)
+    assert robot.say("find the nearest bin").code is Code.NOT_FOUND
 
 
 def test_a_label_of_success_takes_a_wrong_back(toured, cli):

@@ -21,6 +21,7 @@ from vln_tta_ros.memory.sightings.search import (
     WORTH_A_LOOK,
     Candidate,
     equally_good,
+    is_ruled_out,
     search,
 )
 from vln_tta_ros.memory.sightings.spots import APART
@@ -180,6 +181,10 @@ class Search:
         self._tried.append(seen.point)
         self._context.finder.last_phrase = self._phrase
         probability = replace(candidate, log_odds=seen.log_odds).probability
+        # The look may have turned from the candidate to the very thing that was called wrong.
+        with self._sight.reading(self._session.here.building) as sightings:
+            if is_ruled_out(sightings, self._sought, seen.point):
+                probability = 0.0
         return _Visit(candidate, seen.point, probability, encode_jpeg(seen.picture))
 
     def _go(self, point: Numbers, seen_from: Numbers, metres: float) -> bool:

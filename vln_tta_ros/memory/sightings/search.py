@@ -66,7 +66,7 @@ def search(
     close_looks = CloseLooks(sightings) if sightings.adapts else None
     candidates = []
     for spot in _evidence(sightings, phrase).spots():
-        if taught.rules_out(spot):
+        if taught.rules_out(spot.point):
             continue
         log_odds = calibrated(spot.score)
         if close_looks and expit(log_odds + MOST_NATS) >= WORTH_A_LOOK:
@@ -80,6 +80,12 @@ def search(
         metres = metres_to((spot.point[0], spot.point[1]))
         candidates.append(Candidate(spot, log_odds + confirmed, fit, metres, confirmed))
     return _ordered(candidates, sought)
+
+
+def is_ruled_out(sightings: BuildingSightings, sought: Sought, point: Numbers) -> bool:
+    """Return whether an operator has said that what is sought is not at a point."""
+    phrase = sightings.phrases[sought.noun]
+    return _Taught(sightings, sightings.building.names(), sought, phrase).rules_out(point)
 
 
 def equally_good(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -130,20 +136,20 @@ class _Taught:
         self._confirmed = sightings.with_repair(lambda: lessons(sightings.building, CONFIRMED))
         self._missed = sightings.with_repair(lambda: lessons(sightings.building, MISSED))
 
-    def rules_out(self, spot: Spot) -> bool:
+    def rules_out(self, point: Numbers) -> bool:
         is_room = isinstance(self._phrase, RoomPhrase)
         metres = _RULED_OUT_ROOM_METRES if is_room else _RULED_OUT_METRES
-        return self._any_applies(self._wrong, spot, metres)
+        return self._any_applies(self._wrong, point, metres)
 
     def was_missed(self, spot: Spot) -> bool:
         not_seen_since = [each for each in self._missed if each.look >= spot.last_look]
-        return self._any_applies(not_seen_since, spot, _LESSON_METRES / 2)
+        return self._any_applies(not_seen_since, spot.point, _LESSON_METRES / 2)
 
     def is_confirmed(self, spot: Spot) -> bool:
-        return self._any_applies(self._confirmed, spot, _LESSON_METRES)
+        return self._any_applies(self._confirmed, spot.point, _LESSON_METRES)
 
-    def _any_applies(self, given: Sequence[Lesson], spot: Spot, metres: float) -> bool:
-        near = [each for each in given if math.dist(each.point, spot.point[:2]) <= metres]
+    def _any_applies(self, given: Sequence[Lesson], point: Numbers, metres: float) -> bool:
+        near = [each for each in given if math.dist(each.point, point[:2]) <= metres]
         for other in (read_sought(each.phrase.lower()) for each in near):
             # "That is not the bin in the kitchen" does not say that it is no bin.
             is_no_narrower = not other.landmarks or other.landmarks == self._sought.landmarks
