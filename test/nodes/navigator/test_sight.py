@@ -46,7 +46,9 @@ def test_what_an_operators_drive_has_shown_is_found_and_shown(tmp_path, siglip):
             return client.result().reply
 
         def seen():
-            return call(node, Where, topics.WHERE, Where.Request(text="the sofa"), 60).matches
+            """The first frames may give another match, until the nearer ones are remembered."""
+            best = call(node, Where, topics.WHERE, Where.Request(text="the sofa"), 60).matches[:1]
+            return [each for each in best if math.dist((each.thing.x, each.thing.y), (x, y)) < 1.2]
 
         assert say("find the sofa").error_code == Code.NEEDS_CONFIRMATION
         assert say("no").error_code == Code.NONE
@@ -54,8 +56,7 @@ def test_what_an_operators_drive_has_shown_is_found_and_shown(tmp_path, siglip):
             with stack.robot.lock:
                 goal = base.drive(planar(x, y, yaw) @ planar(-metres, 0, 0))
             wait_for(lambda goal=goal: not base.running(goal.server))
-        [match, *_] = wait_for(seen)
-        assert math.dist((match.thing.x, match.thing.y), (x, y)) < 1.2
+        [match] = wait_for(seen)
         assert match.picture.data
         assert match.seen.sec > 1e9
 
