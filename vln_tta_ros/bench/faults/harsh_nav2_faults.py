@@ -25,8 +25,8 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient, SentGoal
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.pilot.goals import pose_message
-from vln_tta_ros.nodes.pilot.other_goals import FEEDBACK
 from vln_tta_ros.nodes.pilot.takeover import FOLLOW_PATH
+from vln_tta_ros.nodes.stopping.moving_actions import FEEDBACK
 from vln_tta_ros.pilot.robot import Progress
 
 _QUIET_SECONDS = 3  # simulated, in which no further goal may come

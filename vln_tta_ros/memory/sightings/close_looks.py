@@ -94,9 +94,9 @@ class CloseLooks:
         now = phrase.score(vectors_of(windows[windows["window"] == spot.window])).max()
         verdicts = []
         for label in self._labels(spot.point):
-            change = now - phrase.score(label.far).max()
             # Only a later picture can show that something has come or gone.
-            if spot.shot.seen_at <= label.seen_at or -_GONE_NATS <= change <= _COME_NATS:
+            is_older = spot.shot.seen_at <= label.seen_at
+            if is_older or -_GONE_NATS <= now - phrase.score(label.far).max() <= _COME_NATS:
                 scores = phrase.score(label.close)
                 score = close_score(scores[:, 0], scores.max(1))
                 verdicts.append(log_odds_on_arrival(score, frozen, label.is_panorama))

@@ -16,8 +16,9 @@ from vln_tta_ros.console.wording import without_commands
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.console.history import History
 from vln_tta_ros.nodes.console.sections import matches, number, outcome_of, point
+from vln_tta_ros.nodes.stopping.moving_actions import FEEDBACK
 
-_TOUR_PROGRESS = topics.Topic(f"{topics.TOUR}/_action/feedback", Tour.Impl.FeedbackMessage)
+_TOUR_PROGRESS = topics.Topic(topics.TOUR + FEEDBACK, Tour.Impl.FeedbackMessage)
 _STATES = ("inactive", "idle", "looking", "deciding", "awaiting_approval", "driving", "paused")
 _WAITS = ("awaiting_approval", "paused")
 _TRACK_STEP_M = 0.2

@@ -12,6 +12,7 @@ from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.pilot.dock_state import DockState, import_interface
 from vln_tta_ros.nodes.pilot.goal_sender import GoalSender
 from vln_tta_ros.nodes.pilot.goals import ActionGoal
+from vln_tta_ros.nodes.stopping.moving_actions import FEEDBACK
 from vln_tta_ros.pilot.nav2_errors import FAILED_TO_CONTROL, FAILED_TO_DETECT_DOCK
 from vln_tta_ros.pilot.robot import Goal, Progress
 from vln_tta_ros.pilot.sensor_messages import read_transform
@@ -119,7 +120,7 @@ class RosCharger:
         """Return the type of an action that is served, or ''."""
         if not action:
             return ""
-        feedback = self._node.resolve_topic_name(f"{action}/_action/feedback")
+        feedback = self._node.resolve_topic_name(action + FEEDBACK)
         types = [each.topic_type for each in self._node.get_publishers_info_by_topic(feedback)]
         return str(types[0]).removesuffix(_FEEDBACK_SUFFIX) if types else ""
 

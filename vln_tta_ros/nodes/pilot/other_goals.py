@@ -8,8 +8,8 @@ from rclpy.node import Node
 
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.stopping.brake import status_topic
+from vln_tta_ros.nodes.stopping.moving_actions import FEEDBACK
 
-FEEDBACK = "/_action/feedback"
 _UNFINISHED = (*topics.ACTIVE_GOAL_STATES, GoalStatus.STATUS_CANCELING)
 
 

@@ -4,6 +4,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 CANCEL = "/_action/cancel_goal"
+FEEDBACK = "/_action/feedback"
 STATUS = "/_action/status"
 _SEND = "/_action/send_goal"
 # Nav2's default names and their types. An action comes before those that its server calls, or the
