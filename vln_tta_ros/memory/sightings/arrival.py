@@ -154,7 +154,12 @@ def _peak_elsewhere(look: CloseLook) -> Numbers | None:
     best = np.flatnonzero(scores >= scores.max() - _AS_GOOD_NATS)
     centres = WINDOWS[best, :2]
     middle = best[np.linalg.norm(centres - centres.mean(0), axis=1).argmin()]
-    return points[middle] if gaps[middle] > _SAME_SPOT_METRES else None
+    peak: Numbers = points[middle]
+    # The middle's ray may pass it too, through a door beside it, so the windows vote.
+    for_spot = gaps[best] <= _SAME_SPOT_METRES
+    for_peak = np.linalg.norm(points[best, :2] - peak[:2], axis=1) <= _SAME_SPOT_METRES
+    is_elsewhere = gaps[middle] > _SAME_SPOT_METRES and for_peak.sum() >= for_spot.sum()
+    return peak if is_elsewhere else None
 
 
 def _aim(frame: KeyFrame, target: Numbers) -> Numbers:
