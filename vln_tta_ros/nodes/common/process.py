@@ -18,6 +18,7 @@ from rclpy.timer import Timer
 
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.signals import on_closed_output, on_ending_signal
+from vln_tta_ros.nodes.common.shared_memory import sound_ports
 
 _SPIN_SECONDS = 1.0
 
@@ -97,9 +98,10 @@ def own_node(name: str, namespace: str, failed: threading.Event | None = None) -
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(context.try_shutdown)
         try:
-            node = rclpy.create_node(
-                name, namespace=namespace, context=context, start_parameter_services=False
-            )
+            with sound_ports(context):
+                node = rclpy.create_node(
+                    name, namespace=namespace, context=context, start_parameter_services=False
+                )
         except InvalidNamespaceException as error:
             raise InputError(f"'{namespace}' is not a namespace. Write it as /robot1.") from error
         stack.callback(node.destroy_node)
@@ -114,7 +116,8 @@ def run_node(build: Callable[[], Node]) -> int:
     on_ending_signal(stopping.set)
     on_closed_output(stopping.set)  # a killed `ros2 launch` leaves its nodes behind
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
-    node = build()
+    with sound_ports(rclpy.get_default_context()):
+        node = build()
     for package in ("vln_tta_ros", "sim_bridge", "__main__"):
         logging.getLogger(package).addHandler(_ToRosLog(node))
         logging.getLogger(package).setLevel(logging.INFO)

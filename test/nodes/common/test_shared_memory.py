@@ -1,0 +1,79 @@
+"""A new node hears its peers, whatever has become of the port that it would take."""
+
+import mmap
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from support import require_ros
+
+require_ros()
+
+from rclpy.utilities import get_rmw_implementation_identifier
+from std_msgs.msg import Empty
+
+from support.process import LoggedProcess
+from support.ros import PATIENCE
+from vln_tta_ros.nodes.common import shared_memory
+from vln_tta_ros.nodes.common.process import own_node
+
+if "fastrtps" not in get_rmw_implementation_identifier():
+    pytest.skip("only Fast DDS has these ports", allow_module_level=True)
+
+PEER = """
+import time
+from std_msgs.msg import Empty
+from vln_tta_ros.nodes.common.process import own_node
+
+with own_node("peer", "/ports") as node:
+    publisher = node.create_publisher(Empty, "news", 1)
+    print("ready", flush=True)
+    while True:
+        publisher.publish(Empty())
+        time.sleep(0.05)
+"""
+
+
+@pytest.fixture
+def peer(tmp_path):
+    with ExitStack() as stack:
+        process = LoggedProcess(stack, tmp_path / "peer.log", [sys.executable, "-c", PEER])
+        process.says("ready")
+        yield process
+
+
+def ports_of(pid):
+    links = (each.resolve() for each in Path(f"/proc/{pid}/fd").iterdir())
+    return {Path(str(each)[:-3]) for each in links if each.match("fastrtps_port*_el")}
+
+
+def topics_port(ports):
+    """The other port is for discovery, and has a lower number."""
+    return max(ports, key=lambda port: int(port.name.removeprefix("fastrtps_port")))
+
+
+def test_a_dead_nodes_port_is_passed_over_only_while_others_use_it(peer):
+    port = topics_port(ports_of(peer.popen.pid))
+    peer.kill()
+    with port.open("r+b") as file, mmap.mmap(file.fileno(), 0), own_node("new", "/ports"):
+        assert port not in ports_of("self")
+    with own_node("new", "/ports"):
+        assert port in ports_of("self")
+
+
+def test_a_node_hears_though_its_first_port_was_deleted(peer, monkeypatch):
+    create, before, heard = shared_memory._hidden_node, ports_of("self"), threading.Event()
+
+    def create_and_lose(context):
+        monkeypatch.undo()
+        node = create(context)
+        topics_port(ports_of("self") - before).unlink()
+        return node
+
+    monkeypatch.setattr(shared_memory, "_hidden_node", create_and_lose)
+    with own_node("new", "/ports") as node:
+        node.create_subscription(Empty, "news", lambda _: heard.set(), 1)
+        assert heard.wait(PATIENCE)
