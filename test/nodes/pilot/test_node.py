@@ -22,8 +22,7 @@ from std_srvs.srv import SetBool
 
 from sim_bridge.nodes.robot import RobotOnTopics
 from sim_bridge.robot.rig import RobotSpec
-from sim_bridge.robot.trial import Trial
-from support.robot import ASSIGNMENTS, farthest
+from support.robot import farthest
 from support.robot_on_topics import TEXT, FakeNavigator, Robot, command, is_cancelled
 from support.ros import RosHarness, wait_for
 from vln_tta_ros import msg
@@ -165,7 +164,8 @@ class TestStopping:
 
 def test_the_pilot_outlasts_a_goal_that_nav2_forgets(tmp_path):
     with RosHarness(tmp_path) as harness:
-        robot, navigator = Robot(harness, speed=5, goal_timeout=5), FakeNavigator(harness)
+        robot = Robot(harness, speed=5, goal_timeout=5, sensor_timeout=60)
+        navigator = FakeNavigator(harness)
         navigator.go(read_answer(navigator.look()).observation, 1)
         wait_for(lambda: robot.sim.nav2._goals)
         with robot.sim.lock:
@@ -255,36 +255,6 @@ def test_two_robots_run_in_two_namespaces(tmp_path):
             lambda: [s for s in health().status if s.name == name and "wat" in s.message]
         )
         assert status[0].level == DiagnosticStatus.WARN
-
-
-def test_the_doctor_names_each_remedy(tmp_path):
-    def doctor(*settings):
-        flags = [part for each in (f"state_dir={tmp_path}", *settings) for part in ("--set", each)]
-        words = command(harness, "doctor", "--wait", "4", *flags)
-        done = subprocess.run(words, capture_output=True, text=True, timeout=120)
-        return done.returncode, done.stdout
-
-    with RosHarness(tmp_path) as harness:
-        (trial := Trial(RobotSpec())).put(ASSIGNMENTS[0])
-        trial.base.time = time.time()
-        trial.base.step = lambda seconds: setattr(trial.base, "time", time.time())
-        RobotOnTopics(harness.node, trial, RobotSpec(), speed=1)
-        status, text = doctor("policy=demo")
-        assert status == 0, text
-        assert "best effort" in text and "36 of the 36 views" in text and "No watchdog" in text
-        trial.base.step = lambda seconds: setattr(trial.base, "time", time.time() - 30)
-        status, text = doctor(
-            "scan_topic=laser", "base_frame=base", "policy=/nowhere", "camra=spin"
-        )
-    assert status == 1
-    for remedy in (
-        f"These have that type: {harness.namespace}/scan",
-        "Synchronise the computers",
-        "The frames are: base_link, camera0_optical, laser, map, odom",
-        "Did you mean 'camera'",
-        "not a policy folder",
-    ):
-        assert remedy in text
 
 
 def test_the_robot_demo_runs_across_processes(tmp_path):

@@ -24,6 +24,7 @@ from vln_tta_ros.pilot.settings import PilotSettings
 
 _LARGE_FRAME = 1_000_000
 _WATCHDOG_SECONDS = 3
+_HICCUP_SECONDS = 3
 
 
 class Doctor:
@@ -98,6 +99,14 @@ class Doctor:
             raise RunError("Something publishes /clock. Set use_sim_time to true, for all nodes.")
         if self._sim_time and not self._robot.now():
             raise RunError("use_sim_time is true, but nothing comes on /clock. Set it to false.")
+        # One late message is a hiccup. Only a lag that lasts is another clock.
+        agrees = self._waiter.until(lambda: not self._clock_offset(), _HICCUP_SECONDS, steady=True)
+        if not agrees and (offset := self._clock_offset()):
+            raise RunError(offset)
+        return "The sensors' stamps agree with this clock."
+
+    def _clock_offset(self) -> str:
+        """Describe the first source whose newest stamp is far from this clock, or return ''."""
         heard = [each for each in self._robot.streams if each.message]
         lags = {each.topic: each.heard - stamp_of(each.message) for each in heard}
         tree, frames = (
@@ -109,8 +118,8 @@ class Doctor:
         )
         for source, lag in lags.items():
             if abs(lag) > CLOCK_SLACK:
-                raise RunError(describe_clock_offset(source, lag))
-        return "The sensors' stamps agree with this clock."
+                return describe_clock_offset(source, lag)
+        return ""
 
     def _frames(self) -> str:
         motion, settings = Motion(self._robot, self._settings), self._settings
