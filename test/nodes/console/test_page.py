@@ -194,11 +194,18 @@ def test_a_request_is_refused_while_the_navigator_is_down_and_history_outlives_i
         text = f"go to the {far_room(robot).words}"
         operator.type("Request", text)
         expect(operator.page.get_by_label("Request")).to_have_value(text)
-        expect(operator.toast).to_contain_text(re.compile("navigator (does not answer|is not run)"))
+        refusal = "navigator (does not answer|is not run)"
+        expect(operator.toast).to_contain_text(re.compile(f"{refusal}|connection"))
+        # Fast DDS may stall on a dead node's port, for so long that the page reconnects.
+        if "connection" in operator.toast.inner_text():
+            operator.wait(lambda: re.search(refusal, ask(text).get("error", "")))
+
+    def ask(text):
+        time.sleep(0.5)
+        return operator.send(do="say", text=text)
 
     def is_answered():
-        time.sleep(0.5)
-        return "error" not in operator.send(do="say", text="where are you?")
+        return "error" not in ask("where are you?")
 
     start = robot.base.pose[:2, 3].copy()
     operator.type("Request", f"go to the {far_room(robot).words}")
