@@ -220,7 +220,8 @@ class _TreeAction:
     def __init__(self, node: Node, name: str, on_cancel: Callable[[], None]) -> None:
         self._on_cancel = on_cancel
         self._goal = GoalStatus()
-        self._publisher = status_topic(name).publisher(node)
+        # As a real server does, it tells a new subscriber only the newest status.
+        self._publisher = status_topic(name)._replace(depth=1).publisher(node)
         node.create_service(CancelGoal, f"{name}/_action/cancel_goal", self._cancel)
 
     def show(self, is_running: bool) -> None:

@@ -9,10 +9,13 @@ from support import require_ros
 
 require_ros()
 
+import numpy as np
 import rclpy
+from action_msgs.msg import GoalStatus, GoalStatusArray
 
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.pilot import takeover as module
+from vln_tta_ros.pilot.robot import Progress
 from vln_tta_ros.pilot.settings import PilotSettings
 
 
@@ -45,3 +48,37 @@ def test_a_spin_is_judged_by_the_goal_that_ran_when_it_began(node, monkeypatch, 
         takeover._on_status(topics.SPIN, 1, 1)
     clock.monotonic, second.heard_at = (lambda: 11.0), 11.0
     assert bool(takeover.check()) != is_the_first_goals
+
+
+def show_running(takeover, action, id_prefix):
+    status = GoalStatus(status=GoalStatus.STATUS_EXECUTING)
+    status.goal_info.goal_id.uuid = np.frombuffer(id_prefix.ljust(16, b"0"), np.uint8).copy()
+    takeover._others._on_message(action, GoalStatusArray(status_list=[status]))
+
+
+@pytest.mark.parametrize(
+    ("move", "has_recovered", "next_goal", "is_cancelled"),
+    [
+        (module.FOLLOW_PATH, False, None, True),
+        (module.FOLLOW_PATH, False, b"an operator's", False),
+        (module.FOLLOW_PATH, False, topics.GOAL_MARK + b"next", False),
+        ("backup", True, None, True),
+        ("backup", False, None, False),
+    ],
+)
+def test_a_move_that_outlasts_its_tree_is_cancelled_unless_it_is_anothers(
+    node, monkeypatch, move, has_recovered, next_goal, is_cancelled
+):
+    monkeypatch.setattr(module, "time", clock := SimpleNamespace(monotonic=lambda: 10.0))
+    takeover, tree, cancels = module.Takeover(node, PilotSettings(), lambda: None), navigation(), []
+    monkeypatch.setattr(takeover._others, "_servers", lambda action: {b"server"})
+    monkeypatch.setattr(takeover._cancels[move], "call_async", cancels.append)
+    takeover.note_own(tree)
+    tree.id, tree.wanted, tree.progress, tree.ended_at = b"old", True, Progress.FAILED, 10.0
+    tree.recovered_at = 10.0 if has_recovered else -math.inf
+    if next_goal:
+        show_running(takeover, topics.NAVIGATE, next_goal)
+    show_running(takeover, move, b"move")
+    clock.monotonic = lambda: 11.5
+    takeover.stop_stray_move()
+    assert bool(cancels) == is_cancelled

@@ -23,6 +23,7 @@ class OtherGoals:
         self._node = node
         self._on_status = on_status
         self._states: dict[str, dict[bytes, int]] = {}
+        self._marked: dict[str, set[bytes]] = {}
         self._servers_if_unfinished: dict[str, set[bytes]] = {}
         self._subscriptions = [
             status_topic(action).subscribe(node, partial(self._on_message, action))
@@ -36,6 +37,10 @@ class OtherGoals:
     def unfinished(self, actions: Iterable[str]) -> str:
         """Return one of these actions that is running or still cancelling such a goal, or ''."""
         return self._find(actions, _UNFINISHED)
+
+    def pilots_goals(self, action: str) -> set[bytes]:
+        """Return the ids of the running goals that do have the pilot's mark."""
+        return self._marked.get(action, set())
 
     def has_other_clients(self, action: str) -> bool:
         """Return whether a node other than the pilot and Nav2's navigator could send it goals."""
@@ -65,11 +70,14 @@ class OtherGoals:
         return ""
 
     def _on_message(self, action: str, message: GoalStatusArray) -> None:
-        states = {}
+        states, marked = {}, set()
         for entry in message.status_list:
             goal_id = bytes(entry.goal_info.goal_id.uuid)
             if not goal_id.startswith(topics.GOAL_MARK):
                 states[goal_id] = entry.status
+            elif entry.status in topics.ACTIVE_GOAL_STATES:
+                marked.add(goal_id)
+        self._marked[action] = marked
         running = {
             goal_id for goal_id, state in states.items() if state in topics.ACTIVE_GOAL_STATES
         }

@@ -177,6 +177,9 @@ class Takeover:
             return False
         if began > tree.ended_at + _AFTER_GOAL_SECONDS:
             return False
+        # After a cleanup this watches on for a moment, beside the pilot's next configuration.
+        if self._others.pilots_goals(topics.NAVIGATE) - {tree.id}:
+            return False
         if action in _BEHAVIOURS and not (tree.wanted and self._is_recovery(tree, began)):
             return False
         return bool(self._others.running([action])) and not self._others.running(self._errands)
