@@ -1,6 +1,7 @@
 """A new node hears its peers, whatever has become of the port that it would take."""
 
 import mmap
+import os
 import sys
 import threading
 from contextlib import ExitStack
@@ -38,11 +39,17 @@ with own_node("peer", "/ports") as node:
 
 
 @pytest.fixture
-def peer(tmp_path):
+def start_peer(tmp_path, monkeypatch):
+    """The peers have a domain of their own, where no node of an earlier test uses their ports."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(int(os.environ["ROS_DOMAIN_ID"]) % 19 + 1))
+
+    def start(name):
+        peer = LoggedProcess(stack, tmp_path / f"{name}.log", [sys.executable, "-c", PEER])
+        peer.says("ready")
+        return peer, topics_port(ports_of(peer.popen.pid))
+
     with ExitStack() as stack:
-        process = LoggedProcess(stack, tmp_path / "peer.log", [sys.executable, "-c", PEER])
-        process.says("ready")
-        yield process
+        yield start
 
 
 def ports_of(pid):
@@ -55,20 +62,22 @@ def topics_port(ports):
     return max(ports, key=lambda port: int(port.name.removeprefix("fastrtps_port")))
 
 
-def test_a_dead_nodes_port_is_passed_over_only_while_others_use_it(peer):
-    port = topics_port(ports_of(peer.popen.pid))
-    peer.kill()
-    with port.open("r+b") as file, mmap.mmap(file.fileno(), 0), own_node("new", "/ports"):
-        assert port not in ports_of("self")
-    with own_node("new", "/ports"):
-        assert port in ports_of("self")
+def test_a_dead_nodes_port_is_passed_over_only_while_others_use_it(start_peer):
+    first, port = start_peer("first")
+    first.kill()
+    with port.open("r+b") as file, mmap.mmap(file.fileno(), 0):
+        second, seconds_port = start_peer("second")
+    second.kill()
+    _, thirds_port = start_peer("third")
+    assert seconds_port != port == thirds_port
 
 
-def test_a_node_hears_though_its_first_port_was_deleted(peer, monkeypatch):
+def test_a_node_hears_though_its_first_port_was_deleted(start_peer, monkeypatch):
+    start_peer("publisher")
     create, before, heard = shared_memory._hidden_node, ports_of("self"), threading.Event()
 
     def create_and_lose(context):
-        monkeypatch.undo()
+        monkeypatch.setattr(shared_memory, "_hidden_node", create)
         node = create(context)
         topics_port(ports_of("self") - before).unlink()
         return node
