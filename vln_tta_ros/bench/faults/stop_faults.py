@@ -13,6 +13,7 @@ from sim_bridge.robot.base import NavGoal
 from vln_tta_ros.bench.faults.restartable_nodes import PATIENCE, FalseSuccess, require
 from vln_tta_ros.bench.faults.robot_testbed import RobotTestbed
 from vln_tta_ros.core.codes import Code
+from vln_tta_ros.core.signals import ending_signals
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.msg import PilotStatus
 from vln_tta_ros.nodes.clients.services import trigger
@@ -30,8 +31,10 @@ def _hang_up(testbed: RobotTestbed) -> None:
     goal = testbed.set_off()
     children = dict(nodes.children)
     nodes.children.clear()
+    # Under `nohup` the nodes rightly ignore a hangup, and SIGTERM stands in for it.
+    ending = signal.SIGHUP if signal.SIGHUP in ending_signals() else signal.SIGTERM
     for child in children.values():
-        child.send_signal(signal.SIGHUP)
+        child.send_signal(ending)
     testbed.await_cancel(goal)
     for name, child in children.items():
         require(child.wait(PATIENCE) == 0, f"The {name} has not ended in order.")
