@@ -159,7 +159,7 @@ def _joystick(testbed: RobotTestbed) -> None:
 
     testbed.nodes.wait(push, "A goal is left active.")
     _require_takeover(testbed)
-    node.destroy_publisher(stick)
+    node.executor.create_task(node.destroy_publisher, stick)  # it may be in the wait set now
     time.sleep(_LET_GO_SECONDS)
 
 

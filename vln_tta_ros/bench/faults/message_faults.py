@@ -72,7 +72,7 @@ def _late_weights(testbed: GraphTestbed) -> None:
         publisher.wait_for_all_acked(Duration(seconds=1))
         require(version_used(testbed.follow()) > old.version, "Older weights replaced newer ones.")
     finally:
-        nodes.node.destroy_publisher(publisher)
+        nodes.node.executor.create_task(nodes.node.destroy_publisher, publisher)
 
 
 FAULTS: dict[str, Callable[[GraphTestbed], None]] = {
