@@ -103,6 +103,32 @@ def test_a_forward_camera_in_doubt_looks_from_a_second_side(toured, monkeypatch)
     assert abs(math.remainder(first - second, math.tau)) > math.radians(15)
 
 
+@pytest.mark.parametrize("camera", ["equirectangular", "forward"])
+@pytest.mark.parametrize("metres_behind", [2.0, -1.5])
+def test_a_look_from_the_side_tells_where_on_its_line_of_sight_a_thing_is(
+    toured, monkeypatch, camera, metres_behind
+):
+    monkeypatch.setattr(inspection.Inspection, "_viewing_distance", lambda *_: 3.0)
+    robot = toured(camera)
+    sight, eyes = robot.agent.finder.sight, []
+    look_closely = sight.look_closely
+
+    def first_misplaced(frames, *rest):
+        look = look_closely(frames, *rest)
+        eyes.append(look.frame.pose[:3, 3])
+        if len(eyes) > 1:
+            return look
+        ray = look.point - eyes[0]
+        point = look.point + metres_behind * ray / np.linalg.norm(ray)
+        return look._replace(point=point, twin=look)
+
+    monkeypatch.setattr(sight, "look_closely", first_misplaced)
+    result = robot.say("find the piano")
+    assert (result.code, len(result.tried)) == (Code.NONE, 1)
+    assert stands_at(robot.pose, *PIANO)
+    assert math.dist(*eyes[:2]) > 0.5
+
+
 def test_a_forward_camera_places_things_by_depth_too(tmp_path):
     unmapped = two_rooms(on_the_map=[])
     robot = sighted_robot(tmp_path, "forward", unmapped, depth=True)

@@ -77,7 +77,11 @@ class Inspection:
         spot = self._spot
         if not self._go(spot.point, spot.shot.eye, self._viewing_distance(spot.point)):
             return None
-        look = self._look_and_learn(spot.point)
+        look = self._look(spot.point)
+        self._session.remember()
+        if look.twin and look.score >= _CLEAR_SCORE:
+            look = self._told_apart(look, look.twin)
+        self._learn(look)
         seen = self._judged([look])
         if look.frame.is_panorama:
             return self._checked_near_by(seen) if seen.log_odds >= logit(SURE) else seen
@@ -85,6 +89,18 @@ class Inspection:
         if is_in_doubt and self._step_aside(look.point):
             return self._judged([look, self._look(look.point)])
         return seen
+
+    def _told_apart(self, *twins: CloseLook) -> CloseLook:
+        """Choose between two spots on one line of sight, by a look at the nearer from the side."""
+        nearer, farther = sorted(twins, key=lambda each: math.dist(each.point[:2], self._robot))
+        if not self._step_aside(nearer.point):
+            return min(twins, key=lambda each: math.dist(each.point, self._spot.point))
+        aside = self._look(nearer.point)
+        is_at_nearer = any(
+            each.score >= _CLEAR_SCORE and math.dist(each.point[:2], nearer.point[:2]) < APART
+            for each in filter(None, [aside, aside.twin])
+        )
+        return nearer if is_at_nearer else farther
 
     def _checked_near_by(self, seen: Seen) -> Seen | None:
         """Look from arm's length. That shows too little to tell what it is, but tells where."""
@@ -128,13 +144,10 @@ class Inspection:
     def _look(self, point: Numbers) -> CloseLook:
         return self._sight.look_closely(self._frames(), point, self._noun)
 
-    def _look_and_learn(self, point: Numbers) -> CloseLook:
-        look = self._look(point)
-        self._session.remember()
+    def _learn(self, look: CloseLook) -> None:
         try:
             with self._sight.reading(self._session.here.building) as sightings:
                 if sightings.adapts:
                     keep_close_look(sightings, look)
         except (InputError, OSError) as error:
             _log.warning("The look is not kept. %s", describe_error(error))
-        return look

@@ -36,3 +36,8 @@ def test_a_thing_beside_a_door_is_not_placed_in_the_room_behind():
 
 def test_a_thing_that_shows_through_the_door_is_placed_there():
     assert look_beside_a_door(_LEFT).point[0] > 3.5
+
+
+def test_a_look_keeps_both_spots_only_if_they_are_on_one_line_of_sight():
+    assert look_beside_a_door([24]).twin.point == pytest.approx(_ON_THE_WALL)
+    assert look_beside_a_door([22]).twin is None

@@ -11,6 +11,7 @@ from vln_tta_ros.core.observation import Pixels
 from vln_tta_ros.memory.sightings.floor import Numbers
 from vln_tta_ros.memory.sightings.phrases import Floats, Phrase, RoomPhrase, pooled_score, support
 from vln_tta_ros.memory.sightings.shots import window_metres
+from vln_tta_ros.memory.sightings.spots import APART
 from vln_tta_ros.perception.camera.sight_lines import (
     cut_towards,
     rays_through,
@@ -50,6 +51,8 @@ class CloseLook(NamedTuple):
     """Of [crops, windows, width]."""
     scores: Floats
     """Of [crops, windows]."""
+    twin: "CloseLook | None" = None
+    """A look at another spot on the same line of sight. One picture cannot tell the two apart."""
 
     @property
     def picture(self) -> Pixels:
@@ -131,7 +134,16 @@ def look_closely(
     if peak is None:
         return look
     # A window of bare wall often scores for the thing beside it, so only crops can decide.
-    return max(look, _look_at(frame, peak, phrase, embed), key=lambda each: each.score)
+    better, worse = sorted(
+        [look, _look_at(frame, peak, phrase, embed)], key=lambda each: -each.score
+    )
+    return better._replace(twin=worse) if _is_twin(look, peak) else better
+
+
+def _is_twin(look: CloseLook, point: Numbers) -> bool:
+    """Return whether a point is another spot, and yet lies within the closest crop."""
+    shares = shares_of(look.crops[-1], point - look.frame.pose[:3, 3])
+    return math.dist(point[:2], look.point[:2]) >= APART and bool(np.abs(shares - 0.5).max() < 0.5)
 
 
 def _look_at(frame: KeyFrame, point: Numbers, phrase: Phrase, embed: EmbedPictures) -> CloseLook:
