@@ -25,4 +25,4 @@ main(["stop", "--namespace", "/nobody"])
 
 def test_stop_looks_for_its_service_before_any_heavy_import():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
-    assert done.stdout.splitlines()[-1:] == ["[]"], done.stderr  # Fast DDS logs there too
+    assert done.stdout == "[]\n", done.stderr
