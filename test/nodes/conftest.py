@@ -1,6 +1,14 @@
 import pytest
 
 
+@pytest.fixture
+def harness(tmp_path):
+    from support.ros import RosHarness
+
+    with RosHarness(tmp_path) as harness:
+        yield harness
+
+
 @pytest.fixture(scope="session")
 def toured(tmp_path_factory):
     """The state folder of a robot with a map, after a tour of the demo's house."""

@@ -7,7 +7,6 @@ import time
 import uuid
 from contextlib import ExitStack
 
-import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
@@ -17,7 +16,7 @@ from vln_tta_ros.nodes.clients.services import is_active
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.actions import GoalClient
 from vln_tta_ros.nodes.common.diagnostics import status_name
-from vln_tta_ros.nodes.common.process import spinning
+from vln_tta_ros.nodes.common.process import own_node
 
 _DISCOVERY_SECONDS = 30
 PATIENCE = 90
@@ -43,13 +42,8 @@ class RosHarness(ExitStack):
         super().__init__()
         self.folder, self.namespace = folder, namespace or f"/test_{uuid.uuid4().hex[:8]}"
         self._is_navigator_new = False
-        context = rclpy.Context()
-        rclpy.init(args=[], context=context)
-        self.callback(context.try_shutdown)
-        self.node = rclpy.create_node("test", namespace=self.namespace, context=context)
-        self.callback(self.node.destroy_node)
+        self.node = self.enter_context(own_node("test", self.namespace))
         self.action = self.client(FollowInstruction, topics.FOLLOW_INSTRUCTION)
-        self.enter_context(spinning(self.node, threading.Event()))
 
     def start(self, name, output=None, **parameters):
         """The installed executable, as ros2 run would start it. `output` takes its stdout."""

@@ -153,6 +153,7 @@ class Commander:
 
     def stop(self) -> str:
         """Stop the robot, whoever drives it. Raise `RunError` unless it then stands still."""
+        self._check_is_open()
         self._cancel_all()  # a goal may be on its way still, and be overtaken by the stop
         return self._stop_client.stop()
 
@@ -275,6 +276,7 @@ class Commander:
         self._client.connect(self._timeout, self._client.serves_all)
 
     def _call(self, kind: Any, service: str, /, **fields: Any) -> Any:
+        self._check_is_open()
         response = services.call(self._node, kind, service, kind.Request(**fields), self._timeout)
         if response is None:
             raise self._silence()

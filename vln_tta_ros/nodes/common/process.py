@@ -104,9 +104,16 @@ def own_node(name: str, namespace: str, failed: threading.Event | None = None) -
                 )
         except InvalidNamespaceException as error:
             raise InputError(f"'{namespace}' is not a namespace. Write it as /robot1.") from error
-        stack.callback(node.destroy_node)
+        stack.callback(_destroy, node)
         stack.enter_context(spinning(node, failed or threading.Event()))
         yield node
+
+
+def _destroy(node: Node) -> None:
+    """Destroy a node with its actions. rclpy leaves those, and they keep the node in the graph."""
+    node.destroy_node()
+    for action in list(node.waitables):
+        action.destroy()
 
 
 def run_node(build: Callable[[], Node]) -> int:
