@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 
 from sim_bridge.nodes.bridge import Bridge
 from support.episodes import assert_same_episode, follow, house_body, quick_settings
-from support.ros import RosHarness, outcome, wait_for
+from support.ros import outcome, wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.decision import BodyRequest
 from vln_tta_ros.core.errors import RunError
@@ -25,12 +25,6 @@ from vln_tta_ros.storage.episodes import messages
 from vln_tta_ros.storage.episodes.journal import Journal
 
 EAM = {"eam.buffer_size": 4, "eam.batch_size": 2}
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def test_weights_reach_the_navigator_through_a_crash_and_a_reset(harness):

@@ -23,19 +23,13 @@ from support.manual import code_blocks
 from support.process import PATIENCE, LoggedProcess
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import command
-from support.ros import RosHarness, wait_for
+from support.ros import wait_for
 from support.xml_launch import executable_of
 from vln_tta_ros.nodes.clients.running_parameters import compare
 from vln_tta_ros.nodes.common import topics
 
 ARRIVAL_METRES = 0.5
 DIED = "process has died"
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def launch(harness, name, **arguments):

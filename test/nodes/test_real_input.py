@@ -2,26 +2,18 @@
 
 import math
 
-import pytest
-
 from support import require_ros
 
 require_ros()
 
 from support.coda import CodaOffice
 from support.coda_robot import CodaRobot
-from support.ros import RosHarness, wait_for
+from support.ros import wait_for
 from vln_tta_ros import msg
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.memory.stores.places import PlaceMemory
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.storage.episodes.journal import Journal
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def test_a_real_panorama_becomes_a_goal_in_free_space(harness, data_root, siglip):

@@ -4,8 +4,6 @@ import subprocess
 import threading
 import time
 
-import pytest
-
 from support import require_ros
 
 require_ros()
@@ -15,16 +13,10 @@ from sim_bridge.robot.rig import RobotSpec
 from sim_bridge.robot.trial import Trial
 from support.robot import ASSIGNMENTS
 from support.robot_on_topics import command
-from support.ros import PATIENCE, RosHarness
+from support.ros import PATIENCE
 from vln_tta_ros.nodes.clients import doctor
 from vln_tta_ros.nodes.common.process import own_node
 from vln_tta_ros.pilot.settings import PilotSettings
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def start_robot(harness, lag):

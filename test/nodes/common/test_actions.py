@@ -66,12 +66,6 @@ class Server:
 
 
 @pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
-
-
-@pytest.fixture
 def serve(harness, monkeypatch):
     """Starts a `Server`. Its losses happen at rclpy's lowest level, where the real ones do."""
 

@@ -10,16 +10,10 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from sim_bridge.house.splits import HouseCamera, generate_split
-from support.ros import RosHarness, wait_for
+from support.ros import wait_for
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.perception.camera.images import encode_jpeg
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def test_the_missing_body_is_named(harness):

@@ -73,12 +73,6 @@ def robot(shared_robot):
     return shared_robot
 
 
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
-
-
 def test_the_verb_stops_a_drive_and_the_status_follows(robot):
     handle, goal = robot.set_off()
     robot.await_state(PilotStatus.DRIVING)

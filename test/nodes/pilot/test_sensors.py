@@ -8,17 +8,11 @@ require_ros()
 
 from sensor_msgs.msg import Image, LaserScan
 
-from support.ros import RosHarness, wait_for
+from support.ros import wait_for
 from vln_tta_ros.core.errors import SensorError
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.pilot.sensors import Sensors
 from vln_tta_ros.pilot.settings import PilotSettings
-
-
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
 
 
 def impatient_sensors(harness):

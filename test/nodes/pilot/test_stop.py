@@ -39,12 +39,6 @@ def robot(tmp_path_factory):
         yield Robot(harness)
 
 
-@pytest.fixture
-def harness(tmp_path):
-    with RosHarness(tmp_path) as harness:
-        yield harness
-
-
 def run_stop(harness, *flags):
     words = command(harness, "stop", *flags)
     return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE)
