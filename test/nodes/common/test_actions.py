@@ -197,7 +197,6 @@ def test_a_server_that_goes_is_an_error(harness, restarts):
         sent = harness.send(harness.action, GOAL)
         if restarts:
             second = Server(harness)
-    first.action.destroy()
     with pytest.raises(RunError, match=r"has gone|no longer knows"):
         harness.result(sent)
     assert not restarts or not second.requests
