@@ -27,6 +27,15 @@ def test_nav2s_success_is_an_arrival_only_near_the_waypoint(tmp_path, short, arr
     assert ("reports success" in harness.pilot.failure) != arrives
 
 
+def test_odometry_that_comes_after_nav2s_result_is_waited_for(tmp_path):
+    harness = PilotHarness(tmp_path, sensor_timeout=60)
+    seen = harness.look()
+    harness.robot.silent.add("odometry")
+    harness.after(30, harness.robot.silent.clear)
+    answer = harness.pilot.answer(go_to(seen, farthest(seen)))
+    assert (answer.outcome, answer.observation.place) == (Outcome.ARRIVED, farthest(seen).place)
+
+
 def test_a_rejected_goal_ends_the_episode(tmp_path):
     harness = PilotHarness(tmp_path)
     harness.base.is_active, seen = False, harness.look()

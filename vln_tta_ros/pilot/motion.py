@@ -20,7 +20,7 @@ from vln_tta_ros.pilot.settings import PilotSettings
 
 _SHORTEST_METRES = 1.0  # that a goal counts as
 _LEVER = 2.0  # metres to a waypoint, at which a turn of the map counts as a shift
-_POSE_LAG = 1.0  # seconds by which the pose may come after Nav2's result
+_POSE_LAG = 1.0  # seconds by which the localisation may come after Nav2's result
 _HOPS_OF_A_DOCKING = 4  # its goal_timeouts
 _WAKE_SECONDS = 30.0  # for the sensors to start once the robot is off its dock
 _MOST_DROPS = 4  # of one goal in a row, with no headway between them
@@ -198,6 +198,7 @@ class Motion:
             self.still_since = self._robot.now()
             if was_paused:
                 continue
+            self._await_final_pose()
             drops = 1 if self.metres - metres_before > _HEADWAY_METRES else drops + 1
             if not (plan.metres and self._is_dropped(goal)) or drops == _MOST_DROPS:
                 return not self.failure
@@ -215,6 +216,14 @@ class Motion:
         patience = self._settings.goal_timeout + self._settings.sensor_timeout
         if not self._robot.wait(lambda: goal.progress is not Progress.RUNNING, patience):
             raise RunError("A cancelled goal does not end. Check that Nav2 is running.")
+
+    def _await_final_pose(self) -> None:
+        """Wait for the odometry of the goal's end, which may come well after Nav2's result."""
+        tree, settings = self._robot.transforms, self._settings
+        self._robot.wait(
+            lambda: tree.newest_stamp(settings.odom_frame, settings.base_frame) >= self.still_since,
+            settings.sensor_timeout,
+        )
 
     def _follow(self, goal: Goal, plan: _Plan) -> bool:
         """Wait for a goal to end or to fail. Return whether a pause came first."""

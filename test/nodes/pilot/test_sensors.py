@@ -6,6 +6,7 @@ from support import require_ros
 
 require_ros()
 
+from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import Image, LaserScan
 
 from support.ros import wait_for
@@ -40,3 +41,11 @@ def test_another_clock(harness, kind, topic, offset, words):
     measure = sensors.pictures if kind is Image else sensors.ranges
     with pytest.raises(SensorError, match=words):
         measure(sensors.now())
+
+
+def test_the_pose_does_not_wait_for_a_lost_transform_to_be_sent_again(harness):
+    impatient_sensors(harness)
+    [reader] = wait_for(
+        lambda: harness.node.get_subscriptions_info_by_topic(f"{harness.namespace}/tf")
+    )
+    assert reader.qos_profile.reliability is ReliabilityPolicy.BEST_EFFORT

@@ -7,7 +7,7 @@ from typing import Any
 
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 
@@ -82,9 +82,11 @@ class Sensors:
             for each in (*self.lasers, *self.costmaps, *self.maps, *self.masks)
         }
         latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        # If it were reliable, one lost message would hold up all later ones for up to 3 s.
+        stream = QoSProfile(depth=_TF_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
         subscribe, tf = node.create_subscription, settings.tf_topic
         self._subscriptions = [
-            subscribe(TFMessage, tf, lambda message: self._on_tf(message, self.now()), _TF_DEPTH),
+            subscribe(TFMessage, tf, lambda message: self._on_tf(message, self.now()), stream),
             subscribe(TFMessage, f"{tf}_static", lambda m: self._on_tf(m, math.inf), latched),
         ]
         if name := settings.odometry_topic:
