@@ -193,7 +193,7 @@ def test_a_goal_that_may_not_be_sent_is_withheld(harness, serve):
 @pytest.mark.parametrize("restarts", [False, True])
 def test_a_server_that_goes_is_an_error(harness, restarts):
     with RosHarness(harness.folder, harness.namespace) as other:
-        first = Server(other)
+        Server(other)
         sent = harness.send(harness.action, GOAL)
         if restarts:
             second = Server(harness)
