@@ -13,16 +13,20 @@ def transform_at(
     A measurement may arrive before the transforms of its moment, so this waits for them. It raises
     `SensorError` if they do not come within that many seconds.
     """
+    if stamp is not None:
+        await_transform(robot, target, source, stamp, seconds)
+    return robot.transforms.between(target, source, stamp)
+
+
+def await_transform(robot: Robot, target: str, source: str, stamp: float, seconds: float) -> None:
+    """Wait up to so many seconds for the transform of a stamp, or a later one."""
     tree = robot.transforms
 
     def has_come() -> bool:
-        return stamp is None or (
-            tree.has(target, source) and tree.newest_stamp(target, source) >= stamp
-        )
+        return tree.has(target, source) and tree.newest_stamp(target, source) >= stamp
 
     if not has_come():
         robot.wait(has_come, seconds)
-    return tree.between(target, source, stamp)
 
 
 def map_pose(

@@ -12,7 +12,7 @@ from vln_tta_ros.core.errors import RunError, SensorError
 from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.protocols import Cancelled
 from vln_tta_ros.core.transforms import Points, Transform
-from vln_tta_ros.pilot.frames import transform_at
+from vln_tta_ros.pilot.frames import await_transform, transform_at
 from vln_tta_ros.pilot.limits import DETOUR, Limits
 from vln_tta_ros.pilot.nav2_errors import NO_REASON, reason_for
 from vln_tta_ros.pilot.robot import Goal, Progress, Robot
@@ -219,11 +219,8 @@ class Motion:
 
     def _await_final_pose(self) -> None:
         """Wait for the odometry of the goal's end, which may come well after Nav2's result."""
-        tree, settings = self._robot.transforms, self._settings
-        self._robot.wait(
-            lambda: tree.newest_stamp(settings.odom_frame, settings.base_frame) >= self.still_since,
-            settings.sensor_timeout,
-        )
+        frames = self._settings.odom_frame, self._settings.base_frame
+        await_transform(self._robot, *frames, self.still_since, self._settings.sensor_timeout)
 
     def _follow(self, goal: Goal, plan: _Plan) -> bool:
         """Wait for a goal to end or to fail. Return whether a pause came first."""
