@@ -4,7 +4,10 @@ import logging
 import math
 import threading
 from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +17,11 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, LaserScan
+from sensor_msgs.msg import CameraInfo, LaserScan
 from tf2_msgs.msg import TFMessage
 
 from sim_bridge.house.splits import generate_split
+from sim_bridge.nodes.camera import CameraDriver, depth_message
 from sim_bridge.nodes.costmap import CostmapPublisher, grid_message
 from sim_bridge.nodes.docking import DOCKS, DockServer
 from sim_bridge.nodes.nav2 import Nav2Actions
@@ -45,7 +49,10 @@ class RobotOnTopics:
     All names are relative, the clock's too.
     """
 
-    def __init__(self, node: Node, trial: Trial, spec: RobotSpec, speed: float) -> None:
+    def __init__(
+        self, stack: ExitStack, node: Node, trial: Trial, spec: RobotSpec, speed: float
+    ) -> None:
+        """Its cameras run until the `stack` closes."""
         self._node = node
         self._base = trial.base
         self._rig = trial.rig
@@ -54,19 +61,18 @@ class RobotOnTopics:
         self.silent: set[str] = set()
         """Of camera, laser, odometry and localisation: those that have broken down."""
         self._ticks = 0
-        self._on_the_way = deque[tuple[int, Any, Any]]()
+        self._on_the_way = deque[tuple[int, Callable[[], None]]]()
         publisher, sensor = node.create_publisher, qos_profile_sensor_data
         self._clock, self._tf = publisher(Clock, "clock", 1), publisher(TFMessage, "tf", 100)
         self._odometry = publisher(Odometry, "odom", sensor)
         self._laser = publisher(LaserScan, "scan", sensor)
-        self._cameras = [
-            (
-                publisher(Image, name, 1),
-                publisher(CameraInfo, name.replace("image_raw", "camera_info"), 1),
-            )
+        self._spec = spec
+        images = (*spec.camera_topics, *spec.depth_topics)
+        self._camera = stack.enter_context(CameraDriver(node, images))
+        self._infos = [
+            publisher(CameraInfo, name.replace("image_raw", "camera_info"), 1)
             for name in spec.camera_topics
         ]
-        self._depths = [publisher(Image, name, 1) for name in spec.depth_topics]
         is_slow = self._rig.world and spec.camera in ("equirectangular", "dual_fisheye", "ring")
         self._ticks_for = _TICKS_FOR | ({"camera": _TICKS_FOR_A_WHOLE_VIEW} if is_slow else {})
         self._static = topics.Topic("tf_static", TFMessage, 1, latched=True).publisher(node)
@@ -107,16 +113,15 @@ class RobotOnTopics:
                 if name not in silent and self._ticks % self._ticks_for[name] == 0:
                     measure()
             while self._on_the_way and self._on_the_way[0][0] <= self._ticks:
-                _, publisher, message = self._on_the_way.popleft()
-                publisher.publish(message)
+                _, publish = self._on_the_way.popleft()
+                publish()
             self.nav2.report()
             if self.dock is not None:
                 self.dock.report()
 
-    def _publish_late(self, publisher: Any, message: Any) -> None:
-        self._on_the_way.append(
-            (self._ticks + round(self._rig.latency / _TICK), publisher, message)
-        )
+    def _publish_late(self, publish: Callable[..., None], *arguments: object) -> None:
+        due = self._ticks + round(self._rig.latency / _TICK)
+        self._on_the_way.append((due, partial(publish, *arguments)))
 
     def _publish_costmap(self) -> None:
         self._costmap.publish(self._rig.costmap(), self._header("map"))
@@ -138,18 +143,19 @@ class RobotOnTopics:
         message.angle_min, message.angle_max = BEAMS[[0, -1]].tolist()
         message.angle_increment = math.tau / len(BEAMS)
         message.ranges.frombytes(scan.ranges.astype(np.float32).tobytes())
-        self._publish_late(self._laser, message)
+        self._publish_late(self._laser.publish, message)
 
     def _take_pictures(self) -> None:
+        publish = partial(self._publish_late, self._camera.publish)
         for number, (pixels, frame, lens, _, depth) in enumerate(self._rig.pictures()):
-            images, infos = self._cameras[number]
             header = self._header(frame)
             if lens is not None:
                 size = {"width": lens.width, "height": lens.height}
-                infos.publish(CameraInfo(header=header, k=lens.matrix.ravel(), **size))
+                info = CameraInfo(header=header, k=lens.matrix.ravel(), **size)
+                self._infos[number].publish(info)
             if depth is not None:
-                self._publish_late(self._depths[number], _depth_message(depth, header))
-            self._publish_late(images, MESSAGES.image(pixels, header))
+                publish(self._spec.depth_topics[number], depth_message(depth, header))
+            publish(self._spec.camera_topics[number], MESSAGES.image(pixels, header))
 
     def _header(self, frame: str = "") -> Any:
         return MESSAGES.header(round(self._base.time * 1e9), frame)
@@ -160,13 +166,6 @@ class RobotOnTopics:
         at.x, at.y, at.z = transform[:3, 3].tolist()
         link.transform.rotation = pose_message(transform, link.header).pose.orientation
         return link
-
-
-def _depth_message(metres: np.ndarray, header: Any) -> Image:
-    height, width = metres.shape
-    message = Image(header=header, height=height, width=width, encoding="32FC1", step=4 * width)
-    message.data.frombytes(metres.astype("<f4").tobytes())
-    return message
 
 
 @dataclass(frozen=True)
@@ -202,10 +201,11 @@ class SimRobot(Node):
             dataset, houses = generate_split("demo", settings.seed)
             trial.put(first := assignments(dataset, houses.values())[0])
             _log.info('From here, try: vln-tta say "%s"', first.task.instruction.text)
-        robot = RobotOnTopics(self, trial, settings, settings.speed)
-        if settings.dock in DOCKS:
-            robot.add_dock(settings.dock)
-        stopping.wait()
+        with ExitStack() as stack:
+            robot = RobotOnTopics(stack, self, trial, settings, settings.speed)
+            if settings.dock in DOCKS:
+                robot.add_dock(settings.dock)
+            stopping.wait()
 
 
 def main() -> int:

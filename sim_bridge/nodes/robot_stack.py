@@ -55,7 +55,7 @@ class RobotStack:
         else:
             self.trial.put(first)
             building = first.house.name
-        self.robot = RobotOnTopics(processes.node, self.trial, spec, speed)
+        self.robot = RobotOnTopics(processes, processes.node, self.trial, spec, speed)
         pilot_keys = {each.name for each in fields(PilotSettings)}
         shared = {each.name for each in fields(NavigatorSettings)}
         own = {

@@ -27,7 +27,7 @@ class Robot:
         self.trial.put(ASSIGNMENTS[0])
         self.base = self.trial.base
         self.base.is_stuck = True
-        self.sim = RobotOnTopics(harness.node, self.trial, spec, speed)
+        self.sim = RobotOnTopics(harness, harness.node, self.trial, spec, speed)
         patient = {"sensor_timeout": 6, "goal_timeout": 1000, "navigator_timeout": 3}
         self._settings = spec.pilot_settings() | patient | {"use_sim_time": True} | settings
         self.start_pilot()

@@ -25,7 +25,7 @@ def start_robot(harness, lag):
     base = trial.base
     base.lag, base.time = lag, time.time() - lag
     base.step = lambda seconds: setattr(base, "time", time.time() - base.lag)
-    RobotOnTopics(harness.node, trial, RobotSpec(), speed=1)
+    RobotOnTopics(harness, harness.node, trial, RobotSpec(), speed=1)
     return base
 
 

@@ -45,7 +45,7 @@ def start_robot(harness, camera):
     trial = Trial(spec)
     trial.put(ASSIGNMENTS[0])
     trial.base.is_stuck = True
-    RobotOnTopics(harness.node, trial, spec, speed=1).add_dock()
+    RobotOnTopics(harness, harness.node, trial, spec, speed=1).add_dock()
     return trial.base
 
 

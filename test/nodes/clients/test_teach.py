@@ -22,7 +22,7 @@ from vln_tta_ros.storage.episodes.journal import Journal
 def test_a_drive_is_recorded_until_enter_and_no_goal_is_sent(tmp_path):
     with RosHarness(tmp_path) as harness:
         (trial := Trial(RobotSpec())).put(ASSIGNMENTS[0])
-        robot = RobotOnTopics(harness.node, trial, RobotSpec(), speed=2)
+        robot = RobotOnTopics(harness, harness.node, trial, RobotSpec(), speed=2)
         # The command's clock would be /clock, so here the robot keeps the computer's time.
         step = trial.base.step
         trial.base.step = lambda seconds: (step(seconds), setattr(trial.base, "time", time.time()))

@@ -119,7 +119,7 @@ def test_it_ends_an_operators_goal_without_a_pilot(harness, alive):
     trial = Trial(RobotSpec())
     trial.put(ASSIGNMENTS[0])
     trial.base.is_stuck = True
-    RobotOnTopics(harness.node, trial, RobotSpec(), speed=1)
+    RobotOnTopics(harness, harness.node, trial, RobotSpec(), speed=1)
     goal = NavigateToPose.Goal()
     goal.pose.pose.position.x, goal.pose.pose.position.y = trial.base.pose[:2, 3].tolist()
     harness.send(harness.client(NavigateToPose, topics.NAVIGATE), goal)

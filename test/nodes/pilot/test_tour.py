@@ -34,7 +34,7 @@ class TouringRobot:
         self.harness, self.state, trial = harness, harness.folder / "state", Trial(spec)
         hall = maps.drawn(14, 3, [(1, 1, 13, 2.2)])
         trial.put_on_map(read_map(maps.save_map(harness.folder / "map.yaml", hall)))
-        self.base, self.sim = trial.base, RobotOnTopics(harness.node, trial, spec, 5)
+        self.base, self.sim = trial.base, RobotOnTopics(harness, harness.node, trial, spec, 5)
         patient = {"sensor_timeout": 30, "goal_timeout": 1000, "navigator_timeout": 20}
         harness.start("pilot", **spec.pilot_settings(), **patient, use_sim_time=True)
         self.navigator = harness.start("navigator", **NAVIGATOR)

@@ -177,7 +177,7 @@ def _add_robot(
     else:
         dataset, houses = generate_split("demo", spec.seed)
         trial.put(assignments(dataset, houses.values())[0])
-    RobotOnTopics(processes.node, trial, spec, speed)
+    RobotOnTopics(processes, processes.node, trial, spec, speed)
     _launch(processes, "pilot", spec.pilot_settings(is_textured=bool(world)) | _PILOT, source)
     return trial.base
 
