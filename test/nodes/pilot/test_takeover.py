@@ -82,3 +82,28 @@ def test_a_move_that_outlasts_its_tree_is_cancelled_unless_it_is_anothers(
     clock.monotonic = lambda: 11.5
     takeover.stop_stray_move()
     assert bool(cancels) == is_cancelled
+
+
+@pytest.mark.parametrize(
+    ("move", "has_recovered", "began", "now", "is_takeover"),
+    [
+        (module.FOLLOW_PATH, False, 5.0, 13.2, False),
+        (module.FOLLOW_PATH, False, 5.0, 14.5, True),
+        (module.FOLLOW_PATH, False, 11.5, 11.6, True),
+        ("backup", True, 9.0, 13.2, False),
+        ("backup", False, 10.5, 11.5, True),
+    ],
+)
+def test_a_move_whose_end_is_heard_late_is_no_takeover(
+    node, monkeypatch, move, has_recovered, began, now, is_takeover
+):
+    monkeypatch.setattr(module, "time", clock := SimpleNamespace(monotonic=lambda: began))
+    takeover, tree = module.Takeover(node, PilotSettings(), lambda: None), navigation()
+    monkeypatch.setattr(takeover._others, "_servers", lambda action: {b"server"})
+    takeover.note_own(tree)
+    tree.wanted, tree.progress, tree.ended_at = True, Progress.SUCCEEDED, 10.0
+    tree.recovered_at = began if has_recovered else -math.inf
+    show_running(takeover, move, b"move")
+    clock.monotonic = lambda: now
+    assert bool(takeover.check()) == is_takeover
+    assert not takeover.is_nav2_free()

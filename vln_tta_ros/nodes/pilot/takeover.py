@@ -4,7 +4,6 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import filterfalse
 
 from action_msgs.srv import CancelGoal
 from rclpy.node import Node
@@ -40,6 +39,7 @@ _MAX_DOUBTFUL = 100  # nothing takes them between episodes
 _AFTER_GOAL_SECONDS = 1.0
 _SETTLE_SECONDS = 0.5
 _RECOVERY_SECONDS = 2.0
+_RESEND_SECONDS = 4.0  # Fast DDS sends a lost message again within 3 s
 _COAST_SECONDS = 2.0  # for which Nav2 may still publish velocities after a goal
 
 
@@ -172,17 +172,32 @@ class Takeover:
     def _is_stray(self, action: str) -> bool:
         """Return whether a move runs that began with the pilot's tree, and that no errand owns."""
         tree = self._tree
-        began = self._began_at.get(action, math.inf)
         if tree is None or tree.progress is Progress.SUCCEEDED:
             return False
-        if began > tree.ended_at + _AFTER_GOAL_SECONDS:
+        if not self._began_with(tree, action):
             return False
         # After a cleanup this watches on for a moment, beside the pilot's next configuration.
         if self._others.pilots_goals(topics.NAVIGATE) - {tree.id}:
             return False
-        if action in _BEHAVIOURS and not (tree.wanted and self._is_recovery(tree, began)):
-            return False
         return bool(self._others.running([action])) and not self._others.running(self._errands)
+
+    def _may_have_ended(self, action: str) -> bool:
+        """Return whether a move of a tree that has succeeded may only seem to run.
+
+        The message of its end may be lost or late. Meanwhile `is_nav2_free` holds back new goals.
+        """
+        tree = self._tree
+        if tree is None or tree.progress is not Progress.SUCCEEDED:
+            return False
+        is_recent = time.monotonic() < tree.ended_at + _RESEND_SECONDS
+        return is_recent and self._began_with(tree, action)
+
+    def _began_with(self, tree: ActionGoal, action: str) -> bool:
+        """Return whether an action's newest goal may be the path or a recovery of this tree."""
+        began = self._began_at.get(action, math.inf)
+        if began > tree.ended_at + _AFTER_GOAL_SECONDS:
+            return False
+        return action not in _BEHAVIOURS or (tree.wanted and self._is_recovery(tree, began))
 
     def _running_errand(self) -> str:
         own = {topics.NAVIGATE} if self._may_be_staging() else set()
@@ -200,7 +215,9 @@ class Takeover:
             if tree.ended_at == math.inf and not self._is_recovery(tree, began):
                 return action
         if not self._may_run_tree():
-            return self._others.running(filterfalse(self._is_stray, _MOVES))
+            return self._others.running(
+                move for move in _MOVES if not (self._is_stray(move) or self._may_have_ended(move))
+            )
         return self._behaviour_beside_path()
 
     def _is_recovery(self, tree: ActionGoal, began: float) -> bool:
