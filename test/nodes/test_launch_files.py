@@ -138,7 +138,9 @@ def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
         if "say" in words:
             words.append("--ask")  # as in a terminal
         run = partial(subprocess.run, capture_output=True, text=True, timeout=PATIENCE)
-        return run(words, cwd=folder, input="").stdout
+        done = run(words, cwd=folder, input="")
+        print(done.stderr)  # for the report of a failure
+        return done.stdout
 
     def without_figures(output):
         return re.sub(r"Episode \S+|[\d.]*\d", "#", output).split()

@@ -1,4 +1,5 @@
 import math
+import time
 
 import pytest
 
@@ -10,10 +11,12 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from sim_bridge.house.splits import HouseCamera, generate_split
-from support.ros import wait_for
+from support.ros import outcome, wait_for
 from vln_tta_ros.core.codes import Code
+from vln_tta_ros.msg import Location
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.perception.camera.images import encode_jpeg
+from vln_tta_ros.srv import NamePlace
 
 
 def test_the_missing_body_is_named(harness):
@@ -58,3 +61,19 @@ def test_a_navigator_that_cannot_start_exits_with_the_reason(harness):
     assert harness.start("navigator", device="gpu").wait(90) == 1
     assert "'device' is 'gpu'" in harness.log("navigator")
     assert "Traceback" not in harness.log("navigator")
+
+
+def test_a_name_waits_for_the_first_location(harness):
+    harness.start("navigator")
+    harness.await_navigator()
+    locations = topics.LOCATION.publisher(harness.node)
+    wait_for(locations.get_subscription_count)
+    unlocated = harness.call(NamePlace, topics.NAME_PLACE, name="door")
+    assert "does not know where it is" in unlocated.message
+
+    client = harness.node.create_client(NamePlace, topics.NAME_PLACE)
+    wait_for(client.service_is_ready)
+    answer = client.call_async(NamePlace.Request(name="door"))
+    time.sleep(0.5)  # so that the name comes first
+    locations.publish(Location(building="hall", x=1.0, y=2.0))
+    assert outcome(answer).message == "(1.0, 2.0) is now called 'door'."

@@ -1,6 +1,7 @@
 """Answering questions, searches and namings on a thread of their own, even during an errand."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +39,7 @@ from vln_tta_ros.storage.episodes.journal import Journal
 T = TypeVar("T")
 _MAX_WAITING = 20
 _LOCATION_SECONDS = 3.0  # the pilot repeats a fresh location several times in this
+_PATIENCE_SECONDS = 5.0  # for the first location of a pilot that has just started
 _log = logging.getLogger(__name__)
 
 
@@ -57,6 +59,7 @@ class Questions:
         self._published: Location | None = None
         self._published_at = 0.0
         self._has_pilot = False
+        self._located = threading.Condition()
         topics.LOCATION.subscribe(node, self._on_location)
         group = ReentrantCallbackGroup()
         for kind, name, callback in (
@@ -100,7 +103,11 @@ class Questions:
         def finish(result: Result | str) -> None:
             done(Result(Code.REFUSED, result) if isinstance(result, str) else result)
 
-        self._submit(lambda agent: answers.answer(question, agent.finder, self._location()), finish)
+        def job(agent: Agent) -> Result:
+            return answers.answer(question, agent.finder, self._await_location(asked_at))
+
+        asked_at = time.monotonic()
+        self._submit(job, finish)
         self._submit(self._note_lessons)
 
     def close(self) -> None:
@@ -111,6 +118,12 @@ class Questions:
     def _note_lessons(self, agent: Agent) -> None:
         with agent.finder.reading(self._building(agent)) as building:
             self.learnt = " ".join(tell_lessons(building))
+
+    def _await_location(self, asked_at: float) -> Location | None:
+        """Return where the robot is now, and wait a moment if that is not known yet."""
+        seconds = asked_at + _PATIENCE_SECONDS - time.monotonic()
+        with self._located:
+            return self._located.wait_for(self._location, seconds)
 
     def _location(self) -> Location | None:
         """Return where the robot is now. Bodies other than the pilot need not repeat that."""
@@ -183,8 +196,11 @@ class Questions:
         return await self._respond(search, empty)
 
     async def _on_name(self, request: NamePlace.Request, empty: Any) -> Any:
+        asked_at = time.monotonic()
+
         def name(agent: Agent) -> NamePlace.Response:
-            at = self.last_location if request.place else self._location()
+            # A remembered place needs only the building, which an old location tells too.
+            at = (self.last_location if request.place else None) or self._await_location(asked_at)
             try:
                 message = answers.name_place(
                     agent.finder, request.name, at, request.place, request.replace
@@ -227,5 +243,7 @@ class Questions:
         self._published = Location(message.building, message.x, message.y, message.yaw)
         self._published_at = time.monotonic()
         self._has_pilot = self._has_pilot or topics.STATUS.has_publisher(self._node)
+        with self._located:
+            self._located.notify_all()
         if is_new:
             self.prepare()
