@@ -95,10 +95,12 @@ class RestartableNodes(NodeProcesses):
 
     def rejoin(self, episode: Callable[[], object]) -> None:
         """Retry an episode until it finishes. Messages are lost until a new node is discovered."""
-        deadline = time.monotonic() + PATIENCE
+        began = time.monotonic()
+        deadline = began + PATIENCE
         while True:
             try:
-                with self.within(_ATTEMPT_SECONDS):
+                # Later attempts get longer, or a busy machine would cut off every one.
+                with self.within(_ATTEMPT_SECONDS + time.monotonic() - began):
                     episode()
                 return
             except RunError as error:
