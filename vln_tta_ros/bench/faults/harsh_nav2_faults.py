@@ -26,6 +26,7 @@ from vln_tta_ros.nodes.common.actions import GoalClient, SentGoal
 from vln_tta_ros.nodes.common.conversion import MESSAGES
 from vln_tta_ros.nodes.pilot.goals import pose_message
 from vln_tta_ros.nodes.pilot.takeover import FOLLOW_PATH
+from vln_tta_ros.nodes.stopping.brake import status_topic
 from vln_tta_ros.nodes.stopping.moving_actions import FEEDBACK
 from vln_tta_ros.pilot.robot import Progress
 
@@ -187,6 +188,11 @@ def _nav2_restart(testbed: RobotTestbed) -> None:
         if not is_back_soon:
             nav2.restart_navigator()
     testbed.let_pass(_SETTLE_SECONDS)
+    # Unlike a dead process, the simulated one still tells a later stop of its last goal.
+    node, status = testbed.nodes.node, status_topic(topics.NAVIGATE).name
+    testbed.nodes.wait(
+        lambda: len(topics.publishers(node, status)) == 1, "The dead server stays in the graph."
+    )
 
 
 def _nav2_timeout(testbed: RobotTestbed, leaves_path: bool) -> None:
