@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import random
@@ -36,6 +37,11 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group))
         if is_multiprocess or "shared" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """Hide the imported modules from the garbage collector, whose pauses stall a simulated Nav2."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -283,7 +283,7 @@ def test_a_surveyed_graph_gives_the_places(tmp_path):
 @pytest.mark.slow
 def test_the_closed_loop_keeps_most_of_the_graphs_success():
     figures = run_unseen(RobotSpec(), settings.complete({"adapt": "none"}), 10)
-    assert figures["share_of_graph"] >= 80
+    assert figures["share_of_graph"] >= 80, figures
     assert figures["waypoints_in_walls"] == figures["collisions"] == 0
 
 
