@@ -107,3 +107,28 @@ def test_a_move_whose_end_is_heard_late_is_no_takeover(
     clock.monotonic = lambda: now
     assert bool(takeover.check()) == is_takeover
     assert not takeover.is_nav2_free()
+
+
+@pytest.mark.parametrize(
+    ("has_recovered", "other_clients", "is_takeover"),
+    [
+        (True, (), False),
+        (True, (topics.SPIN,), True),
+        (True, (module.FOLLOW_PATH,), True),
+        (False, (), True),
+    ],
+)
+def test_a_recovery_beside_a_path_that_the_tree_has_left_is_no_takeover(
+    node, monkeypatch, has_recovered, other_clients, is_takeover
+):
+    monkeypatch.setattr(module, "time", clock := SimpleNamespace(monotonic=lambda: 10.0))
+    takeover, tree = module.Takeover(node, PilotSettings(), lambda: None), navigation()
+    monkeypatch.setattr(takeover._others, "_servers", lambda action: {b"server"})
+    monkeypatch.setattr(takeover._others, "has_other_clients", other_clients.__contains__)
+    takeover.note_own(tree)
+    tree.wanted, tree.recovered_at = True, 10.0 if has_recovered else -math.inf
+    show_running(takeover, module.FOLLOW_PATH, b"path")
+    show_running(takeover, topics.SPIN, b"spin")
+    assert not takeover.check()
+    clock.monotonic, tree.heard_at = (lambda: 11.0), 11.0
+    assert bool(takeover.check()) == is_takeover

@@ -226,14 +226,25 @@ class Takeover:
         return tree.recovered_at > began - _RECOVERY_SECONDS
 
     def _behaviour_beside_path(self) -> str:
-        """Return a behaviour that runs while a path is followed. No tree does both at once."""
+        """Return a behaviour that runs while a path is followed. No tree means to do both."""
         behaviour = self._others.running(_BEHAVIOURS)
-        if not (behaviour and self._others.running([FOLLOW_PATH])):
+        is_beside = behaviour and self._others.running([FOLLOW_PATH])
+        if not is_beside or self._is_nav2_alone(behaviour):
             self._side_by_side_since = math.inf
             return ""
         now = time.monotonic()
         self._side_by_side_since = min(self._side_by_side_since, now)
         return behaviour if now - self._side_by_side_since > _SETTLE_SECONDS else ""
+
+    def _is_nav2_alone(self, behaviour: str) -> bool:
+        """Return whether the tree has begun this recovery, and nobody else could have sent a move.
+
+        A tree that has given up on the controller's late reply recovers while that path runs.
+        """
+        tree = self._tree
+        if tree is None or tree.may_stage or not self._began_with(tree, behaviour):
+            return False
+        return not any(map(self._others.has_other_clients, (behaviour, FOLLOW_PATH)))
 
     def _is_nav2_quiet(self) -> bool:
         if self._settings.goal_topic:  # nothing tells when another stack has finished
