@@ -282,7 +282,8 @@ def test_a_surveyed_graph_gives_the_places(tmp_path):
 
 @pytest.mark.slow
 def test_the_closed_loop_keeps_most_of_the_graphs_success():
-    figures = run_unseen(RobotSpec(), settings.complete({"adapt": "none"}), 10)
+    # Another processor's rounding changes the paths, which over 10 episodes can cost 20 points.
+    figures = run_unseen(RobotSpec(), settings.complete({"adapt": "none"}), 40)
     assert figures["share_of_graph"] >= 80, figures
     assert figures["waypoints_in_walls"] == figures["collisions"] == 0
 
