@@ -29,6 +29,7 @@ from support.robot_on_topics import MAPPED, Robot, command, is_cancelled
 from support.ros import PATIENCE, RosHarness, wait_for
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
+from vln_tta_ros.msg import PilotStatus
 from vln_tta_ros.nodes.clients import running_parameters
 from vln_tta_ros.nodes.clients.commander import Commander
 from vln_tta_ros.nodes.common import topics
@@ -236,3 +237,12 @@ def test_a_commander_can_start_before_the_robot():
         assert commander.status(current=True) == (None, None, None)
         with pytest.raises(RunError, match="No navigator"):
             commander.go("go home")
+
+
+def test_a_new_commander_waits_for_a_pilot_that_is_found_late(harness):
+    def appear():
+        topics.STATUS.publisher(harness.node).publish(PilotStatus(state=PilotStatus.PAUSED))
+
+    with Commander(harness.namespace, PATIENCE, connect=False) as commander:
+        threading.Timer(4, appear).start()
+        assert commander.status(current=True).pilot.state == PilotStatus.PAUSED

@@ -23,6 +23,7 @@ from vln_tta_ros.srv import ListPlaces, NamePlace, Where
 
 _PROGRESS_SECONDS = 1.0
 _DISCOVERY_SECONDS = 3.0
+_FIRST_DISCOVERY_SECONDS = 10.0  # a new node's lost greeting is repeated only every 3 s
 _CLOSING_SECONDS = 5.0  # for the requests of other threads to end
 _LOCATION_SECONDS = 3.0  # the pilot repeats a location several times in this, while it knows it
 _NOT_SENT = "It was cancelled before it began."
@@ -72,6 +73,7 @@ class Commander:
                 topic.subscribe(self._node, partial(self._note, topic))
             self._stop_client = StopClient(self._node, timeout)
             self._client = NavigatorClient(self._node, self._check_is_open)
+            self._discovered_by = time.monotonic() + min(timeout, _FIRST_DISCOVERY_SECONDS)
             if connect:
                 self._connect()
             self._stack = stack.pop_all()
@@ -189,7 +191,8 @@ class Commander:
         if not current:
             return RobotStatus(*(self._heard.get(topic.name, (None,))[0] for topic in wanted))
         awaited = (topics.STATUS, topics.LOCATION, topics.REQUEST)
-        self._client.wait(lambda: all(map(self._newest, awaited)), _DISCOVERY_SECONDS)
+        seconds = max(_DISCOVERY_SECONDS, self._discovered_by - time.monotonic())
+        self._client.wait(lambda: all(map(self._newest, awaited)), seconds)
         pilot, location, reply = map(self._newest, wanted)
         if pilot and location:
             age = time.monotonic() - self._heard[topics.LOCATION.name][1]
