@@ -27,6 +27,9 @@ _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _POSITIONS = word_set("left right back next first last other nearest closest opposite outside")
 """Small words that may describe a thing too, as in "the back door"."""
 _NOT_THINGS = EVENTS | ABSTRACTIONS | _POSITIONS | {"second"}
+_ALSO_THINGS = word_set("alarm battery bell cue file game menu slide")
+"""Events and abstractions that are things in "find the bell", though not in "go at the bell"."""
+_POINTING_WORDS = word_set("find locate for to is near beside behind under")
 _COMPOUNDS = {
     "can": word_set("trash garbage rubbish waste watering recycling oil paint soda tin"),
     "stop": word_set("bus tram train shuttle taxi the"),
@@ -126,6 +129,8 @@ def _names_a_thing(request: Request, start: int, end: int) -> bool:
     before = request.word(index - 1)
     if _is_compound(request, index):
         return True
+    if head in _ALSO_THINGS:
+        return request.word(start - 1) in DETERMINERS and request.word(start - 2) in _POINTING_WORDS
     if is_label(head):  # "B12" and "the one", but neither "at 5" nor "on the 5th"
         is_a_count = number([head]) is not None and before not in ("the", "to")
         return not is_a_count and not head.endswith(_ORDINAL_ENDINGS)

@@ -40,6 +40,7 @@ _DOINGS = word_set(
     success support touch turn use victory voice"""
 )
 _INTANGIBLES = ABSTRACTIONS | _THOUGHTS | _FEELINGS | _EVENTS | _AMOUNTS | _TEXTS | _DOINGS
+_INTANGIBLES -= {"battery"}  # as a goal it is the thing, and never its charge
 
 
 def is_intangible(noun: str) -> bool:
