@@ -65,9 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
     words = sys.argv[1:] if arguments is None else arguments
     args = build_parser(words[0] if words else "").parse_args(words)
-    # The other commands start processes, which must inherit the standard output.
-    if _SUBCOMMANDS.get(words[0], "").startswith(("robot.", "building.")):
-        reserve_standard_output()
+    reserve_standard_output()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # instructions come in any script
     logging.basicConfig(format="%(message)s")

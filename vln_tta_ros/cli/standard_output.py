@@ -9,6 +9,7 @@ _STDOUT, _STDERR = 1, 2
 def reserve_standard_output() -> None:
     """From now on, send to standard error whatever is not written through `sys.stdout`.
 
+    That includes the output of child processes.
     Fast DDS logs to standard output at any time, which would break JSON and MCP's messages.
     """
     stream = sys.stdout
