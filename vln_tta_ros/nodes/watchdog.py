@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from dataclasses import fields
 from functools import partial
 
@@ -41,7 +40,8 @@ class Watchdog(Node):
     def __init__(self) -> None:
         super().__init__("watchdog")
         self._active: dict[str, dict[str, GoalInfo]] = {}
-        self._last_heartbeat: dict[str, float] = {}
+        # Counted, and not timed, so that a stall of this process is not blamed on the pilot.
+        self._silent_checks: dict[str, int] = {}
         self._cancelled = 0
         self._is_paused = False
         self._stopper = Stopper(self)
@@ -58,7 +58,7 @@ class Watchdog(Node):
         stopping.wait()
         # The same signal may have ended the pilot before it could cancel.
         seconds = self._timeout + _LAST_CANCEL_SECONDS
-        Waiter(self.get_clock()).until(lambda: not self._last_heartbeat, seconds, steady=True)
+        Waiter(self.get_clock()).until(lambda: not self._silent_checks, seconds, steady=True)
 
     def _start(self) -> None:
         for action in (topics.NAVIGATE, topics.SPIN):
@@ -87,29 +87,27 @@ class Watchdog(Node):
             for goal_id, goal in goals.items()
             if goal_id.startswith(topics.GOAL_MARK)
         }
-        now = time.monotonic()
-        self._last_heartbeat = {
-            name: self._last_heartbeat.get(name, now)
-            for own in self._active.values()
-            for name in own
+        self._silent_checks = {
+            name: self._silent_checks.get(name, 0) for own in self._active.values() for name in own
         }
-        if self._last_heartbeat and self._timer.is_canceled():
+        if self._silent_checks and self._timer.is_canceled():
             self._timer.reset()
 
     def _on_pilot_status(self, status: PilotStatus) -> None:
         self._is_paused = status.state == PilotStatus.PAUSED
 
     def _on_heartbeat(self, message: String) -> None:
-        if message.data in self._last_heartbeat:
-            self._last_heartbeat[message.data] = time.monotonic()
+        if message.data in self._silent_checks:
+            self._silent_checks[message.data] = 0
 
     def _check(self) -> None:
-        if not self._last_heartbeat:
+        if not self._silent_checks:
             self._timer.cancel()  # it would be most of an idle robot's load
         for action, goals in self._active.items():
             for name, goal in goals.items():
-                if time.monotonic() - self._last_heartbeat[name] > self._timeout:
-                    self._last_heartbeat[name] = time.monotonic()
+                self._silent_checks[name] += 1
+                if self._silent_checks[name] * _CHECK_SECONDS > self._timeout:
+                    self._silent_checks[name] = 0
                     self._cancel(action, goal)
 
     def _cancel(self, action: str, goal: GoalInfo) -> None:

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from functools import partial
 
 import pytest
@@ -28,6 +29,7 @@ from vln_tta_ros.action import Tour
 from vln_tta_ros.core.transforms import planar
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_answer
+from vln_tta_ros.nodes.common.discovery import DISCOVERY_SECONDS
 from vln_tta_ros.pilot.robot import Progress
 
 pytestmark = pytest.mark.xdist_group("stop")
@@ -160,4 +162,20 @@ def test_a_watchdog_that_is_told_to_end_still_cancels_for_a_dead_pilot(harness):
     wait_for(lambda: robot.base.nav_goal.progress is Progress.RUNNING)
     robot.pilot.kill()
     watchdog.send_signal(signal.SIGHUP)
+    assert is_cancelled(robot.base.nav_goal)
+
+
+def test_a_stall_of_the_watchdog_is_not_blamed_on_the_pilot(harness):
+    watchdog = harness.start("watchdog", heartbeat_timeout=2.0)
+    robot = Robot(harness)
+    wait_for(lambda: harness.node.count_subscribers(topics.PILOT_HEARTBEAT.resolved(harness.node)))
+    time.sleep(DISCOVERY_SECONDS)  # for the watchdog to hear the pilot, and Nav2
+    navigator = FakeNavigator(harness)
+    navigator.go(read_answer(navigator.look()).observation, 1)
+    wait_for(lambda: robot.base.nav_goal.progress is Progress.RUNNING)
+    for how, seconds in ((signal.SIGCONT, 1), (signal.SIGSTOP, 3), (signal.SIGCONT, 1)):
+        watchdog.send_signal(how)
+        time.sleep(seconds)
+    assert robot.base.nav_goal.progress is Progress.RUNNING
+    robot.pilot.kill()
     assert is_cancelled(robot.base.nav_goal)
