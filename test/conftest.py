@@ -22,6 +22,7 @@ _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
 os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 os.environ.pop("VLN_TTA_DATA", None)
 _MULTIPROCESS_TESTS = ("test_deployment", "test_faults", "test_replay")
+_CAUSE_CHARACTERS = 600
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,6 +43,15 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """Hide the imported modules from the garbage collector, whose pauses stall a simulated Nav2."""
     gc.freeze()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter):
+    """End with the cause of each failure, as the end of a CI log may be all that is kept."""
+    for report in terminalreporter.getreports("failed") + terminalreporter.getreports("error"):
+        crash = getattr(report.longrepr, "reprcrash", report.longrepr)
+        cause = " ".join(str(crash).removeprefix(f"{ROOT}/").split())
+        terminalreporter.write_line(f"Cause: {cause[:_CAUSE_CHARACTERS]}")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -133,20 +133,19 @@ def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
     words += ["-r", f"__ns:={harness.namespace}"]
     LoggedProcess(harness, folder / "sim_robot.log", words).says("From here")
 
-    def output_of(line):
+    def run_line(line):
         words = command(harness, *shlex.split(line)[1:], "--wait", "90")
         if "say" in words:
             words.append("--ask")  # as in a terminal
         run = partial(subprocess.run, capture_output=True, text=True, timeout=PATIENCE)
-        done = run(words, cwd=folder, input="")
-        print(done.stderr)  # for the report of a failure
-        return done.stdout
+        return run(words, cwd=folder, input="")
 
     def without_figures(output):
         return re.sub(r"Episode \S+|[\d.]*\d", "#", output).split()
 
     (init, ready), *steps = zip(commands, code_blocks(page, "text"), strict=True)
-    assert ready.rstrip() in output_of(init)
+    done = run_line(init)
+    assert ready.rstrip() in done.stdout, done.stderr + done.stdout
     launched = launch(harness, "robot", config=folder / "robot.yaml", state_dir=folder / "state")
     for sign in ("The roadmap has", "Loaded on"):
         launched.says(sign)
@@ -158,8 +157,10 @@ def test_the_first_errand_goes_as_the_manual_shows(harness, siglip):
             position.x, position.y = map(float, re.search(r"\((.+?), (.+?)\)", shown).groups())
             harness.result(harness.send(harness.client(NavigateToPose, topics.NAVIGATE), away))
         elif "tour" not in lines and "piano" not in lines:
-            output = "".join(map(output_of, lines.splitlines()))
-            assert without_figures(output) == without_figures(shown), launched.log()
+            runs = list(map(run_line, lines.splitlines()))
+            output = "".join(done.stdout for done in runs)
+            report = output + "".join(done.stderr for done in runs) + launched.log()
+            assert without_figures(output) == without_figures(shown), report
 
 
 def test_fleet_joins_its_server_and_drives_to_a_named_pose(harness):
