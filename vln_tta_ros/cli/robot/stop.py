@@ -15,8 +15,6 @@ def run(args: argparse.Namespace) -> None:
     # ROS would spend half of the time until the cancel on importing these three.
     with deferring("numpy"), deferring("yaml"), hiding(_MESSAGE_COMPILER):
         control.require_ros()
-        from vln_tta_ros.nodes.common.process import own_node
-        from vln_tta_ros.nodes.stopping.client import StopClient
+        from vln_tta_ros.nodes.stopping.new_node import stop_from_new_node
 
-        with own_node("stop", args.namespace) as node:
-            print(StopClient(node, args.wait).stop())
+        print(stop_from_new_node(args.namespace, args.wait))

@@ -12,6 +12,7 @@ from vln_tta_ros.core import transforms
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.navigator.checks import Check, CheckWarning
 from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.discovery import DISCOVERY_SECONDS
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.nodes.pilot.nav2_robot import Nav2Robot
@@ -23,7 +24,6 @@ from vln_tta_ros.pilot.sensor_messages import stamp_of
 from vln_tta_ros.pilot.settings import PilotSettings
 
 _LARGE_FRAME = 1_000_000
-_WATCHDOG_SECONDS = 3
 _HICCUP_SECONDS = 3
 
 
@@ -40,14 +40,14 @@ class Doctor:
         if camera_kind(settings.camera).turns_robot:
             self._actions.append(topics.SPIN)
 
+        # The checks also report what is absent, such as a watchdog, a pilot or a clock.
+        discovered_at = time.monotonic() + DISCOVERY_SECONDS
+
         def has_it_all() -> bool:
             served = all(robot.actions[name].server_is_ready() for name in self._actions)
-            return served and robot.hears_all()
+            return served and robot.hears_all() and time.monotonic() > discovered_at
 
-        if self._waiter.until(has_it_all, seconds, steady=True):
-            # Before the first launch there is none, so it gets only a moment more.
-            has_watchdog = robot.heartbeat.get_subscription_count
-            self._waiter.until(has_watchdog, _WATCHDOG_SECONDS, steady=True)
+        self._waiter.until(has_it_all, seconds, steady=True)
         self._check_seconds = seconds + 2 * settings.sensor_timeout
 
     def checks(self) -> Iterator[tuple[str, Check]]:

@@ -2,7 +2,6 @@
 
 import select
 import sys
-from collections.abc import Callable
 
 from rclpy.node import Node
 from std_srvs.srv import SetBool
@@ -17,27 +16,41 @@ def is_yes(line: str) -> bool:
     return line.strip().lower() in ("y", "yes")
 
 
-def show_notices(node: Node) -> Callable[[], None]:
-    """Print each notice. Return a function to poll, which passes on the answer to a question."""
-    approve = node.create_client(SetBool, topics.APPROVE)
-    is_asking = False
+def show_notices(node: Node) -> None:
+    """Print each notice from now on."""
+    topics.NOTICE.subscribe(node, lambda notice: print(f"  {notice.data}", flush=True))
 
-    def on_status(status: PilotStatus) -> None:
-        nonlocal is_asking
-        is_asking = status.state == PilotStatus.AWAITING_APPROVAL
-        if is_asking:
-            print("  Go there? [y/N]", flush=True)
 
-    def read_approval() -> None:
-        nonlocal is_asking
-        if is_asking and select.select([sys.stdin], [], [], 0)[0]:
-            is_asking = False
+class Approvals:
+    """Asks whether the robot may go to each waypoint of this terminal's request."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._approve = node.create_client(SetBool, topics.APPROVE)
+        self._is_watching = False
+        self._is_asking = False
+
+    def watch(self, has_begun: bool) -> None:
+        """Start asking, unless that has been done.
+
+        Until the request `has_begun`, a waypoint that waits is an earlier one's, and is left out.
+        From then on it is asked for, however late the pilot is discovered.
+        """
+        if not self._is_watching:
+            self._is_watching = True
+            status = topics.STATUS._replace(latched=has_begun, depth=10)
+            status.subscribe(self._node, self._on_status)
+
+    def poll(self) -> None:
+        """Pass on the answer, if one has been typed."""
+        if self._is_asking and select.select([sys.stdin], [], [], 0)[0]:
+            self._is_asking = False
             line = sys.stdin.readline()
             if line:  # with no one to answer, it is left to the service
                 request = SetBool.Request(data=is_yes(line))
-                on_executor(node, lambda: approve.call_async(request))
+                on_executor(self._node, lambda: self._approve.call_async(request))
 
-    topics.NOTICE.subscribe(node, lambda notice: print(f"  {notice.data}", flush=True))
-    # Not latched: an earlier request's waypoint is not this terminal's to approve.
-    topics.STATUS._replace(latched=False, depth=10).subscribe(node, on_status)
-    return read_approval
+    def _on_status(self, status: PilotStatus) -> None:
+        self._is_asking = status.state == PilotStatus.AWAITING_APPROVAL
+        if self._is_asking:
+            print("  Go there? [y/N]", flush=True)

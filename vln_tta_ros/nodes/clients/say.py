@@ -10,17 +10,23 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.episode import MOVING_KINDS
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
-from vln_tta_ros.nodes.clients.notices import is_yes, show_notices
+from vln_tta_ros.nodes.clients.notices import Approvals, is_yes, show_notices
 
 
 def say(node: Node, text: str, seconds: float, may_ask: bool) -> None:
     """Send a request, and raise unless it is carried out or answered. Ctrl-C cancels."""
-    client = NavigatorClient(node, show_notices(node))
+    show_notices(node)
+    approvals = Approvals(node)
+    client = NavigatorClient(node, approvals.poll)
     client.connect(seconds, client.serves_all)
+
+    def on_waypoint(message: Any) -> None:
+        _print_waypoint(message)
+        approvals.watch(has_begun=True)
 
     def send(**fields: Any) -> Any:
         with client.cancelling_on_interrupt():
-            client.send_errand(Errand.Goal(**fields), _print_waypoint)
+            client.send_errand(Errand.Goal(**fields), on_waypoint)
             return client.result().reply
 
     reply = send(text=text, may_ask=may_ask)

@@ -24,6 +24,7 @@ from vln_tta_ros.core.errors import InputError, RunError
 from vln_tta_ros.nodes.clients import running_parameters
 from vln_tta_ros.nodes.common import topics
 from vln_tta_ros.nodes.common.conversion import read_image
+from vln_tta_ros.nodes.common.discovery import DISCOVERY_SECONDS
 from vln_tta_ros.nodes.common.latest_message import LatestMessage
 from vln_tta_ros.nodes.common.waiting import Waiter
 from vln_tta_ros.perception.camera.stitching import is_dual_fisheye
@@ -36,7 +37,7 @@ _OTHER_TRANSPORTS = ("/compressedDepth", "/zstd")  # they use CompressedImage, a
 _DEPTH_ENCODINGS = ("16UC1", "32FC1")
 _GREY_ENCODINGS = ("mono8", "mono16", "8UC1")
 _FILTER_INFO = "nav2_msgs/msg/CostmapFilterInfo"
-_QUIET_SECONDS = 2.0  # without a new topic, after which discovery is taken to be over
+_QUIET_SECONDS = 2.0  # without a new topic, after which no more drivers are expected
 _SILENT_SECONDS = 3.0  # drivers offer topics on which nothing ever comes
 _TF_SECONDS = 1.0  # in which each moving frame is heard
 _TF_DEPTH = 100
@@ -91,9 +92,10 @@ class Surveyor:
         return values
 
     def _discover(self) -> None:
-        """Wait until there are transforms, and no new topic has appeared for a while."""
+        """Wait for discovery, transforms and a camera, and until no new topic appears."""
         survey = self._survey
         changed_at = time.monotonic()
+        discovered_at = changed_at + DISCOVERY_SECONDS
 
         def has_settled() -> bool:
             nonlocal changed_at
@@ -102,7 +104,9 @@ class Surveyor:
                 survey.topics = published
                 changed_at = time.monotonic()
             has_tf = any(name.endswith("/tf") for name in published)
-            return has_tf and time.monotonic() - changed_at > _QUIET_SECONDS
+            has_camera = any(kind in (IMAGE, COMPRESSED_IMAGE) for kind in published.values())
+            settled_at = max(discovered_at, changed_at + _QUIET_SECONDS)
+            return has_tf and has_camera and time.monotonic() > settled_at
 
         self._waiter.until(has_settled, self._seconds, steady=True)
 

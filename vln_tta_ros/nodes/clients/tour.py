@@ -8,7 +8,9 @@ from vln_tta_ros.action import Tour
 from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.errors import RunError
 from vln_tta_ros.nodes.clients.navigator_client import NavigatorClient
-from vln_tta_ros.nodes.clients.notices import show_notices
+from vln_tta_ros.nodes.clients.notices import Approvals, show_notices
+from vln_tta_ros.nodes.common import topics
+from vln_tta_ros.nodes.common.discovery import DISCOVERY_SECONDS
 
 
 def tour(node: Node, seconds: float, **goal: Any) -> None:
@@ -22,8 +24,13 @@ def tour(node: Node, seconds: float, **goal: Any) -> None:
             shown, skipped = line, f", {now.skipped} skipped" if now.skipped else ""
             print(f"{line}{skipped}, {now.seen:.0%} seen{_time_left(now.seconds_left)}", flush=True)
 
-    client = NavigatorClient(node, show_notices(node))
+    show_notices(node)
+    approvals = Approvals(node)
+    approvals.watch(has_begun=False)  # an undocking comes before any feedback
+    client = NavigatorClient(node, approvals.poll)
     client.connect(seconds, client.serves_all)
+    # Or the pilot's first question would be missed. Other bodies ask none.
+    client.wait(lambda: topics.STATUS.has_publisher(node), min(seconds, DISCOVERY_SECONDS))
     with client.cancelling_on_interrupt():
         client.send_tour(Tour.Goal(**goal), on_feedback)
         result = client.result()

@@ -39,10 +39,23 @@ class StopClient:
         self._timer = every(node, _TICK_SECONDS, self._tick)
         self._timer.cancel()
 
+    @property
+    def has_found_service(self) -> bool:
+        """Whether the stop that is under way has been sent to the service."""
+        return bool(self._replies)
+
     def stop(self) -> str:
         """Return a message once the robot stands still, or raise `RunError`. Not for callbacks."""
         answers = queue.SimpleQueue[StopAnswer]()
+        self.ask(answers)
+        return self.await_answer(answers)
+
+    def ask(self, answers: queue.SimpleQueue[StopAnswer]) -> None:
+        """Start a stop from any thread. Its answer goes into the queue."""
         self._node.executor.create_task(self.begin, answers.put)
+
+    def await_answer(self, answers: queue.SimpleQueue[StopAnswer]) -> str:
+        """Return the message of the first answer, or raise `RunError` if that is a failure."""
         try:
             answer = answers.get(timeout=self._wait_seconds + 3 * STANDSTILL_SECONDS)
         except queue.Empty as error:
