@@ -18,6 +18,7 @@ from rclpy.timer import Timer
 
 from vln_tta_ros.core.errors import InputError, VlnTtaError, describe_error
 from vln_tta_ros.core.signals import on_closed_output, on_ending_signal
+from vln_tta_ros.nodes.common.closing import end_discovery
 from vln_tta_ros.nodes.common.shared_memory import sound_ports
 
 _SPIN_SECONDS = 1.0
@@ -111,6 +112,7 @@ def own_node(name: str, namespace: str, failed: threading.Event | None = None) -
 
 def _destroy(node: Node) -> None:
     """Destroy a node with its actions. rclpy leaves those, and they keep the node in the graph."""
+    end_discovery(node)
     node.destroy_node()
     for action in list(node.waitables):
         action.destroy()
@@ -136,6 +138,7 @@ def run_node(build: Callable[[], Node]) -> int:
         node.get_logger().fatal(describe_error(error))
         return 1
     finally:
+        end_discovery(node)
         node.destroy_node()
         rclpy.try_shutdown()
     return 0

@@ -13,7 +13,6 @@ import fcntl
 import logging
 import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,12 +21,13 @@ import rclpy
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from vln_tta_ros.nodes.common.closing import end_discovery
+
 _FOLDER = Path("/dev/shm")
 _OWN = Path("/proc/self")
 _PORT = re.compile(rb"/dev/shm/fastrtps_port\d+$", re.MULTILINE)
 _LOCK = re.compile(r"/dev/shm/fastrtps_port\d+_el")
 _RETRIES = 3
-_DISCOVERY_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
 
@@ -42,11 +42,14 @@ def sound_ports(context: rclpy.Context) -> Iterator[None]:
             if _own_locks() - others <= {f"{port}_el" for port in _mapped_ports(_OWN)}:
                 break
             _log.debug("A new port of Fast DDS was deleted, so another is opened.")
-            time.sleep(_DISCOVERY_SECONDS)  # Fast DDS may hang if it is closed amid discovery
+            end_discovery(holder)
             holder.destroy_node()
             holder = _hidden_node(context)
     try:
         yield
+    except BaseException:
+        end_discovery(holder)  # no node may be left to keep the context open
+        raise
     finally:
         holder.destroy_node()
 
