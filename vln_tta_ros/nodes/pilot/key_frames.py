@@ -32,8 +32,10 @@ class KeyFramePublisher:
         stopping: threading.Event,
     ) -> None:
         """Publish what `take` gives, until `stopping` is set and a move is noted."""
-        while self._has_moved.wait() and not stopping.is_set():
-            self._has_moved.clear()
+        while self._has_moved.wait():
+            self._has_moved.clear()  # first, or it could undo the wake-up that follows `stopping`
+            if stopping.is_set():
+                return
             try:
                 for frame in take() if self._publisher.get_subscription_count() else ():
                     self._publisher.publish(key_frame_message(frame, map_frame()))
