@@ -45,13 +45,17 @@ def pytest_collection_finish():
     gc.freeze()
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_terminal_summary(terminalreporter):
-    """End with the cause of each failure, as the end of a CI log may be all that is kept."""
-    for report in terminalreporter.getreports("failed") + terminalreporter.getreports("error"):
+def pytest_unconfigure(config):
+    """End with the cause of each failure, as the end of a CI log may be all that is kept.
+
+    The first failure comes last, since it may have caused the others.
+    """
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    reports = terminal.getreports("failed") + terminal.getreports("error") if terminal else []
+    for report in reversed(reports):
         crash = getattr(report.longrepr, "reprcrash", report.longrepr)
         cause = " ".join(str(crash).removeprefix(f"{ROOT}/").split())
-        terminalreporter.write_line(f"Cause: {cause[:_CAUSE_CHARACTERS]}")
+        terminal.write_line(f"FAILED {report.head_line}: {cause[:_CAUSE_CHARACTERS]}")
 
 
 @pytest.fixture(scope="session", autouse=True)

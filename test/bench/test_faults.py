@@ -15,6 +15,7 @@ from vln_tta_ros.bench.faults.restartable_nodes import InvariantViolation
 # The pilot's tests kill it and its navigator, and an absent adapter takes 20 s to be noticed.
 SLOW = ("no-adapter", "kill-navigator", "kill-adapter")
 QUICK = [k for k in KINDS if KINDS[k].testbed in ("graph", "disk") and k not in SLOW]
+LOG_CHARACTERS = 400
 
 
 def test_a_quick_campaign_loses_nothing(cli):
@@ -26,25 +27,39 @@ def test_a_quick_campaign_loses_nothing(cli):
 
 
 @pytest.fixture(scope="module")
-def robot_testbed(tmp_path_factory):
+def try_fault(tmp_path_factory):
+    """Tries faults on one robot. A loss may leave it broken, so the next test gets a fresh one."""
+    testbed = None
+
+    def run(fault):
+        nonlocal testbed
+        if testbed is None:
+            folder = tmp_path_factory.mktemp("stops")
+            testbed = campaign._build("robot", folder, random.Random(0), stack)
+        try:
+            fault(testbed)
+            testbed.audit()
+        except Exception as error:
+            log, testbed = testbed.nodes.log, None
+            stack.close()
+            pytest.fail(f"{error} The nodes' log ends: {log.read_text()[-LOG_CHARACTERS:]}")
+
     with ExitStack() as stack:
-        yield campaign._build("robot", tmp_path_factory.mktemp("stops"), random.Random(0), stack)
+        yield run
 
 
 @pytest.mark.xdist_group("stop faults")
 @pytest.mark.parametrize("kind", stop_faults.FAULTS)
-def test_a_stop_holds(robot_testbed, kind):
-    stop_faults.FAULTS[kind](robot_testbed)
-    robot_testbed.audit()
+def test_a_stop_holds(try_fault, kind):
+    try_fault(stop_faults.FAULTS[kind])
 
 
 @pytest.mark.xdist_group("stop faults")
 @pytest.mark.parametrize(
     "kind", ["nav2-timeout", "stray-path", "stray-path-after-end", "doubtful-path"]
 )
-def test_a_tree_that_times_out_neither_blocks_a_way_nor_drives_on(robot_testbed, kind):
-    harsh_nav2_faults.FAULTS[kind](robot_testbed)
-    robot_testbed.audit()
+def test_a_tree_that_times_out_neither_blocks_a_way_nor_drives_on(try_fault, kind):
+    try_fault(harsh_nav2_faults.FAULTS[kind])
 
 
 def test_a_whole_campaign_is_seeded_and_has_300_faults():

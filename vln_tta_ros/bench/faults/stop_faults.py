@@ -37,7 +37,8 @@ def _hang_up(testbed: RobotTestbed) -> None:
         child.send_signal(ending)
     testbed.await_cancel(goal)
     for name, child in children.items():
-        require(child.wait(PATIENCE) == 0, f"The {name} has not ended in order.")
+        status = child.wait(PATIENCE)
+        require(status == 0, f"The {name} has ended with status {status}.")
     for name in children:
         nodes.restart(name)
     nodes.await_active("navigator")
