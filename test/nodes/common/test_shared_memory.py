@@ -72,17 +72,34 @@ def test_a_dead_nodes_port_is_passed_over_only_while_others_use_it(start_peer):
     assert seconds_port != port == thirds_port
 
 
-def test_a_node_hears_though_its_first_port_was_deleted(start_peer, monkeypatch):
+def test_a_port_whose_old_file_is_in_use_is_passed_over_though_its_lock_is_gone(start_peer):
+    first, port = start_peer("first")
+    first.kill()
+    with port.open("r+b") as file, mmap.mmap(file.fileno(), 0):
+        port.unlink()  # as does the first process that finds the listener dead
+        Path(f"{port}_el").unlink()
+        _, seconds_port = start_peer("second")
+    assert seconds_port != port
+
+
+@pytest.mark.parametrize("suffix", ["", "_el"], ids=["file", "lock"])
+def test_a_node_hears_though_a_port_is_deleted_whenever_it_is_taken(
+    start_peer, monkeypatch, suffix
+):
     start_peer("publisher")
     create, before, heard = shared_memory._hidden_node, ports_of("self"), threading.Event()
+    taken = []
 
     def create_and_lose(context):
-        monkeypatch.setattr(shared_memory, "_hidden_node", create)
+        others = ports_of("self")
         node = create(context)
-        topics_port(ports_of("self") - before).unlink()
+        taken.append(topics_port(ports_of("self") - others))
+        if taken[-1] == taken[0]:
+            Path(f"{taken[0]}{suffix}").unlink()
         return node
 
     monkeypatch.setattr(shared_memory, "_hidden_node", create_and_lose)
     with own_node("new", "/ports") as node:
+        assert topics_port(ports_of("self") - before) == taken[-1] != taken[0]
         node.create_subscription(Empty, "news", lambda _: heard.set(), 1)
         assert heard.wait(PATIENCE)

@@ -13,7 +13,7 @@ import fcntl
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -25,26 +25,17 @@ from vln_tta_ros.nodes.common.closing import end_discovery
 
 _FOLDER = Path("/dev/shm")
 _OWN = Path("/proc/self")
-_PORT = re.compile(rb"/dev/shm/fastrtps_port\d+$", re.MULTILINE)
+_DELETED = " (deleted)"  # as Linux ends the name of an open file
+_PORT = re.compile(rb"/dev/shm/fastrtps_port\d+(?: \(deleted\))?$", re.MULTILINE)
 _LOCK = re.compile(r"/dev/shm/fastrtps_port\d+_el")
-_RETRIES = 3
+_RETRIES = 8
 _log = logging.getLogger(__name__)
 
 
 @contextmanager
 def sound_ports(context: rclpy.Context) -> Iterator[None]:
     """Open ports that work, for the context's first node, which is to be created in the block."""
-    with _abandoned_ports_locked():
-        others = _own_locks()
-        # A context has its ports for as long as it has any node.
-        holder = _hidden_node(context)
-        for _ in range(_RETRIES):
-            if _own_locks() - others <= {f"{port}_el" for port in _mapped_ports(_OWN)}:
-                break
-            _log.debug("A new port of Fast DDS was deleted, so another is opened.")
-            end_discovery(holder)
-            holder.destroy_node()
-            holder = _hidden_node(context)
+    holder = _open_sound_ports(context)
     try:
         yield
     except BaseException:
@@ -52,6 +43,24 @@ def sound_ports(context: rclpy.Context) -> Iterator[None]:
         raise
     finally:
         holder.destroy_node()
+
+
+def _open_sound_ports(context: rclpy.Context) -> Node:
+    """Return a node that holds them, since a context has its ports while it has any node."""
+    with ExitStack() as held:
+        _pass_over(_abandoned_ports(), held)
+        for _ in range(_RETRIES):
+            others = _own_locks()
+            holder = _hidden_node(context)
+            lost = _lost_ports([lock for fd, lock in _own_locks().items() if fd not in others])
+            if not lost:
+                return holder
+            _log.debug("Fast DDS would hear nothing on %s, so another port is opened.", lost)
+            end_discovery(holder)
+            holder.destroy_node()
+            _pass_over(lost, held)  # or the next try would take the same
+        _log.warning("Fast DDS's ports keep being deleted, so this node may hear nothing.")
+        return _hidden_node(context)
 
 
 def _hidden_node(context: rclpy.Context) -> Node:
@@ -66,27 +75,37 @@ def _hidden_node(context: rclpy.Context) -> Node:
     )
 
 
-@contextmanager
-def _abandoned_ports_locked() -> Iterator[None]:
-    """Make Fast DDS pass over the ports whose listener is dead, and which others still use.
+def _abandoned_ports() -> set[str]:
+    """Return the ports whose listener is dead, and which others still use.
 
     One that nobody uses stays free, or the dead would use up all the numbers.
     """
-    dead = [path for path in _FOLDER.glob("fastrtps_port*_el") if _is_dead(path)]
-    processes = Path("/proc").glob("[0-9]*") if dead else ()
-    in_use = {port for process in processes for port in _mapped_ports(process)}
-    with ExitStack() as held:
-        for path in dead:
-            if str(path).removesuffix("_el") in in_use:
-                with suppress(OSError):
-                    held.enter_context(_locked(path))
-        yield
+    dead = {_port_of(str(lock)) for lock in _FOLDER.glob("fastrtps_port*_el") if _is_dead(lock)}
+    return dead & set(map(_port_of, _all_mapped_ports())) if dead else set()
+
+
+def _lost_ports(own_locks: Iterable[str]) -> set[str]:
+    """Return the ports that have lost their lock or their file, or whose old file is in use."""
+    own, everyones = _mapped_ports(_OWN), _all_mapped_ports()
+    lost = set()
+    for lock in own_locks:
+        port = _port_of(lock)
+        if lock.endswith(_DELETED) or port not in own or port + _DELETED in everyones:
+            lost.add(port)
+    return lost
+
+
+def _pass_over(ports: Iterable[str], held: ExitStack) -> None:
+    """Make Fast DDS take these ports for busy, until `held` is closed."""
+    for port in ports:
+        with suppress(OSError):  # it is busy indeed
+            held.enter_context(_locked(Path(f"{port}_el"), os.O_CREAT))
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(path: Path, flags: int = 0) -> Iterator[None]:
     # A shared lock, as several nodes may start at once. A live listener's is exclusive.
-    with path.open("rb") as file:
+    with os.fdopen(os.open(path, os.O_RDONLY | flags, 0o666), "rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         yield
 
@@ -97,18 +116,27 @@ def _is_dead(lock: Path) -> bool:
     return False
 
 
+def _port_of(name: str) -> str:
+    """Return the port's path, from the name of its file or its lock."""
+    return name.removesuffix(_DELETED).removesuffix("_el")
+
+
+def _all_mapped_ports() -> set[str]:
+    return {port for process in Path("/proc").glob("[0-9]*") for port in _mapped_ports(process)}
+
+
 def _mapped_ports(process: Path) -> set[str]:
-    """Return the ports' files that a process has mapped, without the deleted ones."""
+    """Return the ports' files that a process has mapped. A deleted one's name says so."""
     try:
         return {each.decode() for each in _PORT.findall((process / "maps").read_bytes())}
     except OSError:  # it has ended, or is another user's
         return set()
 
 
-def _own_locks() -> set[str]:
-    """Return the ports' lock files that this process has open. A deleted one's name says so."""
-    targets = set()
+def _own_locks() -> dict[str, str]:
+    """Return the ports' lock files that this process has open, by their file descriptors."""
+    targets = {}
     for descriptor in (_OWN / "fd").iterdir():
         with suppress(FileNotFoundError):
-            targets.add(str(descriptor.readlink()))
-    return set(filter(_LOCK.match, targets))
+            targets[descriptor.name] = str(descriptor.readlink())
+    return {fd: target for fd, target in targets.items() if _LOCK.match(target)}
