@@ -10,7 +10,9 @@ import pytest
 import torch
 
 from support import ROOT, skip_or_fail
+from support.isolation import use_own_shared_memory
 
+use_own_shared_memory()
 torch.set_num_threads(1)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 if os.environ.get("ROS_DISTRO") == "humble":
