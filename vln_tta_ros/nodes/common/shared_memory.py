@@ -84,8 +84,10 @@ def _abandoned_ports() -> set[str]:
     return dead & set(map(_port_of, _all_mapped_ports())) if dead else set()
 
 
-def _lost_ports(own_locks: Iterable[str]) -> set[str]:
+def _lost_ports(own_locks: list[str]) -> set[str]:
     """Return the ports that have lost their lock or their file, or whose old file is in use."""
+    if not own_locks:  # as with another middleware, which need not wait for the scan
+        return set()
     own, everyones = _mapped_ports(_OWN), _all_mapped_ports()
     lost = set()
     for lock in own_locks:
