@@ -9,7 +9,7 @@ from vln_tta_ros.core import options
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode
 from vln_tta_ros.core.errors import SensorError
-from vln_tta_ros.core.key_frame import KeyFrame
+from vln_tta_ros.core.key_frame import Floor, KeyFrame
 from vln_tta_ros.core.roadmap import Roadmap
 from vln_tta_ros.core.transforms import Transform, TransformTree
 from vln_tta_ros.perception.lidar.grid import Grid
@@ -136,6 +136,9 @@ class PilotBody:
 
     def roadmap(self) -> Roadmap | None:
         return self.pilot.roadmap
+
+    def floor(self) -> Floor | None:
+        return self.pilot.floor
 
     def wait(self, seconds: float) -> None:
         self._robot.wait(lambda: False, seconds)

@@ -81,6 +81,9 @@ class SimBody:
     def roadmap(self) -> Roadmap:
         return self._world.graph(self.episode_log.task.building).roadmap
 
+    def floor(self) -> None:
+        """Return nothing, as the graph has no floor."""
+
     def wait(self, seconds: float) -> None:
         """Do nothing, as the graph has no time."""
 

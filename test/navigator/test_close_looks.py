@@ -51,7 +51,7 @@ def state(tmp_path):
 def change_in_nats(robot, noun):
     """Return what the branch adds to the log-odds of the best spot."""
     with robot.agent.finder.sight.reading("rooms") as sightings:
-        best = max(search(sightings, read_sought(noun), lambda _: 0), key=lambda c: c.spot.score)
+        best = max(search(sightings, read_sought(noun)), key=lambda c: c.spot.score)
     assert math.dist(best.spot.point[:2], PIANO) < 0.7
     return best.log_odds - calibrated(best.spot.score)
 

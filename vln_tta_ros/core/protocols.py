@@ -8,6 +8,7 @@ from vln_tta_ros.core.codes import Code
 from vln_tta_ros.core.decision import BodyRequest, BodyResponse
 from vln_tta_ros.core.episode import Episode, Instruction
 from vln_tta_ros.core.errors import SensorError
+from vln_tta_ros.core.key_frame import Floor
 from vln_tta_ros.core.observation import Observation
 from vln_tta_ros.core.roadmap import Roadmap
 
@@ -80,6 +81,9 @@ class Body(Protocol):
 
     def roadmap(self) -> Roadmap | None:
         """Return its roadmap, if it has one. Call it after the answer to a look."""
+
+    def floor(self) -> Floor | None:
+        """Return its floor, if it has one. Call it after the answer to a look."""
 
     def wait(self, seconds: float) -> None:
         """Let this much time pass on the body's clock."""

@@ -9,7 +9,7 @@ from vln_tta_ros.core.geometry import wrap
 from vln_tta_ros.core.matches import PlaceMatch
 from vln_tta_ros.core.observation import STOP, Candidate
 from vln_tta_ros.core.roadmap import Point, spot_name
-from vln_tta_ros.memory.sightings.floor import Numbers, is_in_sight
+from vln_tta_ros.memory.sightings.floor import Numbers, is_open
 from vln_tta_ros.navigator.matches import stand_points
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.navigator.task import TaskContext
@@ -18,7 +18,6 @@ from vln_tta_ros.navigator.tasks.place import hops_to
 _THERE_METRES = 0.3  # Nav2 would call such a goal reached at once
 _DIRECT_METRES = 3.0
 _FACING = math.radians(20)
-_NEAREST_PLACES = 8
 
 
 def approach(
@@ -49,17 +48,11 @@ def approach(
 
 
 def _hops(context: TaskContext, stand: Point) -> tuple[Candidate, ...]:
-    """Go straight to a point that is near, and else over the last place that has it in sight."""
-    here, floor = context.session.here, context.session.floor
+    """Go straight to a point that is near and open to the robot, and else over known ways."""
+    robot, floor = context.session.here.pose.position[:2], context.session.floor
     last = Candidate(spot_name(*stand), (*stand, 0.0), between_places=True)
-    known = context.known_ways().places
-    near = sorted(known, key=lambda place: math.dist(known[place], stand))[:_NEAREST_PLACES]
-    if floor is not None:
-        points = np.array([here.pose.position[:2], *(known[place] for place in near)])
-        is_direct, *sees = is_in_sight(floor, points, np.array(stand))
-        if is_direct and math.dist(points[0], stand) <= _DIRECT_METRES:
-            return (last,)
-        near = [place for place, is_clear in zip(near, sees, strict=True) if is_clear] or near
-    via = known[near[0]] if near else stand
-    hops = hops_to(context, PlaceMatch(near[0] if near else "", *via, 0.0))
+    is_near = math.dist(robot, stand) <= _DIRECT_METRES
+    if is_near and floor and is_open(floor, np.array(robot), np.array(stand))[0]:
+        return (last,)
+    hops = hops_to(context, PlaceMatch("", *stand, 0.0))
     return *(hop for hop in hops if not hop.between_places), last

@@ -18,9 +18,10 @@ from vln_tta_ros.language.things import is_plain_thing
 from vln_tta_ros.memory.building import Building, Buildings
 from vln_tta_ros.memory.goal_search import GoalResult, GoalSearch
 from vln_tta_ros.memory.sightings.search import WORTH_A_LOOK, Candidate, search
-from vln_tta_ros.navigator.matches import SHOWN, distances_from, match_of
+from vln_tta_ros.navigator.matches import SHOWN, match_of
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.navigator.sight import Sight
+from vln_tta_ros.navigator.ways import DriveLengths
 from vln_tta_ros.policies.goals.model import GoalScorer
 
 _NEAR_A_PLACE_M = 3.0
@@ -202,8 +203,9 @@ class Finder:
             return Result(Code.NONE, choices=[taught])
         robot = (at.x, at.y) if at else None
         stored = building.roadmap() if robot else None
-        metres_to = distances_from(stored and stored[0], robot)
+        roadmap = stored[0] if stored else None
         with self.sight.reading(building.name) as sightings:
+            metres_to = DriveLengths(robot, roadmap, sightings.floor).to if robot else None
             found = search(sightings, read_sought(wanted.phrase), metres_to)
             found = [each for each in found if each.probability >= WORTH_A_LOOK][:SHOWN]
             matches = [match_of(sightings, each, robot) for each in found]

@@ -1,12 +1,12 @@
 """Turning a search by sight into what a client sees: poses to stand on, with pictures."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from vln_tta_ros.core.matches import PlaceMatch, Sighting
-from vln_tta_ros.core.roadmap import Point, Roadmap, spot_name
+from vln_tta_ros.core.roadmap import Point, spot_name
 from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
 from vln_tta_ros.memory.sightings.floor import stands
 from vln_tta_ros.memory.sightings.search import Candidate
@@ -44,21 +44,3 @@ def stand_points(
     here = None if robot is None else np.array(robot)
     points = stands(floor, thing, seen_from, metres, here).tolist() if floor else []
     return [(x, y) for x, y in points or [seen_from[:2].tolist()]]
-
-
-def distances_from(roadmap: Roadmap | None, robot: Point | None) -> Callable[[Point], float]:
-    """Return a function that gives about how far the robot must drive to a point."""
-    if robot is None:
-        return lambda point: 0.0
-    if not roadmap or not roadmap.places:
-        return lambda point: math.dist(point, robot)
-    start = min(roadmap.places, key=lambda place: math.dist(roadmap.places[place], robot))
-    paths = roadmap.paths_from(start)
-    places = np.array([roadmap.places[place] for place in paths])
-    metres = np.array([each.metres for each in paths.values()])
-
-    def distance(point: Point) -> float:
-        gaps = np.linalg.norm(places - point, axis=1)
-        return max(float((metres + gaps)[gaps.argmin()]), math.dist(point, robot))
-
-    return distance

@@ -27,10 +27,11 @@ from vln_tta_ros.memory.sightings.search import (
 from vln_tta_ros.memory.sightings.spots import APART
 from vln_tta_ros.navigator.approach import approach
 from vln_tta_ros.navigator.inspection import SURE, Inspection
-from vln_tta_ros.navigator.matches import SHOWN, STAND_METRES, distances_from, match_of
+from vln_tta_ros.navigator.matches import SHOWN, STAND_METRES, match_of
 from vln_tta_ros.navigator.result import Result, doubt
 from vln_tta_ros.navigator.task import TaskContext
 from vln_tta_ros.navigator.tasks import route
+from vln_tta_ros.navigator.ways import DriveLengths
 from vln_tta_ros.perception.camera.images import encode_jpeg
 
 _UNSURE = 0.3  # the least probability after the look, for which the robot asks
@@ -87,8 +88,9 @@ class Search:
     def candidates(self, least: float = WORTH_A_LOOK) -> list[Candidate]:
         """Search the memory, and return the untried candidates that are likely enough."""
         robot = self._robot
-        metres_to = distances_from(self._context.known_ways(), robot)
+        roadmap = self._context.known_ways()
         with self._sight.reading(self._session.here.building, self._session.floor) as sightings:
+            metres_to = DriveLengths(robot, roadmap, sightings.floor).to
             found = [
                 each for each in search(sightings, self._sought, metres_to) if self._is_new(each)
             ]

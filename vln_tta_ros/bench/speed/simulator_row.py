@@ -34,6 +34,9 @@ class _Clocked:
     def roadmap(self) -> Roadmap:
         return self.body.roadmap()
 
+    def floor(self) -> None:
+        self.body.floor()
+
     def wait(self, seconds: float) -> None:
         self.body.wait(seconds)
 

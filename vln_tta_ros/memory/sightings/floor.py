@@ -74,12 +74,30 @@ def is_in_sight(
     floor: Floor, starts: Numbers, ends: Numbers, spare: float = 0.0
 ) -> NDArray[np.bool_]:
     """Return whether each line on the floor is clear, but for its last `spare` metres."""
+    return np.asarray((_ground_along(floor, starts, ends, spare) > Ground.UNKNOWN).all(1))
+
+
+def is_open(floor: Floor, starts: Numbers, ends: Numbers) -> NDArray[np.bool_]:
+    """Return whether each line on the floor is clear, and crosses no keep-out zone either."""
+    return np.asarray((_ground_along(floor, starts, ends) > Ground.KEPT_OUT).all(1))
+
+
+def in_front_of(floor: Floor, thing: Numbers, seen_from: Numbers) -> Numbers:
+    """Return the last point with room for the robot, on the line of sight to a thing."""
+    count = math.ceil(math.dist(seen_from[:2], thing[:2]) / floor.resolution)
+    points = np.linspace(seen_from[:2], thing[:2], count + 1)
+    roomy = points[floor.at(points) == Ground.ROOMY]
+    return np.asarray(roomy[-1] if len(roomy) else seen_from[:2])
+
+
+def _ground_along(
+    floor: Floor, starts: Numbers, ends: Numbers, spare: float = 0.0
+) -> NDArray[np.uint8]:
     starts, ends = np.broadcast_arrays(starts[..., :2].reshape(-1, 2), ends[..., :2].reshape(-1, 2))
     lengths = np.maximum(np.linalg.norm(ends - starts, axis=1), 1e-6)
     steps = np.arange(0, lengths.max(initial=0) + floor.resolution, floor.resolution)
     shares = np.minimum(steps, np.maximum(lengths - spare, 0)[:, None]) / lengths[:, None]
-    ground = floor.at(starts[:, None] + shares[..., None] * (ends - starts)[:, None])
-    return np.asarray((ground > Ground.UNKNOWN).all(1))
+    return floor.at(starts[:, None] + shares[..., None] * (ends - starts)[:, None])
 
 
 def stands(

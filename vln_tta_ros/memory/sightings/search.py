@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from scipy.special import expit
 
-from vln_tta_ros.core.roadmap import Point
 from vln_tta_ros.language.sought import Sought, read_sought
 from vln_tta_ros.memory.names import Names
 from vln_tta_ros.memory.sightings.building_sightings import BuildingSightings
@@ -54,9 +53,14 @@ def calibrated(score: float) -> float:
 
 
 def search(
-    sightings: BuildingSightings, sought: Sought, metres_to: Callable[[Point], float]
+    sightings: BuildingSightings,
+    sought: Sought,
+    metres_to: Callable[[Numbers, Numbers], float] | None = None,
 ) -> list[Candidate]:
-    """Return the candidates in the order in which to try them, the unlikely ones too."""
+    """Return the candidates in the order in which to try them, the unlikely ones too.
+
+    `metres_to` gives the length of the drive to a point that was seen from another.
+    """
     if not sightings.index.has_windows:
         return []
     phrase = sightings.phrases[sought.noun]
@@ -77,7 +81,7 @@ def search(
         elif taught.is_confirmed(spot):
             confirmed = _CONFIRMED_LOG_ODDS
         fit = math.prod((each(spot.point) for each in landmarks), start=1.0)
-        metres = metres_to((spot.point[0], spot.point[1]))
+        metres = metres_to(spot.point, spot.shot.eye) if metres_to else 0.0
         candidates.append(Candidate(spot, log_odds + confirmed, fit, metres, confirmed))
     return _ordered(candidates, sought)
 

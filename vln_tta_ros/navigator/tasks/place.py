@@ -12,6 +12,7 @@ from vln_tta_ros.core.roadmap import spot_name
 from vln_tta_ros.memory.roadmap.observed import with_observations
 from vln_tta_ros.navigator.result import Result
 from vln_tta_ros.navigator.task import TaskContext
+from vln_tta_ros.navigator.ways import places_joined_to
 
 _AT_A_PLACE_M = 0.1
 
@@ -52,14 +53,15 @@ def _drive_to_choice(context: TaskContext, place: str) -> Result:
 
 
 def hops_to(context: TaskContext, pose: PlaceMatch) -> tuple[Candidate, ...]:
-    """Go over known ways to the place nearest to the pose, and then to the pose itself."""
+    """Go over known ways to a place by the pose, and then to the pose itself."""
     here = context.session.here
     target = pose.x, pose.y
     roadmap = with_observations(context.known_ways(), [here])
     paths = roadmap.paths_from(here.place)
     last = pose.place
     if last not in paths:
-        last = min(paths, key=lambda place: math.dist(roadmap.places[place], target))
+        reachable = {place: roadmap.places[place] for place in paths}
+        last = places_joined_to(target, reachable, context.session.body.floor())[0]
     hops = [Candidate(place, (*roadmap.places[place], 0.0)) for place in paths[last].path[1:]]
     end = roadmap.places[last] if hops else here.pose.position[:2]
     is_that_place = bool(hops) and last == pose.place

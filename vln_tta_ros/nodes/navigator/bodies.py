@@ -217,14 +217,16 @@ class TopicBody:
             )
         self._looked_at = None
         message = self._topics.answer
-        has_floor = message and message.key_frames and self._has_roadmap()
-        response = read_answer(message, self._topics.floor() if has_floor else None)
+        response = read_answer(message, self.floor() if message and message.key_frames else None)
         if response.outcome is Outcome.CANCELLED:
             self._check()  # the pilot may only be answering our own halt
         return response
 
     def roadmap(self) -> Roadmap | None:
         return self._topics.roadmap() if self._has_roadmap() else None
+
+    def floor(self) -> Floor | None:
+        return self._topics.floor() if self._has_roadmap() else None
 
     def wait(self, seconds: float) -> None:
         self._topics.waiter.until(self._check, seconds)
