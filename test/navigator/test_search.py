@@ -11,7 +11,7 @@ import pytest
 
 from support.sighted import THINGS, sighted_robot, stands_at, two_rooms, use_colour_model
 from vln_tta_ros.core.codes import Code
-from vln_tta_ros.core.matches import Location
+from vln_tta_ros.core.matches import Location, PlaceMatch
 from vln_tta_ros.language.parser import describe, parse_request
 from vln_tta_ros.language.plan import Intent, Plan
 from vln_tta_ros.language.steps import goal_step
@@ -168,6 +168,17 @@ def test_a_thing_that_has_moved_is_found_once_it_is_seen_again(toured, camera):
 
 def test_a_thing_seen_once_through_a_door_is_not_found_at_the_door_post(tmp_path):
     robot = sighted_robot(tmp_path)
+    assert robot.say("find the piano").code is Code.NONE
+    assert stands_at(robot.pose, *PIANO)
+
+
+def test_key_frames_that_still_wait_count_before_a_thing_is_called_unseen(tmp_path):
+    robot, waiting = sighted_robot(tmp_path, "forward"), []
+    with robot.agent.finder.reading("rooms") as building, building.edit() as edit:
+        edit.names.give({"corner": PlaceMatch("", 7.0, 1.0, math.pi)})
+    robot.body.stream_to(waiting.append)
+    assert robot.say("go to the corner").code is Code.NONE
+    robot.agent.finder.sight.catch_up = lambda: list(map(robot.agent.remember, waiting))
     assert robot.say("find the piano").code is Code.NONE
     assert stands_at(robot.pose, *PIANO)
 

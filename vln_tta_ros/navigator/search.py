@@ -79,6 +79,7 @@ class Search:
         )
         candidates = [chosen] if chosen else self.candidates()
         if not candidates:
+            self._sight.catch_up()  # it may be in a key frame that still waits
             self._session.remember()  # it may be in view now
             candidates = self.candidates()
         if candidates and not chosen and (reason := self._doubt(candidates)):
