@@ -52,10 +52,14 @@ def test_what_an_operators_drive_has_shown_is_found_and_shown(tmp_path, siglip):
 
         assert say("find the sofa").error_code == Code.NEEDS_CONFIRMATION
         assert say("no").error_code == Code.NONE
-        for metres in (2.8, 1.2):
+        for metres in (2.8, 2.0, 1.2):
             with stack.robot.lock:
                 goal = base.drive(planar(x, y, yaw) @ planar(-metres, 0, 0))
             wait_for(lambda goal=goal: not base.running(goal.server))
+            # A busy machine takes few key frames, and one view makes a sofa hardly likelier
+            # than the armchair beside it.
+            pause_end = base.time + 2
+            wait_for(lambda pause_end=pause_end: base.time > pause_end)
         [match] = wait_for(seen)
         assert match.picture.data
         assert match.seen.sec > 1e9
