@@ -133,7 +133,9 @@ class WeightStore:
         metadata = {"format_version": str(FORMAT_VERSION), "base": base.checksum}
         data = safetensors.numpy.save(dict(arrays), metadata | {"values": json.dumps(values)})
         self.folder.mkdir(parents=True, exist_ok=True)
-        files.write_atomically(self._navigator_file(robot, base), data)
+        path = self._navigator_file(robot, base)
+        files.remove_partials(self.folder, path.name)
+        files.write_atomically(path, data)
 
     def read_navigator_state(self, robot: str, base: Weights) -> tuple[Any, Arrays] | None:
         """Return its values and tensors, or None if there are none for these weights."""

@@ -79,6 +79,7 @@ class Journal:
     def __init__(self, state: Path) -> None:
         self._state, self._folder = state, state / "journal"
         self._scratch = self._folder / ".scratch"
+        self._counter = state / ".episodes"
         self._lock = FileLock(self._folder / ".lock")
 
     def prepare(self) -> None:
@@ -87,6 +88,7 @@ class Journal:
         with self._index(thorough=True):
             self._clear_scratch()
             files.remove_partials(self._folder)
+            files.remove_partials(self._state, self._counter.name)
 
     def append(self, episode: Episode) -> Entry:
         steps = (
@@ -263,13 +265,12 @@ class Journal:
         The counter stands outside the journal, as a number below an adapter's cursor would never
         be learnt from. Earlier releases kept it inside.
         """
-        counter = self._state / ".episodes"
         [[highest]] = index.query("SELECT ifnull(max(number), 0) FROM entries")
-        if not (counted := _read_count(counter)):
+        if not (counted := _read_count(self._counter)):
             earlier = _read_count(self._folder / ".counter")
             counted = max([earlier, *weights.cursors(self._state).values()])
         number: int = max(highest, counted) + 1
-        files.write_atomically(counter, f"{number}\n".encode())
+        files.write_atomically(self._counter, f"{number}\n".encode())
         return number
 
     def _clear_scratch(self) -> Path:
